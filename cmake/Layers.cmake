@@ -1,0 +1,37 @@
+# Lets `target`, and whatever links to it, include this folder's headers as "folder/name.hpp".
+# The project's root is on no include path, so including a layer that is not linked fails to
+# compile. That is what keeps device/ from sharing code with reference/.
+function(kcts_expose_folder target)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  set(root ${PROJECT_BINARY_DIR}/layers/${folder})
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${root})
+endfunction()
+
+# Builds text files into `target`, as `std::vector<EmbeddedFile> kcts::<function>()`.
+function(kcts_embed target function)
+  set(entries "")
+  foreach(path IN LISTS ARGN)
+    file(READ ${path} text)
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${path})
+    string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include "support/text.hpp"
+namespace kcts {
+std::vector<EmbeddedFile> @function@() { return {@entries@}; }
+}
+]])
+  target_sources(${target} PRIVATE ${source})
+endfunction()
+
+# An object library whose files register themselves, so all of them must reach the program.
+function(kcts_add_registering_library target)
+  add_library(${target}_objects OBJECT ${ARGN})
+  add_library(${target} INTERFACE)
+  target_link_libraries(${target} INTERFACE ${target}_objects)
+  target_sources(${target} INTERFACE $<TARGET_OBJECTS:${target}_objects>)
+endfunction()

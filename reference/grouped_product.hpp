@@ -1,0 +1,66 @@
+#pragma once
+
+#include "reference/op.hpp"
+
+namespace kcts {
+
+/// The unscaled products of a grouped GEMM, in any of its four layouts.
+class GroupedProduct {
+ public:
+  /// Where an output element lies. `row` and `col` count along the whole of the operand.
+  struct Position {
+    Index group;
+    Index row;
+    Index col;
+  };
+
+  /// Reads and checks `a`, `b` and `offsets`.
+  GroupedProduct(const Call& call, const DTypes& operand_types);
+
+  [[nodiscard]] const Tensor& a() const { return a_; }
+  [[nodiscard]] const Tensor& b() const { return b_; }
+  [[nodiscard]] Index groups() const { return groups_; }
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] bool splits_rows() const { return a_.rank() == 2 && b_.rank() == 3; }
+  [[nodiscard]] bool splits_cols() const { return a_.rank() == 3 && b_.rank() == 2; }
+  [[nodiscard]] bool splits_depth() const { return a_.rank() == 2 && b_.rank() == 2; }
+
+  /// Past the last offset, `group` equals groups().
+  [[nodiscard]] Position position(Index element) const;
+
+  /// The output, with `finish` applied to each element's sum.
+  [[nodiscard]] Answer answer(const std::string& name, DType dtype,
+                              const std::function<void(Sum&, const Position&)>& finish) const;
+
+ private:
+  struct Range {
+    Index first;
+    Index end;
+  };
+  struct Extent {
+    Range rows;
+    Range depth;
+    Range cols;
+  };
+  struct Tile;
+  class TileCache;
+
+  [[nodiscard]] Extent extent(Index group) const;
+  [[nodiscard]] double a_at(Index group, Index row, Index k) const;
+  [[nodiscard]] double b_at(Index group, Index k, Index col) const;
+  [[nodiscard]] Tile multiply(Index group, Range rows, Range cols) const;
+  [[nodiscard]] Sum sum(const Position& at) const;
+  void append_terms(const Position& at, std::vector<Term>& terms) const;
+
+  Tensor a_;
+  Tensor b_;
+  Index rows_;
+  Index depth_;
+  Index cols_;
+  Index groups_ = 0;
+  std::vector<Index> boundaries_;
+  std::shared_ptr<TileCache> tiles_;
+};
+
+}  // namespace kcts

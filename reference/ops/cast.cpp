@@ -1,0 +1,28 @@
+#include "reference/op.hpp"
+
+namespace kcts {
+namespace {
+
+Saturation saturation_of(const Attributes& attributes) {
+  const std::string& word = attributes.word("saturation");
+  if (!is_fp8(attributes.dtype("to")) || word == "none") return Saturation::none;
+  return word == "all" ? Saturation::all : Saturation::finite;
+}
+
+Answers reference(const Call& call) {
+  const Tensor& x = call.input("x", kCastTypes);
+  const DType to = call.attributes.dtype("to");
+  require(to != x.dtype(), "'x' is {} already: cast is between two different types", name_of(to));
+  const Saturation saturation = saturation_of(call.attributes);
+  return {{"y", {to, x.shape(), [=](Index i) { return encode(to, x.value(i), saturation); }}}};
+}
+
+const Registration<Op> registration(
+    {.name = "cast",
+     .summary = "x -> y",
+     .attributes = {{"to", Attribute::Type::choice, "", names_of(kCastTypes)},
+                    Attribute::choice("saturation", {"all", "finite", "none"})},
+     .reference = reference});
+
+}  // namespace
+}  // namespace kcts

@@ -1,0 +1,69 @@
+#include "reference/memo.hpp"
+#include "reference/op.hpp"
+#include "reference/scale.hpp"
+
+namespace kcts {
+namespace {
+
+constexpr Index kBlock = 128;
+
+/// The maximum drops NaN, as TransformerEngine's does. So a block of zeros or of NaNs has amax 0
+/// and a block with an infinity has amax infinity, and compute_scale says what follows.
+float block_amax(const Tensor& x, Index first_row, Index block_rows, Index first_col) {
+  const Index cols = x.dim(1);
+  double amax = 0;
+  for (Index row = first_row; row < std::min(first_row + block_rows, x.dim(0)); ++row) {
+    for (Index col = first_col; col < std::min(first_col + kBlock, cols); ++col) {
+      const double magnitude = std::fabs(x.value(row * cols + col));
+      if (magnitude > amax) amax = magnitude;
+    }
+  }
+  return static_cast<float>(amax);
+}
+
+void quantize(const Tensor& x, const Attributes& attributes, const std::string& suffix,
+              Answers& answers) {
+  const ScaleRecipe recipe(attributes);
+  const Index block_rows = attributes.word("block") == "1x128" ? 1 : kBlock;
+  const Index cols = x.dim(1);
+  const Index across = ceil_div(cols, kBlock);
+  const Tensor scales = memoized_f32({ceil_div(x.dim(0), block_rows), across}, [=](Index block) {
+    return recipe.scale(
+        block_amax(x, block / across * block_rows, block_rows, block % across * kBlock));
+  });
+  const auto scale = [=](Index block) { return static_cast<float>(scales.value(block)); };
+
+  const Tensor q(recipe.format(), x.shape(), [=](Index i) {
+    const Index block = i / cols / block_rows * across + i % cols / kBlock;
+    return encode(recipe.format(), static_cast<float>(x.value(i)) * scale(block), Saturation::all);
+  });
+  const Tensor scale_inv(DType::f32, scales.shape(),
+                         [=](Index block) { return encode(DType::f32, 1.0F / scale(block)); });
+  answers.push_back(
+      {.name = "scale_inv" + suffix, .value = scale_inv, .optional_set = "q" + suffix});
+  answers.push_back({.name = "q" + suffix, .value = q, .optional_set = "q" + suffix});
+}
+
+Answers reference(const Call& call) {
+  const Tensor& x = call.input("x", kWideFloats, 2, 2);
+  const std::string& outputs = call.attributes.word("outputs");
+  Answers answers;
+  if (outputs != "transposed") quantize(x, call.attributes, "", answers);
+  if (outputs != "plain") quantize(x.transposed(), call.attributes, "_t", answers);
+  return answers;
+}
+
+std::vector<Attribute> attributes() {
+  std::vector<Attribute> all = ScaleRecipe::attributes();
+  all.push_back(Attribute::choice("block", {"1x128", "128x128"}));
+  all.push_back(Attribute::choice("outputs", {"both", "plain", "transposed"}));
+  return all;
+}
+
+const Registration<Op> registration({.name = "quantize_blockwise",
+                                     .summary = "x -> q, scale_inv, q_t, scale_inv_t",
+                                     .attributes = attributes(),
+                                     .reference = reference});
+
+}  // namespace
+}  // namespace kcts

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "reference/tensor.hpp"
+
+namespace kcts {
+
+/// One addend of a sum.
+struct Term {
+  double value;
+  /// |value|, with subnormal factors counted as least normals: matrix units align on this.
+  double nominal;
+};
+
+/// The weight of the lowest set bit of `value`; infinity for zero and for non-finite values.
+inline double lowest_bit(double value) {
+  if (value == 0 || !std::isfinite(value)) return std::numeric_limits<double>::infinity();
+  const auto raw = std::bit_cast<uint64_t>(value);
+  const int exponent = static_cast<int>((raw >> 52) & 0x7FF) - 1023;
+  return power_of_two(exponent - 52 + std::countr_zero(raw | (uint64_t{1} << 52)));
+}
+
+/// What an error bound needs to know about an output element that equals scale x (sum of terms).
+struct Sum {
+  double total = 0;
+  double magnitude = 0;  // the sum of the finite terms' nominal sizes
+  double quantum = std::numeric_limits<double>::infinity();  // divides every term
+  Index length = 0;                                          // the number of terms
+  Index nonzero = 0;                                         // at most this many are not zero
+  double scale = 1;
+  int scale_roundings = 0;  // f32 multiplications by a factor that is not a power of two
+  double underflow = 0;     // what those multiplications can lose below f32's normal range
+
+  void add(const Term& term) {
+    total += term.value;
+    ++length;
+    if (term.value == 0 || !std::isfinite(term.value)) return;
+    magnitude += term.nominal;
+    quantum = std::min(quantum, lowest_bit(term.value));
+    ++nonzero;
+  }
+
+  void scale_by(double factor) {
+    constexpr double kLeastNormal = power_of_two(-126);
+    scale *= factor;
+    underflow *= std::fabs(factor);
+    if (value() != 0 && std::fabs(value()) < kLeastNormal) underflow += kLeastNormal;
+    if (factor != 0 && std::fabs(factor) != lowest_bit(factor)) ++scale_roundings;
+  }
+
+  [[nodiscard]] double value() const { return length == 0 ? 0 : scale * total; }
+};
+
+/// The elements whose errors are judged together.
+struct Group {
+  Index id;
+  Index size;
+};
+
+/// Describes an output whose elements are sums, which implementations may add in any order.
+struct Summation {
+  DType operands;  // the type that decides which accumulator is used
+  std::function<Sum(Index)> sum;
+  /// Appends an element's terms, in their natural order.
+  std::function<void(Index, std::vector<Term>&)> terms;
+  std::function<Group(Index)> group;
+  /// Elements that are not sums, and must have the reference's bits. Unset means none.
+  std::function<bool(Index)> is_copy = nullptr;
+};
+
+}  // namespace kcts

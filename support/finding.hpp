@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace kcts {
+
+/// Kinds of failure. Causes come before their effects: a case is filed under its first kind.
+enum class Kind : uint8_t {
+  crash,
+  timeout,
+  not_modelled,
+  launch_limit,
+  total_threads,
+  shared_limit,
+  out_of_bounds,
+  misaligned,
+  barrier_divergence,
+  wave_mask,
+  wave_source,
+  never_ends,
+  race,
+  uninitialised_shared,
+  early_exit,
+  error,
+  stray_write,
+  wrong_value,
+  aggregate_error,
+};
+
+inline constexpr std::array<std::string_view, 19> kKindNames = {
+    "crash",        "timeout",       "not-modelled", "launch-limit",         "total-threads",
+    "shared-limit", "out-of-bounds", "misaligned",   "barrier-divergence",   "wave-mask",
+    "wave-source",  "never-ends",    "race",         "uninitialised-shared", "early-exit",
+    "error",        "stray-write",   "wrong-value",  "aggregate-error"};
+
+constexpr std::string_view name_of(Kind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
+
+/// One thing that went wrong, with its evidence as lines of text.
+struct Finding {
+  Kind kind;
+  std::string evidence;
+};
+
+}  // namespace kcts
