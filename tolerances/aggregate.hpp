@@ -1,0 +1,31 @@
+#pragma once
+
+#include "tolerances/rules.hpp"
+
+namespace kcts {
+
+/// The chance that one honest group exceeds each aggregate limit, under the model of envelope.hpp.
+/// A gate run judges some 10^4 groups, so it has a false alarm less than once in 10^4 seeds.
+inline constexpr double kFalseAlarmChance = 1e-9;
+
+/// An output element that stands for its group in the aggregate limits.
+struct Sample {
+  Index element;
+  Bits got;
+  Sum sum;
+  Group group;
+};
+
+/// Picks a fixed, evenly spread subset of each group, smaller where sums are long.
+bool is_sampled(Index element, const Sum& sum, const Group& group);
+
+struct AggregateResult {
+  double largest_share = 0;  // of either limit, in any group; above 1 fails
+  std::string evidence;      // about that group
+};
+
+/// Judges the RMS and the bias of each group's errors.
+AggregateResult judge_aggregate(const Answer& answer, const std::vector<Stage>& stages,
+                                const std::vector<Sample>& samples);
+
+}  // namespace kcts

@@ -1,0 +1,141 @@
+#include "tolerances/architectures.hpp"
+
+#include <algorithm>
+
+#include "support/registry.hpp"
+#include "support/text.hpp"
+#include "support/toml.hpp"
+
+namespace kcts {
+
+std::vector<EmbeddedFile> embedded_architectures();
+
+namespace {
+
+const std::vector<std::string> kKeys = {"like",
+                                        "vendor",
+                                        "wave",
+                                        "shared_kib",
+                                        "shared_kib_without_opt_in",
+                                        "fp8",
+                                        "packed_atomic_f16",
+                                        "packed_atomic_bf16",
+                                        "max_block_threads",
+                                        "max_block",
+                                        "max_grid",
+                                        "max_threads_per_dimension",
+                                        "max_total_threads",
+                                        "accumulator"};
+
+void read_accumulators(const toml::node* node, bool known, Architecture& arch) {
+  if (node == nullptr) return;
+  const TomlTable units(*node, {"fp8", "b16"});
+  for (const auto& [key, unit] :
+       {std::pair{"fp8", &arch.fp8_accumulator}, std::pair{"b16", &arch.b16_accumulator}}) {
+    if (units.find(key) == nullptr) continue;
+    const std::vector<std::string> keys = {"block", "alignment_bits", "sum_bits", "rounding"};
+    const TomlTable table(*units.find(key), keys);
+    table.require_keys(keys);
+    table.read("block", unit->block, 1, 1024);
+    table.read("alignment_bits", unit->alignment_bits, 7, 52);
+    table.read("sum_bits", unit->sum_bits, 7, 52);
+    std::string rounding;
+    table.read_choice("rounding", rounding, {"toward_zero", "nearest_even"});
+    unit->truncates = rounding == "toward_zero";
+    unit->known = known;
+  }
+}
+
+void read_triple(const TomlTable& table, const std::string& key, std::array<int64_t, 3>& triple) {
+  const toml::node* node = table.find(key);
+  if (node == nullptr) return;
+  const toml::array& values = as_array(*node);
+  for (size_t axis = 0; axis < 3; ++axis) {
+    triple.at(axis) = values.size() == 3 ? values[axis].value_exact<int64_t>().value_or(0) : 0;
+    require(triple.at(axis) > 0 && triple.at(axis) <= UINT32_MAX,
+            "{}: '{}' must be three whole numbers from 1 to 2^32 - 1", position_of(*node), key);
+  }
+}
+
+void read_kib(const TomlTable& table, const std::string& key, int64_t& bytes) {
+  int64_t kib = 0;
+  table.read(key, kib, 1, 1024);
+  if (kib != 0) bytes = kib * 1024;
+}
+
+void read_properties(const TomlTable& table, Architecture& arch) {
+  table.read("wave", arch.wave, 32, 64);
+  if (arch.wave % 32 != 0) refuse("{}: 'wave' must be 32 or 64", position_of(*table.find("wave")));
+  read_kib(table, "shared_kib", arch.shared_bytes);
+  read_kib(table, "shared_kib_without_opt_in", arch.shared_bytes_without_opt_in);
+  table.read_choice("fp8", arch.fp8, {"none", "ocp", "fnuz"});
+  table.read("packed_atomic_f16", arch.packed_atomic_f16);
+  table.read("packed_atomic_bf16", arch.packed_atomic_bf16);
+  table.read("max_block_threads", arch.max_block_threads, 1, 1024);
+  read_triple(table, "max_block", arch.max_block);
+  read_triple(table, "max_grid", arch.max_grid);
+  table.read("max_threads_per_dimension", arch.max_threads_per_dimension, 1,
+             Architecture::kNoLimit);
+  table.read("max_total_threads", arch.max_total_threads, 1, Architecture::kNoLimit);
+  read_accumulators(table.find("accumulator"), true, arch);
+}
+
+/// A table's entries in the order of the file, so that `like` can name an earlier one.
+std::vector<std::pair<std::string, const toml::node*>> in_file_order(const toml::node* node) {
+  std::vector<std::pair<std::string, const toml::node*>> entries;
+  if (node == nullptr) return entries;
+  for (const auto& [name, entry] : as_table(*node)) entries.emplace_back(name.str(), &entry);
+  std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
+    return a.second->source().begin < b.second->source().begin;
+  });
+  return entries;
+}
+
+}  // namespace
+
+Architectures::Architectures() {
+  for (const EmbeddedFile& file : embedded_architectures()) add(file.text, std::string(file.name));
+}
+
+void Architectures::add_file(const std::string& path) { add(read_text_file(path), path); }
+
+void Architectures::add(std::string_view text, const std::string& path) {
+  const toml::table document = parse_versioned_toml(text, path);
+  const TomlTable root(document, {"version", "vendor", "unknown_accumulator", "arch"});
+  read_accumulators(root.find("unknown_accumulator"), false, blank_);
+  for (const auto& [name, node] : in_file_order(root.find("vendor"))) {
+    const TomlTable table(*node, kKeys);
+    if (!vendors_.contains(name))
+      table.require_keys({"max_block_threads", "max_block", "max_grid"});
+    Architecture& vendor = vendors_.try_emplace(name, blank_).first->second;
+    vendor.vendor = name;
+    read_properties(table, vendor);
+  }
+  for (const auto& [name, node] : in_file_order(root.find("arch"))) {
+    const TomlTable table(*node, kKeys);
+    std::string like = entries_.contains(name) ? name : "";
+    table.read_choice("like", like, keys_of(entries_));
+    std::string vendor;
+    table.read_choice("vendor", vendor, keys_of(vendors_));
+    if (like.empty()) table.require_keys({"vendor", "wave", "shared_kib", "fp8"});
+    Architecture arch = like.empty() ? vendors_.at(vendor) : entries_.at(like);
+    require(vendor.empty() || vendor == arch.vendor, "{}: {} is made by {}, not {}",
+            position_of(*node), like, arch.vendor, vendor);
+    arch.name = name;
+    read_properties(table, arch);
+    entries_.insert_or_assign(name, arch);
+  }
+}
+
+const Architecture& Architectures::find(const std::string& name) const {
+  return find_named(entries_, name, "architecture");
+}
+
+Architecture Architectures::unlisted(const std::string& name, const std::string& vendor) const {
+  Architecture arch = vendors_.at(vendor);
+  arch.name = name;
+  arch.fp8 = "unknown";
+  return arch;
+}
+
+}  // namespace kcts

@@ -1,0 +1,106 @@
+// docs/tolerances.md derives these bounds.
+#include "tolerances/bound.hpp"
+
+#include <algorithm>
+
+namespace kcts {
+namespace {
+
+constexpr double kLeastNormalF32 = power_of_two(-126);
+
+/// No partial sum, in any order, is larger than the positive or the negative terms together.
+double largest_partial_sum(const Sum& sum) {
+  return std::min(sum.magnitude, (sum.magnitude + std::fabs(sum.total)) / 2);
+}
+
+/// Every partial sum is a multiple of the quantum that fits in the stage's significand.
+bool is_exact(const Sum& sum, const Stage& stage) {
+  const int64_t bits = stage.matrix ? std::min(stage.matrix->alignment_bits, stage.matrix->sum_bits)
+                                    : stage.fraction_bits();
+  return sum.magnitude <= sum.quantum * power_of_two(static_cast<int>(bits) + 1);
+}
+
+/// n - 1 additions, each off by half a unit in the last place of a partial sum. The first form is
+/// the classical bound; the second is Jeannerod and Rump's, which holds for any n.
+double adder_error(const Sum& sum, const Stage& stage) {
+  const auto additions = static_cast<double>(std::min(sum.nonzero, stage.interval) - 1);
+  const double relative = additions * power_of_two(-stage.fraction_bits() - 1);
+  const double partial = sum.length <= stage.interval ? largest_partial_sum(sum) : sum.magnitude;
+  return std::min(relative < 1 ? relative / (1 - relative) * partial : sum.magnitude * relative,
+                  relative * sum.magnitude);
+}
+
+/// Each product loses less than one aligned unit. Each block aligns up to three more values (CDNA3:
+/// its even half, its odd half and the running sum) and rounds its result. An aligned unit is at
+/// most 2^-alignment_bits of the interval's magnitude, and those add up to the whole magnitude.
+double matrix_error(const Sum& sum, Index interval, const Accumulator& unit) {
+  const Index terms = std::min(sum.nonzero, interval);
+  const Index blocks = std::min(terms, ceil_div(std::min(sum.length, interval), unit.block) + 1);
+  const double relative =
+      static_cast<double>(terms + 3 * blocks) *
+          power_of_two(-static_cast<int>(unit.alignment_bits)) +
+      static_cast<double>(blocks) * power_of_two(-static_cast<int>(unit.sum_bits));
+  // Truncation only shrinks terms. Rounding up lets partial sums grow, and their errors with them.
+  if (unit.truncates) return std::min(relative * sum.magnitude, largest_partial_sum(sum));
+  return std::expm1(relative) * sum.magnitude;
+}
+
+}  // namespace
+
+double finishing_error(const Sum& sum) {
+  // f32 atomics and some matrix units flush subnormal operands and results to zero.
+  const double flushed =
+      sum.quantum < kLeastNormalF32 ? 2 * static_cast<double>(sum.nonzero) * kLeastNormalF32 : 0;
+  const double relative = sum.scale_roundings * power_of_two(-24);
+  return flushed * std::fabs(sum.scale) + sum.underflow +
+         relative / (1 - relative) * std::fabs(sum.value());
+}
+
+Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
+  if (sum.length == 0) return {0, 0, false, false};
+  double error = 0;
+  double largest = max_finite(DType::f32);
+  for (const Stage& stage : stages) {
+    if (stage.adder == DType::f16 || stage.adder == DType::bf16) largest = max_finite(stage.adder);
+    if (sum.nonzero == 0 || is_exact(sum, stage)) continue;
+    // A later stage adds what earlier ones got wrong too, so its sums are not the exact ones.
+    Sum inflated = sum;
+    inflated.magnitude += 2 * error;
+    error += stage.matrix ? matrix_error(inflated, stage.interval, *stage.matrix)
+                          : adder_error(inflated, stage);
+  }
+  // The reference's own f64 additions are not exact for wide operands.
+  if (error > 0) error += static_cast<double>(sum.nonzero) * power_of_two(-52) * sum.magnitude;
+
+  const double total = std::isfinite(sum.total) ? sum.total : sum.magnitude;
+  const bool positive = (sum.magnitude + total) / 2 + error > largest;
+  const bool negative = (sum.magnitude - total) / 2 + error > largest;
+  const bool unsure = !std::isfinite(sum.total) ? positive : !std::isfinite(sum.scale) && error > 0;
+  const double growth = 1 + sum.scale_roundings * power_of_two(-23);
+  return {.exact = sum.value(),
+          .error = error * std::fabs(sum.scale) * growth + finishing_error(sum),
+          .may_overflow_up = unsure || (sum.scale < 0 ? negative : positive),
+          .may_overflow_down = unsure || (sum.scale < 0 ? positive : negative)};
+}
+
+bool Bound::accepts(DType dtype, double got) const {
+  if (std::isnan(exact)) return std::isnan(got);
+  if (std::isnan(got)) return may_overflow_up && may_overflow_down;
+  if (std::isinf(exact)) return got == exact;
+  if (std::isinf(got) && (got > 0 ? may_overflow_up : may_overflow_down)) return true;
+  // Rounding is monotonic, so the ends of the interval round to the ends of what is allowed.
+  return got >= round_to(dtype, exact - error) && got <= round_to(dtype, exact + error);
+}
+
+double error_before_rounding(DType dtype, Bits got, double exact) {
+  const double value = decode(dtype, got);
+  if (!std::isfinite(value) || !std::isfinite(exact) || value == exact) return 0;
+  const Format& format = format_of(dtype);
+  const Bits code = got & format.magnitude_mask();
+  const bool outward = value == 0 || (exact > value) == (value > 0);
+  const Bits lower = outward && code < format.largest_finite() ? code : code - 1;
+  const double half_step = (decode(dtype, lower + 1) - decode(dtype, lower)) / 2;
+  return std::copysign(std::max(std::fabs(value - exact) - half_step, 0.0), value - exact);
+}
+
+}  // namespace kcts

@@ -1,0 +1,180 @@
+#include "tolerances/judge.hpp"
+
+#include <algorithm>
+
+#include "tolerances/bound.hpp"
+
+namespace kcts {
+namespace {
+
+constexpr size_t kMostShown = 3;
+constexpr size_t kMostSamples = 1 << 20;
+
+std::string show(DType dtype, Bits bits) {
+  const int digits = 2 * format_of(dtype).bytes;
+  if (dtype == DType::i64) return std::to_string(static_cast<int64_t>(bits));
+  if (dtype == DType::i32) return std::to_string(static_cast<int32_t>(bits));
+  if (dtype == DType::e2m1) {
+    return fmt::format("{:g},{:g} (0x{:02x})", decode(dtype, bits), decode(dtype, bits >> 4), bits);
+  }
+  return fmt::format("{:g} (0x{:0{}x})", decode(dtype, bits), bits, digits);
+}
+
+}  // namespace
+
+std::string element_name(const std::string& name, const Shape& shape, Index element) {
+  Shape position = shape;
+  for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
+    position[axis] = element % shape[axis];
+  }
+  return name + to_string(position);
+}
+
+bool Verdict::is_weak() const {
+  return std::any_of(trivial.begin(), trivial.end(),
+                     [](const Trivial& output) { return output.passes && !output.is_right; });
+}
+
+void Verdict::merge(const Verdict& other) {
+  findings.insert(findings.end(), other.findings.begin(), other.findings.end());
+  judged += other.judged;
+  bound_share = std::max(bound_share, other.bound_share);
+  aggregate_share = std::max(aggregate_share, other.aggregate_share);
+  conservative |= other.conservative;
+  for (size_t i = 0; i < trivial.size(); ++i) {
+    trivial[i].passes &= other.trivial[i].passes;
+    trivial[i].is_right &= other.trivial[i].is_right;
+  }
+}
+
+void OutputJudge::Tally::merge(const Tally& later) {
+  verdict.merge(later.verdict);
+  wrong += later.wrong;
+  for (const auto& element : later.first_wrong) {
+    if (first_wrong.size() < kMostShown) first_wrong.push_back(element);
+  }
+  if (samples.size() < kMostSamples) {
+    samples.insert(samples.end(), later.samples.begin(), later.samples.end());
+  }
+}
+
+void tally_in_parallel(Index count, OutputJudge::Tally& total,
+                       const std::function<void(Index, Index, OutputJudge::Tally&)>& work) {
+  constexpr Index kPiece = 1 << 14;
+  std::vector<OutputJudge::Tally> tallies(ceil_div(count, kPiece));
+#pragma omp parallel for schedule(static) if (tallies.size() > 1)
+  for (Index piece = 0; piece < std::ssize(tallies); ++piece) {
+    OutputJudge::Tally tally;
+    work(piece * kPiece, std::min(count, (piece + 1) * kPiece), tally);
+    tallies[piece] = std::move(tally);
+  }
+  for (const OutputJudge::Tally& tally : tallies) total.merge(tally);
+}
+
+OutputJudge::OutputJudge(Answer answer, Tolerance tolerance, Bits untouched)
+    : answer_(std::move(answer)), tolerance_(std::move(tolerance)), trivial_{0, untouched} {}
+
+const Summation* OutputJudge::summation_at(Index element) const {
+  const auto& summation = answer_.summation;
+  return !summation || (summation->is_copy && summation->is_copy(element)) ? nullptr : &*summation;
+}
+
+bool OutputJudge::same(Bits got, Bits want) const {
+  const DType dtype = answer_.value.dtype();
+  return got == want || (!tolerance_.nan_payloads_matter && std::isnan(decode(dtype, got)) &&
+                         std::isnan(decode(dtype, want)));
+}
+
+bool OutputJudge::judge_sum(const Summation& summation, Index element, Bits got,
+                            Tally& tally) const {
+  const DType dtype = answer_.value.dtype();
+  const Sum sum = summation.sum(element);
+  if (sum.length == 0 && got == 0) {  // most of a large scatter's output
+    tally.verdict.trivial[1] = {false, false};
+    return true;
+  }
+  const Bound bound = bound_for(sum, tolerance_.stages);
+  for (size_t i = 0; i < trivial_.size(); ++i) {
+    Verdict::Trivial& output = tally.verdict.trivial[i];
+    if (!output.passes) continue;
+    const double value = decode(dtype, trivial_[i]);
+    output.passes = bound.accepts(dtype, value);
+    output.is_right &= std::isnan(bound.exact) || value == round_to(dtype, bound.exact);
+  }
+  if (!bound.accepts(dtype, decode(dtype, got))) return false;
+  if (bound.error > 0 && std::isfinite(bound.exact)) {
+    const double used = std::fabs(error_before_rounding(dtype, got, bound.exact)) / bound.error;
+    tally.verdict.bound_share = std::max(tally.verdict.bound_share, used);
+    const Group group = summation.group(element);
+    if (is_sampled(element, sum, group)) tally.samples.push_back({element, got, sum, group});
+  }
+  return true;
+}
+
+void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
+  if (answer_.is_unspecified && answer_.is_unspecified(element)) return;
+  ++tally.verdict.judged;
+  if (const Summation* summation = summation_at(element)) {
+    if (judge_sum(*summation, element, got, tally)) return;
+  } else {
+    const Bits want = answer_.value.bits(element);
+    for (size_t i = 0; i < trivial_.size(); ++i) {
+      Verdict::Trivial& output = tally.verdict.trivial[i];
+      if (output.passes && !same(trivial_[i], want)) output = {false, false};
+    }
+    if (same(got, want)) return;
+  }
+  ++tally.wrong;
+  if (tally.first_wrong.size() < kMostShown) tally.first_wrong.emplace_back(element, got);
+}
+
+std::string OutputJudge::describe(Index element, Bits got) const {
+  const DType dtype = answer_.value.dtype();
+  std::string allowance = "must be exact";
+  if (const Summation* summation = summation_at(element)) {
+    const Bound bound = bound_for(summation->sum(element), tolerance_.stages);
+    if (bound.error > 0) {
+      allowance = fmt::format("must round from {:.9g} +- {:.3g}", bound.exact, bound.error);
+    }
+  }
+  return fmt::format("{}   got {}   want {}   {}{}",
+                     element_name(answer_.name, answer_.value.shape(), element), show(dtype, got),
+                     show(dtype, answer_.value.bits(element)), allowance,
+                     got == trivial_[1] && got != 0 ? "   (never written?)" : "");
+}
+
+Verdict OutputJudge::conclude(const Tally& tally) const {
+  Verdict verdict = tally.verdict;
+  verdict.conservative = tolerance_.is_conservative();
+  if (tally.wrong > 0) {
+    std::string evidence;
+    for (const auto& [element, got] : tally.first_wrong) evidence += describe(element, got) + "\n";
+    evidence += fmt::format("{}: {} of {} elements judged are wrong", answer_.name, tally.wrong,
+                            verdict.judged);
+    verdict.findings.push_back({Kind::wrong_value, evidence});
+    return verdict;
+  }
+  const AggregateResult aggregate = judge_aggregate(answer_, tolerance_.stages, tally.samples);
+  verdict.aggregate_share = aggregate.largest_share;
+  if (aggregate.largest_share > 1)
+    verdict.findings.push_back({Kind::aggregate_error, aggregate.evidence});
+
+  for (size_t i = 0; i < trivial_.size(); ++i) {
+    Verdict::Trivial& output = verdict.trivial[i];
+    if (!output.passes || output.is_right) continue;
+    std::vector<Sample> samples = tally.samples;
+    for (Sample& sample : samples) sample.got = trivial_[i];
+    output.passes = judge_aggregate(answer_, tolerance_.stages, samples).largest_share <= 1;
+  }
+  return verdict;
+}
+
+Verdict OutputJudge::judge(const Tensor& got) const {
+  Tally total;
+  tally_in_parallel(got.size(), total, [&](Index first, Index end, Tally& tally) {
+    for (Index i = first; i < end; ++i) judge(i, got.bits(i), tally);
+  });
+  return conclude(total);
+}
+
+}  // namespace kcts

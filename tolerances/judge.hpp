@@ -1,0 +1,70 @@
+#pragma once
+
+#include "support/finding.hpp"
+#include "tolerances/aggregate.hpp"
+
+namespace kcts {
+
+/// What the tolerances say of some outputs.
+struct Verdict {
+  /// Whether an output that took no work (all zeros, or left untouched) would have done.
+  struct Trivial {
+    bool passes = true;
+    bool is_right = true;
+  };
+
+  std::vector<Finding> findings;
+  Index judged = 0;
+  double bound_share = 0;      // the most of an element's error bound that was used
+  double aggregate_share = 0;  // the most of an aggregate limit that was used
+  bool conservative = false;
+  std::array<Trivial, 2> trivial;
+
+  /// A wrong output that took no work would have passed too.
+  [[nodiscard]] bool is_weak() const;
+  void merge(const Verdict& other);
+};
+
+inline constexpr const char* kWeakReason = "an all-zero or untouched output would pass too";
+
+/// Judges one output, a piece at a time and on any number of threads.
+class OutputJudge {
+ public:
+  /// The running result for a piece. Merge pieces in a fixed order.
+  struct Tally {
+    Verdict verdict;
+    Index wrong = 0;
+    std::vector<std::pair<Index, Bits>> first_wrong;
+    std::vector<Sample> samples;
+
+    void merge(const Tally& later);
+  };
+
+  /// `untouched` is what an element holds if nothing writes it.
+  OutputJudge(Answer answer, Tolerance tolerance, Bits untouched);
+
+  void judge(Index element, Bits got, Tally& tally) const;
+  [[nodiscard]] Verdict conclude(const Tally& tally) const;
+
+  /// Judges all of a tensor.
+  [[nodiscard]] Verdict judge(const Tensor& got) const;
+
+ private:
+  [[nodiscard]] const Summation* summation_at(Index element) const;
+  [[nodiscard]] bool same(Bits got, Bits want) const;
+  bool judge_sum(const Summation& summation, Index element, Bits got, Tally& tally) const;
+  [[nodiscard]] std::string describe(Index element, Bits got) const;
+
+  Answer answer_;
+  Tolerance tolerance_;
+  std::array<Bits, 2> trivial_;
+};
+
+/// Calls `work(first, end, tally)` on fixed pieces of [0, count) in parallel, and merges in order.
+void tally_in_parallel(Index count, OutputJudge::Tally& total,
+                       const std::function<void(Index, Index, OutputJudge::Tally&)>& work);
+
+/// `name[i,j]` for a row-major element.
+std::string element_name(const std::string& name, const Shape& shape, Index element);
+
+}  // namespace kcts

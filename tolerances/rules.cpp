@@ -1,0 +1,93 @@
+#include "tolerances/rules.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "support/text.hpp"
+#include "support/toml.hpp"
+
+namespace kcts {
+
+std::vector<EmbeddedFile> embedded_rules();
+
+namespace {
+
+struct StageRule {
+  std::string unit;
+  Index interval = kMostElements;
+};
+
+struct Rule {
+  std::string compare;
+  /// By the value of the op's `accumulate` attribute; "always" if it has none.
+  std::map<std::string, std::vector<StageRule>> stages;
+};
+
+Rule parse_rule(const EmbeddedFile& file) {
+  const toml::table document = parse_versioned_toml(file.text, std::string(file.name));
+  const TomlTable root(document, {"version", "compare", "why", "accumulate"});
+  root.require_keys({"compare", "why"});
+  Rule rule;
+  root.read_choice("compare", rule.compare, {"exact", "copy", "sum"});
+  if (rule.compare != "sum") return rule;
+  root.require_keys({"accumulate"});
+  for (const auto& [mode, stages] : as_table(*root.find("accumulate"))) {
+    for (const toml::node& node : as_array(stages)) {
+      const TomlTable table(node, {"unit", "interval"});
+      table.require_keys({"unit"});
+      StageRule& stage = rule.stages[std::string(mode.str())].emplace_back();
+      table.read_choice("unit", stage.unit, {"matrix", "f32", "output"});
+      table.read("interval", stage.interval, 1, kMostElements);
+    }
+  }
+  return rule;
+}
+
+const Rule& rule_for(const std::string& op) {
+  static const auto rules = [] {
+    std::map<std::string, Rule> all;
+    for (const EmbeddedFile& file : embedded_rules()) {
+      all[std::filesystem::path(file.name).stem()] = parse_rule(file);
+    }
+    return all;
+  }();
+  return find_named(rules, op, "tolerance entry");
+}
+
+/// The matrix unit that multiplies `operands`. Without FP8 hardware they are widened to 16 bits.
+std::optional<Accumulator> matrix_unit(DType operands, const Architecture& arch) {
+  if (operands == DType::f32) return std::nullopt;
+  const Accumulator& unit =
+      is_fp8(operands) && arch.fp8 != "none" ? arch.fp8_accumulator : arch.b16_accumulator;
+  return unit.block == 1 && !unit.truncates && unit.sum_bits == 23 ? std::nullopt
+                                                                   : std::optional(unit);
+}
+
+}  // namespace
+
+bool Tolerance::is_conservative() const {
+  return std::any_of(stages.begin(), stages.end(),
+                     [](const Stage& stage) { return stage.matrix && !stage.matrix->known; });
+}
+
+const std::string& comparison_of(const std::string& op) { return rule_for(op).compare; }
+
+Tolerance tolerance_for(const std::string& op, const Attributes& attributes, const Answer& answer,
+                        const Architecture& arch) {
+  const Rule& rule = rule_for(op);
+  Tolerance tolerance{.nan_payloads_matter = rule.compare != "exact", .stages = {}};
+  if (!answer.summation) return tolerance;
+  const bool chosen = attributes.all().contains("accumulate");
+  for (const StageRule& step : rule.stages.at(chosen ? attributes.word("accumulate") : "always")) {
+    Stage stage{.matrix = std::nullopt, .interval = step.interval};
+    if (step.unit == "output") stage.adder = answer.value.dtype();
+    if (step.unit == "matrix") {
+      stage.matrix = matrix_unit(answer.summation->operands, arch);
+      if (!stage.matrix) continue;  // the f32 stage that follows does the adding
+    }
+    tolerance.stages.push_back(stage);
+  }
+  return tolerance;
+}
+
+}  // namespace kcts
