@@ -1,0 +1,172 @@
+#include "cases/fills.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "support/error.hpp"
+#include "support/mix.hpp"
+
+namespace kcts {
+namespace {
+
+double sign_of(uint64_t random) { return (random >> 63) != 0 ? -1 : 1; }
+
+double unit_interval(uint64_t random) {
+  return static_cast<double>(static_cast<int64_t>(random & 0xFFFFFFFF)) * power_of_two(-32);
+}
+
+/// The sum of four uniform variables: near normal, with a standard deviation of 1.15.
+double bell(uint64_t random) {
+  int64_t sum = 0;
+  for (int part = 0; part < 4; ++part)
+    sum += static_cast<int64_t>((random >> (16 * part)) & 0xFFFF);
+  return static_cast<double>(sum - 131070) * power_of_two(-15);
+}
+
+Bits nearest(DType dtype, double value) { return encode(dtype, value, Saturation::all); }
+
+/// Halfway between `code` and the next larger magnitude, even if that would overflow.
+double tie_above(DType dtype, Bits code) {
+  const Bits below = std::min(code, format_of(dtype).largest_finite() - 1);
+  return decode(dtype, code) + (decode(dtype, below + 1) - decode(dtype, below)) / 2;
+}
+
+/// `value` in `dtype`, or one of its two neighbours.
+Bits jostled(DType dtype, double value, uint64_t random) {
+  const Format& format = format_of(dtype);
+  const Bits code = nearest(dtype, value) + std::array<Bits, 4>{0, 0, 1, ~Bits{0}}[random % 4];
+  const double moved = code > format.largest_finite() ? value : decode(dtype, code);
+  return nearest(dtype, sign_of(random) * moved);
+}
+
+/// Ties of `aim`, with its largest value often enough that a quantizer's scale is 1.
+Bits tie(DType dtype, DType aim, uint64_t random) {
+  if ((random >> 8) % 4 == 0) return nearest(dtype, sign_of(random) * max_finite(aim));
+  return jostled(dtype, tie_above(aim, (random >> 16) % format_of(aim).largest_finite()), random);
+}
+
+Bits special(DType dtype, uint64_t random) {
+  return encode(dtype, sign_of(random) * ((random >> 40) % 2 == 0
+                                              ? std::numeric_limits<double>::infinity()
+                                              : std::numeric_limits<double>::quiet_NaN()));
+}
+
+Bits edge(DType dtype, DType aim, uint64_t random) {
+  const Bits top = format_of(aim).largest_finite();
+  const uint64_t few = (random >> 16) % 4;
+  switch ((random >> 8) % 12) {
+    case 0:
+      return nearest(dtype, sign_of(random) * 0.0);
+    case 1:
+    case 2:
+      return special(dtype, random);
+    case 3:
+      return jostled(dtype, max_finite(dtype), random);
+    case 4:
+      return jostled(dtype, few < 2 ? decode(dtype, 1) : least_normal(dtype), random);
+    case 5:
+      return jostled(dtype, max_finite(aim), random);
+    case 6:
+      return jostled(dtype, tie_above(aim, top), random);
+    case 7:
+      return jostled(dtype, tie_above(aim, few), random);
+    default:
+      return jostled(dtype, tie_above(aim, (random >> 16) % top), random);
+  }
+}
+
+/// A finite value whose code is drawn from [first, end).
+Bits in_codes(DType dtype, Bits first, Bits end, uint64_t random) {
+  return nearest(dtype, sign_of(random) * decode(dtype, first + (random >> 8) % (end - first)));
+}
+
+}  // namespace
+
+Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t key, DType aim) {
+  const auto of_bits = [&](auto element) {
+    return Tensor(dtype, shape, [=](Index i) -> Bits { return element(mix(key, i)); });
+  };
+  const auto of_values = [&](auto element) {
+    return of_bits([=](uint64_t random) { return nearest(dtype, element(random)); });
+  };
+  const Format& format = format_of(dtype);
+  const Bits end = format.largest_finite() + 1;
+  const Bits few_binades = std::min(end / 2, (1 + key % 8) << format.mantissa_bits);
+
+  if (fill == "ones") return of_values([](uint64_t) { return 1.0; });
+  if (fill == "zeros") return of_values([](uint64_t) { return 0.0; });
+  if (fill == "ramp") {
+    return {dtype, shape,
+            [=](Index i) { return nearest(dtype, static_cast<double>(i % 223 + 1)); }};
+  }
+  if (fill == "uniform") return of_values([](uint64_t r) { return 2 * unit_interval(r) - 1; });
+  if (fill == "positive") return of_values(unit_interval);
+  if (fill == "normal") return of_values(bell);
+  if (fill == "sparse")
+    return of_values([](uint64_t r) { return mix(r, 0) % 64 == 0 ? bell(r) : 0; });
+  if (fill == "powers") {
+    return of_values([](uint64_t r) { return power_of_two(static_cast<int>(r % 7) - 3); });
+  }
+  if (fill == "factors") {
+    return of_values([](uint64_t r) {
+      return (1 + unit_interval(r)) * power_of_two(static_cast<int>((r >> 32) % 8) - 6);
+    });
+  }
+  if (fill == "ties") return of_bits([=](uint64_t r) { return tie(dtype, aim, r); });
+  if (fill == "tiny")
+    return of_bits([=](uint64_t r) { return in_codes(dtype, 0, few_binades, r); });
+  if (fill == "huge") {
+    return of_bits([=](uint64_t r) { return in_codes(dtype, end - few_binades, end, r); });
+  }
+  if (fill == "wide") return of_bits([=](uint64_t r) { return in_codes(dtype, 0, end, r); });
+  if (fill == "spiked") {
+    return of_bits([=](uint64_t r) {
+      return mix(r, 0) % 128 == 0 ? special(dtype, r) : nearest(dtype, bell(r));
+    });
+  }
+  if (fill == "edges") return of_bits([=](uint64_t r) { return edge(dtype, aim, r); });
+  require(fill == "bits", "there is no fill '{}' for this operand", fill);
+  return of_bits([unused = 64 - 8 * format.bytes](uint64_t r) { return r >> unused; });
+}
+
+Tensor thinned_integers(DType dtype, const Shape& shape, uint64_t key, size_t axis, Index period,
+                        Index phase) {
+  const Index length = shape.at(axis);
+  const Index inner = element_count({shape.begin() + static_cast<Index>(axis) + 1, shape.end()});
+  const std::array<Bits, 4> values = {encode(dtype, 1), encode(dtype, 2), encode(dtype, -1),
+                                      encode(dtype, -2)};
+  return {dtype, shape, [=](Index i) -> Bits {
+            const bool kept =
+                period <= 1 ||
+                (i / inner % length + i % inner + i / inner / length + phase) % period == 0;
+            return kept ? values[mix(key, i) % 4] : 0;
+          }};
+}
+
+Tensor index_list(const std::string& pattern, DType dtype, Index count, Index rows, uint64_t key) {
+  require(rows > 0 || count == 0, "{} indices cannot point into 0 rows", count);
+  require(dtype == DType::i64 || rows <= Index{1} << 31, "i32 indices cannot reach {} rows", rows);
+  const auto of = [&](auto index) {
+    return Tensor(dtype, {count}, [=](Index i) { return static_cast<Bits>(index(i)); })
+        .known_below(rows);
+  };
+  if (pattern == "same") return of([=](Index) { return rows - 1; });
+  if (pattern == "reversed") return of([=](Index i) { return rows - 1 - i % rows; });
+  if (pattern == "sorted") {
+    return of([=](Index i) { return static_cast<__int128_t>(i) * rows / count; });
+  }
+  if (pattern == "runs") {
+    const Index run = std::array<Index, 8>{2, 3, 31, 32, 33, 63, 64, 65}[key % 8];
+    return of([=](Index i) { return mix(key, i / run) % rows; });
+  }
+  if (pattern == "skewed") {
+    return of([=](Index i) {
+      return (mix(key, i) % rows) >> (mix(key + 1, i) % std::bit_width<Bits>(rows));
+    });
+  }
+  require(pattern == "random", "there is no index pattern '{}'", pattern);
+  return of([=](Index i) { return mix(key, i) % rows; });
+}
+
+}  // namespace kcts

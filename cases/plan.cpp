@@ -1,0 +1,60 @@
+#include "cases/plan.hpp"
+
+#include <set>
+
+#include "cases/family.hpp"
+#include "support/mix.hpp"
+
+namespace kcts {
+namespace {
+
+/// Most cases are small, since they are quick and find most faults; a few span many blocks.
+Index budget_for(Tier tier, Index index) {
+  if (index % 3 == 0) return 1 << 10;
+  if (tier == Tier::smoke) return 1 << 13;
+  return index % 12 == 1 ? 1 << 17 : 1 << 14;
+}
+
+bool is_planned(const LargeCase& large, const Case& c, Tier tier, Capacity capacity) {
+  if (tier == Tier::smoke) return false;
+  if (large.when == LargeCase::When::exhaustive) {
+    return tier == Tier::bringup && capacity != Capacity::emulator;
+  }
+  if (capacity == Capacity::cpu) return Problem(c).bytes() < Index{1} << 30;
+  return capacity == Capacity::emulator || tier == Tier::bringup ||
+         large.when == LargeCase::When::every_gate;
+}
+
+}  // namespace
+
+std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
+                                const Traits& traits) {
+  std::vector<Case> cases;
+  std::set<std::string> seen;
+  const auto add = [&](const Case& c) {
+    if (seen.insert(c.text()).second) cases.push_back(c);
+  };
+  for (const std::vector<Case>* list : {&corpus(), &plan.saved}) {
+    for (const Case& saved : *list) {
+      if (saved.op() == op) add(saved);
+    }
+  }
+  const Index drawn = plan.drawn > 0
+                          ? plan.drawn
+                          : std::array<Index, 3>{40, 400, 8000}.at(static_cast<size_t>(plan.tier));
+  for (Index i = 0; i < drawn; ++i) {
+    // Four cases in five are the same on every target, so that two vendors' runs compare.
+    add(draw_case(op, plan.seed, i, budget_for(plan.tier, i),
+                  i % 5 == 4 ? std::optional(traits) : std::nullopt));
+  }
+  for (const LargeCase& large : find_family(op).large()) {
+    Case c = Case::parse(op + ":v1:" + large.fields);
+    if (large.when != LargeCase::When::exhaustive) {
+      c = c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}});
+    }
+    if (is_planned(large, c, plan.tier, capacity)) add(c);
+  }
+  return cases;
+}
+
+}  // namespace kcts

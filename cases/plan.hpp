@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cases/draw.hpp"
+
+namespace kcts {
+
+enum class Tier : uint8_t { smoke, gate, bringup };
+inline const std::vector<std::string> kTierNames = {"smoke", "gate", "bringup"};
+
+/// How much a target can take on.
+enum class Capacity : uint8_t { emulator, cpu, gpu };
+
+struct Plan {
+  Tier tier = Tier::smoke;
+  uint64_t seed = 0;
+  Index drawn = 0;               // how many cases to draw for each op; 0 means the tier's number
+  std::vector<Case> saved = {};  // a user's own corpus
+};
+
+/// An op's cases in the order in which they run: the corpus, drawn cases, then large ones.
+std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
+                                const Traits& traits);
+
+}  // namespace kcts

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "cases/case.hpp"
+#include "cases/layout.hpp"
+
+namespace kcts {
+
+/// A case with more work than this is large: its tensors are never held whole on the host, and the
+/// emulator runs a sample of its blocks.
+inline constexpr Index kLargeWork = Index{1} << 21;
+
+/// A case made concrete. Building one computes no elements, so it is quick at any size.
+class Problem {
+ public:
+  /// Refuses a case that breaks the op's contract.
+  explicit Problem(const Case& source);
+
+  // For a family's `build`.
+
+  void add_input(const std::string& name, const Tensor& tensor,
+                 const std::string& layout = "dense");
+  void lay_out(const std::string& name, const std::string& layout) { layouts_[name] = layout; }
+  /// Work beyond touching each element once, in units of about one element's.
+  void add_work(Index work) { work_ += work; }
+  [[nodiscard]] uint64_t key(const std::string& operand) const;
+  /// Adds an input of the named fill. `ties` and `edges` aim at the rounding to `aim`.
+  void fill_input(const std::string& name, const std::string& fill, DType dtype, const Shape& shape,
+                  const std::string& layout = "dense", std::optional<DType> aim = std::nullopt);
+  /// Adds an input that is summed along `axis`. The exact fill keeps at most `exact_terms` of any
+  /// `terms` neighbours; the phase of the thinning follows the seed.
+  void fill_summed_input(const std::string& name, const std::string& fill, DType dtype,
+                         const Shape& shape, const std::string& layout, size_t axis, Index terms,
+                         Index exact_terms);
+
+  // For runners.
+
+  [[nodiscard]] const Op& op() const { return *op_; }
+  [[nodiscard]] const Call& call() const { return call_; }
+  [[nodiscard]] const Answers& answers() const { return answers_; }
+  [[nodiscard]] Layout layout(const std::string& name, const Shape& shape) const;
+  [[nodiscard]] Index seed() const { return seed_; }
+  [[nodiscard]] Index work() const { return work_; }
+  [[nodiscard]] bool is_large() const { return work_ > kLargeWork; }
+  /// The storage of all inputs and outputs.
+  [[nodiscard]] Index bytes() const { return bytes_; }
+  /// The number of elements in all inputs and outputs: the size that shrinking reduces.
+  [[nodiscard]] Index elements() const { return elements_; }
+
+  /// Computes the inputs once and keeps them, for a problem that is not large.
+  void store_inputs();
+
+ private:
+  const Op* op_;
+  Index seed_;
+  Call call_;
+  Answers answers_;
+  std::map<std::string, std::string> layouts_;
+  Index work_ = 0;
+  Index bytes_ = 0;
+  Index elements_ = 0;
+};
+
+}  // namespace kcts
