@@ -1,0 +1,64 @@
+# Builds the kernels of device/ops for real GPUs, and embeds the results as builtin_images().
+
+set(all_kernels ${CMAKE_CURRENT_BINARY_DIR}/all_kernels.cu)
+list(TRANSFORM kcts_op_sources REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
+list(JOIN includes "" includes)
+file(CONFIGURE OUTPUT ${all_kernels} CONTENT "@includes@" @ONLY)
+set(kernel_includes -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/layers/device)
+
+set(image_files "")
+set(image_definitions "")
+set(image_entries "")
+macro(kcts_embed_image arch path)
+  list(APPEND image_files ${path})
+  string(APPEND image_definitions "extern \"C\" const char kcts_image_${arch}[];\n"
+         "asm(R\"(.pushsection .rodata\n.balign 4096\nkcts_image_${arch}: .incbin \"${path}\"\n.popsection)\");\n")
+  string(APPEND image_entries "{\"${arch}\", kcts_image_${arch}}, ")
+endmacro()
+
+if(KCTS_CUDA)
+  find_package(CUDAToolkit 12.0)
+endif()
+if(KCTS_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+  set(CMAKE_CUDA_ARCHITECTURES "80-virtual;90" CACHE STRING "NVIDIA architectures to build kernels for")
+  set(codes "")
+  foreach(arch IN LISTS CMAKE_CUDA_ARCHITECTURES)
+    if(NOT arch MATCHES "^([0-9]+[af]?)(-real|-virtual)?$")
+      message(FATAL_ERROR "CMAKE_CUDA_ARCHITECTURES: '${arch}' is not like 90, 90-real or 80-virtual")
+    endif()
+    if(NOT CMAKE_MATCH_2 STREQUAL -virtual)
+      list(APPEND codes -gencode=arch=compute_${CMAKE_MATCH_1},code=sm_${CMAKE_MATCH_1})
+    endif()
+    if(NOT CMAKE_MATCH_2 STREQUAL -real)
+      list(APPEND codes -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+  set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
+  add_custom_command(
+    OUTPUT ${fatbin}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++20 -lineinfo ${codes} ${kernel_includes}
+            $<$<BOOL:${KCTS_WARNINGS_AS_ERRORS}>:--Werror=all-warnings> -diag-suppress=177
+            -MD -MF ${fatbin}.d ${all_kernels} -o ${fatbin}
+    DEPENDS ${all_kernels}
+    DEPFILE ${fatbin}.d
+    COMMENT "Building the kernels for CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  kcts_embed_image(cuda ${fatbin})
+  target_sources(kcts_device_objects PRIVATE backends/cuda.cpp)
+  target_include_directories(kcts_device_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set(KCTS_CUDA_INCLUDE ${CUDAToolkit_INCLUDE_DIRS} PARENT_SCOPE)
+else()
+  message(STATUS "Building without the CUDA back end")
+endif()
+
+set(images ${CMAKE_CURRENT_BINARY_DIR}/images.cpp)
+file(CONFIGURE OUTPUT ${images} @ONLY CONTENT [[
+#include "device/kernels/registry.hpp"
+@image_definitions@
+const kcts_image* kcts::builtin_images() {
+  static const kcts_image images[] = {@image_entries@{nullptr, nullptr}};
+  return images;
+}
+]])
+set_source_files_properties(${images} PROPERTIES OBJECT_DEPENDS "${image_files}")
+target_sources(kcts_device_objects PRIVATE ${images})

@@ -1,0 +1,23 @@
+add_executable(kcts-rewrite emulator/rewrite.cpp)
+add_executable(kcts::rewrite ALIAS kcts-rewrite)
+
+file(GLOB sources CONFIGURE_DEPENDS emulator/*.cpp emulator/checks/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/rewrite[.]cpp$")
+add_library(kcts_emulator STATIC ${sources} launch_limits.cpp)
+add_library(kcts::emulator ALIAS kcts_emulator)
+kcts_expose_folder(kcts_emulator)
+target_include_directories(kcts_emulator SYSTEM PRIVATE ${KCTS_LIBDW_INCLUDE})
+target_link_libraries(kcts_emulator PUBLIC kcts_headers kcts_architectures Boost::context PRIVATE ${KCTS_LIBDW} rt)
+
+kcts_add_registering_library(kcts_device backends/emulator.cpp backends/gpu.cpp builtin.cpp kernels/host.cpp)
+target_link_libraries(kcts_device_objects PUBLIC kcts_emulator ${CMAKE_DL_LIBS})
+
+# The emulated build of an op's file also holds its launcher, for every target.
+file(GLOB kcts_op_sources CONFIGURE_DEPENDS ops/*.cu)
+foreach(source IN LISTS kcts_op_sources)
+  get_filename_component(op ${source} NAME_WE)
+  kcts_emulate_source(kcts_device_objects ${source} ${CMAKE_CURRENT_BINARY_DIR}/ops/${op})
+endforeach()
+
+include(${PROJECT_SOURCE_DIR}/cmake/GpuImages.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Faults.cmake)

@@ -1,0 +1,174 @@
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include "device/backends/gpu.hpp"
+#include "support/registry.hpp"
+
+namespace kcts {
+namespace {
+
+/// The driver is loaded on first use, so that kcts starts without one.
+void* driver_library() {
+  static void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  return library;
+}
+
+void* driver_symbol(const char* name) {
+  if (driver_library() == nullptr) throw RunError("there is no NVIDIA driver (libcuda.so.1)");
+  void* symbol = dlsym(driver_library(), name);
+  if (symbol == nullptr)
+    throw RunError(fmt::format("the NVIDIA driver is too old: it lacks {}", name));
+  return symbol;
+}
+
+// cuda.h maps names to their versioned symbols by macros, so the name is expanded first.
+#define KCTS_TEXT(name) #name
+#define KCTS_CU(name) reinterpret_cast<decltype(&(name))>(driver_symbol(KCTS_TEXT(name)))
+#define KCTS_CHECK(name, ...) check(KCTS_CU(name)(__VA_ARGS__), #name)
+
+std::string error_text(CUresult result) {
+  const char* text = nullptr;
+  KCTS_CU(cuGetErrorString)(result, &text);
+  return fmt::format("{} (CUDA error {})", text == nullptr ? "unknown" : text,
+                     static_cast<int>(result));
+}
+
+void check(CUresult result, const char* call) {
+  if (result != CUDA_SUCCESS) throw RunError(fmt::format("{}: {}", call, error_text(result)));
+}
+
+Kind kind_of(CUresult result) {
+  if (result == CUDA_ERROR_ILLEGAL_ADDRESS) return Kind::out_of_bounds;
+  if (result == CUDA_ERROR_MISALIGNED_ADDRESS) return Kind::misaligned;
+  return result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? Kind::launch_limit : Kind::error;
+}
+
+class CudaGpu : public Gpu {
+ public:
+  CudaGpu(int index, const Architectures& architectures) {
+    KCTS_CHECK(cuInit, 0);
+    int count = 0;
+    KCTS_CHECK(cuDeviceGetCount, &count);
+    if (index >= count)
+      throw RunError(fmt::format("there are {} NVIDIA GPUs, counted from 0", count));
+    KCTS_CHECK(cuDeviceGet, &device_, index);
+    // The primary context is the one that plug-ins get from the CUDA runtime.
+    CUcontext context = nullptr;
+    KCTS_CHECK(cuDevicePrimaryCtxRetain, &context, device_);
+    KCTS_CHECK(cuCtxSetCurrent, context);
+    KCTS_CHECK(cuMemAllocHost, &staging_, Memory::kPieceBytes);
+
+    std::array<char, 256> text{};
+    KCTS_CHECK(cuDeviceGetName, text.data(), static_cast<int>(text.size()), device_);
+    name = text.data();
+    int version = 0;
+    KCTS_CHECK(cuDriverGetVersion, &version);
+    driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
+    dlpack_device = {kDLCUDA, index};
+
+    const std::string sm =
+        fmt::format("sm_{}{}", attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                    attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+    arch = architectures.all().contains(sm) ? architectures.find(sm)
+                                            : architectures.unlisted(sm, "nvidia");
+    arch.wave = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    arch.shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  }
+
+  [[nodiscard]] size_t free_bytes() const override {
+    size_t free = 0;
+    size_t total = 0;
+    KCTS_CHECK(cuMemGetInfo, &free, &total);
+    return free;
+  }
+
+ private:
+  static CUdeviceptr pointer(const std::byte* address) {
+    return reinterpret_cast<CUdeviceptr>(address);
+  }
+
+  [[nodiscard]] int attribute(CUdevice_attribute which) const {
+    int value = 0;
+    KCTS_CHECK(cuDeviceGetAttribute, &value, which, device_);
+    return value;
+  }
+
+  std::byte* allocate_bytes(size_t bytes) override {
+    CUdeviceptr address = 0;
+    const CUresult result = KCTS_CU(cuMemAlloc)(&address, bytes);
+    if (result != CUDA_ERROR_OUT_OF_MEMORY) check(result, "cuMemAlloc");
+    return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  // Freeing fails only after a sticky error, which has been reported.
+  void release(std::byte* address) noexcept override { free_(pointer(address)); }
+  std::byte* staging() override { return static_cast<std::byte*>(staging_); }
+  void upload(std::byte* to, size_t bytes) override {
+    KCTS_CHECK(cuMemcpyHtoD, pointer(to), staging_, bytes);
+  }
+  void download(const std::byte* from, size_t bytes) override {
+    KCTS_CHECK(cuMemcpyDtoH, staging_, pointer(from), bytes);
+  }
+
+  CUfunction function_for(const kcts_launch& launch) {
+    const void* image = image_for(launch, "cuda");
+    CUmodule& module = modules_[image];
+    if (module == nullptr) {
+      const CUresult result = KCTS_CU(cuModuleLoadData)(&module, image);
+      if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+        throw Unsupported(
+            fmt::format("no kernels were built for {}; see CMAKE_CUDA_ARCHITECTURES", arch.name));
+      }
+      check(result, "cuModuleLoadData");
+    }
+    CUfunction function = nullptr;
+    KCTS_CHECK(cuModuleGetFunction, &function, module, launch.name);
+    return function;
+  }
+
+  void start(const kcts_launch& launch) override {
+    CUfunction function = function_for(launch);
+    const auto shared = static_cast<int>(launch.shared_bytes);
+    if (shared > 0 &&
+        KCTS_CU(cuFuncSetAttribute)(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                    shared) != CUDA_SUCCESS) {
+      return report(
+          {Kind::shared_limit,
+           fmt::format("{} cannot have {} bytes of dynamic shared memory", launch.name, shared)},
+          false);
+    }
+    void* argument = const_cast<void*>(launch.args);
+    note(KCTS_CU(cuLaunchKernel)(function, launch.grid[0], launch.grid[1], launch.grid[2],
+                                 launch.block[0], launch.block[1], launch.block[2], shared, nullptr,
+                                 &argument, nullptr),
+         launch.name);
+  }
+
+  void synchronise() override { note(KCTS_CU(cuCtxSynchronize)(), "a kernel"); }
+
+  void note(CUresult result, const char* kernel) {
+    if (result != CUDA_SUCCESS)
+      report({kind_of(result), fmt::format("{}: {}", kernel, error_text(result))}, true);
+  }
+
+  CUdevice device_ = 0;
+  void* staging_ = nullptr;
+  decltype(&cuMemFree) free_ = KCTS_CU(cuMemFree);
+  std::map<const void*, CUmodule> modules_;
+};
+
+int count_gpus() {
+  int count = 0;
+  if (driver_library() != nullptr && KCTS_CU(cuInit)(0) == CUDA_SUCCESS)
+    KCTS_CHECK(cuDeviceGetCount, &count);
+  return count;
+}
+
+std::unique_ptr<Device> open_gpu(int index, const Architectures& architectures) {
+  return std::make_unique<CudaGpu>(index, architectures);
+}
+
+const Registration<GpuBackend> registration({"cuda", count_gpus, open_gpu});
+
+}  // namespace
+}  // namespace kcts

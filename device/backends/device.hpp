@@ -1,0 +1,87 @@
+#pragma once
+
+#include <kcts/plugin.h>
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "support/finding.hpp"
+#include "tolerances/architectures.hpp"
+
+namespace kcts {
+
+struct ByteRange {
+  size_t first;
+  size_t end;
+};
+
+struct MemoryPlan {
+  std::string name;
+  size_t bytes;
+  ByteRange usable;  // the rest are guard bands
+  /// Gives the first contents of the bytes from `offset` on. It outlives the call to `allocate`.
+  std::function<void(size_t offset, std::span<std::byte> bytes)> filler;
+  bool read_only = false;
+  bool may_hold_pointers = false;
+};
+
+/// An allocation on a device, aligned to 256 bytes at least.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  [[nodiscard]] virtual std::byte* address() const = 0;
+  /// Bytes that stay valid until the next read of any memory. At most kPieceBytes.
+  virtual std::span<const std::byte> read(ByteRange range) = 0;
+  /// The parts that say something about the implementation, in order.
+  [[nodiscard]] virtual std::vector<ByteRange> judgeable() const = 0;
+
+  static constexpr size_t kPieceBytes = size_t{1} << 26;
+};
+
+/// The device cannot run this case, through no fault of the implementation.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Where an implementation runs. Errors of the implementation come back as findings; errors of the
+/// machine are thrown as RunError.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// `seed` orders the emulator's threads. A `large` case is not held whole on the host.
+  virtual void begin_case(uint64_t seed, bool large) = 0;
+  [[nodiscard]] virtual size_t free_bytes() const = 0;
+  /// Throws Unsupported if there is no room.
+  virtual std::unique_ptr<Memory> allocate(const MemoryPlan& plan) = 0;
+  /// False if the launch failed. Throws Unsupported if the kernel was not built for this device.
+  virtual bool launch(const kcts_launch& launch) = 0;
+  /// Waits for the device, and returns what went wrong since begin_case.
+  virtual std::vector<Finding> finish() = 0;
+  /// False if kernels were stopped short, so that the outputs mean nothing.
+  [[nodiscard]] virtual bool ran_to_end() const = 0;
+  [[nodiscard]] virtual bool was_sampled() const { return false; }
+  /// False after a sticky error, which only a new process clears.
+  [[nodiscard]] virtual bool is_usable() const { return true; }
+
+  Architecture arch;
+  DLDevice dlpack_device{kDLCPU, 0};
+  std::string name;
+  std::string driver;
+};
+
+std::unique_ptr<Device> open_emulator(const Architecture& arch);
+/// Host memory. Kernels that are launched on it run under the emulator.
+std::unique_ptr<Device> open_cpu(const Architecture& arch);
+
+/// A kind of GPU whose back end is in this build. Its runtime is loaded on first use.
+struct GpuBackend {
+  std::string name;  // as in `cuda:0`
+  /// 0 where there is no driver or no card.
+  int (*count)();
+  std::unique_ptr<Device> (*open)(int index, const Architectures& architectures);
+};
+
+}  // namespace kcts

@@ -1,0 +1,117 @@
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "device/backends/device.hpp"
+#include "device/emulator/machine.hpp"
+
+namespace kcts {
+namespace {
+
+class EmulatedMemory : public Memory {
+ public:
+  EmulatedMemory(const MemoryPlan& plan, bool lazy)
+      : region_(plan.name, emu::Region::Space::global, plan.bytes, plan.usable.first,
+                plan.usable.end, plan.filler),
+        lazy_(lazy) {
+    region_.read_only = plan.read_only;
+    region_.may_hold_pointers = plan.may_hold_pointers;
+    if (!lazy) region_.back_all();
+  }
+
+  [[nodiscard]] std::byte* address() const override { return region_.start(); }
+
+  std::span<const std::byte> read(ByteRange range) override {
+    if (!lazy_) return {address() + range.first, address() + range.end};
+    static std::vector<std::byte> staging;
+    staging.resize(range.end - range.first);
+    region_.read(range.first, staging);
+    return staging;
+  }
+
+  [[nodiscard]] std::vector<ByteRange> judgeable() const override {
+    if (lazy_ && region_.read_only) return {};  // a kernel that writes it is stopped
+    if (!region_.partial) return {{0, region_.bytes()}};
+    std::vector<const emu::Page*> pages;
+    for (const auto& entry : region_.pages()) pages.push_back(&entry.second);
+    std::sort(pages.begin(), pages.end(), [](auto* a, auto* b) { return a->start < b->start; });
+    std::vector<ByteRange> ranges;
+    for (const emu::Page* page : pages) {
+      page->written.for_each([&](size_t byte) {
+        const size_t offset = page->start - address() + byte;
+        if (ranges.empty() || ranges.back().end != offset) ranges.push_back({offset, offset});
+        ++ranges.back().end;
+      });
+    }
+    return ranges;
+  }
+
+ private:
+  emu::Region region_;
+  bool lazy_;
+};
+
+class Emulator : public Device {
+ public:
+  Emulator(const Architecture& architecture, bool is_cpu) : is_cpu_(is_cpu) {
+    arch = architecture;
+    name = is_cpu ? "CPU" : "CPU emulator acting as " + arch.name;
+    driver = "none";
+  }
+
+  void begin_case(uint64_t seed, bool large) override {
+    large_ = large;
+    emu::begin_case(arch, seed, is_lazy());
+  }
+
+  [[nodiscard]] size_t free_bytes() const override {
+    constexpr size_t kLazyLimit = size_t{1} << 40;
+    return is_cpu_ ? sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE) : kLazyLimit;
+  }
+
+  std::unique_ptr<Memory> allocate(const MemoryPlan& plan) override {
+    return std::make_unique<EmulatedMemory>(plan, is_lazy());
+  }
+
+  bool launch(const kcts_launch& launch) override {
+    if (launch.emulated == nullptr) throw Unsupported("the kernel was not built for the emulator");
+    if (is_cpu_ && large_) throw Unsupported("too large to emulate whole; emu:ARCH runs a sample");
+    const auto dim3 = [](const uint32_t* size) { return emu::Dim3{size[0], size[1], size[2]}; };
+    return emu::launch({launch.name,
+                        {launch.file, launch.line, 0},
+                        dim3(launch.grid),
+                        dim3(launch.block),
+                        launch.shared_bytes,
+                        launch.emulated,
+                        launch.args,
+                        launch.args_bytes,
+                        true});
+  }
+
+  std::vector<Finding> finish() override {
+    ran_to_end_ = !emu::execution().stopped;
+    return emu::execution().take_findings();
+  }
+
+  [[nodiscard]] bool ran_to_end() const override { return ran_to_end_; }
+  [[nodiscard]] bool was_sampled() const override { return emu::was_sampled(); }
+
+ private:
+  [[nodiscard]] bool is_lazy() const { return large_ && !is_cpu_; }
+
+  bool is_cpu_;
+  bool large_ = false;
+  bool ran_to_end_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_emulator(const Architecture& arch) {
+  return std::make_unique<Emulator>(arch, false);
+}
+
+std::unique_ptr<Device> open_cpu(const Architecture& arch) {
+  return std::make_unique<Emulator>(arch, true);
+}
+
+}  // namespace kcts

@@ -1,0 +1,34 @@
+#include "device/builtin.hpp"
+
+#include <map>
+
+#include "device/kernels/registry.hpp"
+
+namespace kcts {
+namespace {
+
+using OpTable = std::map<std::string, BuiltinOp>;
+
+std::map<std::string, OpTable>& variants() {
+  static std::map<std::string, OpTable> all;
+  return all;
+}
+
+const OpTable* chosen = nullptr;
+
+int offers(const char* op) { return chosen->contains(op) ? 1 : 0; }
+kcts_status run(const kcts_call* call) { return chosen->at(call->op)(call); }
+
+}  // namespace
+
+bool register_builtin(const char* fault, const char* op, BuiltinOp run) {
+  return variants()[fault].emplace(op, run).second;
+}
+
+const kcts_plugin* builtin_plugin(const std::string& fault) {
+  static const kcts_plugin plugin = {KCTS_ABI_VERSION, sizeof(kcts_plugin), "builtin", offers, run};
+  chosen = &variants().at(fault);
+  return &plugin;
+}
+
+}  // namespace kcts

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <kcts/plugin.h>
+
+#include <string>
+#include <vector>
+
+namespace kcts {
+
+/// The suite's own kernels, as a plug-in like any other. With a fault's name, they are the copy
+/// that has that fault, and offer only the op that it is in. A process can use one variant at a
+/// time.
+const kcts_plugin* builtin_plugin(const std::string& fault = "");
+
+struct Fault {
+  std::string name;
+  std::string op;
+  std::string summary;
+};
+
+/// The catalogue, in the order of device/faults.
+const std::vector<Fault>& faults();
+
+}  // namespace kcts

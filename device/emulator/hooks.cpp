@@ -1,0 +1,170 @@
+// The functions that emulated kernels call. Kernels are compiled with -fsanitize=thread and
+// -fsanitize=alignment, and linked to these hooks in place of the sanitizers' own run-time.
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "device/emulator/core.hpp"
+
+#define KCTS_CALLER __builtin_return_address(0)
+
+namespace kcts::emu {
+namespace {
+
+[[gnu::always_inline]] inline bool is_private(const void* address) {
+  return reinterpret_cast<uintptr_t>(address) - hook_state.private_start < hook_state.private_bytes;
+}
+
+// Apart from the hooks, so that their quick return for private memory saves no registers.
+template <AccessKind kKind, size_t kBytes>
+[[gnu::noinline]] void checked_access(const void* address, size_t bytes, const void* pc) {
+  hook_state.core->access(static_cast<std::byte*>(const_cast<void*>(address)),
+                          kBytes == 0 ? bytes : kBytes, kKind, pc);
+}
+
+template <AccessKind kKind, size_t kBytes = 0>
+[[gnu::always_inline]] inline void hook(const void* address, size_t bytes, const void* pc) {
+  if (!is_private(address) && bytes > 0) checked_access<kKind, kBytes>(address, bytes, pc);
+}
+
+Core& running_core(const char* what) {
+  if (hook_state.core != nullptr) return *hook_state.core;
+  fmt::print(stderr, "kcts: {} was used outside a kernel\n", what);
+  std::abort();
+}
+
+[[gnu::always_inline]] inline void* checked_copy(void* to, const void* from, size_t bytes,
+                                                 const void* pc) {
+  hook<AccessKind::read>(from, bytes, pc);
+  hook<AccessKind::write>(to, bytes, pc);
+  return std::memmove(to, from, bytes);
+}
+
+[[gnu::always_inline]] inline void* checked_set(void* to, int value, size_t bytes, const void* pc) {
+  hook<AccessKind::write>(to, bytes, pc);
+  return std::memset(to, value, bytes);
+}
+
+}  // namespace
+
+bool launch(const Launch& launch) { return core().launch(launch); }
+
+int barrier(Site site, bool vote) {
+  return running_core("a barrier").barrier(site, vote, KCTS_CALLER);
+}
+
+uint64_t wave_call(const WaveCall& call) {
+  return running_core("a shuffle or ballot").wave_call(call, KCTS_CALLER);
+}
+
+void fence() { running_core("a fence").fence(); }
+
+uint64_t atomic_begin(void* address, size_t bytes, AccessKind kind, bool steers) {
+  Core& core = running_core("an atomic");
+  auto* byte = static_cast<std::byte*>(address);
+  if (reinterpret_cast<uintptr_t>(address) % bytes != 0) {
+    BoundsCheck::on_misaligned(core.run, byte, bytes, KCTS_CALLER);
+  }
+  core.access(byte, bytes, kind, KCTS_CALLER);
+  if (steers && core.run.may_sample)
+    core.observer<Sampler>().on_steering_atomic(*Region::at(address));
+  uint64_t value = 0;
+  std::memcpy(&value, address, bytes);
+  return value;
+}
+
+void atomic_end(void* address, size_t bytes, uint64_t value) {
+  std::memcpy(address, &value, bytes);
+}
+
+void* copy_bytes(void* to, const void* from, size_t bytes) {
+  return checked_copy(to, from, bytes, KCTS_CALLER);
+}
+void* set_bytes(void* to, int value, size_t bytes) {
+  return checked_set(to, value, bytes, KCTS_CALLER);
+}
+
+void* allocate_shared(const char* name, size_t bytes) {
+  return (new Region(fmt::format("shared {}", name), Region::Space::shared, bytes, 0, bytes,
+                     nullptr))
+      ->start();
+}
+
+void* dynamic_shared() { return core().dynamic_shared.start(); }
+
+void not_modelled(const char* what, Site site) {
+  Execution& run = running_core(what).run;
+  run.fail(Kind::not_modelled, fmt::format("the emulator does not model {}", what),
+           run.place(site, run.thread));
+  abandon_block();
+}
+
+void trap(const char* what, Site site) {
+  Execution& run = running_core(what).run;
+  run.fail(Kind::error, fmt::format("the kernel stopped at {}", what), run.place(site, run.thread));
+  abandon_block();
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' names
+extern "C" {
+
+#define KCTS_HOOK [[gnu::section("kcts_hooks")]] void
+#define KCTS_SIZED_HOOKS(prefix, bytes)                     \
+  KCTS_HOOK prefix##read##bytes(void* at) {                 \
+    hook<AccessKind::read, bytes>(at, bytes, KCTS_CALLER);  \
+  }                                                         \
+  KCTS_HOOK prefix##write##bytes(void* at) {                \
+    hook<AccessKind::write, bytes>(at, bytes, KCTS_CALLER); \
+  }
+#define KCTS_HOOKS(bytes) \
+  KCTS_SIZED_HOOKS(__tsan_, bytes) KCTS_SIZED_HOOKS(__tsan_unaligned_, bytes)
+KCTS_HOOKS(1)
+KCTS_HOOKS(2)
+KCTS_HOOKS(4)
+KCTS_HOOKS(8)
+KCTS_HOOKS(16)
+
+KCTS_HOOK __tsan_read_range(void* at, size_t bytes) {
+  hook<AccessKind::read>(at, bytes, KCTS_CALLER);
+}
+KCTS_HOOK __tsan_write_range(void* at, size_t bytes) {
+  hook<AccessKind::write>(at, bytes, KCTS_CALLER);
+}
+void* __tsan_memcpy(void* to, const void* from, size_t bytes) {
+  return checked_copy(to, from, bytes, KCTS_CALLER);
+}
+void* __tsan_memmove(void* to, const void* from, size_t bytes) {
+  return checked_copy(to, from, bytes, KCTS_CALLER);
+}
+void* __tsan_memset(void* to, int value, size_t bytes) {
+  return checked_set(to, value, bytes, KCTS_CALLER);
+}
+void __tsan_init() {}
+KCTS_HOOK __tsan_func_entry(void* /*caller*/) {}
+KCTS_HOOK __tsan_func_exit() {}
+void __tsan_vptr_read(void** /*at*/) {}
+void __tsan_vptr_update(void** /*at*/, void* /*value*/) {}
+
+struct TypeMismatch {
+  const char* file;
+  uint32_t line;
+  uint32_t column;
+  const void* type;
+  uint8_t alignment_log2;
+};
+
+void __ubsan_handle_type_mismatch_v1(const TypeMismatch* data, std::byte* address) {
+  if (hook_state.core == nullptr) return;
+  BoundsCheck::on_misaligned(hook_state.core->run, address, size_t{1} << data->alignment_log2,
+                             KCTS_CALLER);
+}
+
+void __ubsan_handle_alignment_assumption(void* /*data*/, std::byte* address, size_t alignment,
+                                         size_t /*offset*/) {
+  if (hook_state.core != nullptr)
+    BoundsCheck::on_misaligned(hook_state.core->run, address, alignment, KCTS_CALLER);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+}  // namespace kcts::emu

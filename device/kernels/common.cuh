@@ -1,0 +1,162 @@
+// Element access, number conversion and reductions for the suite's kernels.
+#pragma once
+
+#include <kcts/kernel.hpp>
+
+#include "device/kernels/views.hpp"
+
+#ifdef KCTS_EMULATED
+#include "device/kernels/host.hpp"
+#endif
+
+namespace kcts::kernels {
+
+using minifloat::bits_of;
+using minifloat::Clamp;
+using minifloat::float_of;
+
+constexpr int kBlock = 256;
+constexpr int kMostWaves = 32;
+
+KCTS_INLINE int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+KCTS_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+KCTS_INLINE bool is_aligned(const void* address, int64_t bytes) {
+  return reinterpret_cast<uintptr_t>(address) % bytes == 0;
+}
+
+KCTS_INLINE View transposed(const View& view) {
+  return {view.data,       view.batches,    view.cols,  view.rows, view.batch_stride,
+          view.col_stride, view.row_stride, view.bytes, view.type};
+}
+
+KCTS_INLINE View batch_of(View view, int64_t batch) {
+  view.data += batch * view.batch_stride * view.bytes;
+  view.batches = 1;
+  return view;
+}
+
+/// Rows [first, first + count).
+KCTS_INLINE View rows_of(View view, int64_t first, int64_t count) {
+  view.data += first * view.row_stride * view.bytes;
+  view.rows = count;
+  return view;
+}
+
+KCTS_INLINE View cols_of(const View& view, int64_t first, int64_t count) {
+  return transposed(rows_of(transposed(view), first, count));
+}
+
+KCTS_INLINE bool is_contiguous(const View& view) {
+  return view.col_stride == 1 && (view.rows == 1 || view.row_stride == view.cols);
+}
+
+KCTS_INLINE char* address_of(const View& view, int64_t row, int64_t col) {
+  return view.data + (row * view.row_stride + col * view.col_stride) * view.bytes;
+}
+
+KCTS_INLINE minifloat::Spec spec_of(Type type) {
+  switch (type) {
+    case Type::f16:
+      return minifloat::f16();
+    case Type::bf16:
+      return minifloat::bf16();
+    case Type::e4m3fn:
+      return minifloat::e4m3fn();
+    case Type::e5m2:
+      return minifloat::e5m2();
+    case Type::e4m3fnuz:
+      return minifloat::e4m3fnuz();
+    default:
+      return minifloat::e5m2fnuz();
+  }
+}
+
+KCTS_INLINE float largest_of(Type type) {
+  if (type == Type::f32) return float_of(0x7F7FFFFF);
+  return widen(spec_of(type).largest, spec_of(type));
+}
+
+static __device__ inline float to_float(Type type, uint32_t bits) {
+  return type == Type::f32 ? float_of(bits) : widen(bits, spec_of(type));
+}
+
+static __device__ inline uint32_t from_float(Type type, float value, Clamp clamp = Clamp::none) {
+  if (type == Type::f32) return bits_of(value);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 890
+  if (clamp == Clamp::all && (type == Type::e4m3fn || type == Type::e5m2)) {
+    uint16_t pair = 0;
+    if (type == Type::e4m3fn) {
+      asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(value));
+    } else {
+      asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(value));
+    }
+    return pair & 0xFF;
+  }
+#endif
+  return narrow(value, spec_of(type), clamp);
+}
+
+static __device__ __forceinline__ uint32_t load_bits(const View& view, int64_t row, int64_t col) {
+  const char* at = address_of(view, row, col);
+  if (view.bytes == 1) return *reinterpret_cast<const uint8_t*>(at);
+  if (view.bytes == 2) return *reinterpret_cast<const uint16_t*>(at);
+  return *reinterpret_cast<const uint32_t*>(at);
+}
+
+static __device__ __forceinline__ void store_bits(const View& view, int64_t row, int64_t col,
+                                                  uint32_t bits) {
+  char* at = address_of(view, row, col);
+  if (view.bytes == 1) {
+    *reinterpret_cast<uint8_t*>(at) = static_cast<uint8_t>(bits);
+  } else if (view.bytes == 2) {
+    *reinterpret_cast<uint16_t*>(at) = static_cast<uint16_t>(bits);
+  } else {
+    *reinterpret_cast<uint32_t*>(at) = bits;
+  }
+}
+
+static __device__ __forceinline__ float load(const View& view, int64_t row, int64_t col) {
+  return to_float(view.type, load_bits(view, row, col));
+}
+
+static __device__ __forceinline__ void store(const View& view, int64_t row, int64_t col,
+                                             float value, Clamp clamp = Clamp::none) {
+  store_bits(view, row, col, from_float(view.type, value, clamp));
+}
+
+/// Element `i` of a one-dimensional i32 or i64 tensor.
+static __device__ __forceinline__ int64_t load_index(const View& view, int64_t i) {
+  const char* at = address_of(view, 0, i);
+  return view.bytes == 4 ? *reinterpret_cast<const int32_t*>(at)
+                         : *reinterpret_cast<const int64_t*>(at);
+}
+
+/// For `for (i = first_thread(); i < n; i += all_threads())` in a one-dimensional launch.
+static __device__ __forceinline__ int64_t first_thread() {
+  return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+static __device__ __forceinline__ int64_t all_threads() {
+  return static_cast<int64_t>(gridDim.x) * blockDim.x;
+}
+
+/// Gives every lane the maximum over its group of `width` lanes. The maximum drops NaN.
+static __device__ inline float lanes_max(float value, LaneMask mask, int width) {
+  for (int offset = width / 2; offset > 0; offset /= 2) {
+    value = fmaxf(value, __shfl_xor_sync(mask, value, offset));
+  }
+  return value;
+}
+
+/// Gives every thread of a one-dimensional block of whole waves the maximum over the block.
+static __device__ inline float block_max(float value) {
+  __shared__ float wave_maxima[kMostWaves];
+  value = lanes_max(value, kAllLanes, warpSize);
+  if (threadIdx.x % warpSize == 0) wave_maxima[threadIdx.x / warpSize] = value;
+  __syncthreads();
+  const unsigned waves = blockDim.x / warpSize;
+  for (unsigned wave = 0; wave < waves; ++wave) value = fmaxf(value, wave_maxima[wave]);
+  __syncthreads();  // the next call writes wave_maxima again
+  return value;
+}
+
+}  // namespace kcts::kernels

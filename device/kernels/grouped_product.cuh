@@ -1,0 +1,152 @@
+// The tiled product that the grouped GEMMs share. It adds in f32, and uses no matrix unit.
+#pragma once
+
+#include "device/kernels/common.cuh"
+
+namespace kcts::kernels {
+
+constexpr int kProductTile = 64;
+constexpr int kProductDepth = 32;
+constexpr int kPatch = 4;  // each thread keeps kPatch x kPatch sums
+
+enum class Split : uint8_t { rows, depth, cols, none };
+
+struct Product {
+  View a;
+  View b;
+  View out;
+  View offsets;
+  int64_t groups;
+  Split split;
+};
+
+/// One group's matrices. `first` is where it starts along the dimension that is split.
+struct GroupOperands {
+  View a;
+  View b;
+  View out;
+  int64_t group;
+  int64_t first;
+};
+
+static __device__ inline GroupOperands operands_of(const Product& p, int64_t group) {
+  if (p.split == Split::none) {
+    return {batch_of(p.a, group), batch_of(p.b, group), batch_of(p.out, group), group, 0};
+  }
+  const int64_t first = group == 0 ? 0 : load_index(p.offsets, group - 1);
+  const int64_t count = load_index(p.offsets, group) - first;
+  if (p.split == Split::rows) {
+    return {rows_of(p.a, first, count), batch_of(p.b, group), rows_of(p.out, first, count), group,
+            first};
+  }
+  if (p.split == Split::cols) {
+    return {batch_of(p.a, group), cols_of(p.b, first, count), cols_of(p.out, first, count), group,
+            first};
+  }
+  return {cols_of(p.a, first, count), rows_of(p.b, first, count), batch_of(p.out, group), group,
+          first};
+}
+
+/// A slice of an operand, with k first. Padded against bank conflicts.
+struct alignas(16) Panel {
+  float values[kProductDepth][kProductTile + kPatch];
+};
+
+/// `lines` has a's rows, or b's columns, as its rows. Lines are zero-filled up to a whole patch.
+static __device__ inline void load_panel(Panel& panel, const View lines, int64_t first_line,
+                                         int64_t first_k, unsigned depth) {
+  const auto count = static_cast<unsigned>(least(kProductTile, lines.rows - first_line));
+  const unsigned padded = (count + kPatch - 1) / kPatch * kPatch;
+  for (unsigned i = threadIdx.x; i < padded * depth; i += blockDim.x) {
+    const unsigned line = i / depth;
+    const unsigned k = i % depth;
+    panel.values[k][line] = line < count ? load(lines, first_line + line, first_k + k) : 0;
+  }
+}
+
+struct Patch {
+  int64_t row;
+  int64_t col;
+  float sums[kPatch][kPatch];
+};
+
+/// Adds the terms [first_k, end_k) to this thread's patch of the tile at (top, left).
+static __device__ inline void accumulate(const GroupOperands& g, int64_t top, int64_t left,
+                                         int64_t first_k, int64_t end_k, Patch& patch) {
+  __shared__ Panel a_panel;
+  __shared__ Panel b_panel;
+  const bool active = patch.row < g.out.rows && patch.col < g.out.cols;
+  const int64_t row = patch.row - top;
+  const int64_t col = patch.col - left;
+  Patch local = patch;
+  for (int64_t start = first_k; start < end_k; start += kProductDepth) {
+    const auto depth = static_cast<unsigned>(least(kProductDepth, end_k - start));
+    load_panel(a_panel, g.a, top, start, depth);
+    load_panel(b_panel, transposed(g.b), left, start, depth);
+    __syncthreads();  // the panels are complete
+    for (unsigned k = 0; active && k < depth; ++k) {
+      const float4 a = *reinterpret_cast<const float4*>(&a_panel.values[k][row]);
+      const float4 b = *reinterpret_cast<const float4*>(&b_panel.values[k][col]);
+      const float x[kPatch] = {a.x, a.y, a.z, a.w};
+      const float y[kPatch] = {b.x, b.y, b.z, b.w};
+      for (int i = 0; i < kPatch; ++i) {
+        for (int j = 0; j < kPatch; ++j) local.sums[i][j] += x[i] * y[j];
+      }
+    }
+    __syncthreads();  // the panels are free again
+  }
+  patch = local;
+}
+
+/// Calls `multiply(operands, top, left, patch)` for each tile, and stores what
+/// `finish(operands, row, col, sum)` makes of each sum. Groups lie along y and tiles along x.
+template <class Multiply, class Finish>
+static __device__ __forceinline__ void for_each_tile(const Product& product, Multiply multiply,
+                                                     Finish finish) {
+  constexpr int kPatchesAcross = kProductTile / kPatch;
+  for (int64_t group = blockIdx.y; group < product.groups; group += gridDim.y) {
+    const GroupOperands g = operands_of(product, group);
+    const int64_t across = ceil_div(g.out.cols, kProductTile);
+    const int64_t tiles = ceil_div(g.out.rows, kProductTile) * across;
+    for (int64_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+      const int64_t top = tile / across * kProductTile;
+      const int64_t left = tile % across * kProductTile;
+      Patch patch{top + int64_t{threadIdx.x / kPatchesAcross} * kPatch,
+                  left + int64_t{threadIdx.x % kPatchesAcross} * kPatch,
+                  {}};
+      multiply(g, top, left, patch);
+      for (int i = 0; i < kPatch && patch.row + i < g.out.rows; ++i) {
+        for (int j = 0; j < kPatch && patch.col + j < g.out.cols; ++j) {
+          store(g.out, patch.row + i, patch.col + j,
+                finish(g, patch.row + i, patch.col + j, patch.sums[i][j]));
+        }
+      }
+    }
+  }
+}
+
+static __device__ inline void accumulate_all(const GroupOperands& g, int64_t top, int64_t left,
+                                             Patch& patch) {
+  accumulate(g, top, left, 0, g.a.cols, patch);
+}
+
+#ifdef KCTS_EMULATED
+static inline Product product_of(const Host& host) {
+  Product p{host.view("a"), host.view("b"), host.view("out"), host.view("offsets"), 0, Split::none};
+  if (host.rank("a") == 2) p.split = host.rank("b") == 2 ? Split::depth : Split::rows;
+  if (host.rank("a") == 3 && host.rank("b") == 2) p.split = Split::cols;
+  p.groups = p.split == Split::none ? p.a.batches : p.offsets.cols;
+  return p;
+}
+
+/// The offsets are on the device, so the grid is sized for groups of equal size.
+static inline Extent product_grid(const Host& host, const Product& p) {
+  if (p.groups == 0) return {0, 0};
+  const int64_t rows = p.split == Split::rows ? ceil_div(p.out.rows, p.groups) : p.out.rows;
+  const int64_t cols = p.split == Split::cols ? ceil_div(p.out.cols, p.groups) : p.out.cols;
+  return host.capped({ceil_div(rows, kProductTile) * ceil_div(cols, kProductTile), p.groups},
+                     kBlock);
+}
+#endif
+
+}  // namespace kcts::kernels

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <kcts/plugin.h>
+
+namespace kcts {
+
+using BuiltinOp = kcts_status (*)(const kcts_call*);
+
+/// `fault` is empty for the correct kernels.
+bool register_builtin(const char* fault, const char* op, BuiltinOp run);
+
+/// The correct kernels, as built for real GPUs.
+const kcts_image* builtin_images();
+
+}  // namespace kcts

@@ -1,0 +1,51 @@
+// Copying and adding one row with one wave, whose lanes are threadIdx.x.
+#pragma once
+
+#include "device/kernels/common.cuh"
+
+namespace kcts::kernels {
+
+static __device__ __forceinline__ bool takes_vectors(const View& row) {
+  return row.col_stride == 1 && is_aligned(row.data, sizeof(uint4));
+}
+
+static __device__ inline void copy_row(const View from, const View to) {
+  int64_t vectors = 0;
+  if (takes_vectors(from) && takes_vectors(to))
+    vectors = to.cols * to.bytes / int64_t{sizeof(uint4)};
+  for (int64_t i = threadIdx.x; i < vectors; i += warpSize) {
+    reinterpret_cast<uint4*>(to.data)[i] = reinterpret_cast<const uint4*>(from.data)[i];
+  }
+  for (int64_t col = vectors * int64_t{sizeof(uint4)} / to.bytes + threadIdx.x; col < to.cols;
+       col += warpSize) {
+    store_bits(to, 0, col, load_bits(from, 0, col));
+  }
+}
+
+/// Adds the 16-bit float `bits` to an element. Packed atomics are the fast ones, so where the
+/// element's partner in its 32-bit word is in the same row, that gets -0, which changes nothing.
+static __device__ inline void atomic_add_half(const View& row, int64_t col, uint32_t bits) {
+  auto* at = reinterpret_cast<uint16_t*>(address_of(row, 0, col));
+  const bool low = is_aligned(at, sizeof(uint32_t));
+  const bool paired = row.col_stride == 1 && (low ? col + 1 < row.cols : col > 0);
+  auto* word = reinterpret_cast<uint32_t*>(low ? at : at - 1);
+  const uint32_t pair = low ? 0x80000000U | bits : bits << 16 | 0x8000U;
+  if (row.type == Type::f16) {
+    paired ? atomic_add_f16x2(word, pair) : atomic_add_f16(at, static_cast<uint16_t>(bits));
+  } else {
+    paired ? atomic_add_bf16x2(word, pair) : atomic_add_bf16(at, static_cast<uint16_t>(bits));
+  }
+}
+
+/// `to` is f32, or of the same type as `from`.
+static __device__ inline void atomic_add_row(const View from, const View to) {
+  for (int64_t col = threadIdx.x; col < to.cols; col += warpSize) {
+    if (to.type == Type::f32) {
+      atomicAdd(reinterpret_cast<float*>(address_of(to, 0, col)), load(from, 0, col));
+    } else {
+      atomic_add_half(to, col, load_bits(from, 0, col));
+    }
+  }
+}
+
+}  // namespace kcts::kernels
