@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kcts {
+
+/// Everything that the command line can say. Each command reads its own part.
+struct Options {
+  std::vector<std::string> targets;
+  std::vector<std::string> arch_files;
+  std::string implementation = "builtin";
+  std::vector<std::string> ops;
+  std::vector<std::string> faults;
+  std::vector<std::string> corpus_files;
+  std::string tier = "smoke";
+  std::string seed = "0";
+  int64_t cases = 0;
+  int jobs = 0;
+  double timeout = 10;
+  bool fail_fast = false;
+  std::string shard = "0/1";
+  std::string expect;
+  std::string out;
+  std::string dump;
+
+  std::string subject;  // an op, a case, a file of cases, or what to list
+  std::vector<std::string> settings;
+  std::string in;
+  std::string got;
+  std::string arch;
+};
+
+// Each returns an ExitStatus.
+int run_command(const Options& options);
+int replay_command(const Options& options);
+int eval_command(const Options& options);
+int check_command(const Options& options);
+int list_command(const Options& options);
+int audit_command(const Options& options);
+int worker_command(const Options& options);
+
+}  // namespace kcts

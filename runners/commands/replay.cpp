@@ -1,0 +1,75 @@
+#include <filesystem>
+
+#include "runners/commands/setup.hpp"
+#include "runners/console.hpp"
+#include "runners/devices.hpp"
+#include "runners/results_file.hpp"
+
+namespace kcts {
+namespace {
+
+std::vector<Job> jobs_to_replay(const Options& options) {
+  const Architectures architectures = load_architectures(options.arch_files);
+  const std::string& subject = options.subject;
+  std::error_code ignored;
+  std::vector<Case> cases;
+  std::vector<Job> jobs;
+  if (!std::filesystem::exists(subject, ignored)) {
+    require(subject.find(':') != std::string::npos,
+            "'{}' is neither a file nor a case, which reads op:v1:key=value,key=value",
+            excerpt(subject));
+    cases = {Case::parse(subject)};
+  } else if (const std::string text = read_text_file(subject); !trim(text).starts_with('{')) {
+    cases = parse_case_lines(text, subject);
+  } else {
+    const RecordedFailures recorded = parse_failures(text, subject);
+    // A file never chooses what code is loaded.
+    if (!recorded.implementation.empty() && recorded.implementation != options.implementation) {
+      fmt::print("note: these results are for --impl {}\n",
+                 shell_quote(excerpt(recorded.implementation)));
+    }
+    for (const auto& [target, c] : recorded.failures) {
+      if (options.targets.empty()) jobs.push_back({Target::parse(target, architectures), c});
+      if (!options.targets.empty()) cases.push_back(c);
+    }
+  }
+  if (cases.empty()) return jobs;
+  for (const Target& target : choose_targets(options.targets, architectures)) {
+    for (const Case& c : cases) jobs.push_back({target, c});
+  }
+  return jobs;
+}
+
+}  // namespace
+
+int replay_command(const Options& options) {
+  const std::vector<Job> jobs = jobs_to_replay(options);
+  if (jobs.empty()) throw RunError(fmt::format("{} has no case to replay", options.subject));
+  const Expectations expectations = expectations_of(options);
+  std::map<std::string, Worker> workers;
+  bool failed = false;
+  bool tested = false;
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const Job& job = jobs[i];
+    std::string dump = options.dump;
+    if (!dump.empty()) {
+      if (jobs.size() > 1) dump = std::filesystem::path(dump) / std::to_string(i);
+      make_folder(dump);
+      // It would pass for this run's, if this one ends with no outputs.
+      std::filesystem::remove(std::filesystem::path(dump) / "actual.safetensors");
+    }
+    Worker& worker =
+        workers.try_emplace(job.target.text(), worker_setup(options), job.target).first->second;
+    Result result =
+        worker.run(job.c, {.threads = available_cores(), .explain = true, .dump = dump});
+    expectations.apply(job, result);
+    fmt::print("{}", describe(job, result, job.c.text()));
+    if (!dump.empty()) fmt::print("  tensors are in {}\n", dump);
+    std::fflush(stdout);
+    failed |= is_failure(result.status);
+    tested |= is_evidence(result.status);
+  }
+  return failed ? kDoesNotConform : tested ? kConforms : kNothingTested;
+}
+
+}  // namespace kcts

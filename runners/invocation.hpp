@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "cases/case.hpp"
+#include "device/backends/device.hpp"
+#include "runners/result.hpp"
+#include "runners/target.hpp"
+
+namespace kcts {
+
+/// The runner's side of the plug-in ABI, for one call.
+class Invocation {
+ public:
+  /// `grid`, unless 0, is the largest grid that the implementation is told it may launch.
+  Invocation(Device& device, const Target& target, Index grid);
+
+  /// Calls the implementation and waits for the device. The result has not judged any output.
+  Result run(const kcts_plugin& plugin, const std::string& op, const Attributes& attributes,
+             const std::vector<kcts_tensor>& inputs, const std::vector<kcts_tensor>& outputs);
+
+ private:
+  static Invocation& of(const kcts_call* call) { return *static_cast<Invocation*>(call->runner); }
+  void* allocate(const void* contents, size_t bytes);
+  /// Keeps exceptions out of the plug-in's frames, and throws them again after it returns.
+  template <class Work>
+  auto shielded(Work work) -> decltype(work());
+
+  Device& device_;
+  kcts_target target_{};
+  std::string message_;
+  std::exception_ptr error_;
+  std::vector<std::unique_ptr<Memory>> allocations_;
+};
+
+}  // namespace kcts

@@ -1,0 +1,153 @@
+#include <CLI/CLI.hpp>
+
+#include "runners/commands/commands.hpp"
+#include "runners/result.hpp"
+#include "support/error.hpp"
+
+namespace kcts {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "kcts " KCTS_VERSION);
+    app_.footer(
+        "Exit status: 0 conforms; 1 does not conform; 2 bad usage or input; 3 nothing was "
+        "tested, or the run could not finish.");
+    app_.allow_extras();
+    app_.require_subcommand(0, 1);
+
+    CLI::App& run = add("run", "Run a tier of cases", run_command);
+    add_subject_options(run);
+    add_selection_options(run);
+    run.add_option("--tier", options_.tier, "smoke (the default), gate or bringup");
+    run.add_option("--cases", options_.cases,
+                   "Cases to draw for each op, in place of the tier's number")
+        ->check(CLI::Range(1, 1'000'000));
+    run.add_option("--shard", options_.shard, "Run part i of n, counted from 0: i/n");
+    add_repeated(run, "--corpus", options_.corpus_files, "A file of saved cases to replay first");
+    run.add_option("--out", options_.out, "A folder for results.jsonl");
+    run.add_flag("--fail-fast", options_.fail_fast, "Stop at the first failure");
+
+    CLI::App& replay = add("replay", "Run saved cases again", replay_command);
+    replay.add_option("case", options_.subject, "A case, a file of cases, or a results.jsonl")
+        ->required();
+    add_subject_options(replay);
+    replay.add_option("--dump", options_.dump,
+                      "A folder for the inputs and the expected and actual outputs");
+
+    CLI::App& eval = add("eval", "Write the reference's answer for your tensors", eval_command);
+    add_tensor_options(eval);
+    eval.add_option("--out", options_.out, "The safetensors file to write")->required();
+
+    CLI::App& check = add("check", "Judge outputs that were computed elsewhere", check_command);
+    add_tensor_options(check);
+    check.add_option("--got", options_.got, "A safetensors file of outputs")->required();
+    check.add_option("--arch", options_.arch,
+                     "Where they were computed; without it, bounds are conservative");
+    add_arch_files(check);
+
+    CLI::App& list = add("list", "List ops, targets or faults", list_command);
+    list.add_option("what", options_.subject, "ops, targets or faults")->required();
+    add_arch_files(list);
+
+    CLI::App& audit =
+        add("audit", "Run the gate tier against each fault of the catalogue", audit_command);
+    add_targets(audit);
+    add_selection_options(audit);
+    add_repeated(audit, "--fault", options_.faults, "A glob of faults");
+
+    add("worker", "", worker_command).group("");
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error);
+      refuse_extras();  // a misspelt option is the likelier cause
+      refuse("{}", error.what());
+    }
+    refuse_extras();
+    if (!app_.get_subcommands().empty())
+      return commands_.at(app_.get_subcommands().front()->get_name())(options_);
+    fmt::print(stderr, "{}", app_.help());
+    return kBadInput;
+  }
+
+ private:
+  CLI::App& add(const std::string& name, const std::string& summary,
+                int (*command)(const Options&)) {
+    commands_[name] = command;
+    return *app_.add_subcommand(name, summary);
+  }
+
+  static void add_repeated(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                           const std::string& help) {
+    app.add_option(name, values, help + "; may be repeated")->allow_extra_args(false);
+  }
+
+  void add_arch_files(CLI::App& app) {
+    add_repeated(app, "--arch-file", options_.arch_files, "A TOML file of more architectures");
+  }
+
+  void add_targets(CLI::App& app) {
+    add_repeated(app, "--target", options_.targets, "cpu, cuda:N, hip:N or emu:ARCH");
+    add_arch_files(app);
+    app.add_option("--timeout", options_.timeout, "Seconds for one call of the implementation (10)")
+        ->check(CLI::Range(0.01, 1e6));
+  }
+
+  void add_subject_options(CLI::App& app) {
+    add_targets(app);
+    app.add_option("--impl", options_.implementation,
+                   "builtin (the default), faulty:NAME, or a plug-in's path");
+    app.add_option("--expect", options_.expect, "A TOML file of known failures");
+  }
+
+  void add_selection_options(CLI::App& app) {
+    add_repeated(app, "--op", options_.ops, "A glob of ops");
+    app.add_option("--seed", options_.seed, "Chooses the cases (0)");
+    app.add_option("--jobs", options_.jobs, "Worker processes (one a core; one on a GPU)")
+        ->check(CLI::Range(1, 1024));
+  }
+
+  void add_tensor_options(CLI::App& app) {
+    app.add_option("op", options_.subject, "See `kcts list ops`")->required();
+    app.add_option("attributes", options_.settings, "key=value");
+    app.add_option("--in", options_.in, "A safetensors file of inputs")->required();
+  }
+
+  void refuse_extras() const {
+    const std::vector<std::string> extras = app_.remaining(true);
+    if (extras.empty()) return;
+    std::vector<std::string> known;
+    if (app_.get_subcommands().empty()) {
+      for (const auto& command : commands_) known.push_back(command.first);
+      std::erase(known, "worker");
+      refuse_unknown("command", extras.front(), known);
+    }
+    for (const CLI::Option* option : app_.get_subcommands().front()->get_options()) {
+      if (option->nonpositional()) known.push_back(option->get_name());
+    }
+    refuse_unknown("option", extras.front(), known);
+  }
+
+  CLI::App app_{"A conformance suite for FP8 and ragged GPU kernels", "kcts"};
+  Options options_;
+  std::map<std::string, int (*)(const Options&)> commands_;
+};
+
+}  // namespace
+}  // namespace kcts
+
+int main(int argc, char** argv) {
+  try {
+    return kcts::CommandLine().run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "kcts: %s\n", error.what());
+    return dynamic_cast<const kcts::InputError*>(&error) != nullptr ? kcts::kBadInput
+                                                                    : kcts::kNothingTested;
+  }
+}

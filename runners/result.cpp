@@ -1,0 +1,77 @@
+#include "runners/result.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/error.hpp"
+
+namespace kcts {
+namespace {
+
+template <class Enum, size_t kCount>
+Enum parse_name(const std::array<std::string_view, kCount>& names, const std::string& name,
+                const char* what) {
+  const auto* found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) refuse_unknown(what, name, {names.begin(), names.end()});
+  return static_cast<Enum>(found - names.begin());
+}
+
+}  // namespace
+
+Result Result::of(Status status, const std::string& reason) {
+  Result result;
+  result.status = status;
+  result.reason = reason;
+  return result;
+}
+
+Result Result::failure(Status status, const Finding& finding) {
+  Result result = of(status, "");
+  result.findings = {finding};
+  return result;
+}
+
+bool Result::has(Kind kind) const {
+  return std::any_of(findings.begin(), findings.end(),
+                     [=](const Finding& f) { return f.kind == kind; });
+}
+
+Kind parse_kind(const std::string& name) { return parse_name<Kind>(kKindNames, name, "kind"); }
+
+void to_json(nlohmann::ordered_json& json, const Result& result) {
+  json["status"] = name_of(result.status);
+  if (!result.findings.empty()) json["kind"] = name_of(result.findings.front().kind);
+  if (!result.shrunk.empty()) json["shrunk"] = result.shrunk;
+  for (const Finding& finding : result.findings) {
+    json["findings"].push_back({{"kind", name_of(finding.kind)}, {"evidence", finding.evidence}});
+  }
+  if (!result.reason.empty()) json["reason"] = result.reason;
+  if (result.sampled) json["sampled"] = true;
+  if (result.conservative) json["conservative_bound"] = true;
+  json["judged"] = result.judged;
+  // JSON has no infinity.
+  if (result.bound_share > 0) json["bound_share"] = std::min(result.bound_share, 1e300);
+  if (result.aggregate_share > 0) json["aggregate_share"] = std::min(result.aggregate_share, 1e300);
+  json["seconds"] = std::round(result.seconds * 1e6) / 1e6;
+}
+
+void from_json(const nlohmann::ordered_json& json, Result& result) {
+  result.status = parse_name<Status>(kStatusNames, json.at("status"), "status");
+  for (const auto& finding : json.value("findings", nlohmann::ordered_json::array())) {
+    result.findings.push_back({parse_kind(finding.at("kind")), finding.at("evidence")});
+  }
+  result.shrunk = json.value("shrunk", "");
+  result.reason = json.value("reason", "");
+  result.sampled = json.value("sampled", false);
+  result.conservative = json.value("conservative_bound", false);
+  result.judged = json.value("judged", int64_t{0});
+  result.bound_share = json.value("bound_share", 0.0);
+  result.aggregate_share = json.value("aggregate_share", 0.0);
+  result.seconds = json.value("seconds", 0.0);
+}
+
+std::string json_line(const nlohmann::ordered_json& json) {
+  return json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace kcts

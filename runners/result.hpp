@@ -1,0 +1,56 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <vector>
+
+#include "support/finding.hpp"
+
+namespace kcts {
+
+enum class Status : uint8_t { pass, fail, crash, timeout, unsupported, weak, xfail, xpass };
+inline constexpr std::array<std::string_view, 8> kStatusNames = {
+    "pass", "fail", "crash", "timeout", "unsupported", "weak", "xfail", "xpass"};
+
+constexpr std::string_view name_of(Status status) {
+  return kStatusNames.at(static_cast<size_t>(status));
+}
+
+constexpr bool is_failure(Status status) {
+  return status == Status::fail || status == Status::crash || status == Status::timeout;
+}
+
+/// Unsupported and weak cases say nothing about an implementation.
+constexpr bool is_evidence(Status status) {
+  return status != Status::unsupported && status != Status::weak;
+}
+
+/// What happened to one case on one target.
+struct Result {
+  Status status = Status::pass;
+  std::vector<Finding> findings;  // causes first
+  std::string reason;             // for a case that is unsupported, weak or expected to fail
+  bool sampled = false;
+  bool conservative = false;
+  int64_t judged = 0;
+  double bound_share = 0;
+  double aggregate_share = 0;
+  double seconds = 0;
+  std::string shrunk;
+
+  static Result of(Status status, const std::string& reason);
+  static Result failure(Status status, const Finding& finding);
+  [[nodiscard]] bool has(Kind kind) const;
+};
+
+Kind parse_kind(const std::string& name);
+
+void to_json(nlohmann::ordered_json& json, const Result& result);
+void from_json(const nlohmann::ordered_json& json, Result& result);
+
+/// One line. Bytes that are not UTF-8, which a plug-in's message may hold, are replaced.
+std::string json_line(const nlohmann::ordered_json& json);
+
+/// The exit statuses of every command.
+enum ExitStatus : uint8_t { kConforms = 0, kDoesNotConform = 1, kBadInput = 2, kNothingTested = 3 };
+
+}  // namespace kcts

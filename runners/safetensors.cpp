@@ -1,0 +1,166 @@
+#include "runners/safetensors.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
+
+std::shared_ptr<const std::byte> map_file(const std::string& path, size_t& size) {
+  std::error_code error;
+  size = std::filesystem::file_size(path, error);
+  require(!error, "cannot read it: {}", error.message());
+  require(size >= 8, "it has {} bytes, so it is cut off or is not a safetensors file", size);
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) refuse("cannot read it: {}", std::strerror(errno));
+  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
+  close(file);
+  if (bytes == MAP_FAILED) refuse("cannot read it: {}", std::strerror(errno));
+  return {static_cast<const std::byte*>(bytes),
+          [bytes, size](const std::byte*) { munmap(bytes, size); }};
+}
+
+Shape whole_numbers(const Json& list, const std::string& name) {
+  const auto is_size = [](const Json& n) {
+    return n.is_number_unsigned() && n.get<uint64_t>() <= INT64_MAX;
+  };
+  require(list.is_array() && std::all_of(list.begin(), list.end(), is_size),
+          "the shape and offsets of '{}' must be lists of whole numbers", name);
+  return list.get<Shape>();
+}
+
+void add_tensor(TensorFile& file, const std::string& name, const Json& entry,
+                const std::shared_ptr<const std::byte>& data, Index data_bytes) {
+  const std::string shown = excerpt(name);
+  Shape shape = whole_numbers(entry.at("shape"), shown);
+  const Shape range = whole_numbers(entry.at("data_offsets"), shown);
+  require(range.size() == 2 && range[0] <= range[1], "'{}' has the offsets {}", shown,
+          to_string(range));
+  require(range[1] <= data_bytes,
+          "it is cut off: '{}' ends at byte {} of the data, but there are only {}", shown, range[1],
+          data_bytes);
+  const std::string type = entry.at("dtype");
+  const auto* format = std::find_if(kFormats.begin(), kFormats.end(),
+                                    [&](const Format& f) { return f.safetensors_name == type; });
+  if (format == kFormats.end()) {
+    file.foreign[name] = type;
+    return;
+  }
+  if (format->dtype == DType::e2m1) {
+    require(!shape.empty() && shape.back() % 2 == 0, "'{}' is F4, so its last size must be even",
+            shown);
+    shape.back() /= 2;
+  }
+  const Tensor tensor(format->dtype, shape,
+                      std::shared_ptr<const std::byte>(data, data.get() + range[0]));
+  require(tensor.bytes() == range[1] - range[0], "'{}' is {} {}, which takes {} bytes, but has {}",
+          shown, type, to_string(shape), tensor.bytes(), range[1] - range[0]);
+  file.tensors.emplace(name, tensor);
+}
+
+TensorFile parse_file(const std::string& path) {
+  size_t size = 0;
+  const auto bytes = map_file(path, size);
+  const auto* text = reinterpret_cast<const char*>(bytes.get());
+  const uint64_t header_bytes = load_bits(bytes.get(), 8);
+  require(header_bytes <= kLongestHeader && (size == 8 || text[8] == '{'),
+          "it is not a safetensors file (safetensors.torch.save_file writes one)");
+  require(header_bytes <= size - 8,
+          "it is cut off: its header has {} bytes, but the whole file has {}", header_bytes, size);
+  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
+    require(depth < 8, "its header is nested too deeply");
+    return true;
+  };
+  const Json header = Json::parse(text + 8, text + 8 + header_bytes, shallow);
+  const std::shared_ptr<const std::byte> data(bytes, bytes.get() + 8 + header_bytes);
+  TensorFile file;
+  for (const auto& [name, entry] : header.items()) {
+    if (name != "__metadata__")
+      add_tensor(file, name, entry, data, static_cast<Index>(size - 8 - header_bytes));
+  }
+  return file;
+}
+
+}  // namespace
+
+std::string TensorFile::foreign_note() const {
+  std::string note;
+  for (const auto& [name, type] : foreign) {
+    note += fmt::format("; '{}' has type {}, which no op takes", excerpt(name), excerpt(type));
+  }
+  return note;
+}
+
+TensorFile read_safetensors(const std::string& path) {
+  try {
+    return parse_file(path);
+  } catch (const InputError& error) {
+    refuse("{}: {}", path, error.what());
+  } catch (const Json::exception& error) {
+    refuse("{}: its header is damaged: {}", path, excerpt(error.what()));
+  }
+}
+
+void write_safetensors(const std::string& path, const Tensors& tensors, Settings metadata) {
+  metadata.insert({{"format", "pt"}, {"kcts_format_version", "1"}});
+  // Widest first, so that every tensor is aligned.
+  std::vector<std::pair<std::string, Tensor>> ordered(tensors.begin(), tensors.end());
+  std::stable_sort(ordered.begin(), ordered.end(), [](const auto& a, const auto& b) {
+    return format_of(a.second.dtype()).bytes > format_of(b.second.dtype()).bytes;
+  });
+  Json header = {{"__metadata__", metadata}};
+  Index offset = 0;
+  for (const auto& [name, tensor] : ordered) {
+    Shape shape = tensor.shape();
+    if (tensor.dtype() == DType::e2m1) shape.back() *= 2;
+    header[name] = {{"dtype", format_of(tensor.dtype()).safetensors_name},
+                    {"shape", shape},
+                    {"data_offsets", {offset, offset + tensor.bytes()}}};
+    offset += tensor.bytes();
+  }
+  std::string text = header.dump();
+  text.resize(ceil_div(std::ssize(text), 8) * 8, ' ');
+
+  std::error_code error;
+  // Renaming would replace a device or a pipe, such as /dev/null, so those are written in place.
+  const bool in_place = std::filesystem::is_other(path, error);
+  const std::string draft = in_place ? path : fmt::format("{}.{}.part", path, getpid());
+  std::ofstream file(draft, std::ios::binary);
+  if (!file) refuse("cannot write {}: {}", path, std::strerror(errno));
+  const auto room = in_place ? UINT64_MAX : std::filesystem::space(draft, error).available;
+  const uint64_t header_bytes = text.size();
+  file.write(reinterpret_cast<const char*>(&header_bytes), 8) << text;
+  for (const auto& [name, tensor] : ordered) {
+    constexpr Index kPiece = Index{1} << 24;
+    const int width = format_of(tensor.dtype()).bytes;
+    std::vector<std::byte> piece(std::min(tensor.size(), kPiece) * width);
+    for (Index first = 0; first < tensor.size() && file && static_cast<uint64_t>(offset) <= room;
+         first += kPiece) {
+      const Index count = std::min(kPiece, tensor.size() - first);
+      tensor.copy_to(piece.data(), first, count);
+      file.write(reinterpret_cast<const char*>(piece.data()), count * width);
+    }
+  }
+  file.close();
+  error = file ? std::error_code() : std::error_code(errno, std::generic_category());
+  if (static_cast<uint64_t>(offset) > room)
+    error = std::make_error_code(std::errc::no_space_on_device);
+  if (!error && !in_place) std::filesystem::rename(draft, path, error);
+  if (!error) return;
+  if (!in_place) std::filesystem::remove(draft);
+  refuse("cannot write the {} bytes of {}: {}", offset, path, error.message());
+}
+
+}  // namespace kcts

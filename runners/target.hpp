@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cases/plan.hpp"
+#include "tolerances/architectures.hpp"
+
+namespace kcts {
+
+/// `cpu`, `cuda:N`, `hip:N` or `emu:ARCH`.
+struct Target {
+  std::string kind;
+  int index = 0;
+  std::string arch;  // empty for a GPU, which says what it is
+
+  static Target parse(const std::string& text, const Architectures& architectures);
+  [[nodiscard]] std::string text() const;
+  /// The text, with a mark if results on it are emulated.
+  [[nodiscard]] std::string label() const;
+  [[nodiscard]] Capacity capacity() const;
+  [[nodiscard]] bool is_emulated() const { return kind == "emu"; }
+};
+
+/// The built-in architectures and those in `files`.
+Architectures load_architectures(const std::vector<std::string>& files);
+
+/// The names of the emulated targets.
+std::vector<std::string> emulated_targets(const Architectures& architectures);
+
+}  // namespace kcts
