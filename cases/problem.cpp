@@ -15,12 +15,13 @@ Problem::Problem(const Case& source) : op_(&find_op(source.op())), seed_(source.
   answers_ = op_->reference(call_);
 
   const auto count = [&](const std::string& name, const Tensor& tensor) {
-    elements_ += tensor.size();
-    bytes_ += layout(name, tensor.shape()).extent() * format_of(tensor.dtype()).bytes;
+    const Index extent = layout(name, tensor.shape()).extent();
+    work_ += tensor.size();
+    elements_ += extent;
+    bytes_ += extent * format_of(tensor.dtype()).bytes;
   };
   for (const auto& [name, tensor] : call_.inputs) count(name, tensor);
   for (const Answer& answer : answers_) count(answer.name, answer.value);
-  work_ += elements_;
 }
 
 void Problem::add_input(const std::string& name, const Tensor& tensor, const std::string& layout) {

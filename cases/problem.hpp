@@ -43,7 +43,7 @@ class Problem {
   [[nodiscard]] bool is_large() const { return work_ > kLargeWork; }
   /// The storage of all inputs and outputs.
   [[nodiscard]] Index bytes() const { return bytes_; }
-  /// The number of elements in all inputs and outputs: the size that shrinking reduces.
+  /// The elements that all inputs and outputs span, gaps included: the size that shrinking reduces.
   [[nodiscard]] Index elements() const { return elements_; }
 
   /// Computes the inputs once and keeps them, for a problem that is not large.

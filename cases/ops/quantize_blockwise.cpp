@@ -44,8 +44,8 @@ LargeCases large() {
       add(rows, 130, LargeCase::When::every_gate);
       add(rows * 128, 2, LargeCase::When::sampled_gate);
     }
-    for (const Index rows : rows_around_32_bits(8192, DType::bf16)) {
-      add(rows, 8192, LargeCase::When::sampled_gate);
+    for (const Index rows : rows_around_32_bits(1024, DType::bf16)) {
+      add(rows, 1024, LargeCase::When::sampled_gate);
     }
     add((Index{1} << 28) + 1, 1, LargeCase::When::sampled_gate);  // 2^32 threads at 16 a row
   }

@@ -12,17 +12,25 @@ template <class A, class B>
   requires std::is_arithmetic_v<A> && std::is_arithmetic_v<B>
 constexpr std::common_type_t<A, B> min(A a, B b) {
   using T = std::common_type_t<A, B>;
-  if constexpr (std::is_floating_point_v<T>) return fmin(T(a), T(b));
-  return T(b) < T(a) ? T(b) : T(a);
+  return T(b) < T(a) || a != a ? T(b) : T(a);
 }
 
 template <class A, class B>
   requires std::is_arithmetic_v<A> && std::is_arithmetic_v<B>
 constexpr std::common_type_t<A, B> max(A a, B b) {
   using T = std::common_type_t<A, B>;
-  if constexpr (std::is_floating_point_v<T>) return fmax(T(a), T(b));
-  return T(a) < T(b) ? T(b) : T(a);
+  return T(a) < T(b) || a != a ? T(b) : T(a);
 }
+
+// On a GPU these drop any NaN. The C library's give NaN for a signalling one.
+inline float kcts_fminf(float a, float b) { return a == b && signbit(b) ? b : min(a, b); }
+inline float kcts_fmaxf(float a, float b) { return a == b && signbit(a) ? b : max(a, b); }
+namespace std {  // NOLINT(bugprone-std-namespace-modification): for those who write std::fmaxf
+using ::kcts_fmaxf;
+using ::kcts_fminf;
+}  // namespace std
+#define fminf kcts_fminf
+#define fmaxf kcts_fmaxf
 
 inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }

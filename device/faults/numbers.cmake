@@ -1,0 +1,36 @@
+# Formats, scales and rounding.
+
+fault(fnuz-max-448 quantize_blockwise "448 is used as the maximum of e4m3fnuz (ROCm/TransformerEngine#485)")
+patch(kernels/scale.cuh
+      [[largest_of(host.type("format"))]]
+      [[largest_of(host.is("format", "e4m3fnuz") ? Type::e4m3fn : host.type("format"))]])
+
+fault(ocp-bytes-for-fnuz cast "OCP bytes are written where FNUZ was asked for (FBGEMM#4708)")
+patch(ops/cast.cu
+      [[from_float(args.y.type,]]
+      [[from_float(args.y.type == Type::e4m3fnuz ? Type::e4m3fn : args.y.type,]])
+
+fault(amax-zero-gives-nan quantize_blockwise "a block of zeros is scaled by max / 0 (pytorch/ao#4762)")
+patch(kernels/scale.cuh
+      [[if (amax == 0 || isinf(amax)]]
+      [[if (amax == 0) return recipe.largest / amax; if (isinf(amax)]])
+
+fault(infinite-scale compute_scale "a quotient that overflows is kept (TransformerEngine#786)")
+patch(kernels/scale.cuh [[if (isinf(scale)) scale = recipe.instead_of_infinity;]] "")
+
+fault(scale-in-double compute_scale "scale_inv comes from a scale that was never rounded to f32 (ROCm/TransformerEngine#609)")
+patch(ops/compute_scale.cu
+      [[store(args.scale_inv, 0, i, inverse_of(scale));]]
+      [[const double wide = double{args.recipe.largest} / load(args.amax, 0, i);
+    store(args.scale_inv, 0, i, float(wide) == scale ? float(1 / wide) : inverse_of(scale));]])
+
+fault(scale-by-reciprocal quantize_blockwise "the scale is max x (1 / amax), with two roundings (ROCm/TransformerEngine#609)")
+patch(kernels/scale.cuh [[__fdiv_rn(recipe.largest, amax)]] [[recipe.largest * __frcp_rn(amax)]])
+
+fault(ties-away cast "ties round away from zero, not to even")
+patch(kcts/minifloat.hpp [[const uint32_t odd = (moved >> dropped) & 1;]] [[const uint32_t odd = 1;]])
+
+fault(overflow-gives-nan cast "a finite overflow is not saturated (pytorch#178817)")
+patch(kcts/minifloat.hpp
+      [[if (clamp == Clamp::all || (clamp == Clamp::finite && magnitude != 0x7F800000U)) {]]
+      [[if (clamp == Clamp::all && magnitude == 0x7F800000U) {]])
