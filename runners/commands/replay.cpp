@@ -64,6 +64,8 @@ int replay_command(const Options& options) {
         worker.run(job.c, {.threads = available_cores(), .explain = true, .dump = dump});
     expectations.apply(job, result);
     fmt::print("{}", describe(job, result, job.c.text()));
+    if (is_failure(result.status))
+      fmt::print("  the case spans {} elements\n", Problem(job.c).elements());
     if (!dump.empty()) fmt::print("  tensors are in {}\n", dump);
     std::fflush(stdout);
     failed |= is_failure(result.status);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
+// NOLINTBEGIN(misc-redundant-expression,bugprone-std-namespace-modification): a != a means NaN
 template <class A, class B>
   requires std::is_arithmetic_v<A> && std::is_arithmetic_v<B>
 constexpr std::common_type_t<A, B> min(A a, B b) {
@@ -25,12 +26,13 @@ constexpr std::common_type_t<A, B> max(A a, B b) {
 // On a GPU these drop any NaN. The C library's give NaN for a signalling one.
 inline float kcts_fminf(float a, float b) { return a == b && signbit(b) ? b : min(a, b); }
 inline float kcts_fmaxf(float a, float b) { return a == b && signbit(a) ? b : max(a, b); }
-namespace std {  // NOLINT(bugprone-std-namespace-modification): for those who write std::fmaxf
+namespace std {  // for those who write std::fmaxf
 using ::kcts_fmaxf;
 using ::kcts_fminf;
 }  // namespace std
 #define fminf kcts_fminf
 #define fmaxf kcts_fmaxf
+// NOLINTEND(misc-redundant-expression,bugprone-std-namespace-modification)
 
 inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }

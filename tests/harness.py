@@ -1,0 +1,114 @@
+"""Runs the kcts under test, and moves NumPy arrays in and out of it."""
+
+import json
+import os
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("KCTS_BUILD", ROOT / "build"))
+KCTS = BUILD / "kcts"
+
+TYPES = {
+    "f32": ("F32", np.float32),
+    "f16": ("F16", np.float16),
+    "bf16": ("BF16", ml_dtypes.bfloat16),
+    "e4m3fn": ("F8_E4M3", ml_dtypes.float8_e4m3fn),
+    "e5m2": ("F8_E5M2", ml_dtypes.float8_e5m2),
+    "e4m3fnuz": ("F8_E4M3FNUZ", ml_dtypes.float8_e4m3fnuz),
+    "e5m2fnuz": ("F8_E5M2FNUZ", ml_dtypes.float8_e5m2fnuz),
+    "e8m0": ("F8_E8M0", ml_dtypes.float8_e8m0fnu),
+    "e2m1": ("F4", ml_dtypes.float4_e2m1fn),
+    "i32": ("I32", np.int32),
+    "i64": ("I64", np.int64),
+    "u8": ("U8", np.uint8),
+    "f64": ("F64", np.float64),
+}
+NUMPY = {name: np.dtype(dtype) for name, (_, dtype) in TYPES.items()}
+STORED = {stored: np.dtype(dtype) for stored, dtype in TYPES.values()}
+FP8 = ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz"]
+
+
+def kcts(*arguments, status=0, **options):
+    """The command's output, both streams together. Fails the test on another exit status."""
+    done = subprocess.run(
+        [KCTS, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        **options,
+    )
+    assert done.returncode == status, done.stdout
+    return done.stdout
+
+
+def save(path, arrays):
+    header, data = {}, b""
+    for name, array in arrays.items():
+        stored = next(stored for stored, dtype in STORED.items() if dtype == array.dtype)
+        raw = np.frombuffer(array.tobytes(), np.uint8)
+        if stored == "F4":
+            raw = raw[0::2] | raw[1::2] << 4
+        offsets = [len(data), len(data) + raw.size]
+        header[name] = {"dtype": stored, "shape": array.shape, "data_offsets": offsets}
+        data += raw.tobytes()
+    text = json.dumps(header).encode()
+    Path(path).write_bytes(struct.pack("<Q", len(text)) + text + data)
+    return path
+
+
+def load(path):
+    content = Path(path).read_bytes()
+    (length,) = struct.unpack_from("<Q", content)
+    header = json.loads(content[8 : 8 + length])
+    header.pop("__metadata__", None)
+    arrays = {}
+    for name, entry in header.items():
+        raw = np.frombuffer(content, np.uint8, offset=8 + length)[slice(*entry["data_offsets"])]
+        if entry["dtype"] == "F4":
+            raw = np.stack([raw & 15, raw >> 4], axis=-1).reshape(-1)
+        arrays[name] = raw.copy().view(STORED[entry["dtype"]]).reshape(entry["shape"])
+    return arrays
+
+
+def words(attributes):
+    return [f"{name}={value}" for name, value in attributes.items()]
+
+
+def evaluate(op, inputs, **attributes):
+    """The reference's outputs, by `kcts eval`."""
+    with tempfile.TemporaryDirectory() as folder:
+        given = save(f"{folder}/in", inputs)
+        kcts("eval", op, *words(attributes), "--in", given, "--out", f"{folder}/out")
+        return load(f"{folder}/out")
+
+
+def check(op, inputs, outputs, arch="cpu", status=0, **attributes):
+    """What `kcts check` says of these outputs."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = ["--in", save(f"{folder}/in", inputs), "--got", save(f"{folder}/got", outputs)]
+        return kcts("check", op, *words(attributes), *files, "--arch", arch, status=status)
+
+
+def bits(array):
+    return array.view(f"u{array.itemsize}")
+
+
+def assert_same_bits(got, want):
+    """Any NaN stands for any other; the sign of zero counts."""
+    assert (got.dtype, got.shape) == (want.dtype, want.shape)
+    with np.errstate(invalid="ignore"):
+        both_nan = np.isnan(got.astype(np.float32)) & np.isnan(want.astype(np.float32))
+    np.testing.assert_array_equal(bits(got)[~both_nan], bits(want)[~both_nan])
+
+
+def records(folder):
+    """The header and the cases' records of a results.jsonl."""
+    header, *cases = map(json.loads, (Path(folder) / "results.jsonl").read_text().splitlines())
+    return header, cases
