@@ -108,6 +108,9 @@ Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t
   if (fill == "powers") {
     return of_values([](uint64_t r) { return power_of_two(static_cast<int>(r % 7) - 3); });
   }
+  if (fill == "small_powers") {
+    return of_values([](uint64_t r) { return power_of_two(static_cast<int>(r % 3) - 1); });
+  }
   if (fill == "factors") {
     return of_values([](uint64_t r) {
       return (1 + unit_interval(r)) * power_of_two(static_cast<int>((r >> 32) % 8) - 6);

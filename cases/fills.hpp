@@ -18,7 +18,7 @@ inline const std::vector<std::string> kValueFills = {
 inline const std::vector<std::string> kSumFills = {"ones",     "integers", "ramp",   "uniform",
                                                    "positive", "normal",   "sparse", "tiny",
                                                    "wide",     "spiked"};
-inline const std::vector<std::string> kScaleFills = {"ones", "powers", "factors"};
+inline const std::vector<std::string> kScaleFills = {"ones", "powers", "factors", "small_powers"};
 inline const std::vector<std::string> kIndexPatterns = {"same", "reversed", "sorted",
                                                         "runs", "skewed",   "random"};
 

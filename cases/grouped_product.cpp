@@ -89,7 +89,7 @@ Edges ProductShape::edges() {
   return all;
 }
 
-LargeCases ProductShape::large(const std::string& fields) {
+LargeCases ProductShape::large(DType dtype, const std::string& fields) {
   using When = LargeCase::When;
   LargeCases cases = {
       {"groups=128x16,n=2048,k=5120,b=transposed,fill=normal", When::every_gate},
@@ -99,7 +99,7 @@ LargeCases ProductShape::large(const std::string& fields) {
       {"groups=1x65537,m=2,n=3,k=5,layout=3d3d,fill=integers"},
       {"groups=4194368,n=1,k=2,fill=integers"},  // more than 65535 tiles of 64 rows
       {"groups=4194368,m=1,k=2,layout=3d2d,fill=integers"}};
-  for (const Index count : rows_around_32_bits(Index{1} << 20, DType::e4m3fn)) {
+  for (const Index count : rows_around_32_bits(Index{1} << 20, dtype)) {
     cases.push_back({fmt::format("groups=2x{},n=4096,k=256,b=transposed,fill=integers", count)});
     cases.push_back({fmt::format("groups=4096x{},n=2,k=256,fill=integers", count)});
     cases.push_back({fmt::format("groups=2x{},m=1024,n=1024,layout=2d2d,fill=integers", count)});
@@ -120,6 +120,13 @@ void ProductShape::build(const Case& c, Problem& problem, DType a_type, DType b_
   const double products = static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
                           static_cast<double>(layout == "3d3d" ? groups : 1);
   problem.add_work(static_cast<Index>(std::min(products / 4, 1e15)) + 64 * groups);
+}
+
+DType second_format(const Case& c) {
+  const DType first = c.dtype("format");
+  if (!c.flag("mixed")) return first;
+  const DType ocp = format_of(first).exponent_bits == 4 ? DType::e5m2 : DType::e4m3fn;
+  return is_fnuz(first) ? other_flavour(ocp) : ocp;
 }
 
 }  // namespace kcts

@@ -17,8 +17,8 @@ struct ProductShape {
   static std::vector<Attribute> data_fields(const std::vector<Attribute>& more);
   static void draw(Draw& draw);
   static Edges edges();
-  /// `fields` is added to each case.
-  static LargeCases large(const std::string& fields);
+  /// For operands as wide as `dtype`. `fields` is added to each case.
+  static LargeCases large(DType dtype, const std::string& fields);
 
   /// Adds `a`, `b` and `offsets`, and lays out `out`.
   void build(const Case& c, Problem& problem, DType a_type, DType b_type) const;
@@ -31,5 +31,8 @@ struct ProductShape {
   Index k;
   Index longest_sum;
 };
+
+/// The type of the second FP8 operand: `format`, or if `mixed` the other one of its flavour.
+DType second_format(const Case& c);
 
 }  // namespace kcts

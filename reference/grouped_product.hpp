@@ -4,7 +4,13 @@
 
 namespace kcts {
 
-/// The unscaled products of a grouped GEMM, in any of its four layouts.
+/// The length along k of the terms that share their scales.
+inline constexpr Index kScaleBlock = 128;
+
+template <class Tile>
+class TileCache;
+
+/// The products of a grouped GEMM, in any of its four layouts.
 class GroupedProduct {
  public:
   /// Where an output element lies. `row` and `col` count along the whole of the operand.
@@ -13,6 +19,9 @@ class GroupedProduct {
     Index row;
     Index col;
   };
+
+  /// The scale of a row of a, or a column of b, in one block of k. Both count as in Position.
+  using Factor = std::function<double(Index group, Index line, Index block)>;
 
   /// Reads and checks `a`, `b` and `offsets`.
   GroupedProduct(const Call& call, const DTypes& operand_types);
@@ -26,12 +35,16 @@ class GroupedProduct {
   [[nodiscard]] bool splits_cols() const { return a_.rank() == 3 && b_.rank() == 2; }
   [[nodiscard]] bool splits_depth() const { return a_.rank() == 2 && b_.rank() == 2; }
 
+  /// Scales the terms themselves, for ops whose kernels may scale before they have added them all.
+  void scale_terms(Factor of_a, Factor of_b);
+
   /// Past the last offset, `group` equals groups().
   [[nodiscard]] Position position(Index element) const;
 
   /// The output, with `finish` applied to each element's sum.
-  [[nodiscard]] Answer answer(const std::string& name, DType dtype,
-                              const std::function<void(Sum&, const Position&)>& finish) const;
+  [[nodiscard]] Answer answer(
+      const std::string& name, DType dtype,
+      const std::function<void(Sum&, const Position&)>& finish = nullptr) const;
 
  private:
   struct Range {
@@ -44,7 +57,6 @@ class GroupedProduct {
     Range cols;
   };
   struct Tile;
-  class TileCache;
 
   [[nodiscard]] Extent extent(Index group) const;
   [[nodiscard]] double a_at(Index group, Index row, Index k) const;
@@ -60,7 +72,12 @@ class GroupedProduct {
   Index cols_;
   Index groups_ = 0;
   std::vector<Index> boundaries_;
-  std::shared_ptr<TileCache> tiles_;
+  Factor a_factor_;
+  Factor b_factor_;
+  std::shared_ptr<TileCache<Tile>> tiles_;
 };
+
+/// Refuses two FP8 inputs of which one is OCP and the other FNUZ.
+void require_one_flavour(const Call& call, const std::string& first, const std::string& second);
 
 }  // namespace kcts

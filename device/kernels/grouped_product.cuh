@@ -47,20 +47,33 @@ static __device__ inline GroupOperands operands_of(const Product& p, int64_t gro
           first};
 }
 
+/// One k of a patch's rows or columns.
+struct alignas(16) Strip {
+  float values[kPatch];
+};
+
+/// One access of 16 bytes. Assignment would be split into four, which the emulator checks apart.
+KCTS_INLINE void copy_strip(Strip& to, const Strip& from) {
+  __builtin_memcpy(&to, &from, sizeof(Strip));
+}
+
 /// A slice of an operand, with k first. Padded against bank conflicts.
-struct alignas(16) Panel {
-  float values[kProductDepth][kProductTile + kPatch];
+struct Panel {
+  Strip strips[kProductDepth][kProductTile / kPatch + 1];
 };
 
 /// `lines` has a's rows, or b's columns, as its rows. Lines are zero-filled up to a whole patch.
 static __device__ inline void load_panel(Panel& panel, const View lines, int64_t first_line,
                                          int64_t first_k, unsigned depth) {
   const auto count = static_cast<unsigned>(least(kProductTile, lines.rows - first_line));
-  const unsigned padded = (count + kPatch - 1) / kPatch * kPatch;
-  for (unsigned i = threadIdx.x; i < padded * depth; i += blockDim.x) {
-    const unsigned line = i / depth;
+  for (unsigned i = threadIdx.x; i < (count + kPatch - 1) / kPatch * depth; i += blockDim.x) {
     const unsigned k = i % depth;
-    panel.values[k][line] = line < count ? load(lines, first_line + line, first_k + k) : 0;
+    Strip strip;
+    for (unsigned j = 0; j < kPatch; ++j) {
+      const unsigned line = i / depth * kPatch + j;
+      strip.values[j] = line < count ? load(lines, first_line + line, first_k + k) : 0;
+    }
+    copy_strip(panel.strips[k][i / depth], strip);
   }
 }
 
@@ -76,8 +89,8 @@ static __device__ inline void accumulate(const GroupOperands& g, int64_t top, in
   __shared__ Panel a_panel;
   __shared__ Panel b_panel;
   const bool active = patch.row < g.out.rows && patch.col < g.out.cols;
-  const int64_t row = patch.row - top;
-  const int64_t col = patch.col - left;
+  const int64_t row = (patch.row - top) / kPatch;
+  const int64_t col = (patch.col - left) / kPatch;
   Patch local = patch;
   for (int64_t start = first_k; start < end_k; start += kProductDepth) {
     const auto depth = static_cast<unsigned>(least(kProductDepth, end_k - start));
@@ -85,12 +98,12 @@ static __device__ inline void accumulate(const GroupOperands& g, int64_t top, in
     load_panel(b_panel, transposed(g.b), left, start, depth);
     __syncthreads();  // the panels are complete
     for (unsigned k = 0; active && k < depth; ++k) {
-      const float4 a = *reinterpret_cast<const float4*>(&a_panel.values[k][row]);
-      const float4 b = *reinterpret_cast<const float4*>(&b_panel.values[k][col]);
-      const float x[kPatch] = {a.x, a.y, a.z, a.w};
-      const float y[kPatch] = {b.x, b.y, b.z, b.w};
+      Strip x;
+      Strip y;
+      copy_strip(x, a_panel.strips[k][row]);
+      copy_strip(y, b_panel.strips[k][col]);
       for (int i = 0; i < kPatch; ++i) {
-        for (int j = 0; j < kPatch; ++j) local.sums[i][j] += x[i] * y[j];
+        for (int j = 0; j < kPatch; ++j) local.sums[i][j] += x.values[i] * y.values[j];
       }
     }
     __syncthreads();  // the panels are free again
@@ -128,6 +141,11 @@ static __device__ __forceinline__ void for_each_tile(const Product& product, Mul
 static __device__ inline void accumulate_all(const GroupOperands& g, int64_t top, int64_t left,
                                              Patch& patch) {
   accumulate(g, top, left, 0, g.a.cols, patch);
+}
+
+static __device__ inline float unscaled(const GroupOperands& /*g*/, int64_t /*row*/,
+                                        int64_t /*col*/, float sum) {
+  return sum;
 }
 
 #ifdef KCTS_EMULATED

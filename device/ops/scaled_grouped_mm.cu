@@ -2,6 +2,8 @@
 
 namespace kcts::kernels::scaled_grouped_mm {
 
+constexpr int kScaleBlock = 128;
+
 struct Args {
   Product product;
   View scale_a;
@@ -28,10 +30,47 @@ KCTS_KERNEL void scaled_grouped_mm_kernel(const Args args) {
       });
 }
 
+/// Adds up one scale block at a time, and promotes its sums with their scales. Blocks tile the
+/// whole operands, so a group's first and last may be partial.
+static __device__ inline void accumulate_blocks(const Args& args, const GroupOperands& g,
+                                                int64_t top, int64_t left, Patch& patch) {
+  const auto origin = [&](Split split) { return args.product.split == split ? g.first : 0; };
+  const View scale_a = batch_of(args.scale_a, g.group);
+  const View scale_b = batch_of(args.scale_b, g.group);
+  for (int64_t start = 0, end = 0; start < g.a.cols; start = end) {
+    const int64_t block = (origin(Split::depth) + start) / kScaleBlock;
+    end = least((block + 1) * kScaleBlock - origin(Split::depth), g.a.cols);
+    Patch part{patch.row, patch.col, {}};
+    accumulate(g, top, left, start, end, part);
+    for (int i = 0; i < kPatch && patch.row + i < g.out.rows; ++i) {
+      for (int j = 0; j < kPatch && patch.col + j < g.out.cols; ++j) {
+        const float scale =
+            load(scale_a, origin(Split::rows) + patch.row + i, block) *
+            load(scale_b, block, (origin(Split::cols) + patch.col + j) / kScaleBlock);
+        patch.sums[i][j] += part.sums[i][j] * scale;
+      }
+    }
+  }
+}
+
+KCTS_KERNEL void scaled_grouped_mm_blockwise_kernel(const Args args) {
+  for_each_tile(
+      args.product,
+      [&](const GroupOperands& g, int64_t top, int64_t left, Patch& patch) {
+        accumulate_blocks(args, g, top, left, patch);
+      },
+      unscaled);
+}
+
 #ifdef KCTS_EMULATED
 static void launch(Host& host) {
   const Args args{product_of(host), host.view("scale_a"), host.view("scale_b")};
-  KCTS_LAUNCH(host, scaled_grouped_mm_kernel, args, product_grid(host, args.product), {kBlock});
+  const Extent grid = product_grid(host, args.product);
+  if (host.rank("scale_a") == host.rank("a")) {
+    KCTS_LAUNCH(host, scaled_grouped_mm_blockwise_kernel, args, grid, {kBlock});
+    return;
+  }
+  KCTS_LAUNCH(host, scaled_grouped_mm_kernel, args, grid, {kBlock});
 }
 
 KCTS_IMPLEMENT("scaled_grouped_mm", launch);
