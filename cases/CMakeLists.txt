@@ -1,11 +1,17 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ops/*.cpp)
+# Generators do no heavy work, and are many. Fills do.
+set(light ${sources})
+list(FILTER light EXCLUDE REGEX "/(fills|layout)[.]cpp$")
+set_source_files_properties(${light} PROPERTIES COMPILE_OPTIONS -O1)
+
+list(FILTER sources EXCLUDE REGEX "/(draw_case|plan|shrink)[.]cpp$")
 kcts_add_registering_library(kcts_cases ${sources})
 kcts_expose_folder(kcts_cases_objects)
 file(GLOB corpus CONFIGURE_DEPENDS corpus/*.txt)
 kcts_embed(kcts_cases_objects embedded_corpus ${corpus})
-target_link_libraries(kcts_cases_objects PUBLIC kcts_reference_objects PRIVATE rapidcheck)
+target_link_libraries(kcts_cases_objects PUBLIC kcts_reference_objects)
 target_link_libraries(kcts_cases INTERFACE kcts_reference)
 
-# Generators do no heavy work, and are many. Fills do.
-list(FILTER sources EXCLUDE REGEX "/(fills|layout)[.]cpp$")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
+# Apart, because Debian's RapidCheck cannot go into a shared library.
+add_library(kcts_search STATIC draw_case.cpp plan.cpp shrink.cpp)
+target_link_libraries(kcts_search PUBLIC kcts_cases_objects PRIVATE rapidcheck)

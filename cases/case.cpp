@@ -55,6 +55,8 @@ Case Case::with(const Settings& changes) const {
   return {op_, fields};
 }
 
+void require_valid(const Case& c) { static_cast<void>(Problem(c)); }
+
 std::vector<Case> parse_case_lines(std::string_view text, const std::string& path) {
   std::vector<Case> cases;
   const std::vector<std::string> lines = split(text, '\n');
@@ -63,7 +65,7 @@ std::vector<Case> parse_case_lines(std::string_view text, const std::string& pat
     try {
       if (line.empty()) continue;
       cases.push_back(Case::parse(line));
-      Problem{cases.back()};  // refuses one that breaks the contract
+      require_valid(cases.back());
     } catch (const InputError& error) {
       refuse("{}:{}: {}", path, i + 1, error.what());
     }

@@ -24,6 +24,9 @@ class Case : public Attributes {
 /// Every field of an op's cases, in the order of the text.
 const std::vector<Attribute>& fields_of(const std::string& op);
 
+/// Refuses a case that breaks its op's contract.
+void require_valid(const Case& c);
+
 /// The cases in a file's text: one on a line, with blank lines and `#` comments.
 std::vector<Case> parse_case_lines(std::string_view text, const std::string& path);
 

@@ -1,22 +1,14 @@
 #include "cases/draw.hpp"
 
-#include <rapidcheck/Gen.h>
-#include <rapidcheck/Random.h>
-#include <rapidcheck/gen/Exec.h>
-#include <rapidcheck/gen/Numeric.h>
-
 #include "cases/family.hpp"
-#include "support/mix.hpp"
 
 namespace kcts {
 
-Draw::Draw(std::string op, Index budget, std::optional<Traits> traits)
-    : op_(std::move(op)), budget_(budget), traits_(std::move(traits)) {}
+Draw::Draw(std::string op, Index budget, std::optional<Traits> traits, Source source)
+    : op_(std::move(op)), budget_(budget), traits_(std::move(traits)), source_(source) {}
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): valid only while a case is drawn
 Index Draw::between(Index least, Index most) {
-  // inRange scales with RapidCheck's size; draw_case uses the nominal one, at which it is whole.
-  return most <= least ? least : *rc::gen::inRange(least, most + 1);
+  return most <= least ? least : source_(least, most);
 }
 
 Index Draw::size(Index most, const std::vector<Index>& units) {
@@ -80,17 +72,6 @@ Case Draw::finish() {
   if (one_in(4)) set("grid", between(1, 3));
   set("seed", between(0, 9999));
   return {op_, fields_};
-}
-
-Case draw_case(const std::string& op, uint64_t seed, Index index, Index budget,
-               const std::optional<Traits>& traits) {
-  const auto generator = rc::gen::exec([&] {
-    Draw draw(op, budget, traits);
-    find_family(op).draw(draw);
-    return draw.finish().text();
-  });
-  return Case::parse(
-      generator(rc::Random(mix(stream_key(seed, op), index)), rc::kNominalSize).value());
 }
 
 }  // namespace kcts

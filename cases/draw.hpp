@@ -10,11 +10,14 @@ struct Traits {
   std::string fp8;  // none, ocp or fnuz
 };
 
-/// The choices that make one case. This is the only way in which families meet RapidCheck.
+/// The choices that make one case.
 class Draw {
  public:
+  /// Gives a number from `least` to `most`.
+  using Source = Index (*)(Index least, Index most);
+
   /// `traits` is unset for the cases that all targets share.
-  Draw(std::string op, Index budget, std::optional<Traits> traits);
+  Draw(std::string op, Index budget, std::optional<Traits> traits, Source source);
 
   /// About how many elements the case should have at most.
   [[nodiscard]] Index budget() const { return budget_; }
@@ -52,6 +55,7 @@ class Draw {
   std::string op_;
   Index budget_;
   std::optional<Traits> traits_;
+  Source source_;
   Settings fields_;
 };
 

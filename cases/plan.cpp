@@ -28,7 +28,7 @@ bool is_planned(const LargeCase& large, const Case& c, Tier tier, Capacity capac
 }  // namespace
 
 std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
-                                const Traits& traits) {
+                                const Traits& traits, const Constraints& constraints) {
   std::vector<Case> cases;
   std::set<std::string> seen;
   const auto add = [&](const Case& c) {
@@ -44,13 +44,16 @@ std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacit
                           : std::array<Index, 3>{40, 400, 8000}.at(static_cast<size_t>(plan.tier));
   for (Index i = 0; i < drawn; ++i) {
     // Four cases in five are the same on every target, so that two vendors' runs compare.
-    add(draw_case(op, plan.seed, i, budget_for(plan.tier, i),
-                  i % 5 == 4 ? std::optional(traits) : std::nullopt));
+    const Case c = draw_case(op, plan.seed, i, budget_for(plan.tier, i),
+                             i % 5 == 4 ? std::optional(traits) : std::nullopt);
+    // Some stay as drawn: outside its constraints, an implementation must decline or be right.
+    add(i % 8 == 7 ? c : constraints.nearest_to(c));
   }
   for (const LargeCase& large : find_family(op).large()) {
     Case c = Case::parse(op + ":v1:" + large.fields);
     if (large.when != LargeCase::When::exhaustive) {
-      c = c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}});
+      c = constraints.nearest_to(
+          c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}}));
     }
     if (is_planned(large, c, plan.tier, capacity)) add(c);
   }

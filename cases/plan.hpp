@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cases/constraints.hpp"
 #include "cases/draw.hpp"
 
 namespace kcts {
@@ -19,6 +20,6 @@ struct Plan {
 
 /// An op's cases in the order in which they run: the corpus, drawn cases, then large ones.
 std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
-                                const Traits& traits);
+                                const Traits& traits, const Constraints& constraints = {});
 
 }  // namespace kcts

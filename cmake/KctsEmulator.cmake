@@ -5,8 +5,7 @@
 # `--target`. docs/emulator.md is the guide.
 
 set(KCTS_SHIMS ${CMAKE_CURRENT_BINARY_DIR}/kcts-shims CACHE INTERNAL "")
-get_filename_component(kcts_include ${CMAKE_CURRENT_LIST_DIR}/../include ABSOLUTE)
-set(KCTS_INCLUDE ${kcts_include} CACHE INTERNAL "")
+set(KCTS_INCLUDE ${KCTS_INCLUDE} CACHE INTERNAL "")
 
 # Stand-ins for the vendors' headers.
 function(kcts_write_shims content)
@@ -21,9 +20,11 @@ kcts_write_shims("#include <kcts/emu/halves.hpp>" cuda_fp16.h cuda_bf16.h hip/hi
                  hip/hip_bf16.h hip/hip_bfloat16.h)
 kcts_write_shims("#include <kcts/emu/fp8.hpp>" cuda_fp8.h hip/hip_fp8.h)
 kcts_write_shims("#error \"the kcts emulator does not model <@header@>: see docs/emulator.md\""
-                 cooperative_groups.h hip/hip_cooperative_groups.h mma.h rocwmma/rocwmma.hpp
+                 mma.h rocwmma/rocwmma.hpp
                  cuda/barrier cuda/pipeline cuda/atomic cuda_pipeline.h cub/cub.cuh
-                 hipcub/hipcub.hpp curand_kernel.h)
+                 hipcub/hipcub.hpp)
+kcts_write_shims("#include <kcts/emu/unmodelled.hpp>" cooperative_groups.h hip/hip_cooperative_groups.h
+                 curand_kernel.h)
 
 # The sanitizers put a call before every load and store, which the emulator answers; their own
 # libraries are never linked. The other flags keep loops, accesses and source lines as written.
@@ -75,8 +76,9 @@ function(kcts_add_emulated_sources target)
   endif()
   set(flags "")
   get_target_property(type ${target} TYPE)
-  if(type STREQUAL MODULE_LIBRARY)
-    # A plug-in uses the emulator of the kcts that loads it.
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  if(type STREQUAL MODULE_LIBRARY OR kcts::library IN_LIST libraries)
+    # These use the emulator of the kcts that runs them.
     target_link_libraries(${target} PRIVATE kcts::headers)
   else()
     target_link_libraries(${target} PRIVATE kcts::emulator)

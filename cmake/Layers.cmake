@@ -6,7 +6,7 @@ function(kcts_expose_folder target)
   set(root ${PROJECT_BINARY_DIR}/layers/${folder})
   file(MAKE_DIRECTORY ${root})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
-  target_include_directories(${target} PUBLIC ${root})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
 endfunction()
 
 # Builds text files into `target`, as `std::vector<EmbeddedFile> kcts::<function>()`.

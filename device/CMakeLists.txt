@@ -6,6 +6,7 @@ list(FILTER sources EXCLUDE REGEX "/rewrite[.]cpp$")
 add_library(kcts_emulator STATIC ${sources} launch_limits.cpp)
 add_library(kcts::emulator ALIAS kcts_emulator)
 kcts_expose_folder(kcts_emulator)
+target_compile_features(kcts_emulator PUBLIC cxx_std_20)
 target_include_directories(kcts_emulator SYSTEM PRIVATE ${KCTS_LIBDW_INCLUDE})
 target_link_libraries(kcts_emulator PUBLIC kcts_headers kcts_architectures Boost::context PRIVATE ${KCTS_LIBDW} rt)
 

@@ -1,23 +1,34 @@
-# What a supervisor needs. It starts `kcts worker`, and holds no device code itself.
-add_library(kcts_supervisor STATIC console.cpp expectations.cpp pool.cpp result.cpp results_file.cpp
-                                   target.cpp triage.cpp worker_process.cpp)
-kcts_expose_folder(kcts_supervisor)
-target_link_libraries(kcts_supervisor PUBLIC kcts_cases_objects kcts_architectures Threads::Threads
-                      PRIVATE nlohmann_json::nlohmann_json)
+# What the command and the library share: a worker, and the judging of users' tensors.
+file(GLOB shared CONFIGURE_DEPENDS *.cpp worker/*.cpp)
+list(FILTER shared EXCLUDE REGEX "/(main|library)[.]cpp$")
+kcts_add_registering_library(kcts_worker ${shared})
+kcts_expose_folder(kcts_worker_objects)
+target_link_libraries(kcts_worker_objects PUBLIC kcts_cases_objects kcts_tolerances kcts_device_objects
+                      Threads::Threads nlohmann_json::nlohmann_json)
+target_link_libraries(kcts_worker INTERFACE kcts_cases kcts_device)
+# Plug-ins that are built for the emulator call into the worker's, so all of it must be there.
+target_sources(kcts_worker INTERFACE $<TARGET_OBJECTS:kcts_emulator>)
 
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
-add_executable(kcts main.cpp buffer.cpp devices.cpp execute.cpp implementation.cpp invocation.cpp
-                    safetensors.cpp ${commands})
-target_link_libraries(kcts PRIVATE kcts_supervisor kcts_cases kcts_tolerances kcts_device CLI11::CLI11
-                                   nlohmann_json::nlohmann_json)
+# The program does not use the library, so that it can be copied to a GPU machine alone.
+file(GLOB supervisor CONFIGURE_DEPENDS commands/*.cpp supervisor/*.cpp)
+add_executable(kcts main.cpp ${supervisor})
+add_executable(kcts::kcts ALIAS kcts)
 target_compile_definitions(kcts PRIVATE KCTS_VERSION="${PROJECT_VERSION}")
-set_target_properties(kcts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# Plug-ins that are built for the emulator call into this program's, so all of it must be there.
-target_sources(kcts PRIVATE $<TARGET_OBJECTS:kcts_emulator>)
-target_link_options(kcts PRIVATE LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
-set_property(TARGET kcts PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
+target_link_libraries(kcts PRIVATE kcts_worker kcts_search CLI11::CLI11)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
+target_link_options(kcts PRIVATE LINKER:--dynamic-list=${exports})
+set_target_properties(kcts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
+
+add_library(kcts_library SHARED library.cpp)
+add_library(kcts::library ALIAS kcts_library)
+target_link_libraries(kcts_library PUBLIC kcts_headers PRIVATE kcts_worker)
+target_compile_definitions(kcts_library INTERFACE KCTS_PROGRAM="$<TARGET_FILE:kcts::kcts>")
+target_link_options(kcts_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library.map
+                    LINKER:-Bsymbolic-functions)
+set_target_properties(kcts_library PROPERTIES OUTPUT_NAME kcts EXPORT_NAME library
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/kcts)
 
 # These spend their time in the compiler, on JSON and option parsing, and not at run time.
+list(FILTER shared EXCLUDE REGEX "/(buffer|dlpack)[.]cpp$")
+set_source_files_properties(${shared} ${supervisor} PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(${commands} result.cpp results_file.cpp safetensors.cpp worker_process.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)

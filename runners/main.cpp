@@ -2,6 +2,7 @@
 
 #include "runners/commands/commands.hpp"
 #include "runners/result.hpp"
+#include "runners/worker/serve.hpp"
 #include "support/error.hpp"
 
 namespace kcts {
@@ -57,10 +58,10 @@ class CommandLine {
     add_selection_options(audit);
     add_repeated(audit, "--fault", options_.faults, "A glob of faults");
 
-    add("worker", "", worker_command).group("");
+    add("worker", "", [](const Options&) { return serve(nullptr), 0; }).group("");
   }
 
-  int run(int argc, char** argv) {
+  int run(int argc, const char* const* argv) {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -102,6 +103,8 @@ class CommandLine {
     add_targets(app);
     app.add_option("--impl", options_.implementation,
                    "builtin (the default), faulty:NAME, or a plug-in's path");
+    app.add_option("--python", options_.python, "The interpreter for torch and .py implementations")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     app.add_option("--expect", options_.expect, "A TOML file of known failures");
   }
 
@@ -142,12 +145,5 @@ class CommandLine {
 }  // namespace kcts
 
 int main(int argc, char** argv) {
-  try {
-    return kcts::CommandLine().run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fflush(stdout);
-    std::fprintf(stderr, "kcts: %s\n", error.what());
-    return dynamic_cast<const kcts::InputError*>(&error) != nullptr ? kcts::kBadInput
-                                                                    : kcts::kNothingTested;
-  }
+  return kcts::guarded([&] { return kcts::CommandLine().run(argc, argv); }, kcts::print_error);
 }

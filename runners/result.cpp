@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 namespace {
@@ -34,6 +35,32 @@ Result Result::failure(Status status, const Finding& finding) {
 bool Result::has(Kind kind) const {
   return std::any_of(findings.begin(), findings.end(),
                      [=](const Finding& f) { return f.kind == kind; });
+}
+
+std::string indented(const std::vector<Finding>& findings) {
+  constexpr size_t kMostShown = 5;
+  std::string text;
+  for (size_t i = 0; i < std::min(findings.size(), kMostShown); ++i) {
+    text += fmt::format("  {}: {}\n", name_of(findings[i].kind),
+                        join(split(findings[i].evidence, '\n'), "\n    "));
+  }
+  if (findings.size() > kMostShown)
+    text += fmt::format("  and {} more\n", findings.size() - kMostShown);
+  return text;
+}
+
+int guarded(const std::function<int()>& work, const std::function<void(const char*)>& explain) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    explain(error.what());
+    return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kNothingTested;
+  }
+}
+
+void print_error(const char* text) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "kcts: %s\n", text);
 }
 
 Kind parse_kind(const std::string& name) { return parse_name<Kind>(kKindNames, name, "kind"); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
@@ -42,6 +43,7 @@ struct Result {
   [[nodiscard]] bool has(Kind kind) const;
 };
 
+std::string indented(const std::vector<Finding>& findings);
 Kind parse_kind(const std::string& name);
 
 void to_json(nlohmann::ordered_json& json, const Result& result);
@@ -52,5 +54,9 @@ std::string json_line(const nlohmann::ordered_json& json);
 
 /// The exit statuses of every command.
 enum ExitStatus : uint8_t { kConforms = 0, kDoesNotConform = 1, kBadInput = 2, kNothingTested = 3 };
+
+/// The exit status of `work`. An exception's message goes to `explain`.
+int guarded(const std::function<int()>& work, const std::function<void(const char*)>& explain);
+void print_error(const char* text);
 
 }  // namespace kcts

@@ -12,20 +12,23 @@ std::vector<EmbeddedFile> embedded_architectures();
 
 namespace {
 
-const std::vector<std::string> kKeys = {"like",
-                                        "vendor",
-                                        "wave",
-                                        "shared_kib",
-                                        "shared_kib_without_opt_in",
-                                        "fp8",
-                                        "packed_atomic_f16",
-                                        "packed_atomic_bf16",
-                                        "max_block_threads",
-                                        "max_block",
-                                        "max_grid",
-                                        "max_threads_per_dimension",
-                                        "max_total_threads",
-                                        "accumulator"};
+// Not a global: emulated programs read the table before main.
+std::vector<std::string> property_keys() {
+  return {"like",
+          "vendor",
+          "wave",
+          "shared_kib",
+          "shared_kib_without_opt_in",
+          "fp8",
+          "packed_atomic_f16",
+          "packed_atomic_bf16",
+          "max_block_threads",
+          "max_block",
+          "max_grid",
+          "max_threads_per_dimension",
+          "max_total_threads",
+          "accumulator"};
+}
 
 void read_accumulators(const toml::node* node, bool known, Architecture& arch) {
   if (node == nullptr) return;
@@ -104,7 +107,7 @@ void Architectures::add(std::string_view text, const std::string& path) {
   const TomlTable root(document, {"version", "vendor", "unknown_accumulator", "arch"});
   read_accumulators(root.find("unknown_accumulator"), false, blank_);
   for (const auto& [name, node] : in_file_order(root.find("vendor"))) {
-    const TomlTable table(*node, kKeys);
+    const TomlTable table(*node, property_keys());
     if (!vendors_.contains(name))
       table.require_keys({"max_block_threads", "max_block", "max_grid"});
     Architecture& vendor = vendors_.try_emplace(name, blank_).first->second;
@@ -112,7 +115,7 @@ void Architectures::add(std::string_view text, const std::string& path) {
     read_properties(table, vendor);
   }
   for (const auto& [name, node] : in_file_order(root.find("arch"))) {
-    const TomlTable table(*node, kKeys);
+    const TomlTable table(*node, property_keys());
     std::string like = entries_.contains(name) ? name : "";
     table.read_choice("like", like, keys_of(entries_));
     std::string vendor;

@@ -108,6 +108,6 @@ struct HookState {
   uintptr_t private_bytes = ~uintptr_t{0};
   Core* core = nullptr;
 };
-inline HookState hook_state;
+[[gnu::visibility("hidden")]] inline HookState hook_state;
 
 }  // namespace kcts::emu

@@ -111,7 +111,11 @@ class Rewriter {
   /// The bracket that matches the one at `i`, searching by `direction`.
   size_t partner(size_t i, const std::string& other, int direction) {
     const std::string self = text(i);
+    const bool angles = self == "<" || self == ">";
     for (int depth = 0;; i += direction) {
+      // Within round brackets, < and > are operators.
+      if (angles && text(i) == (direction > 0 ? "(" : ")"))
+        i = partner(i, direction > 0 ? ")" : "(", direction);
       depth += text(i) == self ? 1 : text(i) == other ? -1 : 0;
       if (depth == 0) return i;
     }

@@ -113,6 +113,9 @@ typedef struct kcts_plugin {
   int (*offers)(const char* op);
   /* Writes the outputs. It may return before the device has finished. */
   kcts_status (*run)(const kcts_call* call);
+  /* Where it can run, such as "k%16,b=transposed", so that cases are drawn there. The function and
+   * its result may be null. `run` must still decline what it cannot do. */
+  const char* (*constraints)(const char* op);
 } kcts_plugin;
 
 /* The one symbol that a plug-in exports. */

@@ -3,8 +3,8 @@
 
 #include "device/builtin.hpp"
 #include "runners/commands/setup.hpp"
-#include "runners/console.hpp"
-#include "runners/devices.hpp"
+#include "runners/supervisor/console.hpp"
+#include "runners/worker/devices.hpp"
 
 namespace kcts {
 namespace {

@@ -11,6 +11,7 @@ struct Options {
   std::vector<std::string> targets;
   std::vector<std::string> arch_files;
   std::string implementation = "builtin";
+  std::string python = "python3";
   std::vector<std::string> ops;
   std::vector<std::string> faults;
   std::vector<std::string> corpus_files;
@@ -39,6 +40,5 @@ int eval_command(const Options& options);
 int check_command(const Options& options);
 int list_command(const Options& options);
 int audit_command(const Options& options);
-int worker_command(const Options& options);
 
 }  // namespace kcts

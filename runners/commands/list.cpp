@@ -1,7 +1,7 @@
 #include "device/builtin.hpp"
 #include "runners/commands/commands.hpp"
-#include "runners/devices.hpp"
-#include "runners/worker_process.hpp"
+#include "runners/supervisor/worker_process.hpp"
+#include "runners/worker/devices.hpp"
 #include "support/text.hpp"
 
 namespace kcts {

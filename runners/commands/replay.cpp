@@ -1,9 +1,9 @@
 #include <filesystem>
 
 #include "runners/commands/setup.hpp"
-#include "runners/console.hpp"
-#include "runners/devices.hpp"
-#include "runners/results_file.hpp"
+#include "runners/supervisor/console.hpp"
+#include "runners/supervisor/results_file.hpp"
+#include "runners/worker/devices.hpp"
 
 namespace kcts {
 namespace {

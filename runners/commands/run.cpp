@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "runners/commands/setup.hpp"
-#include "runners/console.hpp"
-#include "runners/devices.hpp"
-#include "runners/results_file.hpp"
+#include "runners/supervisor/console.hpp"
+#include "runners/supervisor/results_file.hpp"
+#include "runners/worker/devices.hpp"
 #include "support/mix.hpp"
 
 namespace kcts {
@@ -67,11 +67,12 @@ int run_command(const Options& options) {
   for (const auto& [target, info] : header.targets) {
     std::vector<std::string> absent;
     for (const std::string& op : ops) {
-      if (std::count(info.ops.begin(), info.ops.end(), op) == 0) {
+      if (!info.ops.contains(op)) {
         absent.push_back(op);
         continue;
       }
-      for (const Case& c : planned_cases(op, plan, target.capacity(), info.traits)) {
+      for (const Case& c : planned_cases(op, plan, target.capacity(), info.traits,
+                                         Constraints(op, info.ops.at(op)))) {
         if (shard.holds(c)) jobs.push_back({target, c});
       }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runners/commands/commands.hpp"
-#include "runners/expectations.hpp"
+#include "runners/supervisor/expectations.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -10,6 +10,7 @@ namespace kcts {
 
 inline WorkerSetup worker_setup(const Options& options) {
   return {.implementation = options.implementation,
+          .python = options.python,
           .arch_files = options.arch_files,
           .timeout = options.timeout};
 }

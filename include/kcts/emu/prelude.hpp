@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <initializer_list>
 #include <kcts/emu/atomics.hpp>
 #include <kcts/emu/launch.hpp>
 #include <kcts/emu/math.hpp>

@@ -1,0 +1,2 @@
+add_executable(emulator_benchmark)
+kcts_add_emulated_sources(emulator_benchmark SOURCES kernels.cu ARCH gfx942)

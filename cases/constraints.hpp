@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cases/case.hpp"
+
+namespace kcts {
+
+/// Where an implementation says it can run, as conditions on the fields of an op's cases:
+/// `k%16,m>=1,n<=4096,format=e4m3fn|e5m2`, with `;` between alternatives.
+class Constraints {
+ public:
+  Constraints() = default;
+  /// Refuses an unknown field or value.
+  Constraints(const std::string& op, const std::string& text);
+
+  /// A valid case near `c` that meets the conditions; `c` itself if it does, or if none is found.
+  [[nodiscard]] Case nearest_to(const Case& c) const;
+
+ private:
+  struct Condition {
+    std::string field;
+    std::vector<std::string> values;  // empty for a condition on sizes
+    Index multiple = 1;
+    Index least = 0;
+    Index most = kMostElements;
+  };
+  using Alternative = std::vector<Condition>;
+
+  static Condition parse(const std::string& op, const std::string& text);
+  static Case moved(Case c, const Alternative& conditions, uint64_t key);
+
+  std::vector<Alternative> alternatives_;
+};
+
+}  // namespace kcts

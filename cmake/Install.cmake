@@ -1,0 +1,17 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/kcts)
+set_target_properties(kcts_headers PROPERTIES EXPORT_NAME headers)
+set_target_properties(kcts_emulator PROPERTIES EXPORT_NAME emulator)
+set_target_properties(kcts-rewrite PROPERTIES EXPORT_NAME rewrite)
+install(TARGETS kcts kcts_library kcts_headers kcts-rewrite EXPORT kcts)
+install(TARGETS kcts_emulator kcts_architectures kcts_support EXPORT kcts_emulator)
+install(DIRECTORY include/kcts TYPE INCLUDE)
+install(EXPORT kcts NAMESPACE kcts:: DESTINATION ${package} FILE kctsTargets.cmake)
+install(EXPORT kcts_emulator NAMESPACE kcts:: DESTINATION ${package} FILE kctsEmulatorTargets.cmake)
+configure_package_config_file(cmake/kctsConfig.cmake.in kctsConfig.cmake INSTALL_DESTINATION ${package}
+                              PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file(kctsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/KctsEmulator.cmake ${PROJECT_BINARY_DIR}/kctsConfig.cmake
+              ${PROJECT_BINARY_DIR}/kctsConfigVersion.cmake DESTINATION ${package})

@@ -1,0 +1,7 @@
+#include <kcts/gtest.hpp>
+
+int main(int argc, char** argv) {
+  kcts::register_tests(argc, argv, {.plugin = kcts_plugin_entry()});
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}

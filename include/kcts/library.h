@@ -1,0 +1,48 @@
+/* kcts as a library (libkcts.so). The GoogleTest adapter and the Python package are built on it.
+ * Functions that return int give an exit status of the kcts command. */
+#ifndef KCTS_LIBRARY_H
+#define KCTS_LIBRARY_H
+
+#include <kcts/plugin.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C */
+
+/* Runs cases on `plugin` until the run is over. `kcts run --impl ./PROGRAM` starts `PROGRAM
+ * worker`, which must call this. */
+int kcts_serve(const kcts_plugin* plugin);
+
+/* Null past the last op. */
+const char* kcts_op_name(size_t index);
+
+/* A call of an op on tensors in host memory, which may have any strides. */
+typedef struct kcts_query {
+  size_t size;
+  const char* op;
+  const kcts_attribute* attributes; /* those that are left out have their defaults */
+  size_t attribute_count;
+  const kcts_tensor* inputs;
+  size_t input_count;
+  /* Is given the verdict, or the reason for a refusal. */
+  void (*explain)(void* user, const char* text);
+  void* user;
+} kcts_query;
+
+/* As `kcts eval`. `allocate` gives room for each output, which is dense; its data is null. */
+int kcts_reference(const kcts_query* query,
+                   void* (*allocate)(void* user, const kcts_tensor* output));
+
+/* As `kcts check`. Without `arch`, bounds are conservative. */
+int kcts_check(const kcts_query* query, const kcts_tensor* outputs, size_t output_count,
+               const char* arch);
+
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,42 @@
+#include "runners/dlpack.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+
+namespace kcts {
+
+DLDataType dlpack_type(DType dtype) {
+  // In the order of DType.
+  constexpr std::array<uint8_t, kFormats.size()> kCodes = {
+      kDLFloat,         kDLFloat,     kDLBfloat,    KCTS_DL_E4M3FN, KCTS_DL_E5M2, KCTS_DL_E4M3FNUZ,
+      KCTS_DL_E5M2FNUZ, KCTS_DL_E8M0, KCTS_DL_E2M1, kDLInt,         kDLInt,       kDLUInt};
+  const uint16_t lanes = dtype == DType::e2m1 ? 2 : 1;
+  return {kCodes.at(static_cast<size_t>(dtype)),
+          static_cast<uint8_t>(8 * format_of(dtype).bytes / lanes), lanes};
+}
+
+Tensor view_of(const kcts_tensor& tensor) {
+  const DLTensor& given = tensor.tensor;
+  require(given.device.device_type == kDLCPU, "'{}' is not in host memory", tensor.name);
+  const auto* format = std::find_if(kFormats.begin(), kFormats.end(), [&](const Format& known) {
+    const DLDataType type = dlpack_type(known.dtype);
+    return type.code == given.dtype.code && type.bits == given.dtype.bits &&
+           type.lanes == given.dtype.lanes;
+  });
+  require(format != kFormats.end(), "'{}' has a type that no op takes", tensor.name);
+  const Shape shape(given.shape, given.shape + given.ndim);
+  const auto* data = static_cast<const std::byte*>(given.data) + given.byte_offset;
+  if (given.strides == nullptr) {
+    return {format->dtype, shape, std::shared_ptr<const std::byte>(data, [](const std::byte*) {})};
+  }
+  const auto element = [=, strides = Shape(given.strides, given.strides + given.ndim)](Index i) {
+    Index position = 0;
+    for (size_t axis = shape.size(); axis-- > 0; i /= shape[axis])
+      position += i % shape[axis] * strides[axis];
+    return load_bits(data + position * format->bytes, format->bytes);
+  };
+  return Tensor(format->dtype, shape, element).stored();
+}
+
+}  // namespace kcts

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runners/supervisor/expectations.hpp"
+
+namespace kcts {
+
+/// A failure in its smallest form.
+struct Diagnosis {
+  Case original;
+  Case smallest;
+  int steps;
+  Result result;  // of the smallest
+};
+
+/// Shrinks the failures of a run, on workers of its own.
+class Triage {
+ public:
+  Triage(WorkerSetup setup, Expectations expectations)
+      : setup_(std::move(setup)), expectations_(std::move(expectations)) {}
+
+  /// Applies the expectations, and sets `shrunk` in a failure. The first few failures of each op,
+  /// target and kind are shrunk, and returned if that gives a new case; later ones are given the
+  /// smallest of those.
+  std::optional<Diagnosis> examine(const Job& job, Result& result);
+
+ private:
+  Diagnosis diagnose(const Job& job, const Result& failure);
+
+  WorkerSetup setup_;
+  Expectations expectations_;
+  std::map<std::string, std::vector<Case>> shrunk_;
+};
+
+}  // namespace kcts

@@ -1,0 +1,182 @@
+#include "runners/supervisor/worker_process.hpp"
+
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "runners/worker/implementation.hpp"
+#include "runners/worker/serve.hpp"
+
+namespace kcts {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Clock = std::chrono::steady_clock;
+
+constexpr double kStartSeconds = 300;
+/// For making and judging tensors, which is our own code unless a plug-in has damaged the process.
+constexpr double kJudgeSeconds = 3600;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// A worker is this program, unless the implementation is Python or is a program itself.
+std::vector<std::string> worker_command(const WorkerSetup& setup) {
+  // Resolved, so that tools which follow child processes, such as compute-sanitizer, know it.
+  const std::filesystem::path self = std::filesystem::canonical("/proc/self/exe");
+  const std::string& name = setup.implementation;
+  if (name == "torch" || name.ends_with(".py")) {
+    // A build tree has the package beside the program. Otherwise it must be installed.
+    return {setup.python, "-c",
+            "import sys; sys.path[0] = sys.argv[1]; import kcts._worker as w; w.main(sys.argv[2])",
+            self.parent_path() / "python", name};
+  }
+  const bool is_program = name.find('/') != std::string::npos && !is_library_name(name) &&
+                          std::filesystem::is_regular_file(name) && access(name.c_str(), X_OK) == 0;
+  return {is_program ? name : self.string(), "worker"};
+}
+
+/// Throws the error that a reply carries, if any.
+Json checked(const std::string& line) {
+  Json reply = Json::parse(line);
+  if (reply.contains("input_error")) throw InputError(reply["input_error"].get<std::string>());
+  if (reply.contains("run_error")) throw RunError(reply["run_error"].get<std::string>());
+  return reply;
+}
+
+}  // namespace
+
+Worker::~Worker() { stop(10); }
+
+void Worker::spawn() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw RunError(fmt::format("cannot start a worker: {}", std::strerror(errno)));
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], kWorkerChannel);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  std::vector<std::string> command = worker_command(setup_);
+  std::vector<char*> words(command.size() + 1);
+  std::transform(command.begin(), command.end(), words.begin(),
+                 [](auto& word) { return word.data(); });
+  const int error = posix_spawnp(&process_, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  channel_ = ends[0];
+  if (error == 0) return;
+  process_ = 0;
+  close(channel_);
+  throw RunError(fmt::format("cannot start {}: {}", command[0], std::strerror(error)));
+}
+
+void Worker::start() {
+  spawn();
+  send({{"target", target_.text()},
+        {"implementation", setup_.implementation},
+        {"arch_files", setup_.arch_files}});
+  const std::string line = receive(kStartSeconds).value_or("");
+  if (line.empty()) {
+    throw RunError(fmt::format("while it loaded {} on {}, the worker {}", setup_.implementation,
+                               target_.text(), stop(1)));
+  }
+  const Json reply = checked(line);
+  info_ = {
+      reply["device"], reply["driver"], reply["arch"], {reply["wave"], reply["fp8"]}, reply["ops"]};
+}
+
+std::string Worker::stop(double grace) {
+  if (process_ == 0) return {};
+  close(channel_);
+  received_.clear();
+  int status = 0;
+  for (const auto start = Clock::now(); waitpid(process_, &status, WNOHANG) == 0;) {
+    if (seconds_since(start) >= grace) kill(process_, SIGKILL);
+    // One that is stuck in a driver cannot even be killed, and must not hold up the run.
+    if (seconds_since(start) >= grace + 10) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  process_ = 0;
+  if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  return fmt::format("was killed by signal {} ({})", WTERMSIG(status),
+                     sigdescr_np(WTERMSIG(status)));
+}
+
+void Worker::send(const Json& message) const {
+  // A worker that has gone shows when its reply is awaited.
+  const std::string line = json_line(message);
+  ::send(channel_, line.data(), line.size(), MSG_NOSIGNAL);
+}
+
+std::optional<std::string> Worker::receive(double seconds) {
+  const auto start = Clock::now();
+  while (received_.find('\n') == std::string::npos) {
+    const double left = seconds - seconds_since(start);
+    pollfd waiting = {channel_, POLLIN, 0};
+    if (poll(&waiting, 1, static_cast<int>(std::clamp(left * 1000, 0.0, 1000.0))) <= 0) {
+      if (left <= 0) return std::nullopt;
+      continue;
+    }
+    std::array<char, 4096> piece{};
+    const ssize_t count = read(channel_, piece.data(), piece.size());
+    if (count <= 0) return "";
+    received_.append(piece.data(), count);
+  }
+  std::string line = received_.substr(0, received_.find('\n') + 1);
+  received_.erase(0, line.size());
+  return line;
+}
+
+const TargetInfo& Worker::info() {
+  if (process_ == 0) start();
+  return info_;
+}
+
+Result Worker::run(const Case& c, const Request& request) {
+  info();
+  const auto start = Clock::now();
+  send({{"case", c.text()},
+        {"threads", request.threads},
+        {"explain", request.explain},
+        {"dump", request.dump}});
+  Result result;
+  bool running = false;
+  for (double limit = kJudgeSeconds;;) {
+    const std::optional<std::string> line = receive(limit);
+    if (!line) {
+      stop(0);
+      result = Result::failure(Status::timeout,
+                               {Kind::timeout, fmt::format("no answer after {:g} s", limit)});
+      break;
+    }
+    if (line->empty() || !Json::accept(*line)) {
+      result = Result::failure(
+          Status::crash, {Kind::crash, fmt::format("the worker {} {} the implementation", stop(5),
+                                                   running ? "in" : "outside")});
+      break;
+    }
+    const Json reply = checked(*line);
+    if (reply.contains("status")) {
+      result = reply;
+      if (reply.contains("restart")) stop(5);
+      break;
+    }
+    running = reply["running"];
+    const double timeout = request.timeout > 0 ? request.timeout : setup_.timeout;
+    limit = running ? timeout * (reply["large"] ? 6 : 1) : kJudgeSeconds;
+  }
+  result.seconds = seconds_since(start);
+  return result;
+}
+
+}  // namespace kcts

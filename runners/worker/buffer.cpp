@@ -1,0 +1,121 @@
+#include "runners/worker/buffer.hpp"
+
+#include "runners/dlpack.hpp"
+
+namespace kcts {
+namespace {
+
+constexpr Index kGuardBytes = 512;
+
+}  // namespace
+
+Buffer::Buffer(Device& device, std::string name, Tensor tensor, Layout layout, bool is_input,
+               std::byte poison)
+    : name_(std::move(name)),
+      tensor_(std::move(tensor)),
+      shape_(tensor_.shape()),
+      strides_(layout.strides()),
+      layout_(std::move(layout)),
+      is_input_(is_input),
+      width_(format_of(tensor_.dtype()).bytes),
+      lead_(kGuardBytes / width_ + layout_.shift()),
+      slots_(lead_ + layout_.extent() + kGuardBytes / width_),
+      poison_bits_(static_cast<Bits>(poison) * 0x0101010101010101ULL >> (64 - 8 * width_)) {
+  const auto bytes = [&](Index slots) { return static_cast<size_t>(slots * width_); };
+  memory_ = device.allocate(
+      {.name = name_,
+       .bytes = bytes(slots_),
+       .usable = {bytes(lead_), bytes(lead_ + layout_.extent())},
+       .filler = [this](size_t offset, std::span<std::byte> to) { fill(offset, to); },
+       .read_only = is_input});
+}
+
+kcts_tensor Buffer::describe(DLDevice device) {
+  return {name_.c_str(),
+          {memory_->address() + lead_ * width_, device, static_cast<int>(shape_.size()),
+           dlpack_type(tensor_.dtype()), shape_.data(), strides_.data(), 0}};
+}
+
+template <class Visit>
+void Buffer::for_each_slot(Index first, Index end, Visit visit) const {
+  const Index inner_first = std::clamp(lead_, first, end);
+  const Index inner_end = std::clamp(lead_ + layout_.extent(), first, end);
+  for (Index slot = first; slot < inner_first; ++slot) visit(slot, Layout::kGap);
+  layout_.for_each(inner_first - lead_, inner_end - lead_,
+                   [&](Index position, Index element) { visit(position + lead_, element); });
+  for (Index slot = inner_end; slot < end; ++slot) visit(slot, Layout::kGap);
+}
+
+void Buffer::fill(size_t offset, std::span<std::byte> bytes) const {
+  constexpr Index kPiece = 1 << 16;
+  const Index first = static_cast<Index>(offset) / width_;
+  const Index count = std::ssize(bytes) / width_;
+  const auto fill_piece = [&](Index start) {
+    const Index end = std::min(start + kPiece, count);
+    std::memset(&bytes[start * width_], static_cast<int>(poison_bits_ & 0xFF),
+                (end - start) * width_);
+    if (!is_input_) return;
+    for_each_slot(first + start, first + end, [&](Index slot, Index element) {
+      store_bits(&bytes[(slot - first) * width_], width_, initial_bits(element));
+    });
+  };
+  if (count <= kPiece) return fill_piece(0);  // as when the emulator backs a page, on a small stack
+#pragma omp parallel for schedule(static)
+  for (Index start = 0; start < count; start += kPiece) fill_piece(start);
+}
+
+Finding Buffer::stray_write(Index slot, Index element) const {
+  const Index position = slot - lead_;
+  std::string what =
+      fmt::format("a gap between the elements of {}, {} from its start", name_, position);
+  if (element != Layout::kGap) what = "the input " + element_name(name_, shape_, element);
+  if (position < 0) what = fmt::format("memory {} elements before {}", -position, name_);
+  if (position >= layout_.extent()) {
+    what = fmt::format("memory {} elements past the last of {}", position - layout_.extent() + 1,
+                       name_);
+  }
+  return {Kind::stray_write, what + " was changed"};
+}
+
+Verdict Buffer::inspect(const OutputJudge* judge) {
+  OutputJudge::Tally total;
+  const Index slots_a_piece = static_cast<Index>(Memory::kPieceBytes) / width_;
+  for (const ByteRange range : memory_->judgeable()) {
+    const Index range_end = static_cast<Index>(range.end) / width_;
+    // A failure is certain after one bad piece, and the rest could take minutes.
+    for (Index first = ceil_div(static_cast<Index>(range.first), width_);
+         first < range_end && total.wrong < slots_a_piece / 64 && total.verdict.findings.empty();
+         first += slots_a_piece) {
+      const Index count = std::min(slots_a_piece, range_end - first);
+      const std::byte* bytes = memory_
+                                   ->read({static_cast<size_t>(first * width_),
+                                           static_cast<size_t>((first + count) * width_)})
+                                   .data();
+      tally_in_parallel(count, total, [&](Index from, Index to, OutputJudge::Tally& tally) {
+        for_each_slot(first + from, first + to, [&](Index slot, Index element) {
+          const Bits got = load_bits(bytes + (slot - first) * width_, width_);
+          if (judge != nullptr && element != Layout::kGap) {
+            judge->judge(element, got, tally);
+          } else if (got != initial_bits(element) && tally.verdict.findings.empty()) {
+            tally.verdict.findings.push_back(stray_write(slot, element));
+          }
+        });
+      });
+    }
+  }
+  if (total.verdict.findings.size() > 1) total.verdict.findings.resize(1);
+  return judge == nullptr ? total.verdict : judge->conclude(total);
+}
+
+Tensor Buffer::download() {
+  const auto copy = std::make_shared<std::vector<std::byte>>(slots_ * width_);
+  for (size_t first = 0; first < copy->size(); first += Memory::kPieceBytes) {
+    const auto piece = memory_->read({first, std::min(copy->size(), first + Memory::kPieceBytes)});
+    std::copy(piece.begin(), piece.end(), copy->data() + first);
+  }
+  return {tensor_.dtype(), shape_, [copy, layout = layout_, lead = lead_, width = width_](Index i) {
+            return load_bits(&(*copy)[(lead + layout.position_of(i)) * width], width);
+          }};
+}
+
+}  // namespace kcts

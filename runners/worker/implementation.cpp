@@ -1,0 +1,58 @@
+#include "runners/worker/implementation.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "device/builtin.hpp"
+#include "reference/op.hpp"
+
+namespace kcts {
+namespace {
+
+const kcts_plugin& load_library(const std::string& path) {
+  require(std::filesystem::exists(path), "the plug-in {} does not exist", path);
+  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) refuse("cannot load the plug-in: {}", dlerror());
+  const auto entry =
+      reinterpret_cast<decltype(&kcts_plugin_entry)>(dlsym(library, "kcts_plugin_entry"));
+  if (entry == nullptr) refuse("{} is not a plug-in: it does not export kcts_plugin_entry", path);
+  const kcts_plugin* plugin = entry();
+  if (plugin == nullptr) refuse("{}: kcts_plugin_entry returned null", path);
+  require(plugin->abi_version == KCTS_ABI_VERSION,
+          "{} was built for plug-in ABI version {}, but this kcts has version {}", path,
+          plugin->abi_version, KCTS_ABI_VERSION);
+  require(plugin->size >= offsetof(kcts_plugin, run) + sizeof(void*) && plugin->offers != nullptr &&
+              plugin->run != nullptr,
+          "{}: kcts_plugin must set size, offers and run", path);
+  return *plugin;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
+  const bool constrained =
+      plugin.size > offsetof(kcts_plugin, constraints) && plugin.constraints != nullptr;
+  std::map<std::string, std::string> ops;
+  for (const std::string& op : keys_of(registry<Op>())) {
+    if (plugin.offers(op.c_str()) == 0) continue;
+    const char* text = constrained ? plugin.constraints(op.c_str()) : nullptr;
+    ops[op] = text == nullptr ? "" : text;
+  }
+  return ops;
+}
+
+const kcts_plugin& load_implementation(const std::string& name) {
+  if (name == "builtin") return *builtin_plugin();
+  if (name.find('/') != std::string::npos || is_library_name(name)) return load_library(name);
+  std::vector<std::string> known = {"builtin"};
+  for (const Fault& fault : faults()) {
+    known.push_back("faulty:" + fault.name);
+    if (known.back() == name) return *builtin_plugin(fault.name);
+  }
+  if (!name.starts_with("faulty")) known = {"builtin", "faulty:NAME", "PATH.so"};
+  refuse_unknown("implementation", name, known);
+}
+
+}  // namespace kcts

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <kcts/plugin.h>
+
+#include <map>
+#include <string>
+
+namespace kcts {
+
+/// Whether a path ends in `.so`, or in that and a version.
+inline bool is_library_name(const std::string& path) {
+  return path.ends_with(".so") || path.find(".so.", path.rfind('/') + 1) != std::string::npos;
+}
+
+/// Loads `builtin`, `faulty:NAME` or the path of a shared library.
+const kcts_plugin& load_implementation(const std::string& name);
+
+/// The ops that it offers, each with its constraints.
+std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin);
+
+}  // namespace kcts

@@ -1,0 +1,96 @@
+#include "runners/worker/invocation.hpp"
+
+#include <algorithm>
+
+namespace kcts {
+
+Invocation::Invocation(Device& device, const Target& target, Index grid) : device_(device) {
+  const Architecture& arch = device.arch;
+  const auto grid_limit = [&](size_t axis) {
+    return grid > 0 ? std::min(grid, arch.max_grid[axis]) : arch.max_grid[axis];
+  };
+  target_ = {.size = sizeof target_,
+             .kind = target.kind.c_str(),
+             .arch = arch.name.c_str(),
+             .fp8 = arch.fp8.c_str(),
+             .index = target.index,
+             .wave_size = static_cast<int32_t>(arch.wave),
+             .max_block_threads = static_cast<int32_t>(arch.max_block_threads),
+             .packed_atomic_f16 = arch.packed_atomic_f16 ? 1 : 0,
+             .packed_atomic_bf16 = arch.packed_atomic_bf16 ? 1 : 0,
+             .shared_bytes = arch.shared_bytes,
+             .max_grid = {grid_limit(0), grid_limit(1), grid_limit(2)},
+             .max_total_threads = std::min(arch.max_total_threads, arch.max_threads_per_dimension)};
+}
+
+template <class Work>
+auto Invocation::shielded(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::exception&) {
+    if (!error_) error_ = std::current_exception();
+    return {};
+  }
+}
+
+void* Invocation::allocate(const void* contents, size_t bytes) {
+  const auto* source = static_cast<const std::byte*>(contents);
+  const bool is_upload = source != nullptr;
+  const auto filler = [copy = is_upload ? std::vector(source, source + bytes)
+                                        : std::vector<std::byte>()](size_t offset,
+                                                                    std::span<std::byte> to) {
+    if (copy.empty()) return std::fill(to.begin(), to.end(), std::byte{0xFF});
+    std::copy_n(&copy[offset], to.size(), to.begin());
+  };
+  const std::string name =
+      fmt::format("{} {}", is_upload ? "upload" : "scratch", allocations_.size());
+  allocations_.push_back(device_.allocate({name, bytes, {0, bytes}, filler, is_upload, is_upload}));
+  return allocations_.back()->address();
+}
+
+Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
+                       const Attributes& attributes, const std::vector<kcts_tensor>& inputs,
+                       const std::vector<kcts_tensor>& outputs) {
+  std::vector<kcts_attribute> settings;
+  for (const auto& [name, value] : attributes.all())
+    settings.push_back({name.c_str(), value.c_str()});
+  const kcts_call call = {
+      .size = sizeof call,
+      .op = op.c_str(),
+      .target = &target_,
+      .attributes = settings.data(),
+      .attribute_count = settings.size(),
+      .inputs = inputs.data(),
+      .input_count = inputs.size(),
+      .outputs = outputs.data(),
+      .output_count = outputs.size(),
+      .explain = [](const kcts_call* c,
+                    const char* message) { of(c).message_ = message == nullptr ? "" : message; },
+      .scratch =
+          [](const kcts_call* c, size_t bytes) {
+            return of(c).shielded([&] { return of(c).allocate(nullptr, bytes); });
+          },
+      .upload = [](const kcts_call* c, const void* data, size_t bytes) -> const void* {
+        return of(c).shielded([&] { return of(c).allocate(data, bytes); });
+      },
+      .launch =
+          [](const kcts_call* c, const kcts_launch* launch) {
+            return of(c).shielded([&] { return of(c).device_.launch(*launch); }) ? KCTS_OK
+                                                                                 : KCTS_ERROR;
+          },
+      .runner = this};
+  const kcts_status status = plugin.run(&call);
+
+  Result result;
+  result.findings = device_.finish();
+  result.sampled = device_.was_sampled();
+  if (result.findings.empty() && error_) std::rethrow_exception(error_);
+  if (message_.empty()) message_ = "no reason was given";
+  if (result.findings.empty() && status == KCTS_UNSUPPORTED) throw Unsupported(message_);
+  if (status != KCTS_OK && device_.ran_to_end()) {
+    result.findings.push_back({Kind::error, "the implementation reported an error: " + message_});
+  }
+  return result;
+}
+
+}  // namespace kcts

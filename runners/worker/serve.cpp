@@ -1,0 +1,108 @@
+// The other end of runners/supervisor/worker_process.cpp.
+#include "runners/worker/serve.hpp"
+
+#include <fcntl.h>
+#include <omp.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "cases/problem.hpp"
+#include "runners/worker/devices.hpp"
+#include "runners/worker/execute.hpp"
+#include "runners/worker/implementation.hpp"
+
+namespace kcts {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+class Channel {
+ public:
+  Channel() : in_(fdopen(kWorkerChannel, "r")), out_(fdopen(kWorkerChannel, "w")) {
+    require(in_ != nullptr && out_ != nullptr,
+            "`kcts worker` is started by other commands, not by hand");
+    fcntl(kWorkerChannel, F_SETFD, FD_CLOEXEC);
+  }
+
+  /// Null once the supervisor has closed its end.
+  Json receive() { return getline(&line_, &capacity_, in_) > 0 ? Json::parse(line_) : Json(); }
+
+  void send(const Json& message) {
+    std::fputs(json_line(message).c_str(), out_);
+    std::fflush(out_);
+  }
+
+ private:
+  std::FILE* in_;
+  std::FILE* out_;
+  char* line_ = nullptr;
+  size_t capacity_ = 0;
+};
+
+/// A worker that hangs must not outlive a supervisor that is killed.
+void exit_when_orphaned() {
+  std::thread([] {
+    pollfd channel = {kWorkerChannel, POLLRDHUP, 0};
+    while (poll(&channel, 1, -1) <= 0) continue;
+    std::this_thread::sleep_for(std::chrono::seconds(10));  // an idle one ends by itself before
+    std::_Exit(kNothingTested);
+  }).detach();
+}
+
+Subject open_subject(const Json& setup, const kcts_plugin* own) {
+  const Architectures architectures = load_architectures(setup["arch_files"]);
+  Subject subject{Target::parse(setup["target"], architectures), nullptr, nullptr};
+  subject.plugin = own != nullptr ? own : &load_implementation(setup["implementation"]);
+  try {
+    subject.device = open_device(subject.target, architectures);
+  } catch (const RunError& error) {
+    throw RunError(fmt::format("cannot open {}: {}", subject.target.text(), error.what()));
+  }
+  return subject;
+}
+
+void serve_on(Channel& channel, const kcts_plugin* own) {
+  const Json setup = channel.receive();
+  if (setup.is_null()) return;
+  Subject subject = open_subject(setup, own);
+  const Device& device = *subject.device;
+  channel.send({{"device", device.name},
+                {"driver", device.driver},
+                {"arch", device.arch.name},
+                {"wave", device.arch.wave},
+                {"fp8", device.arch.fp8},
+                {"ops", offered_ops(*subject.plugin)}});
+
+  for (Json request = channel.receive(); !request.is_null(); request = channel.receive()) {
+    omp_set_num_threads(request["threads"]);
+    const Case c = Case::parse(request["case"].get<std::string>());
+    const bool large = Problem(c).is_large();
+    const auto on_running = [&](bool running) {
+      channel.send({{"running", running}, {"large", large}});
+    };
+    Json reply = execute(subject, c, {request["explain"], request["dump"], on_running});
+    if (!device.is_usable()) reply["restart"] = true;
+    channel.send(reply);
+  }
+}
+
+}  // namespace
+
+void serve(const kcts_plugin* own) {
+  Channel channel;
+  exit_when_orphaned();
+  const rlimit no_core_files = {0, 0};  // shrinking a crash would leave hundreds
+  setrlimit(RLIMIT_CORE, &no_core_files);
+  try {
+    serve_on(channel, own);
+  } catch (const InputError& error) {
+    channel.send({{"input_error", error.what()}});
+  } catch (const RunError& error) {
+    channel.send({{"run_error", error.what()}});
+  }
+}
+
+}  // namespace kcts

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <kcts/plugin.h>
+
+namespace kcts {
+
+/// The descriptor on which a worker reads requests and writes replies, as lines of JSON. Standard
+/// output is left to plug-ins.
+inline constexpr int kWorkerChannel = 3;
+
+/// Runs cases until the supervisor hangs up: on `own`, or if that is null on the implementation
+/// that the supervisor names.
+void serve(const kcts_plugin* own);
+
+}  // namespace kcts

@@ -1,0 +1,50 @@
+#include <gmock/gmock.h>
+
+#include <kcts/emulator.hpp>
+
+#include "twins.hpp"
+
+namespace {
+
+using testing::ContainsRegex;
+
+std::vector<Twins> all_twins() {
+  std::vector<Twins> all;
+  for (const auto& some : {thread_twins(), memory_twins(), limit_twins()})
+    all.insert(all.end(), some.begin(), some.end());
+  return all;
+}
+
+class Check : public testing::TestWithParam<Twins> {
+ protected:
+  static std::vector<kcts::emu::Report> reports(bool bad, uint64_t seed) {
+    kcts::emu::select(GetParam().arch, seed);
+    GetParam().run(bad);
+    return kcts::emu::take_reports();
+  }
+};
+
+TEST_P(Check, FlagsTheBadKernelInAnyOrder) {
+  const uint64_t seeds = GetParam().kind == std::string("never-ends") ? 1 : 8;
+  for (uint64_t seed = 0; seed < seeds; ++seed) {
+    const auto found = reports(true, seed);
+    ASSERT_FALSE(found.empty()) << "seed " << seed;
+    EXPECT_EQ(found[0].kind, GetParam().kind);
+    EXPECT_THAT(found[0].evidence, ContainsRegex(GetParam().evidence));
+    EXPECT_THAT(found[0].evidence, ContainsRegex("\nin .+ at .*_twins.cu:[0-9]+.*, block "));
+  }
+}
+
+TEST_P(Check, PassesTheCorrectTwin) {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    for (const auto& report : reports(false, seed)) ADD_FAILURE() << report.evidence;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Emulator, Check, testing::ValuesIn(all_twins()),
+                         [](const auto& test) { return test.param.name; });
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest's name
+void PrintTo(const Twins& twins, std::ostream* out) { *out << twins.kind; }

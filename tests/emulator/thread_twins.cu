@@ -1,0 +1,78 @@
+// Barriers, shuffles and progress.
+#include <hip/hip_runtime.h>
+
+#include "twins.hpp"
+
+namespace {
+
+template <auto kKernel, int kThreads = 128>
+void run(bool bad) {
+  hipLaunchKernelGGL(kKernel, 2, kThreads, 0, nullptr, device_zeros(kThreads), bad);
+}
+
+__global__ void barrier_in_a_branch(int* /*data*/, bool bad) {
+  if ((bad ? threadIdx.x : blockIdx.x) % 2 == 0) {  // NOLINT(bugprone-branch-clone)
+    __syncthreads();
+  } else {
+    __syncthreads();
+  }
+}
+
+__global__ void idle_threads_leave(int* /*data*/, bool bad) {
+  if (bad && threadIdx.x >= 100) return;
+  __syncthreads();
+}
+
+__global__ void full_mask(int* /*data*/, bool bad) {
+  __shfl_xor_sync(bad ? 0xffffffff : ~0ULL, 1, 1);
+}
+
+__global__ void mask_names_others(int* /*data*/, bool bad) {
+  if (threadIdx.x % 32 < 16) __ballot_sync(bad ? 0xffffffff : 0xffff, true);
+  __syncthreads();
+}
+
+__global__ void source_has_left(int* /*data*/, bool bad) {
+  if (threadIdx.x % 64 < 32) __shfl_xor(1, bad ? 32 : 16);
+}
+
+__global__ void shuffle_width(int* /*data*/, bool bad) { __shfl_down(1, 1, bad ? 64 : warpSize); }
+
+__global__ void waits_for_a_flag(int* data, bool bad) {
+  if (threadIdx.x == 0 && !bad) atomicExch(&data[blockIdx.x], 1);
+  while (threadIdx.x == 64 && atomicAdd(&data[blockIdx.x], 0) == 0) continue;
+}
+
+__global__ void counts_in_registers(int* data, bool bad) {
+  unsigned state = bad ? 1 : 2;
+  while (state != 0) state = state * 3 + 2 * (state & 1) + (state & 1 ? 0 : state);
+  if (blockIdx.x == 0) data[0] = 1;
+}
+
+__global__ void uses_assembly(int* /*data*/, bool bad) {
+  if (bad) asm volatile("bar.sync 0;");
+}
+
+__global__ void traps(int* /*data*/, bool bad) {
+  if (bad) __trap();
+}
+
+}  // namespace
+
+std::vector<Twins> thread_twins() {
+  return {{"BarrierDivergence", "sm_90", "barrier-divergence",
+           "twins.cu:15.*twins.cu:17|twins.cu:17.*twins.cu:15", run<barrier_in_a_branch>},
+          {"EarlyExit", "sm_90", "early-exit", "28 of 128 threads.*portability hazard",
+           run<idle_threads_leave>},
+          {"MaskOf32On64", "gfx942", "wave-mask", "lane 32 of a wave of 64.*0xffffffff",
+           run<full_mask>},
+          {"MaskNamesOthers", "sm_90", "wave-mask", "names lane 16", run<mask_names_others>},
+          {"SourceHasLeft", "gfx942", "wave-source", "reads lane 32, which has exited",
+           run<source_has_left>},
+          {"WidthPastTheWave", "gfx1100", "wave-source", "width is 64", run<shuffle_width>},
+          {"Spin", "gfx942", "never-ends", "thread .64,0,0.", run<waits_for_a_flag>},
+          {"LoopWithNoAccess", "sm_90", "never-ends", "without touching memory",
+           run<counts_in_registers, 1>},
+          {"Assembly", "sm_90", "not-modelled", "inline assembly", run<uses_assembly>},
+          {"Trap", "sm_90", "error", "__trap", run<traps>}};
+}

@@ -1,0 +1,105 @@
+#include <set>
+
+#include "calls.hpp"
+#include "cases/family.hpp"
+#include "cases/shrink.hpp"
+#include "tolerances/rules.hpp"
+
+namespace kcts {
+namespace {
+
+std::vector<Case> gate(const std::string& op, const Traits& traits,
+                       const Constraints& constraints = {}) {
+  return planned_cases(op, {.tier = Tier::gate}, Capacity::emulator, traits, constraints);
+}
+
+class EveryOp : public testing::TestWithParam<std::string> {};
+
+TEST_P(EveryOp, GateCasesAreValidShellSafeAndReachEveryEdge) {
+  EXPECT_FALSE(comparison_of(GetParam()).empty());
+  Edges unreached = all_edges(GetParam());
+  for (const Case& c : gate(GetParam(), {64, "fnuz"})) {
+    EXPECT_NO_THROW(require_valid(c)) << c.text();
+    EXPECT_EQ(Case::parse(c.text()).all(), c.all());
+    EXPECT_THAT(c.text(), testing::MatchesRegex("[a-z0-9_:=,./+-]+"));
+    std::erase_if(unreached, [&](const Edge& edge) { return edge.reached_by(c); });
+  }
+  for (const Edge& edge : unreached) ADD_FAILURE() << edge.name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Cases, EveryOp, testing::ValuesIn(matching_ops({})),
+                         [](const auto& test) { return test.param; });
+
+TEST(Cases, MostAreTheSameOnEveryTarget) {
+  std::set<std::string> texts;
+  for (const Case& c : gate("cast", {64, "fnuz"})) texts.insert(c.text());
+  const std::vector<Case> others = gate("cast", {32, "ocp"});
+  const size_t shared = std::count_if(others.begin(), others.end(),
+                                      [&](auto& c) { return texts.contains(c.text()); });
+  EXPECT_GE(shared, others.size() * 4 / 5);
+  EXPECT_LT(shared, others.size());
+}
+
+TEST(Layout, VisitsEachElementWhereItsStridesSay) {
+  for (const std::string& name : kLayouts) {
+    for (const Shape& shape : {Shape{2, 3, 5}, Shape{1, 1, 17}, Shape{3, 4, 1}}) {
+      const Layout layout(shape, name);
+      const Shape& strides = layout.strides();
+      Index visited = 0;
+      layout.for_each(0, layout.extent(), [&](Index position, Index i) {
+        if (i == Layout::kGap) return;
+        ++visited;
+        EXPECT_EQ(position, i / shape[2] / shape[1] * strides[0] +
+                                i / shape[2] % shape[1] * strides[1] + i % shape[2] * strides[2]);
+        EXPECT_EQ(position, layout.position_of(i));
+      });
+      EXPECT_EQ(visited, element_count(shape)) << name;
+    }
+  }
+}
+
+TEST(Fills, ThinningMovesSoThatEveryTermIsHit) {
+  std::set<Index> hit;
+  for (Index phase = 0; phase < 80; ++phase) {
+    const std::vector<double> line =
+        values_of(thinned_integers(DType::e4m3fn, {1, 5120}, 0, 1, 80, phase));
+    EXPECT_EQ(std::count(line.begin(), line.end(), 0), 5120 - 64);
+    for (Index k = 0; k < 5120; ++k) {
+      if (line[k] != 0) hit.insert(k);
+    }
+  }
+  EXPECT_EQ(hit.size(), 5120);
+}
+
+TEST(Shrink, KeepsOnlyWhatTheFailureNeeds) {
+  const Case failing =
+      Case::parse("cast:v1:rows=993,cols=512,to=e5m2,from=bf16,x=odd,y=padded,fill=edges,seed=77");
+  const auto fails = [](const Case& c) {
+    return c.integer("rows") > 0 && c.integer("cols") > 64 && c.word("to") == "e5m2";
+  };
+  EXPECT_EQ(shrink(failing, fails, [] { return false; }).smallest.text(),
+            "cast:v1:rows=1,cols=65,to=e5m2");
+  EXPECT_EQ(shrink(failing, fails, [] { return true; }).runs, 0);
+}
+
+TEST(Constraints, MoveMostCasesToWhereAnImplementationRuns) {
+  const std::vector<Case> cases = gate(
+      "cast", {32, "ocp"}, Constraints("cast", "cols%16, cols>=16, to=bf16|e5m2; to=f16, rows<=1"));
+  const size_t inside = std::count_if(cases.begin(), cases.end(), [](const Case& c) {
+    if (c.word("to") == "f16") return c.integer("rows") <= 1;
+    return c.integer("cols") % 16 == 0 && c.integer("cols") > 0 &&
+           (c.word("to") == "bf16" || c.word("to") == "e5m2");
+  });
+  EXPECT_GT(inside, cases.size() * 4 / 5);
+  EXPECT_LT(inside, cases.size());
+}
+
+TEST(Constraints, NameWhatIsWrongWithThem) {
+  EXPECT_THAT([] { Constraints("cast", "colls%16"); }, refuses("did you mean 'cols'"));
+  EXPECT_THAT([] { Constraints("cast", "to%2"); }, refuses("to is not a size"));
+  EXPECT_THAT([] { Constraints("cast", "cols%0"); }, refuses("out of range"));
+  EXPECT_THAT([] { Constraints("cast", "cols>1"); }, refuses("write >= or <="));
+}
+
+}  // namespace
+}  // namespace kcts

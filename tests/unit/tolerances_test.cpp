@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <random>
+
+#include "calls.hpp"
+#include "tolerances/variants.hpp"
+
+namespace kcts {
+namespace {
+
+using Terms = std::vector<Term>;
+
+/// Judges an implementation that makes each output by `add` from its terms. Scales must be 1.
+Verdict judge_adder(const std::string& text, const std::string& arch,
+                    const std::function<double(Terms)>& add) {
+  Problem problem(Case::parse(text));
+  problem.store_inputs();
+  Call call = problem.call();
+  for (const Answer& answer : problem.answers()) {
+    const auto element = [&](Index i) {
+      Terms terms;
+      answer.summation->terms(i, terms);  // NOLINT(bugprone-unchecked-optional-access)
+      return encode(answer.value.dtype(), add(terms));
+    };
+    call.observed.emplace(answer.name,
+                          Tensor(answer.value.dtype(), answer.value.shape(), element).stored());
+  }
+  return judge_observed(problem.op(), call, Architectures().find(arch));
+}
+
+double truncated(double value, double largest) {
+  if (largest == 0) return 0;
+  const double step = std::ldexp(1.0, std::ilogb(largest) - 13);
+  return std::trunc(value / step) * step;
+}
+
+/// Hopper's FP8 unit: blocks of 32, aligned and truncated to 13 bits, promoted every `interval`.
+double hopper_sum(const Terms& terms, size_t interval) {
+  float total = 0;
+  double sum = 0;
+  for (size_t first = 0; first < terms.size(); first += 32) {
+    const size_t end = std::min(first + 32, terms.size());
+    double largest = std::fabs(sum);
+    for (size_t k = first; k < end; ++k) largest = std::max(largest, terms[k].nominal);
+    sum = truncated(sum, largest);
+    for (size_t k = first; k < end; ++k) sum += truncated(terms[k].value, largest);
+    sum = truncated(sum, std::fabs(sum));
+    if (end % interval == 0 || end == terms.size())
+      total += static_cast<float>(std::exchange(sum, 0));
+  }
+  return total;
+}
+
+double fast(const Terms& terms) { return hopper_sum(terms, 1 << 30); }
+double precise(const Terms& terms) { return hopper_sum(terms, 128); }
+
+std::string gemm(const std::string& fields) {
+  return "scaled_grouped_mm:v1:groups=12,n=12,k=5120," + fields;
+}
+
+auto fails_as(Kind kind) {
+  return testing::Field(&Verdict::findings,
+                        testing::ElementsAre(testing::Field(&Finding::kind, kind)));
+}
+
+TEST(Tolerances, AcceptHoppersAccumulatorInBothModes) {
+  for (const std::string fill : {"normal", "positive", "sparse", "wide", "ramp", "integers"}) {
+    EXPECT_TRUE(judge_adder(gemm("accumulate=fast,fill=" + fill), "sm_90", fast).findings.empty())
+        << fill;
+    EXPECT_TRUE(judge_adder(gemm("fill=" + fill), "sm_90", precise).findings.empty()) << fill;
+  }
+}
+
+TEST(Tolerances, RefuseItWherePreciseOrAnotherChipIsMeant) {
+  EXPECT_THAT(judge_adder(gemm("fill=positive"), "sm_90", fast), fails_as(Kind::wrong_value));
+  EXPECT_THAT(judge_adder(gemm("accumulate=fast,fill=positive"), "gfx942", fast),
+              fails_as(Kind::wrong_value));
+}
+
+TEST(Tolerances, TheAggregateLimitCatchesWhatTheBoundCannot) {
+  const auto drops_16 = [](Terms terms) {
+    terms.resize(terms.size() - 16);
+    return fast(terms);
+  };
+  EXPECT_THAT(judge_adder(gemm("accumulate=fast,fill=normal"), "sm_90", drops_16),
+              fails_as(Kind::aggregate_error));
+}
+
+TEST(Tolerances, AnExactFillShowsOneLostTerm) {
+  const auto loses_one = [](Terms terms) {
+    terms[4000] = {};
+    return fast(terms);
+  };
+  const std::string text =
+      "scaled_grouped_mm:v1:groups=80,n=1,k=5120,accumulate=fast,fill=integers";
+  EXPECT_THAT(judge_adder(text, "sm_90", loses_one), fails_as(Kind::wrong_value));
+}
+
+TEST(Tolerances, AcceptRoundingAfterEveryAddInAnyOrder) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  for (const Case& c : small_cases("group_index_select_backward", 150)) {
+    const auto shuffled = [&](Terms terms) {
+      std::shuffle(terms.begin(), terms.end(), random);
+      double sum = 0;
+      for (const Term& term : terms)
+        sum = round_to(c.word("accumulate") == "f32" ? DType::f32 : c.dtype("dtype"),
+                       sum + term.value);
+      return sum;
+    };
+    EXPECT_TRUE(judge_adder(c.text(), "gfx942", shuffled).findings.empty()) << c.text();
+  }
+}
+
+TEST(Tolerances, AnUnknownAccumulatorIsLabelledConservative) {
+  EXPECT_TRUE(judge_adder(gemm("fill=normal"), "gfx950", precise).conservative);
+  EXPECT_FALSE(judge_adder(gemm("fill=normal"), "sm_90", precise).conservative);
+}
+
+TEST(Tolerances, ACaseThatZerosWouldPassIsWeak) {
+  const auto verdict = [](const std::vector<double>& grad) {
+    const auto count = std::ssize(grad);
+    Call call = call_of("group_index_select_backward",
+                        {{"grad.0", tensor_of(DType::bf16, {count}, grad)},
+                         {"indices.0", Tensor::of_integers(DType::i64, std::vector<Index>(count))},
+                         {"rows", Tensor::of_integers(DType::i64, {1})}});
+    const Op& op = find_op("group_index_select_backward");
+    call.observed.emplace("grad_input.0", op.reference(call)[0].value);
+    return judge_observed(op, call, Architectures().find("cpu"));
+  };
+  EXPECT_TRUE(verdict({1024, 1, -1024}).is_weak());
+  EXPECT_FALSE(verdict({2, 1, -2}).is_weak());
+  EXPECT_FALSE(verdict({2, -2}).is_weak());  // zero is the right answer
+}
+
+TEST(Tolerances, ExactOpsCountTheSignOfZeroAndCopiesCountNanPayloads) {
+  const auto passes = [](const std::string& op, Call call, const std::string& output, Bits bits) {
+    call.observed.emplace(output, Tensor(DType::f16, {1}, [=](Index) { return bits; }));
+    return judge_observed(find_op(op), call, Architectures().find("cpu")).findings.empty();
+  };
+  const auto cast = [](double x) {
+    return call_of("cast", {{"x", tensor_of(DType::f32, {1}, {x})}}, {{"to", "f16"}});
+  };
+  EXPECT_TRUE(passes("cast", cast(-0.0), "y", 0x8000));
+  EXPECT_FALSE(passes("cast", cast(-0.0), "y", 0));
+  EXPECT_TRUE(passes("cast", cast(NAN), "y", 0xFC01));
+  const Call gather =
+      call_of("group_index_select", {{"input.0", tensor_of(DType::f16, {1}, {NAN})},
+                                     {"indices.0", Tensor::of_integers(DType::i32, {0})}});
+  EXPECT_TRUE(passes("group_index_select", gather, "output.0", 0x7E00));
+  EXPECT_FALSE(passes("group_index_select", gather, "output.0", 0xFC01));
+}
+
+}  // namespace
+}  // namespace kcts
