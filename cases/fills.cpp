@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "support/error.hpp"
 #include "support/mix.hpp"
@@ -145,6 +146,39 @@ Tensor thinned_integers(DType dtype, const Shape& shape, uint64_t key, size_t ax
                 (i / inner % length + i % inner + i / inner / length + phase) % period == 0;
             return kept ? values[mix(key, i) % 4] : 0;
           }};
+}
+
+Tensor peaked_blocks(DType dtype, const Shape& shape, uint64_t key, Index block, DType aim) {
+  const Format& format = format_of(dtype);
+  const int lowest = format.least_exponent() - format.mantissa_bits;
+  const Index cols = shape.back();
+  const Bits aim_binade = Bits{1} << format_of(aim).mantissa_bits;
+  const Bits below_top = format_of(aim).largest_finite() / aim_binade * aim_binade;
+  const int top = std::ilogb(max_finite(aim));
+  return {
+      dtype, shape, [=](Index i) {
+        constexpr std::array kSteps = {1.0, std::numbers::sqrt2, 1.5, 1.75, 1.875};
+        const Index along = i % cols % block;
+        const uint64_t shared = mix(key + 1, i - along);
+        const int binade = lowest + static_cast<int>((shared >> 40) % (format.bias + 1 - lowest));
+        const uint64_t random = mix(key, i);
+        const Index length = std::min(block, cols - (i % cols - along));
+        const double value = static_cast<Index>((shared >> 8) % length) == along
+                                 ? kSteps[shared % kSteps.size()]
+                                 : tie_above(aim, (random >> 16) % below_top) * power_of_two(-top);
+        return jostled(dtype, value * power_of_two(binade), random);
+      }};
+}
+
+Tensor exponent_bytes(const std::string& fill, const Shape& shape, uint64_t key) {
+  const auto from = [&](int first, int count) {
+    return Tensor(DType::e8m0, shape, [=](Index i) { return (first + mix(key, i) % count) % 256; });
+  };
+  if (fill == "one") return from(127, 1);
+  if (fill == "near_one") return from(100, 45);  // past both ends of f16
+  if (fill == "ends") return from(250, 12);
+  require(fill == "any", "there is no fill '{}' for scales", fill);
+  return from(0, 256);
 }
 
 Tensor index_list(const std::string& pattern, DType dtype, Index count, Index rows, uint64_t key) {

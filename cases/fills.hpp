@@ -30,6 +30,15 @@ Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t
 Tensor thinned_integers(DType dtype, const Shape& shape, uint64_t key, size_t axis, Index period,
                         Index phase);
 
+/// A matrix in which each `block` of a row has one peak, at a place and in a binade of its own.
+/// Peaks lie at or beside the significands at which some scale steps up; the rest are ties of
+/// `aim`.
+Tensor peaked_blocks(DType dtype, const Shape& shape, uint64_t key, Index block, DType aim);
+
+/// Bytes of e8m0 scales.
+inline const std::vector<std::string> kExponentFills = {"one", "near_one", "ends", "any"};
+Tensor exponent_bytes(const std::string& fill, const Shape& shape, uint64_t key);
+
 /// `count` indices into `rows` rows.
 Tensor index_list(const std::string& pattern, DType dtype, Index count, Index rows, uint64_t key);
 

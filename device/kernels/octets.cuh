@@ -74,6 +74,11 @@ static __device__ __forceinline__ void for_each_octet(const View& view, Visit vi
   }
 }
 
+/// The mask of this thread's group of `width` neighbouring lanes, in a one-dimensional block.
+static __device__ __forceinline__ LaneMask octet_lanes(int width) {
+  return lane_range(static_cast<int>(threadIdx.x % warpSize) / width * width, width);
+}
+
 #ifdef KCTS_EMULATED
 /// For for_each_octet, in blocks of kBlock.
 static inline Extent octet_grid(const Host& host, const View& view) {

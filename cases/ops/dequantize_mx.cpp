@@ -1,0 +1,42 @@
+#include "cases/quantized.hpp"
+#include "reference/blocks.hpp"
+
+namespace kcts {
+namespace {
+
+void draw(Draw& draw) {
+  draw_matrix(draw, 4100, {32, 128});
+  draw.set("format", draw.one_in(3) ? DType::e2m1 : draw.fp8());
+  if (!draw.one_in(4)) draw.set("fill", "bits");
+}
+
+void build(const Case& c, Problem& problem) {
+  const Index rows = c.integer("rows");
+  const Index cols = c.integer("cols");  // in e2m1, an odd number stands for the next
+  const DType format = c.dtype("format");
+  problem.fill_input("q", c.word("fill"), format,
+                     {rows, ceil_div(cols, format == DType::e2m1 ? 2 : 1)}, c.word("q"));
+  problem.add_input(
+      "scale",
+      exponent_bytes(c.word("exponents"), {rows, ceil_div(cols, kMxBlock)}, problem.key("scale")),
+      c.word("scales"));
+  problem.lay_out("y", c.word("y"));
+}
+
+Edges edges() { return matrix_edges({8, 32, 128}); }
+
+LargeCases large() { return large_matrices(",to=bf16,exponents=near_one,fill=bits"); }
+
+const Registration<Family> registration(
+    {.name = "dequantize_mx",
+     .shape = matrix_fields(),
+     .data = {dtype_field("format", kMxFormats), layout_field("q"), layout_field("scales"),
+              layout_field("y"), Attribute::choice("exponents", kExponentFills),
+              Attribute::choice("fill", {"ones", "normal", "bits"})},
+     .draw = draw,
+     .build = build,
+     .edges = edges,
+     .large = large});
+
+}  // namespace
+}  // namespace kcts

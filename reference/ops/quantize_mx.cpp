@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "reference/blocks.hpp"
+
+namespace kcts {
+namespace {
+
+/// A block of zeros has the least scale, and a block with an infinity the largest.
+int exponent_for(float amax, double max, bool ceil) {
+  if (std::isinf(amax)) return kMxBias;
+  const float ratio = ceil ? amax * (1.0F / static_cast<float>(max)) : amax;
+  if (ratio == 0) return -kMxBias;
+  const int below = std::ilogb(ratio);
+  const int exponent =
+      ceil ? below + (ratio > power_of_two(below) ? 1 : 0) : below - std::ilogb(max);
+  return std::max(exponent, -kMxBias);
+}
+
+Answers reference(const Call& call) {
+  const Tensor& x = call.input("x", kWideFloats, 1, kMostQuantizedRank);
+  const DType format = call.attributes.dtype("format");
+  const bool ceil = call.attributes.word("scale_rounding") == "ceil";
+  const MxBlocks blocks(x,
+                        [=](float amax) { return exponent_for(amax, max_finite(format), ceil); });
+
+  const Index packed = format == DType::e2m1 ? 2 : 1;  // the even element is in the low nibble
+  const Index bytes = ceil_div(x.shape().back(), packed);
+  const Tensor q(format, with_last(x.shape(), bytes), [=](Index i) {
+    const auto code = [&](Index col) {
+      return encode(format, blocks.scaled(i / bytes, col), Saturation::all);
+    };
+    const Index col = i % bytes * packed;
+    return packed == 1 ? code(col) : code(col) | code(col + 1) << 4;
+  });
+  // Under a NaN scale every element means NaN, whatever its bits.
+  const auto under_nan = [=](Index i) { return blocks.is_nan(i / bytes, i % bytes * packed); };
+  return {
+      {"scale", {DType::e8m0, blocks.scale_shape(), [=](Index i) { return blocks.scale_bits(i); }}},
+      {.name = "q", .value = q, .is_unspecified = under_nan}};
+}
+
+const Registration<Op> registration(
+    {.name = "quantize_mx",
+     .summary = "x -> q, scale",
+     .attributes = {Attribute::choice("format", names_of(kMxFormats)),
+                    Attribute::choice("scale_rounding", {"floor", "ceil"})},
+     .reference = reference});
+
+}  // namespace
+}  // namespace kcts
