@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,11 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def command_for(source: Path, build: Path) -> list[str]:
     tidy = ["clang-tidy", "--quiet", str(source)]
+    if source.suffix == ".cu" and source.parent.name == "vendor":
+        # Its kernel is for nvcc alone. The launch syntax needs Clang's CUDA mode.
+        toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
+        flags = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-w", "-std=c++20"]
+        return [*tidy, "--", *flags, f"-I{ROOT}", f"-I{ROOT / 'include'}"]
     if source.suffix not in (".cu", ".hip"):
         return [*tidy, "-p", str(build), "--extra-arg=-Wno-unknown-warning-option"]
     # Kernels are read as the emulator's C++.
@@ -31,7 +37,9 @@ def main() -> int:
     built = {Path(entry["file"]) for entry in database}
 
     def is_clean(source: Path) -> bool:
-        if source.suffix in (".c", ".cpp") and source.resolve() not in built:
+        # The vendor's kernel is built whenever the files beside it are.
+        listed = source.with_name("plugin.cpp") if source.parent.name == "vendor" else source
+        if listed.suffix != ".cu" and listed.resolve() not in built:
             print(f"{source}: skipped, as this build leaves it out")
             return True
         done = subprocess.run(command_for(source, options.build), capture_output=True, text=True)

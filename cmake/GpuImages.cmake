@@ -33,12 +33,12 @@ if(KCTS_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
       list(APPEND codes -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
     endif()
   endforeach()
+  set(nvcc_command ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 ${codes} ${kernel_includes}
+      $<$<BOOL:${KCTS_WARNINGS_AS_ERRORS}>:--Werror=all-warnings> -diag-suppress=177)
   set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
   add_custom_command(
     OUTPUT ${fatbin}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++20 -lineinfo ${codes} ${kernel_includes}
-            $<$<BOOL:${KCTS_WARNINGS_AS_ERRORS}>:--Werror=all-warnings> -diag-suppress=177
-            -MD -MF ${fatbin}.d ${all_kernels} -o ${fatbin}
+    COMMAND ${nvcc_command} -fatbin -lineinfo -MD -MF ${fatbin}.d ${all_kernels} -o ${fatbin}
     DEPENDS ${all_kernels}
     DEPFILE ${fatbin}.d
     COMMENT "Building the kernels for CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}"
@@ -47,6 +47,11 @@ if(KCTS_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   target_sources(kcts_device_objects PRIVATE backends/cuda.cpp)
   target_include_directories(kcts_device_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   set(KCTS_CUDA_INCLUDE ${CUDAToolkit_INCLUDE_DIRS} PARENT_SCOPE)
+  # Scales for rows and columns came to cuBLASLt in 12.9.
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9 AND TARGET CUDA::cublasLt)
+    add_subdirectory(vendor)
+    set(KCTS_VENDOR_TARGET kcts_vendor PARENT_SCOPE)
+  endif()
 else()
   message(STATUS "Building without the CUDA back end")
 endif()

@@ -1,5 +1,4 @@
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/kcts)
 set_target_properties(kcts_headers PROPERTIES EXPORT_NAME headers)
@@ -7,6 +6,7 @@ set_target_properties(kcts_emulator PROPERTIES EXPORT_NAME emulator)
 set_target_properties(kcts-rewrite PROPERTIES EXPORT_NAME rewrite)
 install(TARGETS kcts kcts_library kcts_headers kcts-rewrite EXPORT kcts)
 install(TARGETS kcts_emulator kcts_architectures kcts_support EXPORT kcts_emulator)
+install(TARGETS ${KCTS_VENDOR_TARGET} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY include/kcts TYPE INCLUDE)
 install(EXPORT kcts NAMESPACE kcts:: DESTINATION ${package} FILE kctsTargets.cmake)
 install(EXPORT kcts_emulator NAMESPACE kcts:: DESTINATION ${package} FILE kctsEmulatorTargets.cmake)

@@ -26,8 +26,8 @@ bool register_builtin(const char* fault, const char* op, BuiltinOp run) {
 }
 
 const kcts_plugin* builtin_plugin(const std::string& fault) {
-  static const kcts_plugin plugin = {KCTS_ABI_VERSION, sizeof(kcts_plugin), "builtin", offers, run,
-                                     nullptr};
+  static const kcts_plugin plugin = {
+      KCTS_ABI_VERSION, sizeof(kcts_plugin), "builtin", offers, run, nullptr, nullptr};
   chosen = &variants().at(fault);
   return &plugin;
 }

@@ -17,7 +17,8 @@ target_compile_definitions(kcts PRIVATE KCTS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kcts PRIVATE kcts_worker kcts_search CLI11::CLI11)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
 target_link_options(kcts PRIVATE LINKER:--dynamic-list=${exports})
-set_target_properties(kcts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
+set_target_properties(kcts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports}
+                      INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}" BUILD_RPATH "$ORIGIN")
 
 add_library(kcts_library SHARED library.cpp)
 add_library(kcts::library ALIAS kcts_library)

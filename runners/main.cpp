@@ -15,6 +15,10 @@ class CommandLine {
     app_.footer(
         "Exit status: 0 conforms; 1 does not conform; 2 bad usage or input; 3 nothing was "
         "tested, or the run could not finish.");
+    app_.add_option("--python", options_.python,
+                    "The interpreter for torch and .py implementations")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    app_.fallthrough();
     app_.allow_extras();
     app_.require_subcommand(0, 1);
 
@@ -102,9 +106,8 @@ class CommandLine {
   void add_subject_options(CLI::App& app) {
     add_targets(app);
     app.add_option("--impl", options_.implementation,
-                   "builtin (the default), faulty:NAME, or a plug-in's path");
-    app.add_option("--python", options_.python, "The interpreter for torch and .py implementations")
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+                   "builtin (the default), faulty:NAME, vendor, torch, or the path of a .so, a .py "
+                   "or a program");
     app.add_option("--expect", options_.expect, "A TOML file of known failures");
   }
 

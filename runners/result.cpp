@@ -72,6 +72,7 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
   for (const Finding& finding : result.findings) {
     json["findings"].push_back({{"kind", name_of(finding.kind)}, {"evidence", finding.evidence}});
   }
+  if (!result.script.empty()) json["script"] = result.script;
   if (!result.reason.empty()) json["reason"] = result.reason;
   if (result.sampled) json["sampled"] = true;
   if (result.conservative) json["conservative_bound"] = true;

@@ -37,6 +37,7 @@ struct Result {
   double aggregate_share = 0;
   double seconds = 0;
   std::string shrunk;
+  std::string script;  // shows the failure without kcts
 
   static Result of(Status status, const std::string& reason);
   static Result failure(Status status, const Finding& finding);

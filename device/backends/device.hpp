@@ -63,6 +63,8 @@ class Device {
   /// False if kernels were stopped short, so that the outputs mean nothing.
   [[nodiscard]] virtual bool ran_to_end() const = 0;
   [[nodiscard]] virtual bool was_sampled() const { return false; }
+  /// True while memory gets its contents only as kernels touch it.
+  [[nodiscard]] virtual bool is_lazy() const { return false; }
   /// False after a sticky error, which only a new process clears.
   [[nodiscard]] virtual bool is_usable() const { return true; }
 

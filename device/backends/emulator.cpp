@@ -89,16 +89,18 @@ class Emulator : public Device {
   }
 
   std::vector<Finding> finish() override {
+    if (is_lazy() && emu::execution().launch_serial_in_case == 0) {
+      throw Unsupported("the emulator runs large cases only for kernels, and none was launched");
+    }
     ran_to_end_ = !emu::execution().stopped;
     return emu::execution().take_findings();
   }
 
   [[nodiscard]] bool ran_to_end() const override { return ran_to_end_; }
   [[nodiscard]] bool was_sampled() const override { return emu::was_sampled(); }
+  [[nodiscard]] bool is_lazy() const override { return large_ && !is_cpu_; }
 
  private:
-  [[nodiscard]] bool is_lazy() const { return large_ && !is_cpu_; }
-
   bool is_cpu_;
   bool large_ = false;
   bool ran_to_end_ = true;

@@ -47,7 +47,11 @@ static const char* constraints(const char* op) {
 }
 
 const kcts_plugin* kcts_plugin_entry(void) {
-  static const kcts_plugin plugin = {KCTS_ABI_VERSION, sizeof plugin, "gather",
-                                     offers,           run,           constraints};
+  static const kcts_plugin plugin = {.abi_version = KCTS_ABI_VERSION,
+                                     .size = sizeof plugin,
+                                     .name = "gather",
+                                     .offers = offers,
+                                     .run = run,
+                                     .constraints = constraints};
   return &plugin;
 }

@@ -62,6 +62,7 @@ const kcts_plugin* kcts_plugin_entry() {
       "gather",
       [](const char* op) { return op == std::string("group_index_select") ? 1 : 0; },
       run,
-      [](const char*) { return "dtype=f32,index=i64,indices=dense"; }};
+      [](const char*) { return "dtype=f32,index=i64,indices=dense"; },
+      nullptr};
   return &plugin;
 }

@@ -46,6 +46,8 @@ typedef struct kcts_target {
   /* Some cases state a much smaller grid than the real one, to exercise stride loops. */
   int64_t max_grid[3];
   int64_t max_total_threads;
+  /* Set for a large case on the emulator, whose tensors exist only where a kernel touches them. */
+  int32_t kernels_only;
 } kcts_target;
 
 /* `data` points at the first element, `byte_offset` is 0, and `strides` is never null. */
@@ -116,6 +118,9 @@ typedef struct kcts_plugin {
   /* Where it can run, such as "k%16,b=transposed", so that cases are drawn there. The function and
    * its result may be null. `run` must still decline what it cannot do. */
   const char* (*constraints)(const char* op);
+  /* A program that repeats this call without kcts, for the report of a failure. It is asked for
+   * before `run`. The function and its result may be null. */
+  const char* (*reproduce)(const kcts_call* call);
 } kcts_plugin;
 
 /* The one symbol that a plug-in exports. */

@@ -34,7 +34,7 @@ std::vector<Job> jobs_to_replay(const Options& options) {
     }
   }
   if (cases.empty()) return jobs;
-  for (const Target& target : choose_targets(options.targets, architectures)) {
+  for (const Target& target : targets_of(options, architectures)) {
     for (const Case& c : cases) jobs.push_back({target, c});
   }
   return jobs;
@@ -66,6 +66,8 @@ int replay_command(const Options& options) {
     fmt::print("{}", describe(job, result, job.c.text()));
     if (is_failure(result.status))
       fmt::print("  the case spans {} elements\n", Problem(job.c).elements());
+    if (!dump.empty() && !result.script.empty())
+      std::ofstream(std::filesystem::path(dump) / "reproduce.py") << result.script;
     if (!dump.empty()) fmt::print("  tensors are in {}\n", dump);
     std::fflush(stdout);
     failed |= is_failure(result.status);

@@ -46,8 +46,7 @@ int run_command(const Options& options) {
   const Shard shard(options.shard);
   const WorkerSetup setup = worker_setup(options);
   Triage triage(setup, expectations_of(options));
-  const std::vector<Target> targets =
-      choose_targets(options.targets, load_architectures(options.arch_files));
+  const std::vector<Target> targets = targets_of(options, load_architectures(options.arch_files));
 
   RunHeader header{"kcts " KCTS_VERSION ", compiler " __VERSION__,
                    options.implementation,

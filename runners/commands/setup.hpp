@@ -2,6 +2,8 @@
 
 #include "runners/commands/commands.hpp"
 #include "runners/supervisor/expectations.hpp"
+#include "runners/worker/devices.hpp"
+#include "runners/worker/implementation.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -13,6 +15,16 @@ inline WorkerSetup worker_setup(const Options& options) {
           .python = options.python,
           .arch_files = options.arch_files,
           .timeout = options.timeout};
+}
+
+/// Python and the vendors' libraries have no kernels to emulate, so with no GPU they run on the
+/// CPU.
+inline std::vector<Target> targets_of(const Options& options, const Architectures& architectures) {
+  const bool on_host = is_python(options.implementation) || options.implementation == "vendor";
+  return choose_targets(options.targets.empty() && on_host && present_gpus().empty()
+                            ? std::vector<std::string>{"cpu"}
+                            : options.targets,
+                        architectures);
 }
 
 inline Expectations expectations_of(const Options& options) {

@@ -30,6 +30,7 @@ std::string describe(const Job& job, const Result& result, const std::string& re
   if (result.sampled)
     text += fmt::format("  sampled: only some blocks ran, and {} elements were judged\n",
                         result.judged);
+  if (!result.script.empty()) text += "  without kcts:\n\n" + result.script + "\n";
   if (result.conservative)
     text += "  the bound is conservative: this architecture's accumulator is unknown\n";
   return text;

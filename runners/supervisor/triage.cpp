@@ -52,6 +52,7 @@ std::optional<Diagnosis> Triage::examine(const Job& job, Result& result) {
   }
   const Diagnosis diagnosis = diagnose(job, result);
   result.shrunk = diagnosis.smallest.text();
+  result.script = diagnosis.result.script;
   const bool fresh = std::none_of(known.begin(), known.end(),
                                   [&](const Case& c) { return c.text() == result.shrunk; });
   known.push_back(diagnosis.smallest);

@@ -30,15 +30,16 @@ double seconds_since(Clock::time_point start) {
 }
 
 /// A worker is this program, unless the implementation is Python or is a program itself.
-std::vector<std::string> worker_command(const WorkerSetup& setup) {
+std::vector<std::string> worker_command(const WorkerSetup& setup, const Target& target) {
   // Resolved, so that tools which follow child processes, such as compute-sanitizer, know it.
   const std::filesystem::path self = std::filesystem::canonical("/proc/self/exe");
   const std::string& name = setup.implementation;
-  if (name == "torch" || name.ends_with(".py")) {
+  if (is_python(name)) {
+    require(name == "torch" || std::filesystem::is_regular_file(name), "{} does not exist", name);
     // A build tree has the package beside the program. Otherwise it must be installed.
-    return {setup.python, "-c",
-            "import sys; sys.path[0] = sys.argv[1]; import kcts._worker as w; w.main(sys.argv[2])",
-            self.parent_path() / "python", name};
+    const char* start =
+        "import sys; sys.path[0] = sys.argv[1]; import kcts._worker as w; w.main(*sys.argv[2:])";
+    return {setup.python, "-u", "-c", start, self.parent_path() / "python", name, target.text()};
   }
   const bool is_program = name.find('/') != std::string::npos && !is_library_name(name) &&
                           std::filesystem::is_regular_file(name) && access(name.c_str(), X_OK) == 0;
@@ -66,7 +67,7 @@ void Worker::spawn() {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], kWorkerChannel);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  std::vector<std::string> command = worker_command(setup_);
+  std::vector<std::string> command = worker_command(setup_, target_);
   std::vector<char*> words(command.size() + 1);
   std::transform(command.begin(), command.end(), words.begin(),
                  [](auto& word) { return word.data(); });
@@ -150,6 +151,7 @@ Result Worker::run(const Case& c, const Request& request) {
         {"explain", request.explain},
         {"dump", request.dump}});
   Result result;
+  std::string script;
   bool running = false;
   for (double limit = kJudgeSeconds;;) {
     const std::optional<std::string> line = receive(limit);
@@ -171,11 +173,16 @@ Result Worker::run(const Case& c, const Request& request) {
       if (reply.contains("restart")) stop(5);
       break;
     }
+    if (reply.contains("script")) {
+      script = reply["script"];
+      continue;
+    }
     running = reply["running"];
     const double timeout = request.timeout > 0 ? request.timeout : setup_.timeout;
     limit = running ? timeout * (reply["large"] ? 6 : 1) : kJudgeSeconds;
   }
   result.seconds = seconds_since(start);
+  if (is_failure(result.status)) result.script = script;
   return result;
 }
 

@@ -37,9 +37,10 @@ class Execution {
     for (Buffer& buffer : inputs_) inputs.push_back(buffer.describe(device_.dlpack_device));
     for (Buffer& buffer : outputs_) outputs.push_back(buffer.describe(device_.dlpack_device));
     options_.on_running(true);
+    Invocation invocation(device_, subject_.target, case_.integer("grid"));
+    if (options_.explain) invocation.on_script = options_.on_script;
     Result result =
-        Invocation(device_, subject_.target, case_.integer("grid"))
-            .run(*subject_.plugin, case_.op(), problem_.call().attributes, inputs, outputs);
+        invocation.run(*subject_.plugin, case_.op(), problem_.call().attributes, inputs, outputs);
     options_.on_running(false);
     if (device_.ran_to_end() && !result.has(Kind::error)) judge(result);
     std::stable_sort(result.findings.begin(), result.findings.end(),

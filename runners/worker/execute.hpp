@@ -19,6 +19,8 @@ struct ExecuteOptions {
   std::string dump;      // a folder for the tensors, or empty
   /// Told when the implementation is entered (true) and when the device is idle again (false).
   std::function<void(bool)> on_running;
+  /// Is given a stand-alone script before the implementation runs, as it may not come back.
+  std::function<void(const char*)> on_script;
 };
 
 /// Fills a case's tensors, runs the implementation in this process, and judges what it did.

@@ -12,8 +12,7 @@ namespace kcts {
 namespace {
 
 const kcts_plugin& load_library(const std::string& path) {
-  require(std::filesystem::exists(path), "the plug-in {} does not exist", path);
-  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) refuse("cannot load the plug-in: {}", dlerror());
   const auto entry =
       reinterpret_cast<decltype(&kcts_plugin_entry)>(dlsym(library, "kcts_plugin_entry"));
@@ -45,13 +44,18 @@ std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
 
 const kcts_plugin& load_implementation(const std::string& name) {
   if (name == "builtin") return *builtin_plugin();
-  if (name.find('/') != std::string::npos || is_library_name(name)) return load_library(name);
+  if (name == "vendor") return load_library("libkcts_vendor.so");  // found beside the program
+  if (name.find('/') != std::string::npos || is_library_name(name)) {
+    require(std::filesystem::exists(name), "the plug-in {} does not exist", name);
+    return load_library(std::filesystem::absolute(name));
+  }
   std::vector<std::string> known = {"builtin"};
   for (const Fault& fault : faults()) {
     known.push_back("faulty:" + fault.name);
     if (known.back() == name) return *builtin_plugin(fault.name);
   }
-  if (!name.starts_with("faulty")) known = {"builtin", "faulty:NAME", "PATH.so"};
+  if (!name.starts_with("faulty"))
+    known = {"builtin", "faulty:NAME", "vendor", "torch", "PATH.so", "PATH.py"};
   refuse_unknown("implementation", name, known);
 }
 

@@ -7,6 +7,8 @@
 
 namespace kcts {
 
+inline bool is_python(const std::string& name) { return name == "torch" || name.ends_with(".py"); }
+
 /// Whether a path ends in `.so`, or in that and a version.
 inline bool is_library_name(const std::string& path) {
   return path.ends_with(".so") || path.find(".so.", path.rfind('/') + 1) != std::string::npos;

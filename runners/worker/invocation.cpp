@@ -20,7 +20,8 @@ Invocation::Invocation(Device& device, const Target& target, Index grid) : devic
              .packed_atomic_bf16 = arch.packed_atomic_bf16 ? 1 : 0,
              .shared_bytes = arch.shared_bytes,
              .max_grid = {grid_limit(0), grid_limit(1), grid_limit(2)},
-             .max_total_threads = std::min(arch.max_total_threads, arch.max_threads_per_dimension)};
+             .max_total_threads = std::min(arch.max_total_threads, arch.max_threads_per_dimension),
+             .kernels_only = device.is_lazy() ? 1 : 0};
 }
 
 template <class Work>
@@ -79,6 +80,9 @@ Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
                                                                                  : KCTS_ERROR;
           },
       .runner = this};
+  if (on_script && plugin.size > offsetof(kcts_plugin, reproduce) && plugin.reproduce != nullptr) {
+    if (const char* script = plugin.reproduce(&call)) on_script(script);
+  }
   const kcts_status status = plugin.run(&call);
 
   Result result;

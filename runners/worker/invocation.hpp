@@ -19,6 +19,9 @@ class Invocation {
   Result run(const kcts_plugin& plugin, const std::string& op, const Attributes& attributes,
              const std::vector<kcts_tensor>& inputs, const std::vector<kcts_tensor>& outputs);
 
+  /// If set, is given the script with which the implementation would show this call failing.
+  std::function<void(const char*)> on_script;
+
  private:
   static Invocation& of(const kcts_call* call) { return *static_cast<Invocation*>(call->runner); }
   void* allocate(const void* contents, size_t bytes);

@@ -83,7 +83,8 @@ void serve_on(Channel& channel, const kcts_plugin* own) {
     const auto on_running = [&](bool running) {
       channel.send({{"running", running}, {"large", large}});
     };
-    Json reply = execute(subject, c, {request["explain"], request["dump"], on_running});
+    const auto on_script = [&](const char* script) { channel.send({{"script", script}}); };
+    Json reply = execute(subject, c, {request["explain"], request["dump"], on_running, on_script});
     if (!device.is_usable()) reply["restart"] = true;
     channel.send(reply);
   }

@@ -2,10 +2,11 @@
 
 import os
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
+import tomllib
+
 from harness import kcts
 
 FAULTS = [line.split()[0] for line in kcts("list", "faults").splitlines()]

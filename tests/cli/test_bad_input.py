@@ -4,6 +4,7 @@ import shlex
 
 import numpy as np
 import pytest
+
 from harness import NUMPY, kcts, save
 
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+
 from harness import BUILD, kcts, records
 
 TROUBLED = ["run", "--target", "cpu", "--impl", BUILD / "tests/libtroubled_plugin.so"]

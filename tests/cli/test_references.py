@@ -5,6 +5,7 @@ import itertools
 import ml_dtypes
 import numpy as np
 import pytest
+
 from harness import FP8, NUMPY, assert_same_bits, check, evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

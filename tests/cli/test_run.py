@@ -7,6 +7,7 @@ import shlex
 import subprocess
 
 import pytest
+
 from harness import KCTS, kcts, load, records
 
 CAST = ["--op", "cast", "--target", "emu:gfx942"]

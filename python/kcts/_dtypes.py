@@ -1,0 +1,39 @@
+"""What NumPy and PyTorch call kcts's types."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+LIBRARY_NAMES = {
+    "f32": "float32",
+    "f16": "float16",
+    "bf16": "bfloat16",
+    "e4m3fn": "float8_e4m3fn",
+    "e4m3fnuz": "float8_e4m3fnuz",
+    "e5m2": "float8_e5m2",
+    "e5m2fnuz": "float8_e5m2fnuz",
+    "e8m0": "float8_e8m0fnu",
+    "e2m1": "float4_e2m1fn",
+    "i32": "int32",
+    "i64": "int64",
+    "u8": "uint8",
+}
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    spelling = LIBRARY_NAMES[name]
+    dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, spelling, spelling))
+    return dtype
+
+
+def torch_dtype(name: str) -> Any:
+    import torch
+
+    return getattr(torch, LIBRARY_NAMES[name] + ("_x2" if name == "e2m1" else ""))
+
+
+def name_of(dtype: Any) -> str | None:
+    """The name of a NumPy or PyTorch type, if an op takes it."""
+    spelling = str(getattr(dtype, "__name__", dtype)).removeprefix("torch.").removesuffix("_x2")
+    return next((name for name, known in LIBRARY_NAMES.items() if known == spelling), None)
