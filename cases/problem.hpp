@@ -9,6 +9,9 @@ namespace kcts {
 /// emulator runs a sample of its blocks.
 inline constexpr Index kLargeWork = Index{1} << 21;
 
+/// The exact fill's terms are at most 2, so this many stay within the 256 that bf16 holds exactly.
+inline constexpr Index kExactBf16Terms = 128;
+
 /// A case made concrete. Building one computes no elements, so it is quick at any size.
 class Problem {
  public:

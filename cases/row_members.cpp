@@ -26,11 +26,13 @@ std::vector<Attribute> RowMember::data_fields(const std::vector<std::string>& fi
           Attribute::choice("fill", fills)};
 }
 
-void RowMember::draw(Draw& draw) {
-  const Index members = draw.pick<Index>({1, 1, 2, 3, 4, 7, 33});
+void RowMember::draw(Draw& draw, bool equal_counts) {
+  const auto members = draw.pick<Index>({1, 1, 2, 3, 4, 7, 33});
   const Index budget = draw.budget() / members;
   // Each row costs a wave, however narrow it is.
-  const std::vector<Index> count = draw.ragged(members, std::min<Index>(draw.budget() / 16, 1200));
+  const Index total = std::min<Index>(draw.budget() / 16, 1200);
+  const std::vector<Index> count =
+      equal_counts ? std::vector(members, draw.size(total / members)) : draw.ragged(members, total);
   std::vector<Index> rows;
   std::vector<Index> cols;
   for (const Index picks : count) {
@@ -49,6 +51,30 @@ Edges RowMember::edges() {
   add_size_edges(all, "count", {32, 64});
   add_size_edges(all, "rows", {});
   add_size_edges(all, "cols", {8, 32, 64});
+  return all;
+}
+
+Edges RowMember::backward_edges() {
+  Edges all = edges();
+  const auto add = [&](const std::string& name, auto holds) {
+    all.push_back(
+        {name, [=](const Case& c) {
+           const std::vector<RowMember> members = all_of(c);
+           return std::any_of(members.begin(), members.end(), [&](const RowMember& member) {
+             return member.cols > 0 && member.count > 0 && holds(member, c.word("pattern"));
+           });
+         }});
+  };
+  add("fewer indices than rows", [](const RowMember& m, auto&) { return m.count < m.rows; });
+  add("32 or more indices a row", [](const RowMember& m, auto&) { return m.count >= 32 * m.rows; });
+  for (const Index run : {31, 32, 33}) {
+    add(fmt::format("a run of {} equal indices", run), [=](const RowMember& m, auto& pattern) {
+      if (pattern == "same" || m.rows == 1) return m.count == run;
+      // These two share the indices out evenly.
+      return (pattern == "sorted" || pattern == "reversed") &&
+             (m.count / m.rows == run || ceil_div(m.count, m.rows) == run);
+    });
+  }
   return all;
 }
 
@@ -73,21 +99,31 @@ LargeCases RowMember::large(const std::string& fields) {
   return cases;
 }
 
-std::vector<RowMember> RowMember::build(const Case& c, Problem& problem) {
+std::vector<RowMember> RowMember::all_of(const Case& c) {
   const std::vector<Index> count = c.list("count");
   const std::vector<Index> rows = c.list("rows");
   const std::vector<Index> cols = c.list("cols");
   require(rows.size() == count.size() && cols.size() == count.size(),
           "count, rows and cols must have the same number of entries");
   std::vector<RowMember> members;
+  members.reserve(count.size());
+  const std::string& table = c.word("table");
+  const std::string& picked = c.word("picked");
   for (size_t i = 0; i < count.size(); ++i) {
+    members.push_back({rows[i], cols[i], count[i], layout_for(table, i), layout_for(picked, i)});
+  }
+  return members;
+}
+
+std::vector<RowMember> RowMember::build(const Case& c, Problem& problem) {
+  std::vector<RowMember> members = all_of(c);
+  for (size_t i = 0; i < members.size(); ++i) {
     const std::string name = member_name("indices", i);
-    problem.add_input(
-        name, index_list(c.word("pattern"), c.dtype("index"), count[i], rows[i], problem.key(name)),
-        c.word("indices"));
-    problem.add_work(32 * (count[i] + rows[i]));
-    members.push_back({rows[i], cols[i], count[i], layout_for(c.word("table"), i),
-                       layout_for(c.word("picked"), i)});
+    problem.add_input(name,
+                      index_list(c.word("pattern"), c.dtype("index"), members[i].count,
+                                 members[i].rows, problem.key(name)),
+                      c.word("indices"));
+    problem.add_work(32 * (members[i].count + members[i].rows));
   }
   return members;
 }

@@ -71,11 +71,20 @@ Answer summed_answer(const std::string& name, DType dtype, const Shape& shape,
 }
 
 void require_indices(const Tensor& indices, const std::string& name, Index limit) {
+  require_indices(indices, name, limit, 0, indices.size());
+}
+
+void require_indices(const Tensor& indices, const std::string& name, Index limit, Index first,
+                     Index end) {
   if (indices.is_known_below(limit)) return;
-  for (Index i = 0; i < indices.size(); ++i) {
+  for (Index i = first; i < end; ++i) {
     const Index index = indices.integer(i);
-    require(index >= 0 && index < limit, "{}[{}] = {} is out of range: there are {} rows", name, i,
-            index, limit);
+    if (index >= 0 && index < limit) continue;
+    Shape position = indices.shape();
+    for (size_t axis = position.size(); axis-- > 0; i /= indices.dim(axis)) {
+      position[axis] = i % indices.dim(axis);
+    }
+    refuse("{}{} = {} is out of range: there are {} rows", name, to_string(position), index, limit);
   }
 }
 

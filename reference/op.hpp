@@ -74,6 +74,9 @@ void require_shape(const Tensor& tensor, const std::string& name, const Shape& s
 
 /// Refuses an index outside [0, limit), naming the element.
 void require_indices(const Tensor& indices, const std::string& name, Index limit);
+/// The same, for elements [first, end).
+void require_indices(const Tensor& indices, const std::string& name, Index limit, Index first,
+                     Index end);
 
 /// Cumulative ends as boundaries, with a leading 0. Refuses ends that fall or pass `limit`.
 std::vector<Index> boundaries_of(const Tensor& ends, const std::string& name, Index limit);

@@ -11,10 +11,9 @@ void draw(Draw& draw) {
 void build(const Case& c, Problem& problem) {
   const std::vector<RowMember> members = RowMember::build(c, problem);
   for (size_t i = 0; i < members.size(); ++i) {
-    // Terms are at most 2, so 128 of them stay within the 256 that bf16 holds exactly.
     problem.fill_summed_input(member_name("grad", i), c.word("fill"), c.dtype("dtype"),
                               {members[i].count, members[i].cols}, members[i].picked_layout, 0,
-                              members[i].count, 128);
+                              members[i].count, kExactBf16Terms);
     problem.lay_out(member_name("grad_input", i), members[i].table_layout);
   }
   problem.add_input("rows", Tensor::of_integers(DType::i64, c.list("rows")));
@@ -27,7 +26,7 @@ const Registration<Family> registration({.name = "group_index_select_backward",
                                          .data = RowMember::data_fields(kSumFills),
                                          .draw = draw,
                                          .build = build,
-                                         .edges = RowMember::edges,
+                                         .edges = RowMember::backward_edges,
                                          .large = large});
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 fault(grid-not-capped group_index_select "one block a row, with no cap on the grid (FBGEMM#5959, ROCm/hip#2253)")
 patch(kernels/row_members.cuh
-      [[host.capped({ceil_div(members.pieces, block.y)}, block.x * block.y)]]
-      [[{members.pieces}]])
+      [[host.capped({ceil_div(waves, block.y)}, block.x * block.y)]]
+      [[{waves}]])
 
 fault(rows-on-grid-y cast "a row for each block in y, which NVIDIA limits to 65535 (vllm#45255)")
 patch(ops/cast.cu

@@ -22,5 +22,5 @@ patch(ops/group_index_select_backward.cu [[host.is("accumulate", "f32") &&]] [[f
 
 fault(plain-add group_index_select_backward "a load and a store stand in for an atomic add")
 patch(kernels/rows.cuh
-      [[atomicAdd(reinterpret_cast<float*>(address_of(to, 0, col)), load(from, 0, col));]]
-      [[store(to, 0, col, load(to, 0, col) + load(from, 0, col));]])
+      [[atomicAdd(reinterpret_cast<float*>(address_of(row, 0, col)), value);]]
+      [[store(row, 0, col, load(row, 0, col) + value);]])

@@ -14,27 +14,49 @@ struct Member {
   View picked;
   View indices;
   int64_t first_piece;
+  int64_t first_pick = 0;  // a pick is a row of `picked`, numbered through all the members
 };
 
 struct Members {
   const Member* list;
   int64_t count;
   int64_t pieces;
+  int64_t picks;
 };
+
+/// The last of `count` rising values `start_of(i)` that is at most `position`. Of several parts
+/// that start there, that is the one which is not empty.
+template <class Start>
+static __device__ __forceinline__ int64_t part_holding(int64_t position, int64_t count,
+                                                       Start start_of) {
+  int64_t low = 0;
+  for (int64_t high = count; high - low > 1;) {
+    const int64_t middle = (low + high) / 2;
+    (start_of(middle) <= position ? low : high) = middle;
+  }
+  return low;
+}
+
+/// For `for (i = first_wave(); i < n; i += all_waves())` in blocks that are one wave wide.
+static __device__ __forceinline__ int64_t first_wave() {
+  return static_cast<int64_t>(blockIdx.x) * blockDim.y + threadIdx.y;
+}
+static __device__ __forceinline__ int64_t all_waves() {
+  return static_cast<int64_t>(gridDim.x) * blockDim.y;
+}
+
+/// The row of the member's table that `pick` goes with.
+static __device__ __forceinline__ View table_row_of(const Member& member, int64_t pick) {
+  return rows_of(member.table, load_index(member.indices, pick - member.first_pick), 1);
+}
 
 /// Calls `work(table_piece, picked_piece)` on every lane of a wave, for each piece of a row.
 /// Blocks are one wave wide.
 template <class Work>
 static __device__ __forceinline__ void for_each_piece(const Members& members, Work work) {
-  const int64_t waves = static_cast<int64_t>(gridDim.x) * blockDim.y;
-  for (int64_t piece = static_cast<int64_t>(blockIdx.x) * blockDim.y + threadIdx.y;
-       piece < members.pieces; piece += waves) {
-    int64_t low = 0;
-    for (int64_t high = members.count; high - low > 1;) {
-      const int64_t middle = (low + high) / 2;
-      (members.list[middle].first_piece <= piece ? low : high) = middle;
-    }
-    const Member member = members.list[low];
+  for (int64_t piece = first_wave(); piece < members.pieces; piece += all_waves()) {
+    const Member member = members.list[part_holding(
+        piece, members.count, [&](int64_t i) { return members.list[i].first_piece; })];
     const int64_t across = ceil_div(member.picked.cols, kPieceCols);
     const int64_t row = (piece - member.first_piece) / across;
     const int64_t left = (piece - member.first_piece) % across * kPieceCols;
@@ -51,21 +73,34 @@ template <class Describe>
 static Members upload_members(Host& host, int count, Describe describe) {
   auto* list = host.table<Member>(count);
   int64_t pieces = 0;
+  int64_t picks = 0;
   for (int i = 0; i < count; ++i) {
     list[i] = describe(i);
     list[i].first_piece = pieces;
+    list[i].first_pick = picks;
+    picks += list[i].picked.rows;
     pieces += list[i].picked.rows * ceil_div(list[i].picked.cols, kPieceCols);
   }
-  return {host.upload(list, count), count, pieces};
+  return {host.upload(list, count), count, pieces, picks};
 }
 
 static inline Extent members_block(const Host& host) {
   return {host.target().wave_size, kWavesPerBlock};
 }
 
-static inline Extent members_grid(const Host& host, const Members& members) {
+/// The grid of such blocks for `waves` waves.
+static inline Extent waves_grid(const Host& host, int64_t waves) {
   const Extent block = members_block(host);
-  return host.capped({ceil_div(members.pieces, block.y)}, block.x * block.y);
+  return host.capped({ceil_div(waves, block.y)}, block.x * block.y);
+}
+
+static inline Extent members_grid(const Host& host, const Members& members) {
+  return waves_grid(host, members.pieces);
+}
+
+/// The grid of one-dimensional blocks of kBlock for `threads` threads.
+static inline Extent flat_grid(const Host& host, int64_t threads) {
+  return host.capped({ceil_div(threads, kBlock)}, kBlock);
 }
 #endif
 

@@ -22,29 +22,38 @@ static __device__ inline void copy_row(const View from, const View to) {
   }
 }
 
+/// Adds two 16-bit floats to the two in a word.
+static __device__ __forceinline__ void atomic_add_pair(Type type, uint32_t* word, uint32_t pair) {
+  type == Type::f16 ? atomic_add_f16x2(word, pair) : atomic_add_bf16x2(word, pair);
+}
+
 /// Adds the 16-bit float `bits` to an element. Packed atomics are the fast ones, so where the
-/// element's partner in its 32-bit word is in the same row, that gets -0, which changes nothing.
+/// element's partner in its 32-bit word is in the same row, that gets -0, which changes no number.
 static __device__ inline void atomic_add_half(const View& row, int64_t col, uint32_t bits) {
   auto* at = reinterpret_cast<uint16_t*>(address_of(row, 0, col));
   const bool low = is_aligned(at, sizeof(uint32_t));
-  const bool paired = row.col_stride == 1 && (low ? col + 1 < row.cols : col > 0);
-  auto* word = reinterpret_cast<uint32_t*>(low ? at : at - 1);
-  const uint32_t pair = low ? 0x80000000U | bits : bits << 16 | 0x8000U;
-  if (row.type == Type::f16) {
-    paired ? atomic_add_f16x2(word, pair) : atomic_add_f16(at, static_cast<uint16_t>(bits));
+  if (row.col_stride == 1 && (low ? col + 1 < row.cols : col > 0)) {
+    const uint32_t pair = low ? 0x80000000U | bits : bits << 16 | 0x8000U;
+    atomic_add_pair(row.type, reinterpret_cast<uint32_t*>(low ? at : at - 1), pair);
+  } else if (row.type == Type::f16) {
+    atomic_add_f16(at, static_cast<uint16_t>(bits));
   } else {
-    paired ? atomic_add_bf16x2(word, pair) : atomic_add_bf16(at, static_cast<uint16_t>(bits));
+    atomic_add_bf16(at, static_cast<uint16_t>(bits));
   }
 }
 
-/// `to` is f32, or of the same type as `from`.
+/// Adds `value`, rounded to the row's type, to an element.
+static __device__ __forceinline__ void atomic_add_to(const View& row, int64_t col, float value) {
+  if (row.type == Type::f32) {
+    atomicAdd(reinterpret_cast<float*>(address_of(row, 0, col)), value);
+  } else {
+    atomic_add_half(row, col, from_float(row.type, value));
+  }
+}
+
 static __device__ inline void atomic_add_row(const View from, const View to) {
   for (int64_t col = threadIdx.x; col < to.cols; col += warpSize) {
-    if (to.type == Type::f32) {
-      atomicAdd(reinterpret_cast<float*>(address_of(to, 0, col)), load(from, 0, col));
-    } else {
-      atomic_add_half(to, col, load_bits(from, 0, col));
-    }
+    atomic_add_to(to, col, load(from, 0, col));
   }
 }
 

@@ -1,0 +1,50 @@
+#include "cases/flat_tables.hpp"
+
+namespace kcts {
+namespace {
+
+void draw(Draw& draw) {
+  draw_flat_tables(draw);
+  if (draw.one_in(3)) draw.set("fill", "integers");
+}
+
+/// The exact fill, thinned down each column of each table's picked rows.
+Tensor exact_grad(const Case& c, const Problem& problem) {
+  std::vector<RowMember> tables = RowMember::all_of(c);
+  if (c.flag("permute_output_dim_0_1")) {  // they form one matrix
+    for (size_t i = 1; i < tables.size(); ++i) tables[0].cols += tables[i].cols;
+    tables.resize(1);
+  }
+  std::vector<Tensor> parts;
+  parts.reserve(tables.size());
+  for (const RowMember& table : tables) {
+    parts.push_back(thinned_integers(c.dtype("dtype"), {table.count, table.cols},
+                                     problem.key(member_name("grad_output", parts.size())), 0,
+                                     ceil_div(table.count, kExactBf16Terms), problem.seed()));
+  }
+  return laid_end_to_end(c.dtype("dtype"), std::move(parts));
+}
+
+void build(const Case& c, Problem& problem) {
+  const FlatSizes sizes = build_flat_tables(c, problem);
+  if (c.word("fill") == "integers") {
+    problem.add_input("grad_output", exact_grad(c, problem), c.word("picked"));
+  } else {
+    problem.fill_input("grad_output", c.word("fill"), c.dtype("dtype"), {sizes.picked_elements},
+                       c.word("picked"));
+  }
+  problem.lay_out("grad_input", c.word("table"));
+}
+
+LargeCases large() { return large_flat_tables(",fill=uniform"); }
+
+const Registration<Family> registration({.name = "batch_index_select_backward",
+                                         .shape = RowMember::shape_fields(),
+                                         .data = RowMember::data_fields(kSumFills),
+                                         .draw = draw,
+                                         .build = build,
+                                         .edges = RowMember::backward_edges,
+                                         .large = large});
+
+}  // namespace
+}  // namespace kcts

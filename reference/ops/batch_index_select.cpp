@@ -1,0 +1,30 @@
+#include "reference/flat_tables.hpp"
+
+namespace kcts {
+namespace {
+
+Answers reference(const Call& call) {
+  const auto tables = std::make_shared<const FlatTables>(call);
+  const Tensor& inputs = call.input("inputs", kWideFloats, Shape{tables->first_element.back()});
+  const auto element = [=](Index i) {
+    const Index table = tables->permuted
+                            ? segment_of(tables->first_col, i % tables->first_col.back())
+                            : segment_of(tables->first_picked_element, i);
+    const Index cols = tables->cols(table);
+    const Index pitch = tables->permuted ? tables->first_col.back() : cols;
+    const Index at = i - tables->picked_row(table, tables->first_pick[table]);
+    const Index row = tables->indices.integer(tables->first_pick[table] + at / pitch);
+    return inputs.bits(tables->first_element[table] + row * cols + at % pitch);
+  };
+  return {{"output", Tensor(inputs.dtype(), {tables->first_picked_element.back()}, element)}};
+}
+
+const Registration<Op> registration(
+    {.name = "batch_index_select",
+     .summary = "inputs, indices, input_num_indices, input_rows, input_columns -> output",
+     .attributes = {FlatTables::permute_attribute()},
+     .reference = reference,
+     .inline_inputs = FlatTables::size_lists()});
+
+}  // namespace
+}  // namespace kcts

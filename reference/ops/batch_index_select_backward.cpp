@@ -1,0 +1,37 @@
+#include "reference/flat_tables.hpp"
+
+namespace kcts {
+namespace {
+
+Answers reference(const Call& call) {
+  const auto tables = std::make_shared<const FlatTables>(call);
+  const Tensor& grad =
+      call.input("grad_output", kWideFloats, Shape{tables->first_picked_element.back()});
+  // Rows are numbered through all the tables.
+  const auto picks =
+      std::make_shared<Occurrences>(Tensor(DType::i64, tables->indices.shape(), [=](Index pick) {
+        return tables->first_row[segment_of(tables->first_pick, pick)] +
+               tables->indices.integer(pick);
+      }));
+  const auto addends = [=](Index i, auto visit) {
+    const Index table = segment_of(tables->first_element, i);
+    const Index at = i - tables->first_element[table];
+    const Index cols = tables->cols(table);
+    for (const auto& entry : picks->of(tables->first_row[table] + at / cols)) {
+      visit(grad.value(tables->picked_row(table, entry.second) + at % cols));
+    }
+  };
+  const Index elements = tables->first_element.back();
+  return {summed_answer("grad_input", grad.dtype(), {elements},
+                        scattered_sums(grad.dtype(), elements, addends))};
+}
+
+const Registration<Op> registration(
+    {.name = "batch_index_select_backward",
+     .summary = "grad_output, indices, input_num_indices, input_rows, input_columns -> grad_input",
+     .attributes = {FlatTables::permute_attribute(), accumulate_attribute()},
+     .reference = reference,
+     .inline_inputs = FlatTables::size_lists()});
+
+}  // namespace
+}  // namespace kcts

@@ -1,0 +1,32 @@
+#include "reference/add_along.hpp"
+
+namespace kcts {
+namespace {
+
+/// Slice k of `src` along the axis is added to slice index[k] of `dst`.
+Answers reference(const Call& call) {
+  const Tensor& dst = call.input("dst", kWideFloats, 1, kMostRowRank);
+  const size_t axis = axis_of(call, dst);
+  const Tensor& index = call.input("index", kIndexTypes, 0, 1);
+  Shape src_shape = dst.shape();
+  const Index count = src_shape[axis] = index.size();
+  const Tensor& src = call.input("src", {dst.dtype()}, src_shape);
+  const Index rows = dst.dim(axis);
+  require_indices(index, "index", rows);
+
+  const Index step = step_along(dst, axis);
+  const auto occurrences = std::make_shared<Occurrences>(index);
+  return {added_to(dst, src, [=](Index i, auto visit) {
+    for (const auto& entry : occurrences->of(i / step % rows)) {
+      visit((i / step / rows * count + entry.second) * step + i % step);
+    }
+  })};
+}
+
+const Registration<Op> registration({.name = "index_add",
+                                     .summary = "dst, index, src -> out",
+                                     .attributes = add_along_attributes(),
+                                     .reference = reference});
+
+}  // namespace
+}  // namespace kcts

@@ -1,0 +1,75 @@
+#include "reference/add_along.hpp"
+
+namespace kcts {
+namespace {
+
+/// An index with short lines may have billions of elements, too many to sort, so it is searched.
+constexpr Index kLongestSearched = 8;
+constexpr Index kOutside = -1;
+
+/// The element of `to` that has the coordinates of element `i` of `from`.
+Index same_place(Index i, const Tensor& from, const Tensor& to) {
+  Index place = 0;
+  Index step = 1;
+  for (size_t axis = from.rank(); axis-- > 0; i /= from.dim(axis), step *= to.dim(axis)) {
+    const Index coordinate = i % from.dim(axis);
+    if (coordinate >= to.dim(axis)) return kOutside;
+    place += coordinate * step;
+  }
+  return place;
+}
+
+void require_within(const Tensor& index, const Tensor& other, const char* name, size_t axis) {
+  require(index.dim(axis) <= other.dim(axis),
+          "'index' has shape {}, which is larger along axis {} than the {} of '{}'",
+          to_string(index.shape()), axis, to_string(other.shape()), name);
+}
+
+/// Each element of `index` sends the element of `src` with its coordinates to the element of `dst`
+/// with the same ones, but for the index along the axis. The rest of `src` is not used.
+Answers reference(const Call& call) {
+  const Tensor& dst = call.input("dst", kWideFloats, 1, kMostRowRank);
+  const size_t axis = axis_of(call, dst);
+  // As in PyTorch, an empty index may have any shape.
+  if (call.input("index", kIndexTypes).size() == 0) {
+    return {added_to(dst, call.input("src", {dst.dtype()}), [](Index, auto) {})};
+  }
+  const Tensor& index = call.input("index", kIndexTypes, dst.rank(), dst.rank());
+  const Tensor& src = call.input("src", {dst.dtype()}, dst.rank(), dst.rank());
+  for (size_t other = 0; other < dst.rank(); ++other) {
+    require_within(index, src, "src", other);
+    if (other != axis) require_within(index, dst, "dst", other);
+  }
+  const Index rows = dst.dim(axis);
+  require_indices(index, "index", rows);
+
+  const Index count = index.dim(axis);
+  const Index index_step = step_along(index, axis);
+  const Index dst_step = step_along(dst, axis);
+  if (count <= kLongestSearched && index.size() >= dst.size()) {
+    return {added_to(dst, src, [=](Index i, auto visit) {
+      const Index row = i / dst_step % rows;
+      const Index line = same_place(i - row * dst_step, dst, index);
+      if (line == kOutside) return;
+      for (Index at = line; at < line + count * index_step; at += index_step) {
+        if (index.integer(at) == row) visit(same_place(at, index, src));
+      }
+    })};
+  }
+  const auto targets =
+      std::make_shared<Occurrences>(Tensor(DType::i64, index.shape(), [=](Index at) {
+        const Index line = at - at / index_step % count * index_step;
+        return same_place(line, index, dst) + index.integer(at) * dst_step;
+      }));
+  return {added_to(dst, src, [=](Index i, auto visit) {
+    for (const auto& entry : targets->of(i)) visit(same_place(entry.second, index, src));
+  })};
+}
+
+const Registration<Op> registration({.name = "scatter_add",
+                                     .summary = "dst, index, src -> out",
+                                     .attributes = add_along_attributes(),
+                                     .reference = reference});
+
+}  // namespace
+}  // namespace kcts
