@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <thread>
 
 #include "reference/tensor.hpp"
 
@@ -25,6 +27,34 @@ Tensor memoized_f32(const Shape& shape, Compute compute) {
             }
             return ~inverted;
           }};
+}
+
+/// `compute`, a function of [0, keys) that gives a plain struct, with its recent results kept.
+/// For results too large to keep all: keys that are 2^20 apart take turns in one cell.
+template <class Compute>
+auto memoized(Index keys, Compute compute) {
+  using Value = decltype(compute(keys));
+  struct Cell {
+    int busy;
+    Index key_plus_one;
+    Value value;
+  };
+  const Index count = std::clamp<Index>(keys, 1, 1 << 20);
+  const std::shared_ptr<Cell> cells(static_cast<Cell*>(std::calloc(count, sizeof(Cell))),
+                                    std::free);
+  if (!cells) throw std::bad_alloc();
+  return [cells, count, compute](Index key) {
+    Cell& cell = cells.get()[key % count];
+    const std::atomic_ref<int> busy(cell.busy);
+    while (busy.exchange(1, std::memory_order_acquire) != 0) std::this_thread::yield();
+    if (cell.key_plus_one != key + 1) {
+      cell.value = compute(key);
+      cell.key_plus_one = key + 1;
+    }
+    const Value value = cell.value;
+    busy.store(0, std::memory_order_release);
+    return value;
+  };
 }
 
 }  // namespace kcts

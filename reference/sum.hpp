@@ -32,6 +32,8 @@ struct Sum {
   double scale = 1;
   int scale_roundings = 0;  // f32 multiplications by a factor that is not a power of two
   double underflow = 0;     // what those multiplications can lose below f32's normal range
+  /// The terms are products, and they and the scaling round to the accumulator's type.
+  bool rounds_products = false;
 
   void add(const Term& term) {
     total += term.value;
@@ -40,6 +42,15 @@ struct Sum {
     magnitude += term.nominal;
     quantum = std::min(quantum, lowest_bit(term.value));
     ++nonzero;
+  }
+
+  /// Takes in the terms of another sum. Neither is scaled yet.
+  void merge(const Sum& other) {
+    total += other.total;
+    magnitude += other.magnitude;
+    quantum = std::min(quantum, other.quantum);
+    length += other.length;
+    nonzero += other.nonzero;
   }
 
   void scale_by(double factor) {
@@ -53,6 +64,26 @@ struct Sum {
   [[nodiscard]] double value() const { return length == 0 ? 0 : scale * total; }
 };
 
+/// What an error bound needs to know about an element of a softmax. A gap is how far an input lies
+/// below the largest one, and the element is exp(-gap) / total.
+struct Share {
+  double gap = 0;
+  double total = 0;   // the sum of exp(-gap)
+  double spread = 0;  // the sum of gap x exp(-0.99 gap), which bounds the effect of rounded gaps
+  Index length = 0;   // the number of finite gaps
+  Index lesser = 0;   // how many of those are not 0
+
+  void add(double term_gap) {
+    if (std::isinf(term_gap)) return;
+    total += std::exp(-term_gap);
+    spread += term_gap * std::exp(-0.99 * term_gap);
+    ++length;
+    if (term_gap != 0) ++lesser;
+  }
+
+  [[nodiscard]] double value() const { return std::exp(-gap) / total; }
+};
+
 /// The elements whose errors are judged together.
 struct Group {
   Index id;
@@ -62,12 +93,34 @@ struct Group {
 /// Describes an output whose elements are sums, which implementations may add in any order.
 struct Summation {
   DType operands;  // the type that decides which accumulator is used
-  std::function<Sum(Index)> sum;
+  std::function<Sum(Index)> sum = nullptr;
   /// Appends an element's terms, in their natural order.
-  std::function<void(Index, std::vector<Term>&)> terms;
-  std::function<Group(Index)> group;
+  std::function<void(Index, std::vector<Term>&)> terms = nullptr;
+  /// Unset, with `terms`, where no aggregate limit applies.
+  std::function<Group(Index)> group = nullptr;
   /// Elements that are not sums, and must have the reference's bits. Unset means none.
   std::function<bool(Index)> is_copy = nullptr;
+  /// Takes the place of `sum` in a softmax.
+  std::function<Share(Index)> share = nullptr;
 };
+
+/// The summation of `elements` elements that are judged as one group.
+/// `for_each_value(i, visit)` calls `visit(double)` with each addend of element i.
+template <class ForEachValue>
+Summation plain_summation(DType operands, Index elements, ForEachValue for_each_value) {
+  return {.operands = operands,
+          .sum =
+              [=](Index i) {
+                Sum sum;
+                for_each_value(i, [&](double value) { sum.add({value, std::fabs(value)}); });
+                return sum;
+              },
+          .terms =
+              [=](Index i, std::vector<Term>& terms) {
+                for_each_value(i,
+                               [&](double value) { terms.push_back({value, std::fabs(value)}); });
+              },
+          .group = [=](Index) { return Group{0, elements}; }};
+}
 
 }  // namespace kcts

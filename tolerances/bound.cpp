@@ -45,6 +45,32 @@ double matrix_error(const Sum& sum, Index interval, const Accumulator& unit) {
   return std::expm1(relative) * sum.magnitude;
 }
 
+/// The most that one operation loses by underflow. GPUs keep the subnormals of f16.
+double underflow_of(DType dtype) {
+  return dtype == DType::f16 ? power_of_two(-24) : kLeastNormalF32;
+}
+
+/// Holds whether the scale multiplies the whole sum or its parts: y (g - s) and y g - y s.
+Bound bound_with_rounded_products(const Sum& sum, const Stage& stage) {
+  const double u = power_of_two(-stage.fraction_bits() - 1);
+  const double tiny = underflow_of(stage.adder);
+  const double size = std::fabs(sum.scale);
+  const double scale_bit = lowest_bit(sum.scale);
+  const bool exact = sum.quantum * std::min(1.0, scale_bit) >= least_normal(stage.adder) &&
+                     sum.magnitude * size * u <= sum.quantum * scale_bit;
+  double error = 0;
+  if (!exact) {
+    const auto terms = static_cast<double>(sum.nonzero);
+    error = (u + terms * power_of_two(-52)) * sum.magnitude + 2 * terms * tiny;
+    Sum inflated = sum;
+    inflated.magnitude += 2 * error;
+    error += adder_error(inflated, stage);
+    error += u * (1 + u) * (sum.magnitude + error);
+  }
+  const bool fits = (sum.magnitude + error) * std::max(size, 1.0) <= max_finite(stage.adder);
+  return {sum.value(), exact || size == 0 ? 0 : error * size + 3 * tiny, !fits, !fits};
+}
+
 }  // namespace
 
 double finishing_error(const Sum& sum) {
@@ -58,6 +84,7 @@ double finishing_error(const Sum& sum) {
 
 Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
   if (sum.length == 0) return {0, 0, false, false};
+  if (sum.rounds_products) return bound_with_rounded_products(sum, stages.back());
   double error = 0;
   double largest = max_finite(DType::f32);
   for (const Stage& stage : stages) {
@@ -83,13 +110,44 @@ Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
           .may_overflow_down = unsure || (sum.scale < 0 ? positive : negative)};
 }
 
+Bound bound_for(const Share& share, const std::vector<Stage>& stages) {
+  const double exact = share.value();
+  if (std::isnan(exact) || std::isinf(share.gap)) return {exact, 0, false, false};
+  const Stage& stage = stages.back();
+  const double tiny = underflow_of(stage.adder);
+  // Errors of logarithms: a rounding multiplies by between exp(-u) and exp(u).
+  constexpr double kV = power_of_two(-24);
+  const double roundoff = power_of_two(-stage.fraction_bits() - 1);
+  const double u = roundoff * (1 + roundoff);
+  const double per_gap = u + 3 * kV;       // the subtraction, and the change to base 2
+  const double of_exp = u + 4 * kV;        // two units in f32's last place, and a rounding
+  const double of_ratio = 2 * u + 5 * kV;  // a reciprocal as good as that, and a product
+  const auto terms = static_cast<double>(share.length);
+  const auto lesser = static_cast<double>(share.lesser);
+  // A one-pass kernel rescales its sum in f32 each time that its running maximum rises.
+  const double drift = std::exp(of_exp + 5 * kV * lesser);
+  const double adding = lesser == 0 && terms * roundoff <= 1 ? 0 : (terms - 1) * roundoff;
+  const double moved = per_gap * share.spread + 2 * terms * tiny;
+  const double most_total = (share.total + moved) * drift * (1 + adding);
+  // The largest input's term is 1, and no addition of another makes a sum smaller.
+  const double least_total = std::max((share.total - moved) * (1 - adding), 1.0) / drift;
+
+  const double slack = per_gap * share.gap + of_exp + of_ratio;
+  const double high = (std::exp(slack - share.gap) + 2 * tiny) / least_total + kLeastNormalF32;
+  double low = (std::exp(-slack - share.gap) - 2 * tiny) / most_total - kLeastNormalF32;
+  // The total may overflow f16, or its reciprocal underflow.
+  if (low < 0 || most_total * least_normal(stage.adder) > 1) low = 0;
+  const double below = std::max(exact - low, 0.0);
+  return {exact, below, false, false, high - exact - below};
+}
+
 bool Bound::accepts(DType dtype, double got) const {
   if (std::isnan(exact)) return std::isnan(got);
   if (std::isnan(got)) return may_overflow_up && may_overflow_down;
   if (std::isinf(exact)) return got == exact;
   if (std::isinf(got) && (got > 0 ? may_overflow_up : may_overflow_down)) return true;
   // Rounding is monotonic, so the ends of the interval round to the ends of what is allowed.
-  return got >= round_to(dtype, exact - error) && got <= round_to(dtype, exact + error);
+  return got >= round_to(dtype, exact - error) && got <= round_to(dtype, exact + error_above());
 }
 
 double error_before_rounding(DType dtype, Bits got, double exact) {

@@ -10,11 +10,15 @@ struct Bound {
   double error;  // the most that the value can be off before its last rounding; 0 if none can occur
   bool may_overflow_up;
   bool may_overflow_down;
+  double extra_above = 0;  // where a value can be further above `exact` than below it
+
+  [[nodiscard]] double error_above() const { return error + extra_above; }
 
   [[nodiscard]] bool accepts(DType dtype, double got) const;
 };
 
 Bound bound_for(const Sum& sum, const std::vector<Stage>& stages);
+Bound bound_for(const Share& share, const std::vector<Stage>& stages);
 
 /// The part of Bound::error that comes from scaling and from underflow, not from adding.
 double finishing_error(const Sum& sum);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tolerances/bound.hpp"
-
 namespace kcts {
 namespace {
 
@@ -85,17 +83,10 @@ bool OutputJudge::same(Bits got, Bits want) const {
                          std::isnan(decode(dtype, want)));
 }
 
-bool OutputJudge::judge_sum(const Summation& summation, Index element, Bits got,
-                            Tally& tally) const {
+bool OutputJudge::judge_within(const Bound& bound, Bits got, Verdict& verdict) const {
   const DType dtype = answer_.value.dtype();
-  const Sum sum = summation.sum(element);
-  if (sum.length == 0 && got == 0) {  // most of a large scatter's output
-    tally.verdict.trivial[1] = {false, false};
-    return true;
-  }
-  const Bound bound = bound_for(sum, tolerance_.stages);
   for (size_t i = 0; i < trivial_.size(); ++i) {
-    Verdict::Trivial& output = tally.verdict.trivial[i];
+    Verdict::Trivial& output = verdict.trivial[i];
     if (!output.passes) continue;
     const double value = decode(dtype, trivial_[i]);
     output.passes = bound.accepts(dtype, value);
@@ -103,8 +94,26 @@ bool OutputJudge::judge_sum(const Summation& summation, Index element, Bits got,
   }
   if (!bound.accepts(dtype, decode(dtype, got))) return false;
   if (bound.error > 0 && std::isfinite(bound.exact)) {
-    const double used = std::fabs(error_before_rounding(dtype, got, bound.exact)) / bound.error;
-    tally.verdict.bound_share = std::max(tally.verdict.bound_share, used);
+    const double error = error_before_rounding(dtype, got, bound.exact);
+    const double used = error > 0 ? error / bound.error_above() : -error / bound.error;
+    verdict.bound_share = std::max(verdict.bound_share, used);
+  }
+  return true;
+}
+
+bool OutputJudge::judge_sum(const Summation& summation, Index element, Bits got,
+                            Tally& tally) const {
+  if (summation.share) {
+    return judge_within(bound_for(summation.share(element), tolerance_.stages), got, tally.verdict);
+  }
+  const Sum sum = summation.sum(element);
+  if (sum.length == 0 && got == 0) {  // most of a large scatter's output
+    tally.verdict.trivial[1] = {false, false};
+    return true;
+  }
+  const Bound bound = bound_for(sum, tolerance_.stages);
+  if (!judge_within(bound, got, tally.verdict)) return false;
+  if (summation.group && bound.error > 0 && std::isfinite(bound.exact)) {
     const Group group = summation.group(element);
     if (is_sampled(element, sum, group)) tally.samples.push_back({element, got, sum, group});
   }
@@ -132,8 +141,12 @@ std::string OutputJudge::describe(Index element, Bits got) const {
   const DType dtype = answer_.value.dtype();
   std::string allowance = "must be exact";
   if (const Summation* summation = summation_at(element)) {
-    const Bound bound = bound_for(summation->sum(element), tolerance_.stages);
-    if (bound.error > 0) {
+    const Bound bound = summation->share ? bound_for(summation->share(element), tolerance_.stages)
+                                         : bound_for(summation->sum(element), tolerance_.stages);
+    if (bound.extra_above != 0) {
+      allowance = fmt::format("must round from {:.9g} to {:.9g}", bound.exact - bound.error,
+                              bound.exact + bound.error_above());
+    } else if (bound.error > 0) {
       allowance = fmt::format("must round from {:.9g} +- {:.3g}", bound.exact, bound.error);
     }
   }

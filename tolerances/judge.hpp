@@ -2,6 +2,7 @@
 
 #include "support/finding.hpp"
 #include "tolerances/aggregate.hpp"
+#include "tolerances/bound.hpp"
 
 namespace kcts {
 
@@ -52,6 +53,7 @@ class OutputJudge {
  private:
   [[nodiscard]] const Summation* summation_at(Index element) const;
   [[nodiscard]] bool same(Bits got, Bits want) const;
+  bool judge_within(const Bound& bound, Bits got, Verdict& verdict) const;
   bool judge_sum(const Summation& summation, Index element, Bits got, Tally& tally) const;
   [[nodiscard]] std::string describe(Index element, Bits got) const;
 

@@ -19,17 +19,20 @@ struct StageRule {
 
 struct Rule {
   std::string compare;
+  /// How an op that adds is compared where its outputs are not sums.
+  std::string others = "copy";
   /// By the value of the op's `accumulate` attribute; "always" if it has none.
   std::map<std::string, std::vector<StageRule>> stages;
 };
 
 Rule parse_rule(const EmbeddedFile& file) {
   const toml::table document = parse_versioned_toml(file.text, std::string(file.name));
-  const TomlTable root(document, {"version", "compare", "why", "accumulate"});
+  const TomlTable root(document, {"version", "compare", "others", "why", "accumulate"});
   root.require_keys({"compare", "why"});
   Rule rule;
   root.read_choice("compare", rule.compare, {"exact", "copy", "sum"});
   if (rule.compare != "sum") return rule;
+  root.read_choice("others", rule.others, {"exact", "copy"});
   root.require_keys({"accumulate"});
   for (const auto& [mode, stages] : as_table(*root.find("accumulate"))) {
     for (const toml::node& node : as_array(stages)) {
@@ -75,7 +78,8 @@ const std::string& comparison_of(const std::string& op) { return rule_for(op).co
 Tolerance tolerance_for(const std::string& op, const Attributes& attributes, const Answer& answer,
                         const Architecture& arch) {
   const Rule& rule = rule_for(op);
-  Tolerance tolerance{.nan_payloads_matter = rule.compare != "exact", .stages = {}};
+  const std::string& plain = rule.compare == "sum" ? rule.others : rule.compare;
+  Tolerance tolerance{.nan_payloads_matter = plain == "copy", .stages = {}};
   if (!answer.summation) return tolerance;
   const bool chosen = attributes.all().contains("accumulate");
   for (const StageRule& step : rule.stages.at(chosen ? attributes.word("accumulate") : "always")) {
