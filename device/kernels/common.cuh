@@ -159,4 +159,23 @@ static __device__ inline float block_max(float value) {
   return value;
 }
 
+/// Gives every lane the sum over its group of `width` lanes.
+static __device__ inline float sum_over_lanes(float value, LaneMask mask, int width) {
+  for (int offset = width / 2; offset > 0; offset /= 2)
+    value += __shfl_xor_sync(mask, value, offset);
+  return value;
+}
+
+/// As block_max, for the sum.
+static __device__ inline float sum_over_block(float value) {
+  __shared__ float wave_sums[kMostWaves];
+  value = sum_over_lanes(value, kAllLanes, warpSize);
+  if (threadIdx.x % warpSize == 0) wave_sums[threadIdx.x / warpSize] = value;
+  __syncthreads();
+  float total = 0;
+  for (unsigned wave = 0; wave < blockDim.x / warpSize; ++wave) total += wave_sums[wave];
+  __syncthreads();  // the next call writes wave_sums again
+  return total;
+}
+
 }  // namespace kcts::kernels

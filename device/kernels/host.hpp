@@ -30,6 +30,13 @@ class Host {
   /// An input or output; `member` numbers one of a list. Its view is all zeros if it is absent.
   [[nodiscard]] View view(const char* name, int member = -1) const;
   [[nodiscard]] int rank(const char* name) const;
+  /// For the axes that a View does not hold.
+  [[nodiscard]] int64_t size(const char* name, int axis) const {
+    return find(name, -1)->shape[axis];
+  }
+  [[nodiscard]] int64_t stride(const char* name, int axis) const {
+    return find(name, -1)->strides[axis];
+  }
   [[nodiscard]] bool has(const char* name, int member = -1) const {
     return find(name, member) != nullptr;
   }

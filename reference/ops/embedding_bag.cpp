@@ -1,0 +1,35 @@
+#include "reference/features.hpp"
+#include "reference/rows.hpp"
+
+namespace kcts {
+namespace {
+
+/// Row b of the output holds, for one feature after another, the sum of the rows in its bag b.
+Answers reference(const Call& call) {
+  const Tensor& weights = call.input("dev_weights", kWideFloats, 1, 2);
+  const Tables tables(call, weights.size());
+  const Index batch = tables.features.batch();
+  const Shape shape = {batch, tables.columns.total()};
+  const auto for_each_weight = [=](Index i, auto visit) {
+    const auto [feature, col] = tables.columns.place_of(i % shape[1]);
+    const Index width = tables.columns.length(feature);
+    const Index bag = feature * batch + i / shape[1];
+    const Offsets& bags = tables.features.bags();
+    for (Index at = bags.first(bag), end = bags.first(bag + 1); at < end; ++at) {
+      const Index row = tables.features.indices().integer(at);
+      visit(weights.value(tables.starts[feature] + row * width + col));
+    }
+  };
+  return {summed_answer("output", weights.dtype(), shape,
+                        plain_summation(weights.dtype(), element_count(shape), for_each_weight))};
+}
+
+const Registration<Op> registration(
+    {.name = "embedding_bag",
+     .summary =
+         "dev_weights, weights_offsets, D_offsets, hash_size_cumsum, indices, offsets -> output",
+     .attributes = {accumulate_attribute()},
+     .reference = reference});
+
+}  // namespace
+}  // namespace kcts

@@ -1,0 +1,62 @@
+#include "reference/features.hpp"
+#include "reference/rows.hpp"
+
+namespace kcts {
+namespace {
+
+/// The gradient of the table that features [first, owner] share: each of their indices adds its
+/// bag's part of `grad` to the row that it names.
+Summation table_gradient(const std::shared_ptr<const Tables>& tables, const Tensor& grad,
+                         Index first, Index owner) {
+  const Features& features = tables->features;
+  const Index start = features.first(first);
+  const Index count = features.first(owner + 1) - start;
+  const Index width = tables->columns.length(owner);
+  const Tensor indices(DType::i64, {count}, [=](Index i) -> Bits {
+    return tables->features.indices().integer(start + i);
+  });
+  const Tensor spread(grad.dtype(), {count, width}, [=, batch = features.batch()](Index i) {
+    const Index bag = tables->features.bags().place_of(start + i / width).segment;
+    return grad.bits(bag % batch * grad.dim(1) + tables->columns.first(bag / batch) + i % width);
+  });
+  return scatter_rows(spread, indices, features.rows(owner));
+}
+
+/// The output is laid out as the weights are, up to the last table's end. Gaps are 0.
+Answers reference(const Call& call) {
+  const auto tables = std::make_shared<const Tables>(call, kMostElements);
+  const Features& features = tables->features;
+  const Tensor& grad =
+      call.input("grad_output", kWideFloats, Shape{features.batch(), tables->columns.total()});
+  // Past a table's end no index names the row, so a gap's sums are empty.
+  std::vector<Index> starts;
+  std::vector<Summation> parts;
+  for (Index t = 0; t < features.count(); t = features.owner(t) + 1) {
+    if (tables->columns.length(t) == 0) continue;
+    starts.push_back(tables->starts[t]);
+    parts.push_back(table_gradient(tables, grad, t, features.owner(t)));
+  }
+  const Summation summation = {.operands = grad.dtype(),
+                               .sum =
+                                   [=](Index i) {
+                                     const Index table = segment_of(starts, i);
+                                     return table < 0 ? Sum() : parts[table].sum(i - starts[table]);
+                                   },
+                               .terms =
+                                   [=](Index i, std::vector<Term>& terms) {
+                                     const Index table = segment_of(starts, i);
+                                     if (table >= 0) parts[table].terms(i - starts[table], terms);
+                                   },
+                               .group = [=](Index) { return Group{0, tables->end}; }};
+  return {summed_answer("grad_dev_weights", grad.dtype(), {tables->end}, summation)};
+}
+
+const Registration<Op> registration(
+    {.name = "embedding_bag_backward",
+     .summary = "grad_output, weights_offsets, D_offsets, hash_size_cumsum, indices, offsets -> "
+                "grad_dev_weights",
+     .attributes = {accumulate_attribute()},
+     .reference = reference});
+
+}  // namespace
+}  // namespace kcts

@@ -1,0 +1,46 @@
+#include "reference/jagged.hpp"
+#include "reference/memo.hpp"
+
+namespace kcts {
+namespace {
+
+struct Column {
+  double largest = -std::numeric_limits<double>::infinity();
+  Share share;
+};
+
+/// -infinity gives 0. A NaN, +infinity, or nothing but -infinity makes some gap NaN, and with it
+/// the whole column.
+Answers reference(const Call& call) {
+  const Tensor& values = call.input("values", kWideFloats, 1, 2);
+  const JaggedColumns columns(call, values);
+  const auto column_at = memoized(columns.count(), [=](Index number) {
+    Column column;
+    columns.for_each_element(
+        number, [&](Index i) { column.largest = std::max(column.largest, values.value(i)); });
+    columns.for_each_element(number,
+                             [&](Index i) { column.share.add(column.largest - values.value(i)); });
+    return column;
+  });
+  const auto share = [=](Index i) -> Share {
+    const std::optional<Index> number = columns.column_of(i);
+    if (!number) return {.gap = std::numeric_limits<double>::infinity(), .total = 1};
+    Column column = column_at(*number);
+    column.share.gap = column.largest - values.value(i);
+    return column.share;
+  };
+  const DType dtype = values.dtype();
+  return {
+      {.name = "output",
+       .value = {dtype, values.shape(), [=](Index i) { return encode(dtype, share(i).value()); }},
+       .summation = Summation{.operands = dtype, .share = share},
+       .is_unspecified = [=](Index i) { return !columns.column_of(i); }}};
+}
+
+const Registration<Op> registration({.name = "jagged_softmax",
+                                     .summary = "values, x_offsets -> output",
+                                     .attributes = JaggedColumns::attributes(),
+                                     .reference = reference});
+
+}  // namespace
+}  // namespace kcts

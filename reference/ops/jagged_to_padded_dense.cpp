@@ -1,0 +1,67 @@
+#include "reference/jagged.hpp"
+
+namespace kcts {
+namespace {
+
+/// The size of each jagged dimension in the output: as given, or that of its longest segment.
+Shape max_lengths(const Call& call, const std::vector<Offsets>& levels) {
+  Shape lengths;
+  if (!call.has("max_lengths")) {
+    for (const Offsets& level : levels) lengths.push_back(level.longest());
+    return lengths;
+  }
+  const Tensor& given = call.input("max_lengths", kIndexTypes, 0, 1);
+  require(given.size() == std::ssize(levels),
+          "'max_lengths' has {} entries, but must have one for each of {} lists of offsets",
+          given.size(), levels.size());
+  for (Index i = 0; i < given.size(); ++i) {
+    lengths.push_back(given.integer(i));
+    require(lengths.back() >= 0, "max_lengths[{}] = {} is negative", i, lengths.back());
+  }
+  return lengths;
+}
+
+/// PyTorch makes a 16-bit float from a double by way of f32.
+Bits padding_of(const Call& call, DType dtype) {
+  const double value = call.attributes.real("padding_value");
+  if (format_of(dtype).specials != Specials::integer)
+    return encode(dtype, round_to(DType::f32, value));
+  require(std::fabs(value) < power_of_two(8 * format_of(dtype).bytes - 1),
+          "padding_value = {} does not fit in {}", value, name_of(dtype));
+  return encode(dtype, value);
+}
+
+Answers reference(const Call& call) {
+  const Tensor& values = call.input("values", kJaggedTypes, 1, 2);
+  const std::vector<Offsets> levels = jagged_levels(call, "offsets", values.dim(0));
+  const Shape lengths = max_lengths(call, levels);
+  const Bits padding = padding_of(call, values.dtype());
+  const Index width = values.row_size();
+  const Index rows_a_batch = element_count(lengths);
+
+  Shape shape = lengths;
+  shape.insert(shape.begin(), levels.front().segments());
+  if (values.rank() == 2) shape.push_back(width);
+  const auto element = [=](Index i) {
+    const Index row = i / width;
+    Index segment = row / rows_a_batch;
+    Index step = rows_a_batch;
+    for (size_t level = 0; level < levels.size(); ++level) {
+      step /= lengths[level];
+      const Index within = row / step % lengths[level];
+      if (within >= levels[level].length(segment)) return padding;
+      segment = levels[level].first(segment) + within;
+    }
+    return values.bits(segment * width + i % width);
+  };
+  return {{"output", {values.dtype(), shape, element}}};
+}
+
+const Registration<Op> registration({.name = "jagged_to_padded_dense",
+                                     .summary = "values, offsets.i, max_lengths -> output",
+                                     .attributes = {Attribute::real("padding_value", "0")},
+                                     .reference = reference,
+                                     .inline_inputs = {"max_lengths"}});
+
+}  // namespace
+}  // namespace kcts

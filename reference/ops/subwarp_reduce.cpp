@@ -1,0 +1,42 @@
+#include "reference/rows.hpp"
+
+namespace kcts {
+namespace {
+
+/// IEEE 754's maximumNumber, which is what GPUs compute: it drops NaN, and +0 is above -0.
+double maximum_number(double a, double b) {
+  return std::isnan(a) || b > a || (b == a && std::signbit(a)) ? b : a;
+}
+
+/// The last axis is cut into groups of `width`; a row's last group may be partial.
+Answers reference(const Call& call) {
+  const Tensor& x = call.input("x", kWideFloats, 1, kMostRowRank);
+  const Index width = call.attributes.integer("width");
+  const Index cols = x.shape().back();
+  const Index groups = ceil_div(cols, width);
+  Shape shape = x.shape();
+  shape.back() = groups;
+  const auto for_each_member = [=](Index i, auto visit) {
+    const Index first = i % groups * width;
+    for (Index col = first; col < std::min(first + width, cols); ++col)
+      visit(x.value(i / groups * cols + col));
+  };
+  const auto maximum = [=](Index i) {
+    double most = std::numeric_limits<double>::quiet_NaN();
+    for_each_member(i, [&](double value) { most = maximum_number(most, value); });
+    return encode(x.dtype(), most);
+  };
+  return {summed_answer("sum", x.dtype(), shape,
+                        plain_summation(x.dtype(), element_count(shape), for_each_member)),
+          {"max", {x.dtype(), shape, maximum}}};
+}
+
+const Registration<Op> registration({.name = "subwarp_reduce",
+                                     .summary = "x -> sum, max",
+                                     .attributes = {Attribute::choice("width", {"32", "1", "2", "4",
+                                                                                "8", "16", "64"}),
+                                                    accumulate_attribute()},
+                                     .reference = reference});
+
+}  // namespace
+}  // namespace kcts
