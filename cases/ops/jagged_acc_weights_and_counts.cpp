@@ -6,7 +6,7 @@ namespace {
 void draw(Draw& draw) {
   const Index count = draw.set("count", draw.size(draw.budget() / 4, {1024}));
   const Index rows = draw.size(draw.one_in(3) ? 4 : draw.budget() / 16);
-  draw.set("rows", std::max<Index>(rows, count > 0 ? 1 : 0));
+  draw.set("rows", count == 0 && draw.one_in(2) ? 0 : std::max<Index>(rows, 1));
   if (draw.one_in(3)) draw.set("fill", "integers");
 }
 
