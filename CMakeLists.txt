@@ -4,6 +4,7 @@ project(kernelcts VERSION 0.1.0 LANGUAGES C CXX)
 option(KCTS_TESTS "Build the tests, the examples and the benchmark" OFF)
 option(KCTS_WARNINGS_AS_ERRORS "Stop at compiler warnings" OFF)
 option(KCTS_CUDA "Build the CUDA back end if the CUDA toolkit is found" ON)
+option(KCTS_HIP "Build the HIP back end if HIP's headers are found" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

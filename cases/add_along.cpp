@@ -83,7 +83,8 @@ LargeCases AddAlongCase::large() {
 Shape AddAlongCase::shape(const Case& c, Index along, Index extra) {
   const Index rank = c.integer("rank");
   const Index dim = c.integer("dim");
-  require(dim < rank, "dim = {} is out of range at rank {}", dim, rank);
+  require(dim >= 0 && dim < rank, "dim = {} is out of range: cases count from 0 up to the rank, {}",
+          dim, rank);
   Shape sizes = {c.integer("planes") + extra, c.integer("cols") + extra};
   sizes.erase(sizes.begin(), sizes.end() - (rank - 1));
   sizes.insert(sizes.begin() + dim, along);

@@ -55,6 +55,8 @@ std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacit
       c = constraints.nearest_to(
           c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}}));
     }
+    if (constraints.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
+    if (plan.most_bytes > 0 && Problem(c).bytes() > plan.most_bytes) continue;
     if (is_planned(large, c, plan.tier, capacity)) add(c);
   }
   return cases;

@@ -14,7 +14,8 @@ enum class Capacity : uint8_t { emulator, cpu, gpu };
 struct Plan {
   Tier tier = Tier::smoke;
   uint64_t seed = 0;
-  Index drawn = 0;               // how many cases to draw for each op; 0 means the tier's number
+  Index drawn = 0;       // how many cases to draw for each op; 0 means the tier's number
+  Index most_bytes = 0;  // large cases with more bytes of tensors are left out; 0 means no limit
   std::vector<Case> saved = {};  // a user's own corpus
 };
 

@@ -5,6 +5,7 @@
 #include <rapidcheck/seq/Transform.h>
 #include <rapidcheck/shrinkable/Create.h>
 
+#include <limits>
 #include <set>
 
 #include "cases/family.hpp"
@@ -28,6 +29,16 @@ std::vector<Index> smaller_sizes(Index size) {
   if (size <= 64) sizes.insert(sizes.end(), {size - 2, size - 1});
   std::erase_if(sizes, [&](Index smaller) { return smaller < 0 || smaller >= size; });
   return sizes;
+}
+
+constexpr Index kInvalid = std::numeric_limits<Index>::max();
+
+Index size_of(const Case& c) {
+  try {
+    return Problem(c).elements();
+  } catch (const InputError&) {
+    return kInvalid;
+  }
 }
 
 Settings with_entry(const Case& c, const std::string& field, size_t entry, Index value) {
@@ -77,9 +88,14 @@ std::vector<Settings> simplify(const Case& c, const Attribute& field) {
   if (field.type == Attribute::Type::real) simpler = {field.fallback};
   if (field.type == Attribute::Type::integer) simpler = {"0", "1", "2", "3"};
   std::vector<Settings> changes;
+  bool past_current = false;
   for (const std::string& value : simpler) {
-    if (value == c.word(field.name)) break;
-    changes.push_back({{field.name, value}});
+    past_current |= value == c.word(field.name);
+    // A later choice is worth having only if it makes the case smaller.
+    if (!past_current ||
+        (!field.choices.empty() && size_of(c.with({{field.name, value}})) < size_of(c))) {
+      changes.push_back({{field.name, value}});
+    }
   }
   return changes;
 }
@@ -145,13 +161,8 @@ rc::Seq<Step> next_steps(const Step& step, const std::vector<Move>& moves) {
   });
 }
 
-/// What it costs to try a case, or nothing if it breaks the contract.
-std::optional<Index> cost_of(const Case& c) {
-  try {
-    return 1 + std::min(Problem(c).work(), kLargeWork) / (kLargeWork / 64);
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
+Index cost_of(const Case& c) {
+  return 1 + std::min(Problem(c).work(), kLargeWork) / (kLargeWork / 64);
 }
 
 }  // namespace
@@ -163,16 +174,19 @@ Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still
       Step{failing, 0}, [&moves](const Step& step) { return next_steps(step, moves); });
   auto candidates = node.shrinks();
   Shrunk result{failing};
+  Index least_size = size_of(failing);
   std::set<std::string> tried = {failing.text()};
   for (Index budget = 8000; budget > 0 && !give_up();) {
     const auto candidate = candidates.next();
     if (!candidate) break;
     const Case c = candidate->value().c;
-    const auto cost = tried.insert(c.text()).second ? cost_of(c) : std::nullopt;
-    if (!cost) continue;
-    budget -= *cost;
+    if (!tried.insert(c.text()).second) continue;
+    const Index size = size_of(c);
+    if (size > least_size) continue;
+    budget -= cost_of(c);
     ++result.runs;
     if (!still_fails(c)) continue;
+    least_size = size;
     result.smallest = c;
     ++result.steps;
     node = *candidate;

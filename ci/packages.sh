@@ -1,30 +1,38 @@
 # Sourced by the other scripts, which run in the project's root.
 
-# Installs those of the named Debian or Ubuntu packages that are missing, and says which.
-need_packages() {
-  if [ -n "${CONDA_PREFIX:-}" ] && [ -d "$CONDA_PREFIX/include/rapidcheck" ]; then
-    return # the conda-forge route: see docs/building.md
-  fi
-  if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian or Ubuntu. docs/building.md has a route through conda-forge." >&2
+in_conda_environment() { [ -n "${CONDA_PREFIX:-}" ] && [ -d "$CONDA_PREFIX/include/rapidcheck" ]; }
+is_installed() { dpkg-query -W -f '${Status}' "$1" 2>/dev/null | grep -q 'ok installed'; }
+
+run_apt() {
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-true}" >/dev/null; then
+    echo "That needs apt-get and root. docs/building.md has a route through conda-forge." >&2
     exit 3
   fi
-  local missing=() as_root=() package
-  for package in "$@"; do
-    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
-  done
-  [ ${#missing[@]} -gt 0 ] || return 0
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -y -qq "$@" >/dev/null
+}
+
+# Installs those of the named Debian or Ubuntu packages that are missing, and says which.
+need_packages() {
+  local missing=() package
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  if in_conda_environment || [ ${#missing[@]} = 0 ]; then return; fi
   echo "Installing with apt-get: ${missing[*]}"
-  if [ "$(id -u)" != 0 ]; then
-    as_root=(sudo)
-    if ! command -v sudo >/dev/null; then
-      echo "That needs root. docs/building.md has a route through conda-forge that does not." >&2
-      exit 3
-    fi
+  run_apt update
+  run_apt install --no-install-recommends "${missing[@]}"
+}
+
+# HIP's headers, and the newest Clang that the distribution has. Sets amd_clang to its version.
+need_amd_packages() {
+  amd_clang=22
+  if ! in_conda_environment && ! is_installed clang-22; then
+    run_apt update
+    while [ $amd_clang -gt 19 ] && ! apt-cache show clang-$amd_clang &>/dev/null; do
+      amd_clang=$((amd_clang - 1))
+    done
   fi
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  need_packages libamdhip64-dev {clang,lld,llvm}-$amd_clang
 }
 
 need_build_packages() {

@@ -21,7 +21,8 @@ def command_for(source: Path, build: Path) -> list[str]:
         flags = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-w", "-std=c++20"]
         return [*tidy, "--", *flags, f"-I{ROOT}", f"-I{ROOT / 'include'}"]
     if source.suffix not in (".cu", ".hip"):
-        return [*tidy, "-p", str(build), "--extra-arg=-Wno-unknown-warning-option"]
+        # Warnings are the compilers' job. This Clang has some for GCC's flags and headers.
+        return [*tidy, "-p", str(build), "--extra-arg=-w"]
     # Kernels are read as the emulator's C++.
     folders = [build / "kcts-shims", ROOT / "include", build / "layers/device"]
     flags = ["-xc++", "-std=c++20", "-DKCTS_NO_REWRITE", "-include", "kcts/emu/prelude.hpp"]

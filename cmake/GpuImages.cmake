@@ -56,6 +56,10 @@ else()
   message(STATUS "Building without the CUDA back end")
 endif()
 
+if(KCTS_HIP)
+  include(${CMAKE_CURRENT_LIST_DIR}/AmdImages.cmake)
+endif()
+
 set(images ${CMAKE_CURRENT_BINARY_DIR}/images.cpp)
 file(CONFIGURE OUTPUT ${images} @ONLY CONTENT [[
 #include "device/kernels/registry.hpp"

@@ -25,6 +25,15 @@ bool register_builtin(const char* fault, const char* op, BuiltinOp run) {
   return variants()[fault].emplace(op, run).second;
 }
 
+std::map<std::string, size_t>& builtin_kernels() {
+  static std::map<std::string, size_t> all;
+  return all;
+}
+
+bool register_kernel(const char* fault, const char* name, size_t argument_bytes) {
+  return *fault == '\0' && builtin_kernels().emplace(name, argument_bytes).second;
+}
+
 const kcts_plugin* builtin_plugin(const std::string& fault) {
   static const kcts_plugin plugin = {
       KCTS_ABI_VERSION, sizeof(kcts_plugin), "builtin", offers, run, nullptr, nullptr};

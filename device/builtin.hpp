@@ -2,6 +2,7 @@
 
 #include <kcts/plugin.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,9 @@ namespace kcts {
 /// that has that fault, and offer only the op that it is in. A process can use one variant at a
 /// time.
 const kcts_plugin* builtin_plugin(const std::string& fault = "");
+
+/// Each kernel that the launchers name, with the size of its argument on the host.
+std::map<std::string, size_t>& builtin_kernels();
 
 struct Fault {
   std::string name;

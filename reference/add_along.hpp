@@ -6,15 +6,16 @@
 namespace kcts {
 
 inline std::vector<Attribute> add_along_attributes() {
-  return {Attribute::integer("dim", "0"), accumulate_attribute()};
+  return {Attribute::integer("dim", "0").with_sign(), accumulate_attribute()};
 }
 
 /// The axis of `dst` that the attribute `dim` names.
 inline size_t axis_of(const Call& call, const Tensor& dst) {
   const Index dim = call.attributes.integer("dim");
-  require(dim < std::ssize(dst.shape()), "dim = {} is out of range: 'dst' has shape {}", dim,
+  const Index rank = std::ssize(dst.shape());
+  require(dim >= -rank && dim < rank, "dim = {} is out of range: 'dst' has shape {}", dim,
           to_string(dst.shape()));
-  return dim;
+  return dim < 0 ? dim + rank : dim;
 }
 
 /// The number of elements in one step along `axis`.

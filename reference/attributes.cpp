@@ -55,10 +55,11 @@ std::string Attribute::canonical(const std::string& value) const {
     }
     return word;
   }
-  if (type == Type::integer) return std::to_string(parse_count(value, name));
+  if (type == Type::integer)
+    return std::to_string(is_signed ? parse_integer(value, name) : parse_count(value, name));
   if (type == Type::list) return list_text(parse_list(value, name));
   const double number = parse_real(value, name);
-  require(std::isfinite(number) && !std::signbit(number),
+  require(is_signed || (std::isfinite(number) && !std::signbit(number)),
           "{} must be finite and not negative, but is {}", name, value);
   return fmt::format("{}", number);
 }

@@ -16,12 +16,13 @@ struct Attribute {
   Type type;
   std::string fallback;  // the default; empty if the attribute must be given
   std::vector<std::string> choices = {};
+  bool is_signed = false;
 
   /// The first choice is the default.
   static Attribute choice(const std::string& name, const std::vector<std::string>& choices) {
     return {name, Type::choice, choices.front(), choices};
   }
-  /// Numbers are finite and not negative.
+  /// Numbers are finite and not negative, unless `with_sign` is used.
   static Attribute integer(const std::string& name, const std::string& fallback) {
     return {name, Type::integer, fallback};
   }
@@ -32,6 +33,8 @@ struct Attribute {
   static Attribute list(const std::string& name, const std::string& fallback) {
     return {name, Type::list, fallback};
   }
+
+  [[nodiscard]] Attribute with_sign() const { return {name, type, fallback, choices, true}; }
 
   /// The one spelling of a value; refuses values that the attribute does not take.
   [[nodiscard]] std::string canonical(const std::string& value) const;

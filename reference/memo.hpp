@@ -12,7 +12,7 @@ namespace kcts {
 /// An f32 tensor that computes each element on first use and remembers it.
 /// For results that many other elements depend on, such as a block's scale.
 template <class Compute>
-Tensor memoized_f32(const Shape& shape, Compute compute) {
+Tensor memoized_f32(const Shape& shape, const Compute& compute) {
   // calloc leaves untouched pages unbacked, so a sampled run pays only for what it reads.
   const std::shared_ptr<uint32_t> cells(
       static_cast<uint32_t*>(std::calloc(element_count(shape) + 1, sizeof(uint32_t))), std::free);

@@ -53,12 +53,11 @@ Bits round_magnitude(const Format& format, double magnitude, Rounding rounding) 
   return format.has_zero() ? code : std::max<Bits>(code, 1) - 1;
 }
 
-}  // namespace
-
-double decode(DType dtype, Bits bits) {
-  const Format& format = format_of(dtype);
+template <DType kType>
+[[gnu::flatten]] double decode_as(Bits bits) {
+  const Format& format = format_of(kType);
   if (format.specials == Specials::integer) {
-    if (dtype == DType::i32) return static_cast<int32_t>(bits);
+    if (kType == DType::i32) return static_cast<int32_t>(bits);
     return static_cast<double>(static_cast<int64_t>(bits));
   }
   const Bits code = bits & format.magnitude_mask();
@@ -77,8 +76,9 @@ double decode(DType dtype, Bits bits) {
   return sign * static_cast<double>(significand) * power_of_two(exponent - format.mantissa_bits);
 }
 
-Bits encode(DType dtype, double value, Saturation saturation, Rounding rounding) {
-  const Format& format = format_of(dtype);
+template <DType kType>
+[[gnu::flatten]] Bits encode_as(double value, Saturation saturation, Rounding rounding) {
+  const Format& format = format_of(kType);
   if (format.specials == Specials::integer) {
     return static_cast<Bits>(static_cast<int64_t>(value)) & (~Bits{0} >> (64 - 8 * format.bytes));
   }
@@ -91,6 +91,21 @@ Bits encode(DType dtype, double value, Saturation saturation, Rounding rounding)
   }
   if (format.specials == Specials::nan_at_negative_zero && code == 0) return 0;
   return sign | code;
+}
+
+/// The two routines, compiled once for each format, so that its fields are constants.
+template <size_t... kTypes>
+constexpr auto coders(std::index_sequence<kTypes...>) {
+  return std::array{std::pair{&decode_as<DType{kTypes}>, &encode_as<DType{kTypes}>}...};
+}
+constexpr auto kCoders = coders(std::make_index_sequence<kFormats.size()>());
+
+}  // namespace
+
+double decode(DType dtype, Bits bits) { return kCoders[static_cast<size_t>(dtype)].first(bits); }
+
+Bits encode(DType dtype, double value, Saturation saturation, Rounding rounding) {
+  return kCoders[static_cast<size_t>(dtype)].second(value, saturation, rounding);
 }
 
 }  // namespace kcts

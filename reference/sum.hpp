@@ -31,7 +31,8 @@ struct Sum {
   Index nonzero = 0;                                         // at most this many are not zero
   double scale = 1;
   int scale_roundings = 0;  // f32 multiplications by a factor that is not a power of two
-  double underflow = 0;     // what those multiplications can lose below f32's normal range
+  double underflow =
+      0;  // what multiplications lose besides: below f32's range, or in rounding products
   /// The terms are products, and they and the scaling round to the accumulator's type.
   bool rounds_products = false;
 

@@ -29,6 +29,9 @@ class CommandLine {
     run.add_option("--cases", options_.cases,
                    "Cases to draw for each op, in place of the tier's number")
         ->check(CLI::Range(1, 1'000'000));
+    run.add_option("--max-bytes", options_.most_bytes,
+                   "Leave out large cases with more bytes of tensors, such as 512MiB")
+        ->transform(CLI::AsSizeValue(false));
     run.add_option("--shard", options_.shard, "Run part i of n, counted from 0: i/n");
     add_repeated(run, "--corpus", options_.corpus_files, "A file of saved cases to replay first");
     run.add_option("--out", options_.out, "A folder for results.jsonl");
@@ -52,8 +55,8 @@ class CommandLine {
                      "Where they were computed; without it, bounds are conservative");
     add_arch_files(check);
 
-    CLI::App& list = add("list", "List ops, targets or faults", list_command);
-    list.add_option("what", options_.subject, "ops, targets or faults")->required();
+    CLI::App& list = add("list", "List ops, targets, faults or kernels", list_command);
+    list.add_option("what", options_.subject, "ops, targets, faults or kernels")->required();
     add_arch_files(list);
 
     CLI::App& audit =

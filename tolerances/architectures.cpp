@@ -20,6 +20,7 @@ std::vector<std::string> property_keys() {
           "shared_kib",
           "shared_kib_without_opt_in",
           "fp8",
+          "fp8_mfma",
           "packed_atomic_f16",
           "packed_atomic_bf16",
           "max_block_threads",
@@ -72,6 +73,7 @@ void read_properties(const TomlTable& table, Architecture& arch) {
   read_kib(table, "shared_kib", arch.shared_bytes);
   read_kib(table, "shared_kib_without_opt_in", arch.shared_bytes_without_opt_in);
   table.read_choice("fp8", arch.fp8, {"none", "ocp", "fnuz"});
+  table.read("fp8_mfma", arch.fp8_mfma);
   table.read("packed_atomic_f16", arch.packed_atomic_f16);
   table.read("packed_atomic_bf16", arch.packed_atomic_bf16);
   table.read("max_block_threads", arch.max_block_threads, 1, 1024);
@@ -126,6 +128,7 @@ void Architectures::add(std::string_view text, const std::string& path) {
             position_of(*node), like, arch.vendor, vendor);
     arch.name = name;
     read_properties(table, arch);
+    arch.fp8_mfma &= arch.wave == 64 && arch.fp8 != "none";  // `like` may have brought it
     entries_.insert_or_assign(name, arch);
   }
 }

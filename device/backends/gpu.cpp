@@ -74,7 +74,8 @@ const void* Gpu::image_for(const kcts_launch& launch, const std::string& arch_na
        ++image) {
     if (image->arch == arch_name) return image->data;
   }
-  throw Unsupported(fmt::format("the kernel {} was not built for {}", launch.name, arch_name));
+  throw Unsupported(fmt::format("the kernels were not built for {}{}", arch_name,
+                                arch_name == "cuda" ? "" : "; add it to CMAKE_HIP_ARCHITECTURES"));
 }
 
 }  // namespace kcts

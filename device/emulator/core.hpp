@@ -84,7 +84,7 @@ class Core {
   void end_turn(const void* pc);
   void wait(uint64_t Wave::* state);
   void run_block();
-  void run_wave(int wave);
+  void run_wave(int number);
 
   std::tuple<LimitCheck, BoundsCheck, Sampler, RaceCheck, UninitialisedCheck, BarrierCheck,
              LaneCheck, ProgressCheck>

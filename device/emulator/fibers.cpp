@@ -11,6 +11,7 @@ extern "C" {
 kcts::emu::Dim3 kcts_emu_thread_index, kcts_emu_block_index, kcts_emu_block_size,
     kcts_emu_grid_size;
 int kcts_emu_wave_size = 32;
+kcts::emu::AmdFeatures kcts_emu_amd_features;
 }
 
 namespace kcts::emu {
@@ -47,6 +48,11 @@ void Fibers::begin_launch() {
   kcts_emu_block_size = run_.launch.block;
   kcts_emu_grid_size = run_.launch.grid;
   kcts_emu_wave_size = static_cast<int>(run_.arch.wave);
+  const Architecture& arch = run_.arch;
+  const AmdFp8 flavour = arch.fp8 == "fnuz"  ? AmdFp8::fnuz
+                         : arch.fp8 == "ocp" ? AmdFp8::ocp
+                                             : AmdFp8::none;
+  kcts_emu_amd_features = {arch.vendor == "amd" ? flavour : AmdFp8::none, arch.fp8_mfma};
 }
 
 void Fibers::begin_block() {

@@ -18,5 +18,5 @@ patch(kernels/common.cuh
       [[float sum_over_lanes(float value, LaneMask mask, int width) {]]
       [[float sum_over_lanes(float value, LaneMask mask, int width) { if (width > 32) width = 32;]])
 
-fault(long-runs-never-launched embedding_bag_backward "the kernel for runs of 32 or more equal indices is never launched (FBGEMM)")
+fault(long-bag-runs-never-launched embedding_bag_backward "the kernel for runs of 32 or more equal indices is never launched (FBGEMM)")
 patch(ops/embedding_bag_backward.cu [[long_pools_grid(host, entries)]] [[Extent{0}]])

@@ -4,6 +4,7 @@ fault(grid-not-capped group_index_select "one block a row, with no cap on the gr
 patch(kernels/row_members.cuh
       [[host.capped({ceil_div(waves, block.y)}, block.x * block.y)]]
       [[{waves}]])
+patch(kernels/row_members.cuh [[{host.target().wave_size, kWavesPerBlock}]] [[{host.target().wave_size}]])
 
 fault(rows-on-grid-y cast "a row for each block in y, which NVIDIA limits to 65535 (vllm#45255)")
 patch(ops/cast.cu

@@ -34,3 +34,6 @@ fault(overflow-gives-nan cast "a finite overflow is not saturated (pytorch#17881
 patch(kcts/minifloat.hpp
       [[if (clamp == Clamp::all || (clamp == Clamp::finite && magnitude != 0x7F800000U)) {]]
       [[if (clamp == Clamp::all && magnitude == 0x7F800000U) {]])
+
+fault(conversion-not-clamped cast "AMD's conversion instruction is trusted to saturate, as NVIDIA's does")
+patch(kernels/amd_fp8.cuh [[value = fminf(fmaxf(value, -largest), largest);]] "")

@@ -40,3 +40,8 @@ fault(only-thread-0-returns fp8_gemv "in a block of one wave only the thread tha
 patch(ops/fp8_gemv.cu
       [[continue;  // one wave has nothing to join]]
       [[if (threadIdx.x == 0) continue;]])
+
+fault(mfma-lanes-misplaced scaled_grouped_mm "the lanes of an MFMA's operand are laid out k first")
+patch(kernels/mfma.cuh
+      [[b_panel[part][lane % kMfmaLines * kPatch + j];]]
+      [[b_panel[lane % kPatch][lane / kPatch * kPatch + j];]])

@@ -3,6 +3,7 @@
 
 #include <kcts/kernel.hpp>
 
+#include "device/kernels/amd_fp8.cuh"
 #include "device/kernels/views.hpp"
 
 #ifdef KCTS_EMULATED
@@ -77,6 +78,9 @@ KCTS_INLINE float largest_of(Type type) {
 }
 
 static __device__ inline float to_float(Type type, uint32_t bits) {
+#ifdef KCTS_HAS_AMD_FP8
+  if (converts_natively(type)) return widen_natively(type, bits);
+#endif
   return type == Type::f32 ? float_of(bits) : widen(bits, spec_of(type));
 }
 
@@ -91,6 +95,11 @@ static __device__ inline uint32_t from_float(Type type, float value, Clamp clamp
       asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(value));
     }
     return pair & 0xFF;
+  }
+#elif defined(KCTS_HAS_AMD_FP8)
+  if (converts_natively(type) &&
+      fabsf(value) <= largest_of(clamp == Clamp::none ? type : Type::f32)) {
+    return narrow_natively(type, value, largest_of(type));
   }
 #endif
   return narrow(value, spec_of(type), clamp);

@@ -82,6 +82,10 @@ class Host {
 template <class Args>
 Args argument_of(void (*kernel)(Args));
 
+/// Naming this has a closure run once, before main.
+template <class Closure>
+inline const bool kRanAtStart = Closure()();
+
 }  // namespace kcts
 
 // Faulty kernels may hang or write out of bounds, so they are built for the emulator alone.
@@ -93,21 +97,28 @@ Args argument_of(void (*kernel)(Args));
 #endif
 
 /// KCTS_LAUNCH(host, kernel, args, grid, block[, shared_bytes])
-#define KCTS_LAUNCH(host, kernel, args, ...)                                          \
-  (host).launch({sizeof(kcts_launch),                                                 \
-                 #kernel,                                                             \
-                 KCTS_IMAGES,                                                         \
-                 [](const void* bytes) {                                              \
-                   kernel(*static_cast<const decltype(argument_of(kernel))*>(bytes)); \
-                 },                                                                   \
-                 __FILE__,                                                            \
-                 __LINE__,                                                            \
-                 {},                                                                  \
-                 {},                                                                  \
-                 0,                                                                   \
-                 &(args),                                                             \
-                 sizeof(args)},                                                       \
-                __VA_ARGS__)
+#define KCTS_LAUNCH(host, kernel, args, ...)                                                    \
+  do {                                                                                          \
+    using KernelArgs = decltype(argument_of(kernel));                                           \
+    const auto enrol = [] { return register_kernel(KCTS_FAULT, #kernel, sizeof(KernelArgs)); }; \
+    static_cast<void>(kRanAtStart<std::remove_const_t<decltype(enrol)>>);                       \
+    const KernelArgs& argument = args;                                                          \
+    const auto emulated = [](const void* bytes) {                                               \
+      kernel(*static_cast<const KernelArgs*>(bytes));                                           \
+    };                                                                                          \
+    (host).launch({sizeof(kcts_launch),                                                         \
+                   #kernel,                                                                     \
+                   KCTS_IMAGES,                                                                 \
+                   emulated,                                                                    \
+                   __FILE__,                                                                    \
+                   __LINE__,                                                                    \
+                   {},                                                                          \
+                   {},                                                                          \
+                   0,                                                                           \
+                   &argument,                                                                   \
+                   sizeof argument},                                                            \
+                  __VA_ARGS__);                                                                 \
+  } while (false)
 
 /// Registers `launcher(Host&)` as the suite's implementation of `op`.
 #define KCTS_IMPLEMENT(op, launcher)                                       \

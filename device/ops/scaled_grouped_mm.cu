@@ -1,4 +1,4 @@
-#include "device/kernels/grouped_product.cuh"
+#include "device/kernels/mfma.cuh"
 
 namespace kcts::kernels::scaled_grouped_mm {
 
@@ -19,16 +19,31 @@ static __device__ __forceinline__ float line_scale(const View& scales, Split spl
   return load(scales, g.group, line);
 }
 
-KCTS_KERNEL void scaled_grouped_mm_kernel(const Args args) {
+template <class Multiply>
+static __device__ __forceinline__ void multiply_rowwise(const Args& args, Multiply multiply) {
   const Split split = args.product.split;
   for_each_tile(
-      args.product, accumulate_all,
-      [&](const GroupOperands& g, int64_t row, int64_t col, float sum) {
+      args.product, multiply, [&](const GroupOperands& g, int64_t row, int64_t col, float sum) {
         const float scale_a = line_scale(args.scale_a, split, Split::rows, g, row, g.out.rows);
         const float scale_b = line_scale(args.scale_b, split, Split::cols, g, col, g.out.cols);
         return g.a.cols == 0 ? 0 : __fmul_rn(scale_b, __fmul_rn(scale_a, sum));
       });
 }
+
+KCTS_KERNEL void scaled_grouped_mm_kernel(const Args args) {
+  multiply_rowwise(args, accumulate_all);
+}
+
+#ifdef KCTS_HAS_FP8_MFMA
+/// Sums leave the matrix unit every 128 terms, which is precise enough for either mode.
+KCTS_KERNEL void scaled_grouped_mm_mfma_kernel(const Args args) {
+  multiply_rowwise(args, [](const GroupOperands& g, int64_t top, int64_t left, Patch& patch) {
+    for (int64_t k = 0; k < g.a.cols; k += kScaleBlock) {
+      accumulate_on_mfma(g, top, left, k, least(k + kScaleBlock, g.a.cols), patch);
+    }
+  });
+}
+#endif
 
 /// Adds up one scale block at a time, and promotes its sums with their scales. Blocks tile the
 /// whole operands, so a group's first and last may be partial.
@@ -68,6 +83,12 @@ static void launch(Host& host) {
   const Extent grid = product_grid(host, args.product);
   if (host.rank("scale_a") == host.rank("a")) {
     KCTS_LAUNCH(host, scaled_grouped_mm_blockwise_kernel, args, grid, {kBlock});
+    return;
+  }
+  const Type type = args.product.a.type;
+  const char* flavour = type == Type::e4m3fn || type == Type::e5m2 ? "ocp" : "fnuz";
+  if (host.target().fp8_mfma != 0 && strcmp(host.target().fp8, flavour) == 0) {
+    KCTS_LAUNCH(host, scaled_grouped_mm_mfma_kernel, args, grid, {kBlock});
     return;
   }
   KCTS_LAUNCH(host, scaled_grouped_mm_kernel, args, grid, {kBlock});

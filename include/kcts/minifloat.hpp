@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
 #define KCTS_INLINE static __host__ __device__ __forceinline__
 #else
 #define KCTS_INLINE static inline __attribute__((always_inline))

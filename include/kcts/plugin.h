@@ -48,6 +48,7 @@ typedef struct kcts_target {
   int64_t max_total_threads;
   /* Set for a large case on the emulator, whose tensors exist only where a kernel touches them. */
   int32_t kernels_only;
+  int32_t fp8_mfma; /* CDNA's matrix instructions on the hardware's flavour */
 } kcts_target;
 
 /* `data` points at the first element, `byte_offset` is 0, and `strides` is never null. */

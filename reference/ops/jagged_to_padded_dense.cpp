@@ -57,11 +57,12 @@ Answers reference(const Call& call) {
   return {{"output", {values.dtype(), shape, element}}};
 }
 
-const Registration<Op> registration({.name = "jagged_to_padded_dense",
-                                     .summary = "values, offsets.i, max_lengths -> output",
-                                     .attributes = {Attribute::real("padding_value", "0")},
-                                     .reference = reference,
-                                     .inline_inputs = {"max_lengths"}});
+const Registration<Op> registration(
+    {.name = "jagged_to_padded_dense",
+     .summary = "values, offsets.i, max_lengths -> output",
+     .attributes = {Attribute::real("padding_value", "0").with_sign()},
+     .reference = reference,
+     .inline_inputs = {"max_lengths"}});
 
 }  // namespace
 }  // namespace kcts

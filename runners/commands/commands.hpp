@@ -18,6 +18,7 @@ struct Options {
   std::string tier = "smoke";
   std::string seed = "0";
   int64_t cases = 0;
+  int64_t most_bytes = 0;
   int jobs = 0;
   double timeout = 10;
   bool fail_fast = false;

@@ -45,11 +45,20 @@ Lines fault_lines(const Options& /*options*/) {
   return lines;
 }
 
+Lines kernel_lines(const Options& /*options*/) {
+  Lines lines;
+  for (const auto& [name, bytes] : builtin_kernels())
+    lines.emplace_back(name, fmt::format("{} bytes of arguments", bytes));
+  return lines;
+}
+
 }  // namespace
 
 int list_command(const Options& options) {
-  const std::map<std::string, Lines (*)(const Options&)> lists = {
-      {"ops", op_lines}, {"targets", target_lines}, {"faults", fault_lines}};
+  const std::map<std::string, Lines (*)(const Options&)> lists = {{"ops", op_lines},
+                                                                  {"targets", target_lines},
+                                                                  {"faults", fault_lines},
+                                                                  {"kernels", kernel_lines}};
   const Lines lines = find_named(lists, options.subject, "list")(options);
   size_t width = 0;
   for (const auto& line : lines) width = std::max(width, line.first.size());

@@ -31,7 +31,11 @@ struct Shard {
 Plan plan_of(const Options& options) {
   const auto tier = std::find(kTierNames.begin(), kTierNames.end(), options.tier);
   if (tier == kTierNames.end()) refuse_unknown("tier", options.tier, kTierNames);
-  Plan plan{static_cast<Tier>(tier - kTierNames.begin()), seed_of(options), options.cases, {}};
+  Plan plan{static_cast<Tier>(tier - kTierNames.begin()),
+            seed_of(options),
+            options.cases,
+            options.most_bytes,
+            {}};
   for (const std::string& path : options.corpus_files) {
     for (const Case& c : parse_case_lines(read_text_file(path), path)) plan.saved.push_back(c);
   }

@@ -24,7 +24,11 @@ Diagnosis Triage::diagnose(const Job& job, const Result& failure) {
     return result;
   };
   const auto shows = [&](const Result& result) {
-    return is_failure(result.status) && result.has(kind);
+    // Both say that the numbers are wrong, and the aggregate limit sees it in smaller cases.
+    const bool same_kind = kind >= Kind::wrong_value
+                               ? result.has(Kind::wrong_value) || result.has(Kind::aggregate_error)
+                               : result.has(kind);
+    return is_failure(result.status) && same_kind;
   };
   // Hangs are hunted with a short limit, and the one that is found is confirmed with the real one.
   const double timeout = kind == Kind::timeout ? setup_.timeout / 10 : setup_.timeout;

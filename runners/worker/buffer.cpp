@@ -1,11 +1,25 @@
 #include "runners/worker/buffer.hpp"
 
 #include "runners/dlpack.hpp"
+#include "support/mix.hpp"
 
 namespace kcts {
 namespace {
 
 constexpr Index kGuardBytes = 512;
+
+/// Of Memory::kPieceBytes.
+uint64_t digest_of(const std::byte* piece) {
+  constexpr size_t kPart = size_t{1} << 18;
+  uint64_t digest = 0;
+#pragma omp parallel for reduction(+ : digest)
+  for (size_t first = 0; first < Memory::kPieceBytes; first += kPart) {
+    digest +=
+        mix(std::hash<std::string_view>()({reinterpret_cast<const char*>(piece + first), kPart}),
+            first);
+  }
+  return digest;
+}
 
 }  // namespace
 
@@ -46,7 +60,7 @@ void Buffer::for_each_slot(Index first, Index end, Visit visit) const {
   for (Index slot = inner_end; slot < end; ++slot) visit(slot, Layout::kGap);
 }
 
-void Buffer::fill(size_t offset, std::span<std::byte> bytes) const {
+void Buffer::fill(size_t offset, std::span<std::byte> bytes) {
   constexpr Index kPiece = 1 << 16;
   const Index first = static_cast<Index>(offset) / width_;
   const Index count = std::ssize(bytes) / width_;
@@ -62,6 +76,10 @@ void Buffer::fill(size_t offset, std::span<std::byte> bytes) const {
   if (count <= kPiece) return fill_piece(0);  // as when the emulator backs a page, on a small stack
 #pragma omp parallel for schedule(static)
   for (Index start = 0; start < count; start += kPiece) fill_piece(start);
+  for (size_t at = 0; is_input_ && at + Memory::kPieceBytes <= bytes.size();
+       at += Memory::kPieceBytes) {
+    digests_[static_cast<Index>(offset + at) / width_] = digest_of(&bytes[at]);
+  }
 }
 
 Finding Buffer::stray_write(Index slot, Index element) const {
@@ -91,6 +109,8 @@ Verdict Buffer::inspect(const OutputJudge* judge) {
                                    ->read({static_cast<size_t>(first * width_),
                                            static_cast<size_t>((first + count) * width_)})
                                    .data();
+      if (count == slots_a_piece && digests_.contains(first) && digests_[first] == digest_of(bytes))
+        continue;
       tally_in_parallel(count, total, [&](Index from, Index to, OutputJudge::Tally& tally) {
         for_each_slot(first + from, first + to, [&](Index slot, Index element) {
           const Bits got = load_bits(bytes + (slot - first) * width_, width_);

@@ -25,7 +25,7 @@ class Buffer {
   Tensor download();
 
  private:
-  void fill(size_t offset, std::span<std::byte> bytes) const;
+  void fill(size_t offset, std::span<std::byte> bytes);
   /// Calls `visit(slot, element)` for each element-sized slot of the allocation in [first, end).
   template <class Visit>
   void for_each_slot(Index first, Index end, Visit visit) const;
@@ -44,6 +44,9 @@ class Buffer {
   Index lead_;  // slots before the first element
   Index slots_;
   Bits poison_bits_;
+  /// Of the whole pieces of an input, by their first slot. Hashing is quicker than making them
+  /// again.
+  std::map<Index, uint64_t> digests_;
   std::unique_ptr<Memory> memory_;
 };
 

@@ -21,7 +21,8 @@ Invocation::Invocation(Device& device, const Target& target, Index grid) : devic
              .shared_bytes = arch.shared_bytes,
              .max_grid = {grid_limit(0), grid_limit(1), grid_limit(2)},
              .max_total_threads = std::min(arch.max_total_threads, arch.max_threads_per_dimension),
-             .kernels_only = device.is_lazy() ? 1 : 0};
+             .kernels_only = device.is_lazy() ? 1 : 0,
+             .fp8_mfma = arch.fp8_mfma ? 1 : 0};
 }
 
 template <class Work>

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from bridge import TORCH, to_numpy, to_torch
+
 from harness import assert_same_bits, check, evaluate
 
 fbgemm = torch.ops.fbgemm

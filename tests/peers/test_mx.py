@@ -11,10 +11,11 @@ import gfloat.formats
 import numpy as np
 import pytest
 import torch
-from harness import NUMPY, assert_same_bits, bits, evaluate
-from peers.bridge import TORCH, to_numpy, to_torch
 from torchao.prototype.mx_formats.config import ScaleCalculationMode
 from torchao.prototype.mx_formats.mx_tensor import to_dtype, to_mx
+
+from harness import NUMPY, assert_same_bits, bits, evaluate
+from peers.bridge import TORCH, to_numpy, to_torch
 
 ELEMENTS = {"e4m3fn": TORCH["e4m3fn"], "e5m2": TORCH["e5m2"], "e2m1": torch.float4_e2m1fn_x2}
 SCALE_ROUNDINGS = {"floor": ScaleCalculationMode.FLOOR, "ceil": ScaleCalculationMode.RCEIL}

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 import torch
-from harness import FP8, check, evaluate
-from peers.bridge import TORCH, to_numpy
 from torch.nn.functional import ScalingType
 from torchao.prototype.blockwise_fp8_training.grouped_kernels import (
     emulated_blockwise_scaled_grouped_mm,
 )
+
+from harness import FP8, check, evaluate
+from peers.bridge import TORCH, to_numpy
 
 ENDS = [16, 16, 48, 64]
 LAYOUTS = {

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 import torch
-from harness import FP8, NUMPY, assert_same_bits, evaluate
-from peers.bridge import TORCH, to_numpy, to_torch
 from torchao.float8.float8_utils import amax_to_scale, to_fp8_saturated
 from torchao.prototype.blockwise_fp8_training.kernels import (
     torch_blockwise_scale_act_quant_lhs,
     torch_blockwise_scale_weight_quant,
 )
 from torchao.quantization.quant_primitives import _choose_scale_float8, _quantize_affine_float8
+
+from harness import FP8, NUMPY, assert_same_bits, evaluate
+from peers.bridge import TORCH, to_numpy, to_torch
 
 WIDE = ["f32", "f16", "bf16"]
 EPSILON = 1e-12  # torchao's, which it always applies

@@ -43,7 +43,7 @@ def test_views_keep_strides_and_offsets(tmp_path):
     ("body", "evidence", "smallest"),
     [
         ("out[:32] = table[indices[:32]]", "never written?", "count=33,rows=1,cols=1 "),
-        ("out[...] = table[indices.astype(np.int8)]", "wrong-value", "count=1,rows=129,cols=1,"),
+        ("out[...] = table[indices.astype(np.int8)]", "wrong-value", "count=1,rows=129,cols=1 "),
         ("out[...] = table[indices]; table[-1:] = 0", "stray-write", "count=0,rows=1,cols=1 "),
         ("out[...] = table[indices]; indices.max()", "in gather", "count=0,rows=0,cols=0 "),
         (

@@ -36,6 +36,7 @@ inline Tensors evaluate(const std::string& op, const Tensors& inputs,
 /// Small, seeded cases of an op, for property tests.
 inline std::vector<Case> small_cases(const std::string& op, Index count = 40) {
   std::vector<Case> cases;
+  cases.reserve(count);
   for (Index i = 0; i < count; ++i) cases.push_back(draw_case(op, 1, i, 1 << 10, std::nullopt));
   return cases;
 }

@@ -54,6 +54,14 @@ void* dynamic_shared();
 [[noreturn]] void not_modelled(const char* what, Site site);
 [[noreturn]] void trap(const char* what, Site site);
 
+/// What AMD's instructions take "fp8" and "bf8" to be. NVIDIA's architectures have `none`.
+enum class AmdFp8 : uint8_t { none, ocp, fnuz };
+
+struct AmdFeatures {
+  AmdFp8 fp8;
+  bool fp8_mfma;
+};
+
 struct Launch {
   const char* name;
   Site site;

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
+#include <kcts/emu/amd.hpp>
 #include <kcts/emu/atomics.hpp>
 #include <kcts/emu/launch.hpp>
 #include <kcts/emu/math.hpp>

@@ -1,0 +1,170 @@
+// Every call here has the same arguments in ROCm 5, 6 and 7. The one struct whose layout changed
+// is read through the symbol that keeps the layout of the headers that this was built with.
+#include <dlfcn.h>
+#include <hip/hip_runtime_api.h>
+
+#include "device/backends/gpu.hpp"
+#include "support/registry.hpp"
+
+namespace kcts {
+namespace {
+
+void* load_runtime() {
+  // A runtime that an implementation has loaded already is the one that knows its pointers. After
+  // that, newest first: Debian's old one may be installed beside a ROCm that knows newer cards.
+  const std::array names = {"libamdhip64.so.7", "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so",
+                            "libamdhip64.so.5", "libamdhip64.so"};
+  for (const int only_if_loaded : {RTLD_NOLOAD, 0}) {
+    for (const char* name : names) {
+      if (void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL | only_if_loaded)) return library;
+    }
+  }
+  return nullptr;
+}
+
+void* runtime_library() {
+  static void* const library = load_runtime();
+  return library;
+}
+
+void* runtime_symbol(const char* name) {
+  if (runtime_library() == nullptr) throw RunError("there is no HIP runtime (libamdhip64.so)");
+  void* symbol = dlsym(runtime_library(), name);
+  if (symbol == nullptr)
+    throw RunError(
+        fmt::format("the HIP runtime is older than this build's headers: it lacks {}", name));
+  return symbol;
+}
+
+// From ROCm 6 on, a macro adds the layout's version to hipGetDeviceProperties.
+#define KCTS_TEXT(name) #name
+#define KCTS_HIP(name) reinterpret_cast<decltype(&(name))>(runtime_symbol(KCTS_TEXT(name)))
+#define KCTS_CHECK(name, ...) check(KCTS_HIP(name)(__VA_ARGS__), #name)
+
+std::string error_text(hipError_t error) {
+  return fmt::format("{} (HIP error {})", KCTS_HIP(hipGetErrorString)(error),
+                     static_cast<int>(error));
+}
+
+void check(hipError_t error, const char* call) {
+  if (error != hipSuccess) throw RunError(fmt::format("{}: {}", call, error_text(error)));
+}
+
+/// Without a card or its driver, runtimes answer with one error or another.
+int count_gpus() {
+  int count = 0;
+  return runtime_library() != nullptr && KCTS_HIP(hipGetDeviceCount)(&count) == hipSuccess ? count
+                                                                                           : 0;
+}
+
+class HipGpu : public Gpu {
+ public:
+  HipGpu(int index, const Architectures& architectures) {
+    int version = 0;
+    runtime_symbol("hipGetDeviceCount");  // says so if there is no runtime
+    const int count = count_gpus();
+    if (count == 0)
+      throw RunError(
+          "the HIP runtime finds no AMD GPU: is there a card, and may this user open /dev/kfd?");
+    if (index >= count) throw RunError(fmt::format("there are {} AMD GPUs, counted from 0", count));
+    KCTS_CHECK(hipSetDevice, index);
+    KCTS_CHECK(hipHostMalloc, &staging_, Memory::kPieceBytes, hipHostMallocDefault);
+    KCTS_CHECK(hipRuntimeGetVersion, &version);
+    driver = fmt::format("ROCm HIP {}.{}.{}", version / 10'000'000, version / 100'000 % 100,
+                         version % 100'000);
+    dlpack_device = {kDLROCM, index};
+
+    // Some runtimes of ROCm 5 fill a longer struct than others.
+    struct {
+      hipDeviceProp_t properties;
+      std::array<char, 1024> spare;
+    } room{};
+    KCTS_CHECK(hipGetDeviceProperties, &room.properties, index);
+    const hipDeviceProp_t& properties = room.properties;
+    const std::string target = properties.gcnArchName;  // such as gfx942:sramecc+:xnack-
+    const std::string gfx = target.substr(0, target.find(':'));
+    name = fmt::format("{} ({})", properties.name, target);
+    arch = architectures.all().contains(gfx) ? architectures.find(gfx)
+                                             : architectures.unlisted(gfx, "amd");
+    arch.wave = properties.warpSize;
+    arch.shared_bytes = static_cast<int64_t>(properties.sharedMemPerBlock);
+    arch.max_block_threads = properties.maxThreadsPerBlock;
+    std::copy_n(properties.maxThreadsDim, 3, arch.max_block.begin());
+    std::copy_n(properties.maxGridSize, 3, arch.max_grid.begin());
+  }
+
+  [[nodiscard]] size_t free_bytes() const override {
+    size_t free = 0;
+    size_t total = 0;
+    KCTS_CHECK(hipMemGetInfo, &free, &total);
+    return free;
+  }
+
+ private:
+  // hipMalloc's memory is coarse-grained, which the hardware's floating-point atomics need.
+  std::byte* allocate_bytes(size_t bytes) override {
+    void* address = nullptr;
+    const hipError_t error = KCTS_HIP(hipMalloc)(&address, bytes);
+    if (error != hipErrorOutOfMemory) check(error, "hipMalloc");
+    return static_cast<std::byte*>(address);
+  }
+
+  // Freeing fails only after an error that has been reported.
+  void release(std::byte* address) noexcept override { static_cast<void>(free_(address)); }
+  std::byte* staging() override { return static_cast<std::byte*>(staging_); }
+  void upload(std::byte* to, size_t bytes) override {
+    KCTS_CHECK(hipMemcpy, to, staging_, bytes, hipMemcpyHostToDevice);
+  }
+  void download(const std::byte* from, size_t bytes) override {
+    KCTS_CHECK(hipMemcpy, staging_, from, bytes, hipMemcpyDeviceToHost);
+  }
+
+  hipFunction_t function_for(const kcts_launch& launch) {
+    const void* image = image_for(launch, arch.name);
+    hipModule_t& module = modules_[image];
+    if (module == nullptr) KCTS_CHECK(hipModuleLoadData, &module, image);
+    hipFunction_t function = nullptr;
+    const hipError_t error = KCTS_HIP(hipModuleGetFunction)(&function, module, launch.name);
+    if (error == hipErrorNotFound)
+      throw Unsupported(fmt::format("the kernel {} is not for {}", launch.name, arch.name));
+    check(error, "hipModuleGetFunction");
+    return function;
+  }
+
+  void start(const kcts_launch& launch) override {
+    if (launch.shared_bytes > static_cast<size_t>(arch.shared_bytes)) {
+      return report(
+          {Kind::shared_limit, fmt::format("{} cannot have {} bytes of dynamic shared memory",
+                                           launch.name, launch.shared_bytes)},
+          false);
+    }
+    void* argument = const_cast<void*>(launch.args);
+    note(KCTS_HIP(hipModuleLaunchKernel)(
+             function_for(launch), launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
+             launch.block[1], launch.block[2], launch.shared_bytes, nullptr, &argument, nullptr),
+         launch.name);
+  }
+
+  // A bad address makes the runtime abort the process, which the supervisor reports as a crash.
+  void synchronise() override { note(KCTS_HIP(hipDeviceSynchronize)(), "a kernel"); }
+
+  void note(hipError_t error, const char* kernel) {
+    if (error == hipSuccess) return;
+    report({error == hipErrorIllegalAddress ? Kind::out_of_bounds : Kind::error,
+            fmt::format("{}: {}", kernel, error_text(error))},
+           true);
+  }
+
+  void* staging_ = nullptr;
+  decltype(&hipFree) free_ = KCTS_HIP(hipFree);
+  std::map<const void*, hipModule_t> modules_;
+};
+
+std::unique_ptr<Device> open_gpu(int index, const Architectures& architectures) {
+  return std::make_unique<HipGpu>(index, architectures);
+}
+
+const Registration<GpuBackend> registration({"hip", count_gpus, open_gpu});
+
+}  // namespace
+}  // namespace kcts

@@ -1,0 +1,52 @@
+// v_mfma_f32_16x16x32 on FP8. Lane l holds row l % 16 of A and column l % 16 of B, for the 8 values
+// of k from 8 (l / 16). It gets column l % 16 of the result, for the 4 rows from 4 (l / 16).
+#include <kcts/emu/amd.hpp>
+
+#include "device/emulator/machine.hpp"
+
+namespace kcts::emu {
+namespace {
+
+constexpr int kLanes = 64;
+constexpr int kLines = 16;
+
+struct Fragment {
+  std::array<float, 8> values;
+  bool is_zero;
+};
+
+Fragment fragment_of(uint64_t bytes, minifloat::Spec spec) {
+  Fragment fragment{{}, bytes == 0};
+  for (size_t k = 0; bytes != 0; ++k, bytes >>= 8) fragment.values[k] = widen(bytes & 0xFF, spec);
+  return fragment;
+}
+
+std::array<Fragment, kMostThreads> a_fragments;
+std::array<Fragment, kMostThreads> b_fragments;
+
+}  // namespace
+
+Float4 mfma_16x16x32(Site site, bool a_is_bf8, bool b_is_bf8, uint64_t a, uint64_t b, Float4 sums) {
+  if (!kcts_amd_features.fp8_mfma) trap("an FP8 MFMA, which this architecture lacks", site);
+  const int thread = execution().thread;
+  a_fragments[thread] = fragment_of(a, amd_spec(site, a_is_bf8));
+  b_fragments[thread] = fragment_of(b, amd_spec(site, b_is_bf8));
+  if (active_mask(site) != ~Mask{0}) trap("an MFMA that only some lanes of the wave reach", site);
+
+  const int lane = thread % kLanes;
+  for (int i = 0; i < 4; ++i) {
+    // Products are exact. The sum is rounded once, which is within every architecture's bound.
+    double sum = sums[i];
+    for (int part = thread - lane; part < thread - lane + kLanes; part += kLines) {
+      const Fragment& row = a_fragments[part + lane / kLines * 4 + i];
+      const Fragment& col = b_fragments[part + lane % kLines];
+      if (row.is_zero && col.is_zero) continue;
+      for (size_t k = 0; k < row.values.size(); ++k) sum += row.values[k] * col.values[k];
+    }
+    sums[i] = static_cast<float>(sum);
+  }
+  active_mask(site);  // every lane has read the fragments
+  return sums;
+}
+
+}  // namespace kcts::emu

@@ -1,0 +1,68 @@
+"""The AMD code objects, against the table of architectures and the host's launchers."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from harness import BUILD, kcts
+
+CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M))
+ARCHITECTURES = re.findall(r"gfx\w+", CACHE.get("CMAKE_HIP_ARCHITECTURES", ""))
+TABLE = {
+    name: (int(wave), int(kib) * 1024)
+    for name, wave, kib in re.findall(r"emu:(\w+) .*wave (\d+), (\d+) KiB", kcts("list", "targets"))
+}
+KERNELS = {
+    name: int(size) for name, size in re.findall(r"(\w+) +(\d+) bytes", kcts("list", "kernels"))
+}
+MFMA_KERNEL = "scaled_grouped_mm_mfma_kernel"
+
+# From LLVM's AMDGPU target, and not from the table that the build reads.
+HAVE = {
+    "v_cvt_pk_fp8_f32": {"gfx942", "gfx950", "gfx1201", "gfx1250"},
+    "v_cvt_pk_bf8_f32": {"gfx942", "gfx950", "gfx1201", "gfx1250"},
+    "v_cvt_f32_fp8": {"gfx942", "gfx950", "gfx1201", "gfx1250"},
+    "v_mfma_f32_16x16x32_fp8_fp8": {"gfx942", "gfx950"},
+    "v_mfma_f32_16x16x32_bf8_fp8": {"gfx942", "gfx950"},
+    "global_atomic_pk_add_f16": {"gfx90a", "gfx942", "gfx950", "gfx1201", "gfx1250"},
+    "global_atomic_pk_add_bf16": {"gfx942", "gfx950", "gfx1201", "gfx1250"},
+}
+
+
+def llvm(tool, option, arch):
+    program = Path(CACHE["KCTS_HIP_COMPILER"]).resolve().with_name(tool)
+    return subprocess.check_output([program, option, BUILD / f"hip/{arch}.hsaco"], text=True)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_metadata(arch):
+    notes = llvm("llvm-readelf", "--notes", arch)
+    metadata = yaml.load(notes[notes.index("---") : notes.rindex("...")], yaml.CSafeLoader)
+    assert metadata["amdhsa.target"].endswith(arch)
+    kernels = {kernel[".name"]: kernel for kernel in metadata["amdhsa.kernels"]}
+    absent = set() if arch in HAVE["v_mfma_f32_16x16x32_fp8_fp8"] else {MFMA_KERNEL}
+    assert kernels.keys() == KERNELS.keys() - absent
+    wave, shared_bytes = TABLE[arch]
+    for name, kernel in kernels.items():
+        assert kernel[".wavefront_size"] == wave, name
+        assert kernel[".group_segment_fixed_size"] <= shared_bytes, name
+        assert kernel[".max_flat_workgroup_size"] == 1024, name
+        assert not kernel.get(".uses_dynamic_stack"), name
+        arguments = [(a[".value_kind"], a[".offset"], a[".size"]) for a in kernel[".args"]]
+        given = [argument for argument in arguments if not argument[0].startswith("hidden")]
+        assert given == [("by_value", 0, KERNELS[name])], name
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_native_instructions_are_used_where_they_exist(arch):
+    code = llvm("llvm-objdump", "-d", arch)
+    assert {name for name in HAVE if name in code} == {name for name in HAVE if arch in HAVE[name]}
+
+
+def test_no_card_exits_3():
+    assert re.search(
+        "no AMD GPU|AMD GPUs|no hip back end", kcts("run", "--target", "hip:99", status=3)
+    )
