@@ -82,10 +82,11 @@ def test_a_terminal_gets_a_progress_line_and_a_log_does_not():
     assert "\x1b" not in kcts("run", *CAST)
 
 
-def test_a_file_of_cases_may_be_saved_on_windows(tmp_path):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_file_of_cases_may_have_other_line_ends(end, tmp_path):
     case = "cast:v1:rows=2,cols=3,to=e5m2"
     saved = tmp_path / "my cases.txt"
-    saved.write_bytes(f"\ufeff# from a bug report\r\n\r\n  {case} \r\n".encode())
+    saved.write_bytes(f"\ufeff# from a bug report{end}{end}  {case} {end}".encode())
     assert case in kcts("replay", saved, "--target", "cpu")
     kcts("run", *CAST, "--corpus", saved, "--out", tmp_path)
     assert case in texts(tmp_path)[:8]
