@@ -38,7 +38,7 @@ std::vector<Index> Draw::ragged(Index count, Index total, const std::vector<Inde
   }
   if (count > 1 && one_in(2)) {
     const Index empties = between(1, count - 1);
-    const Index first = pick<Index>({0, count - empties, between(0, count - empties)});
+    const auto first = pick<Index>({0, count - empties, between(0, count - empties)});
     std::fill_n(sizes.begin() + first, empties, 0);
   }
   return sizes;

@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,22 +12,40 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# Warnings are the compilers' job. This Clang has some for GCC's flags and headers.
+TIDY = ["clang-tidy", "--quiet", "--extra-arg=-w"]
+# For omp.h, which clang-tidy's package lacks.
+GCC_HEADERS = subprocess.getoutput("g++ -print-file-name=include")
+
+
+def without_launch_syntax(source: Path, build: Path) -> Path:
+    """A copy that is plain C++, with every line where it was."""
+    copy = build / "lint" / source.resolve().relative_to(ROOT)
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    text = source.read_text()
+    copy.write_text(re.sub(r"<<<.*?>>>", lambda m: "\n" * m[0].count("\n"), text, flags=re.S))
+    return copy
 
 
 def command_for(source: Path, build: Path) -> list[str]:
-    tidy = ["clang-tidy", "--quiet", str(source)]
-    if source.suffix == ".cu" and source.parent.name == "vendor":
-        # Its kernel is for nvcc alone. The launch syntax needs Clang's CUDA mode.
+    common = ["--", "-std=c++20", f"-I{ROOT / 'include'}", f"-I{ROOT}"]
+    if source.parent.name == "amd":
+        device = [
+            "-xhip",
+            "--offload-arch=gfx942",
+            "--offload-device-only",
+            "-nogpuinc",
+            "-nogpulib",
+        ]
+        return [*TIDY, str(source), *common, *device]
+    if source.suffix != ".cu":
+        return [*TIDY, str(source), "-p", str(build), f"--extra-arg=-idirafter{GCC_HEADERS}"]
+    if source.parent.name == "vendor":
         toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
-        flags = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-w", "-std=c++20"]
-        return [*tidy, "--", *flags, f"-I{ROOT}", f"-I{ROOT / 'include'}"]
-    if source.suffix not in (".cu", ".hip"):
-        # Warnings are the compilers' job. This Clang has some for GCC's flags and headers.
-        return [*tidy, "-p", str(build), "--extra-arg=-w"]
-    # Kernels are read as the emulator's C++.
-    folders = [build / "kcts-shims", ROOT / "include", build / "layers/device"]
-    flags = ["-xc++", "-std=c++20", "-DKCTS_NO_REWRITE", "-include", "kcts/emu/prelude.hpp"]
-    return [*tidy, "--", *flags, *(f"-I{folder}" for folder in folders)]
+        return [*TIDY, str(source), *common, "-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}"]
+    emulated = ["-xc++", "-DKCTS_NO_REWRITE", "-include", "kcts/emu/prelude.hpp"]
+    folders = [f"-I{build / 'kcts-shims'}", f"-I{source.parent}"]
+    return [*TIDY, str(without_launch_syntax(source, build)), *common, *emulated, *folders]
 
 
 def main() -> int:
@@ -40,11 +59,12 @@ def main() -> int:
     def is_clean(source: Path) -> bool:
         # The vendor's kernel is built whenever the files beside it are.
         listed = source.with_name("plugin.cpp") if source.parent.name == "vendor" else source
-        if listed.suffix != ".cu" and listed.resolve() not in built:
+        if listed.suffix in (".c", ".cpp") and listed.resolve() not in built:
             print(f"{source}: skipped, as this build leaves it out")
             return True
         done = subprocess.run(command_for(source, options.build), capture_output=True, text=True)
-        print(done.stdout, end="", flush=True)
+        if done.returncode != 0:
+            print(done.stdout or done.stderr, end="", flush=True)
         return done.returncode == 0
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

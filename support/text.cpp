@@ -18,7 +18,7 @@ template <class Number>
 Number parse_number(std::string_view text, std::string_view what, std::string_view kind) {
   Number value{};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const auto [stop, error] = std::from_chars(end - text.size(), end, value);
   require(error != std::errc::result_out_of_range, "{}: {} is out of range", what, excerpt(text));
   require(error == std::errc() && stop == end, "{} must be {}, not '{}'", what, kind,
           excerpt(text));

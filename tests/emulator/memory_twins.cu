@@ -56,14 +56,14 @@ __global__ void reads_next(int* data, bool bad) {
 
 __global__ void adds_nothing(int* data, bool bad) { atomicAdd(data - (bad ? 1 : 0), 0); }
 
-__global__ void overruns_a_tile(int* data, bool bad) {
+__global__ void overruns_a_tile(const int* data, bool bad) {
   __shared__ int tile[kThreads];
   __shared__ int next[kThreads];
   next[threadIdx.x] = 0;
   tile[threadIdx.x + (bad ? 1 : 0)] = data[threadIdx.x];
 }
 
-__global__ void overruns_dynamic(int* data, bool bad) {
+__global__ void overruns_dynamic(const int* data, bool bad) {
   extern __shared__ int dynamic[];
   dynamic[threadIdx.x + (bad ? 1 : 0)] = data[threadIdx.x];
 }

@@ -44,8 +44,8 @@ __global__ void waits_for_a_flag(int* data, bool bad) {
 }
 
 __global__ void counts_in_registers(int* data, bool bad) {
-  unsigned state = bad ? 1 : 2;
-  while (state != 0) state = state * 3 + 2 * (state & 1) + (state & 1 ? 0 : state);
+  unsigned state = 1;
+  while (state != 0) state *= bad ? 3 : 2;  // an odd number never wraps to 0
   if (blockIdx.x == 0) data[0] = 1;
 }
 

@@ -114,8 +114,8 @@ KCTS_AMD float fmaxf(float a, float b) { return __builtin_fmaxf(a, b); }
 KCTS_AMD float fminf(float a, float b) { return __builtin_fminf(a, b); }
 KCTS_AMD float fabsf(float x) { return __builtin_fabsf(x); }
 KCTS_AMD float expf(float x) { return __builtin_expf(x); }
-KCTS_AMD bool isnan(float x) { return __builtin_isnan(x); }
-KCTS_AMD bool isinf(float x) { return __builtin_isinf(x); }
+KCTS_AMD bool isnan(float x) { return __builtin_isnan(x) != 0; }
+KCTS_AMD bool isinf(float x) { return __builtin_isinf(x) != 0; }
 
 // Kernels are built with -ffp-contract=off, and HIP's division is correctly rounded by default.
 KCTS_AMD float __fadd_rn(float a, float b) { return a + b; }

@@ -44,8 +44,12 @@ PendingLaunch<Call> configure(const char* name, Site site, Call call, dim3 grid,
 
 // clang-format off
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
-// NOLINTNEXTLINE(readability-identifier-naming): HIP's name
+#ifdef KCTS_NO_REWRITE
+#define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) \
+  ::kcts::emu::configure("", KCTS_SITE, (kernel), (grid), (block), (shared), (stream))(__VA_ARGS__)
+#else
 #define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) \
   kernel<<<(grid), (block), (shared), (stream)>>>(__VA_ARGS__)
+#endif
 // clang-format on
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];

@@ -1,7 +1,7 @@
 // Included ahead of every emulated source file, as nvcc includes cuda_runtime.h.
 #pragma once
 
-#define KCTS_EMULATED 1
+#define KCTS_EMULATED 1  // NOLINT(modernize-macro-to-enum): #ifdef tests it
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's names
 
