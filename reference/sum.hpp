@@ -105,23 +105,4 @@ struct Summation {
   std::function<Share(Index)> share = nullptr;
 };
 
-/// The summation of `elements` elements that are judged as one group.
-/// `for_each_value(i, visit)` calls `visit(double)` with each addend of element i.
-template <class ForEachValue>
-Summation plain_summation(DType operands, Index elements, ForEachValue for_each_value) {
-  return {.operands = operands,
-          .sum =
-              [=](Index i) {
-                Sum sum;
-                for_each_value(i, [&](double value) { sum.add({value, std::fabs(value)}); });
-                return sum;
-              },
-          .terms =
-              [=](Index i, std::vector<Term>& terms) {
-                for_each_value(i,
-                               [&](double value) { terms.push_back({value, std::fabs(value)}); });
-              },
-          .group = [=](Index) { return Group{0, elements}; }};
-}
-
 }  // namespace kcts

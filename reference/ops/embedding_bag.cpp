@@ -21,7 +21,7 @@ Answers reference(const Call& call) {
     }
   };
   return {summed_answer("output", weights.dtype(), shape,
-                        plain_summation(weights.dtype(), element_count(shape), for_each_weight))};
+                        scattered_sums(weights.dtype(), element_count(shape), for_each_weight))};
 }
 
 const Registration<Op> registration(

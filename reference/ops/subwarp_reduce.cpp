@@ -27,7 +27,7 @@ Answers reference(const Call& call) {
     return encode(x.dtype(), most);
   };
   return {summed_answer("sum", x.dtype(), shape,
-                        plain_summation(x.dtype(), element_count(shape), for_each_member)),
+                        scattered_sums(x.dtype(), element_count(shape), for_each_member)),
           {"max", {x.dtype(), shape, maximum}}};
 }
 
