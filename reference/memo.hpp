@@ -32,7 +32,7 @@ Tensor memoized_f32(const Shape& shape, const Compute& compute) {
 /// `compute`, a function of [0, keys) that gives a plain struct, with its recent results kept.
 /// For results too large to keep all: keys that are 2^20 apart take turns in one cell.
 template <class Compute>
-auto memoized(Index keys, Compute compute) {
+auto memoized(Index keys, const Compute& compute) {
   using Value = decltype(compute(keys));
   struct Cell {
     int busy;

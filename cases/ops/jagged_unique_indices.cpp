@@ -8,7 +8,7 @@ void draw(Draw& draw) {
                                               std::min<Index>(draw.budget() / 16, 600))
                               .count.size();
   // Tables take no memory here, so keys can use any number of bits.
-  const Index bits = draw.pick<Index>({4, 8, 12, 25, draw.choose("index") == "i64" ? 39 : 8});
+  const auto bits = draw.pick<Index>({4, 8, 12, 25, draw.choose("index") == "i64" ? 39 : 8});
   feature_cases::draw_rows(draw, std::vector<Index>(features, Index{1} << bits));
   if (draw.one_in(4)) draw.set("excess", draw.size(1 << 20));
 }

@@ -29,7 +29,7 @@ void insert_into_set(Plan& plan, std::span<const Index> rows, Index first, const
   std::vector<Index> slots(times.dim(1));
   std::iota(slots.begin(), slots.end(), first);
   std::erase_if(slots, [&](Index slot) { return time_of(slot) == time_stamp; });
-  std::ranges::stable_sort(slots, {}, time_of);
+  std::ranges::sort(slots, {}, [&](Index slot) { return std::pair(time_of(slot), slot); });
   const size_t inserted = std::min(rows.size(), slots.size());
   plan.conflict_misses += static_cast<Index>(rows.size() - inserted);
 
@@ -119,7 +119,8 @@ Answers reference(const Call& call) {
     const auto entry = plan->slot_of_row.find(row);
     return entry == plan->slot_of_row.end() ? kEmpty : entry->second;
   };
-  const auto updated = [](const std::string& name, const Tensor& old, auto element, auto is_open) {
+  const auto updated = [](const std::string& name, const Tensor& old, const auto& element,
+                          const auto& is_open) {
     return Answer{.name = name + "_out",
                   .value = {old.dtype(), old.shape(), element},
                   .is_unspecified = is_open};

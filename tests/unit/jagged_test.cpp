@@ -32,7 +32,7 @@ TEST(JaggedSoftmax, BackwardMatchesFiniteDifferences) {
     const Settings settings = {{"max_length", drawn.word("max_length")}};
     const auto grad = [](Index i) { return static_cast<double>(i % 7 - 3); };
     const auto direction = [](Index i) { return static_cast<double>(i % 3 - 1); };
-    const auto f32 = [&](auto value) {
+    const auto f32 = [&](const auto& value) {
       return Tensor(DType::f32, x.shape(), [=](Index i) { return encode(DType::f32, value(i)); });
     };
     const auto softmax = [&](double step) {
