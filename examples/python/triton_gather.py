@@ -3,8 +3,6 @@
 kcts run --target cuda:0 --impl examples/python/triton_gather.py
 """
 
-from typing import Any
-
 import triton
 import triton.language as tl
 
@@ -14,17 +12,18 @@ BLOCK = 256
 MOST_PROGRAMS = 65535
 
 
+# Triton reads annotations as its own types, so the kernel has only that of its constant.
 @triton.jit  # type: ignore[untyped-decorator]
-def gather(
-    source: Any,
-    indices: Any,
-    target: Any,
-    shape: Any,
-    source_strides: Any,
-    index_stride: Any,
-    target_strides: Any,
+def gather(  # type: ignore[no-untyped-def]
+    source,
+    indices,
+    target,
+    shape,
+    source_strides,
+    index_stride,
+    target_strides,
     block: tl.constexpr,
-) -> None:
+):
     # Offsets are made in 64 bits: Triton's default is 32, which the large cases overflow.
     for step in range(tl.program_id(0), shape[0], tl.num_programs(0)):
         row = tl.cast(step, tl.int64)

@@ -2,18 +2,37 @@
 
 import importlib
 import importlib.util
+import sys
 
 import torch
 
 from kcts.torch_ops.mapping import declare
 
 
-def declare_all(target: str) -> None:
-    on_gpu = target.startswith(("cuda", "hip"))
-    if on_gpu and not torch.cuda.is_available():
-        raise RuntimeError(f"PyTorch {torch.__version__} cannot use {target}")
-    # Where two libraries have an op, the later one is taken.
-    for library, module in [("torchao", "ao"), ("fbgemm_gpu", "fbgemm"), ("torch", "core")]:
-        if importlib.util.find_spec(library):
+def _map_library(package: str, module: str, on_gpu: bool) -> None:
+    if importlib.util.find_spec(package) is None:
+        return
+    try:
+        variant = getattr(importlib.import_module(package), "__variant__", None)
+        if not (on_gpu and variant == "cpu"):
             importlib.import_module(f"kcts.torch_ops.{module}")
-    declare(on_gpu)
+            return
+        why = "is built for the CPU only"
+    except Exception as error:  # a build for another PyTorch can fail in any way
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        why = f"does not import with PyTorch {torch.__version__}: {cause}"
+    print(f"kcts: leaving out {package}, which {why}", file=sys.stderr)
+
+
+def declare_all(target: str) -> None:
+    kind, _, index = target.partition(":")
+    on_gpu = kind in ("cuda", "hip")
+    if on_gpu:
+        if not torch.cuda.is_available() or (kind == "hip") != bool(torch.version.hip):
+            raise RuntimeError(f"PyTorch {torch.__version__} cannot use {target}")
+        torch.cuda.set_device(int(index or 0))
+    # Where several libraries have an op, a case goes to the first that takes it.
+    _map_library("fbgemm_gpu", "fbgemm", on_gpu)
+    importlib.import_module("kcts.torch_ops.core")
+    _map_library("torchao", "ao", on_gpu)
+    declare("gpu" if on_gpu else "cpu")

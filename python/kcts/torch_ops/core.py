@@ -1,10 +1,184 @@
 """PyTorch's own ops."""
 
+from itertools import pairwise
 from typing import Any
 
-from kcts.torch_ops.mapping import Outputs, maps
+import torch
+
+from kcts.torch_ops.mapping import Outputs, adds_in_storage, in_storage, maps
+
+SATURATES_E4M3FN = torch.__version__ >= "2.12"
+UNSATURATED = "e5m2|e4m3fnuz|e5m2fnuz"
+STRIDE_REFUSALS = [
+    "strides should be multiple of 16 bytes",
+    "Invalid strides/sizes",
+    "expected data_ptr to be aligned to 16 bytes",
+    "batch stride must yield 16-byte-aligned",
+    "Can't process more than 1024 groups",
+]
+
+
+def _other_saturation(given: Any) -> str | None:
+    theirs = "all" if SATURATES_E4M3FN and given.to == torch.float8_e4m3fn else "none"
+    if given.to.itemsize == 1 and given.saturation != theirs:
+        return f"this PyTorch casts to {given.to} with saturation={theirs}"
+    return None
+
+
+@maps(
+    "cast",
+    f"to=f32|f16|bf16;to={UNSATURATED},saturation=none;"
+    f"to=e4m3fn,saturation={'all' if SATURATES_E4M3FN else 'none'}",
+    declines=[_other_saturation],
+)
+def cast(x: Any, y: Any) -> Outputs:
+    return {"y": y.copy_(x)}
 
 
 @maps("group_index_select")
 def group_index_select(input: Any, indices: Any) -> Outputs:
     return {"output": [t.index_select(0, i) for t, i in zip(input, indices, strict=True)]}
+
+
+@maps("group_index_select_backward", in_storage(), declines=[adds_in_storage("grad")])
+def group_index_select_backward(grad: Any, indices: Any, rows: Any) -> Outputs:
+    backward = torch.ops.aten.index_select_backward
+    members = zip(grad, indices, rows.tolist(), strict=True)
+    return {"grad_input": [backward(g, [r, *g.shape[1:]], 0, i) for g, i, r in members]}
+
+
+@maps("index_add", in_storage(), declines=[adds_in_storage("dst")])
+def index_add(dst: Any, dim: int, index: Any, src: Any, out: Any) -> Outputs:
+    return {"out": torch.index_add(dst, dim, index, src, out=out)}
+
+
+@maps(
+    "scatter_add",
+    in_storage(),
+    declines=[adds_in_storage("dst")],
+    refusals=["Expected dtype int64 for index"],
+)
+def scatter_add(dst: Any, dim: int, index: Any, src: Any, out: Any) -> Outputs:
+    return {"out": torch.scatter_add(dst, dim, index, src, out=out)}
+
+
+def _unsafe_for_cutlass(given: Any) -> str | None:
+    """PyTorch checks the groups on the device, where a failed check costs the process."""
+    a, b = given.a, given.b
+    if torch.version.hip or a.dtype in (torch.float32, torch.float16):
+        return None
+    if torch.cuda.get_device_capability()[0] < 9:
+        return None
+    ends = given.offsets.tolist() if hasattr(given, "offsets") else [1]
+    sizes = [end - start for start, end in pairwise([0, *ends])]
+    if a.numel() == 0 or b.numel() == 0 or not any(sizes):
+        return "empty products are not sent to PyTorch's CUTLASS kernel"
+    a_by_rows, b_by_rows = a.stride(-1) == 1, b.stride(-1) == 1
+    if a.dim() == b.dim() == 2:
+        splits_lines = a_by_rows or not b_by_rows
+        if splits_lines and not all(sizes):
+            return "some releases assert that no group has K=0, as CUTLASS cannot handle it"
+        unit = 16 // a.element_size() if splits_lines else 1
+    elif b.dim() == 2:
+        unit = 8  # of the bf16 output
+    else:
+        unit = 1 if a_by_rows or a.dim() == 3 else 16 // a.element_size()
+    if any(size % unit for size in sizes):
+        return "PyTorch asserts on the device that groups start at multiples of 16 bytes"
+    return None
+
+
+@maps(
+    "grouped_mm",
+    "a=padded,b=padded;layout=2d3d|3d3d,k%8,a=dense|padded,b=transposed|padded;"
+    "groups%8,m%8,n%8,k%8,a=dense|transposed|padded,b=dense|transposed|padded",
+    on="cpu",
+    refusals=STRIDE_REFUSALS,
+)
+@maps(
+    "grouped_mm",
+    "dtype=f32|f16,a=padded,b=padded;"
+    "layout=2d3d|3d3d,k%8,k>=8,a=dense|padded,b=transposed|padded;"
+    "layout=2d2d,m%8,n%8,a=transposed,b=dense|padded;"
+    "layout=2d3d|3d2d|3d3d,groups%8,m%8,n%8,k%8,a=dense|transposed|padded,b=dense|transposed|padded;"
+    "layout=2d2d,groups%8,groups>=8,m%8,n%8,k%8,a=dense|transposed|padded,b=dense|transposed|padded",
+    on="gpu",
+    declines=[_unsafe_for_cutlass],
+    refusals=STRIDE_REFUSALS,
+)
+def grouped_mm(a: Any, b: Any, offsets: Any) -> Outputs:
+    return {"out": torch._grouped_mm(a, b, offsets)}
+
+
+def _blockwise(given: Any) -> str | None:
+    return "blockwise scales are not mapped" if given.scale_a.dim() == given.a.dim() else None
+
+
+def _scaled_gpu_constraints() -> str:
+    fnuz = torch.version.hip and torch.cuda.is_available() and _gcn_arch().startswith("gfx942")
+    return ";".join(
+        f"{sizes},format={'e4m3fnuz' if fnuz else 'e4m3fn'},mixed=false,scaling=rowwise,"
+        "scale_layout=dense|padded|odd|shifted,a=dense|padded,b=transposed"
+        for sizes in (
+            "layout=2d3d|3d3d,n%16,n>=16,k%16,k>=16",
+            "layout=2d2d,groups%16,groups>=16,n%16,n>=16,k%16",
+            "layout=3d2d,groups%16,n%16,k%16,k>=16",
+        )
+    )
+
+
+def _gcn_arch() -> str:
+    return str(torch.cuda.get_device_properties(torch.cuda.current_device()).gcnArchName)
+
+
+@maps(
+    "scaled_grouped_mm",
+    _scaled_gpu_constraints(),
+    on="gpu",
+    declines=[_blockwise, _unsafe_for_cutlass],
+    refusals=[
+        *STRIDE_REFUSALS,
+        "only supported on CUDA devices with compute capability",
+        r"grouped gemm is not supported without \w+",
+        r"Expected mat_\w to be Float8_\w+",
+        r"Expected mat\d to (not )?be transposed",
+        r"Expected [\w ]+ to be divisible by 16",
+        "scale must be contiguous",
+    ],
+)
+def scaled_grouped_mm(
+    a: Any, b: Any, scale_a: Any, scale_b: Any, offsets: Any, accumulate: str
+) -> Outputs:
+    fast = accumulate == "fast"
+    out = torch._scaled_grouped_mm(
+        a, b, scale_a, scale_b, offsets, out_dtype=torch.bfloat16, use_fast_accum=fast
+    )
+    return {"out": out}
+
+
+@maps(
+    "scaled_grouped_mm",
+    "scaling=rowwise",
+    on="cpu",
+    declines=[_blockwise],
+)
+def scaled_mm_by_groups(
+    a: Any, b: Any, scale_a: Any, scale_b: Any, offsets: Any, out: Any
+) -> Outputs:
+    """_scaled_grouped_mm has no CPU kernel."""
+    ends = [0] * len(a) if offsets is None else offsets.tolist()
+    for g, span in enumerate(map(slice, [0, *ends], ends)):
+        if a.dim() == b.dim() == 2:
+            rows, cols = scale_a.view(len(ends), len(a)), scale_b.view(len(ends), b.shape[1])
+            x, w, x_scale, w_scale, part = a[:, span], b[span], rows[g], cols[g], out[g]
+        elif a.dim() == 2:
+            x, w, x_scale, w_scale, part = a[span], b[g], scale_a[span], scale_b[g], out[span]
+        elif b.dim() == 2:
+            x, w, x_scale, w_scale, part = a[g], b[:, span], scale_a[g], scale_b[span], out[:, span]
+        else:
+            x, w, x_scale, w_scale, part = a[g], b[g], scale_a[g], scale_b[g], out[g]
+        if part.numel() > 0:
+            scales = x_scale.new_empty(len(x), 1), w_scale.new_empty(1, w.shape[1])
+            scales[0][:, 0], scales[1][0] = x_scale, w_scale  # _scaled_mm checks their strides
+            part.copy_(torch._scaled_mm(x, w, *scales, out_dtype=torch.bfloat16))
+    return {"out": out}

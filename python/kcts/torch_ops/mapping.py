@@ -1,97 +1,146 @@
 """How a plain function of PyTorch tensors becomes an implementation.
 
-A function's parameters are named after the op's inputs and attributes, and it returns the outputs
+A function's parameters are named after the op's operands and attributes, and it returns the outputs
 by name. It uses nothing but PyTorch and what it imports itself, so its source can go into a
 stand-alone script. It never repairs a result.
 """
 
 import inspect
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Literal
 
 import torch
 
 from kcts._call import Call
-from kcts._dtypes import LIBRARY_NAMES, torch_dtype
+from kcts._dtypes import torch_dtype
 from kcts._registry import Implementation, Unsupported, implementations
 from kcts.torch_ops.script import stand_alone_script
 
 Outputs = dict[str, Any]
 Function = Callable[..., Outputs]
-# Is given the function's arguments, and says which documented restriction they break, if any.
+# Is given the call's operands and attributes, and says which restriction they break, if any.
 Restriction = Callable[[Any], str | None]
+Device = Literal["cpu", "gpu"]
+
+TYPE_ATTRIBUTES = ("to", "format", "input_dtype")
 
 
 @dataclass
 class Mapped:
-    op: str
     function: Function
     constraints: str
-    gpu_constraints: str
-    declines: Restriction
+    on: Device | None
+    declines: Sequence[Restriction]
+    refusals: Sequence[str]
 
-    def arguments(self, call: Call) -> dict[str, Any]:
-        values: dict[str, Any] = {name: _typed(text) for name, text in call.attrs.items()}
-        for name in call.inputs:
-            stem = name.partition(".")[0]
-            if stem not in values:
-                values[stem] = (
-                    call.torch(name) if stem == name else [*map(call.torch, call.members(stem))]
-                )
-        return values
-
-    def accepted(self, values: dict[str, Any]) -> dict[str, Any]:
+    def arguments(self, values: dict[str, Any]) -> dict[str, Any]:
         return {name: values.get(name) for name in inspect.signature(self.function).parameters}
 
-    def run(self, call: Call) -> None:
-        values = self.arguments(call)
-        reason = self.declines(type("Arguments", (), values))
-        if reason:
-            raise Unsupported(reason)
+    def results(self, values: dict[str, Any]) -> Outputs:
         try:
-            results = self.function(**self.accepted(values))
-        except torch.OutOfMemoryError as error:
+            return self.function(**self.arguments(values))
+        except torch.cuda.OutOfMemoryError as error:
             raise Unsupported("PyTorch has no room for its own results") from error
+        except Exception as error:
+            for refusal in self.refusals:
+                if found := re.search(refusal, str(error)):
+                    raise Unsupported(f"the library says: {found[0]}") from error
+            raise
+
+
+class Candidates(list[Mapped]):
+    """The functions that map one op."""
+
+    def choose(self, values: dict[str, Any]) -> Mapped:
+        given = SimpleNamespace(**values)
+        for mapped in self:
+            reason = next(filter(None, (declines(given) for declines in mapped.declines)), None)
+            if reason is None:
+                return mapped
+        raise Unsupported(reason)
+
+    def constraints(self) -> str:
+        alternatives = [mapped.constraints for mapped in self]
+        return ";".join(alternatives) if all(alternatives) else ""
+
+    def run(self, call: Call) -> None:
+        values = _values(call)
+        results = self.choose(values).results(values)
         for name in call.outputs:
             stem, _, member = name.partition(".")
-            _copy_bits(
-                name, results[stem][int(member)] if member else results[stem], call.torch(name)
-            )
+            result = results[stem][int(member)] if member else results[stem]
+            _copy_bits(name, result, call.torch(name))
 
     def script(self, call: Call) -> str:
-        return stand_alone_script(call, self.function, self.accepted(self.arguments(call)))
+        values = _values(call)
+        try:
+            mapped = self.choose(values)
+        except Unsupported:
+            return ""
+        return stand_alone_script(call, mapped.function, mapped.arguments(values))
 
 
-_mapped: list[Mapped] = []
+_mapped: list[tuple[str, Mapped]] = []
 
 
 def maps(
     op: str,
     constraints: str = "",
     *,
-    on_gpu: str | None = None,
-    declines: Restriction = lambda _: None,
+    on: Device | None = None,
+    declines: Sequence[Restriction] = (),
+    refusals: Sequence[str] = (),
 ) -> Callable[[Function], Function]:
-    """`on_gpu` takes the place of `constraints` there."""
+    """`declines` are asked before the call. `refusals` match the library's own argument checks."""
 
     def add(function: Function) -> Function:
-        _mapped.append(
-            Mapped(op, function, constraints, constraints if on_gpu is None else on_gpu, declines)
-        )
+        _mapped.append((op, Mapped(function, constraints, on, declines, refusals)))
         return function
 
     return add
 
 
-def declare(on_gpu: bool) -> None:
-    for mapped in _mapped:
-        constraints = mapped.gpu_constraints if on_gpu else mapped.constraints
-        implementations[mapped.op] = Implementation(mapped.run, constraints, mapped.script)
+def declare(device: Device) -> None:
+    ops: dict[str, Candidates] = {}
+    for op, mapped in _mapped:
+        if mapped.on in (None, device):
+            ops.setdefault(op, Candidates()).append(mapped)
+    for op, found in ops.items():
+        implementations[op] = Implementation(found.run, found.constraints(), found.script)
 
 
-def _typed(text: str) -> Any:
-    if text in LIBRARY_NAMES:
+def only(attribute: str, value: object) -> Restriction:
+    reason = f"the library has only {attribute}={value}"
+    return lambda given: None if getattr(given, attribute) == value else reason
+
+
+def adds_in_storage(operand: str) -> Restriction:
+    """For a library that does not promise to add 16-bit data in f32."""
+
+    def declines(given: Any) -> str | None:
+        data = getattr(given, operand)
+        dtype = (data[0] if isinstance(data, list) else data).dtype
+        if given.accumulate == "f32" and dtype != torch.float32:
+            return "the library does not promise to add 16-bit data in f32"
+        return None
+
+    return declines
+
+
+def in_storage(*alternatives: str) -> str:
+    """The constraints that go with `adds_in_storage`."""
+    return ";".join(
+        ",".join(filter(None, [way, alternative]))
+        for alternative in alternatives or [""]
+        for way in ("accumulate=storage", "dtype=f32")
+    )
+
+
+def _typed(name: str, text: str) -> Any:
+    if name in TYPE_ATTRIBUTES:
         return torch_dtype(text)
     if text in ("true", "false"):
         return text == "true"
@@ -103,11 +152,20 @@ def _typed(text: str) -> Any:
     return text
 
 
+def _values(call: Call) -> dict[str, Any]:
+    values: dict[str, Any] = {name: _typed(name, text) for name, text in call.attrs.items()}
+    for stem in {name.partition(".")[0] for name in call.inputs + call.outputs}:
+        members = call.members(stem)
+        values[stem] = [*map(call.torch, members)] if members else call.torch(stem)
+    return values
+
+
 def _copy_bits(name: str, result: Any, output: Any) -> None:
     if (result.dtype, result.shape) != (output.dtype, output.shape):
         raise TypeError(
             f"{name} came back as {result.dtype} {list(result.shape)}, "
             f"not {output.dtype} {list(output.shape)}"
         )
-    words = getattr(torch, f"int{8 * output.element_size()}")
-    output.view(words).copy_(result.detach().view(words))
+    if result.data_ptr() != output.data_ptr():
+        words = getattr(torch, f"int{8 * output.element_size()}")
+        output.view(words).copy_(result.detach().view(words))
