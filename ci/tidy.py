@@ -57,8 +57,10 @@ def main() -> int:
     built = {Path(entry["file"]) for entry in database}
 
     def is_clean(source: Path) -> bool:
-        # The vendor's kernel is built whenever the files beside it are.
-        listed = source.with_name("plugin.cpp") if source.parent.name == "vendor" else source
+        # CUDA's conversions are built whenever cuBLASLt's products are.
+        listed = (
+            source.with_name("grouped_product.cpp") if source.name == "cuda_cast.cu" else source
+        )
         if listed.suffix in (".c", ".cpp") and listed.resolve() not in built:
             print(f"{source}: skipped, as this build leaves it out")
             return True

@@ -16,6 +16,15 @@ if(KCTS_HIP_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   set_property(SOURCE backends/hip.cpp PROPERTY COMPILE_OPTIONS "")
 endif()
 
+find_program(KCTS_HIP_COMPILER NAMES amdclang++ clang++-22 clang++-21 clang++-20 clang++-19 clang++
+             HINTS ${rocm_roots} PATH_SUFFIXES bin llvm/bin)
+# Early versions of this header have no OCP types.
+set(fp8_header ${KCTS_HIP_INCLUDE}/hip/amd_detail/amd_hip_fp8.h)
+if(KCTS_HIP_COMPILER AND EXISTS ${fp8_header})
+  file(STRINGS ${fp8_header} ocp_types REGEX "__HIP_E4M3 ")
+  string(LENGTH "${ocp_types}" has_hip_fp8)
+endif()
+
 set(architectures ${CMAKE_HIP_ARCHITECTURES})
 if(NOT DEFINED CMAKE_HIP_ARCHITECTURES)
   # Those of this machine's cards. The driver gives gfx942 as 90402, and gfx90a as 90010.
@@ -36,8 +45,9 @@ if(NOT architectures)
   return()
 endif()
 
-find_program(KCTS_HIP_COMPILER NAMES amdclang++ clang++-22 clang++-21 clang++-20 clang++-19 clang++
-             HINTS ${rocm_roots} PATH_SUFFIXES bin llvm/bin REQUIRED)
+if(NOT KCTS_HIP_COMPILER)
+  message(FATAL_ERROR "AMD code needs ROCm's Clang or LLVM's: install one, or set KCTS_HIP_COMPILER")
+endif()
 add_executable(kcts-amd-flags amd_flags.cpp)
 target_link_libraries(kcts-amd-flags PRIVATE kcts_architectures)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/hip)

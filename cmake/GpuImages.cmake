@@ -49,8 +49,7 @@ if(KCTS_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   set(KCTS_CUDA_INCLUDE ${CUDAToolkit_INCLUDE_DIRS} PARENT_SCOPE)
   # Scales for rows and columns came to cuBLASLt in 12.9.
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9 AND TARGET CUDA::cublasLt)
-    add_subdirectory(vendor)
-    set(KCTS_VENDOR_TARGET kcts_vendor PARENT_SCOPE)
+    set(has_cuda_libraries ON)
   endif()
 else()
   message(STATUS "Building without the CUDA back end")
@@ -58,6 +57,11 @@ endif()
 
 if(KCTS_HIP)
   include(${CMAKE_CURRENT_LIST_DIR}/AmdImages.cmake)
+endif()
+
+if(has_cuda_libraries OR has_hip_fp8)
+  add_subdirectory(vendor)
+  set(KCTS_VENDOR_TARGET kcts_vendor PARENT_SCOPE)
 endif()
 
 set(images ${CMAKE_CURRENT_BINARY_DIR}/images.cpp)

@@ -8,4 +8,5 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS kcts kcts_library ${KCTS_VENDOR_TARGET} DESTINATION kcts)
+  install(DIRECTORY ../expectations DESTINATION kcts)
 endif()
