@@ -11,6 +11,7 @@ file(GLOB corpus CONFIGURE_DEPENDS corpus/*.txt)
 kcts_embed(kcts_cases_objects embedded_corpus ${corpus})
 target_link_libraries(kcts_cases_objects PUBLIC kcts_reference_objects)
 target_link_libraries(kcts_cases INTERFACE kcts_reference)
+kcts_precompile(kcts_cases_objects family.hpp)
 
 # Apart, because Debian's RapidCheck cannot go into a shared library.
 add_library(kcts_search STATIC draw_case.cpp plan.cpp shrink.cpp)

@@ -35,3 +35,11 @@ function(kcts_add_registering_library target)
   target_link_libraries(${target} INTERFACE ${target}_objects)
   target_sources(${target} INTERFACE $<TARGET_OBJECTS:${target}_objects>)
 endfunction()
+
+# Many files start with the same large headers. Reading them once shortens a newcomer's first
+# build, but ccache and clang-tidy cannot use the result.
+function(kcts_precompile target)
+  if(NOT KCTS_TESTS AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()

@@ -6,6 +6,7 @@ kcts_expose_folder(kcts_worker_objects)
 target_link_libraries(kcts_worker_objects PUBLIC kcts_cases_objects kcts_tolerances kcts_device_objects
                       Threads::Threads nlohmann_json::nlohmann_json)
 target_link_libraries(kcts_worker INTERFACE kcts_cases kcts_device)
+kcts_precompile(kcts_worker_objects ../reference/op.hpp <filesystem>)
 # Plug-ins that are built for the emulator call into the worker's, so all of it must be there.
 target_sources(kcts_worker INTERFACE $<TARGET_OBJECTS:kcts_emulator>)
 
@@ -15,6 +16,7 @@ add_executable(kcts main.cpp ${supervisor})
 add_executable(kcts::kcts ALIAS kcts)
 target_compile_definitions(kcts PRIVATE KCTS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kcts PRIVATE kcts_worker kcts_search CLI11::CLI11)
+kcts_precompile(kcts supervisor/console.hpp <filesystem>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
 target_link_options(kcts PRIVATE LINKER:--dynamic-list=${exports})
 set_target_properties(kcts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports}
@@ -32,4 +34,4 @@ set_target_properties(kcts_library PROPERTIES OUTPUT_NAME kcts EXPORT_NAME libra
 # These spend their time in the compiler, on JSON and option parsing, and not at run time.
 list(FILTER shared EXCLUDE REGEX "/(buffer|dlpack)[.]cpp$")
 set_source_files_properties(${shared} ${supervisor} PROPERTIES COMPILE_OPTIONS -O1)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -34,7 +34,9 @@ void insert_into_set(Plan& plan, std::span<const Index> rows, Index first, const
   plan.conflict_misses += static_cast<Index>(rows.size() - inserted);
 
   for (size_t l = 0; l < inserted; ++l) {
-    const auto tied = std::ranges::equal_range(slots, time_of(slots[l]), {}, time_of);
+    const auto is_older = [&](Index a, Index b) { return time_of(a) < time_of(b); };
+    const auto [oldest, end] = std::equal_range(slots.begin(), slots.end(), slots[l], is_older);
+    const std::span tied(oldest, end);
     for (Index& slot : tied) {
       if (observed == nullptr) {
         plan.undecided[slot] = tied.size() > 1;

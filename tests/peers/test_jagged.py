@@ -6,9 +6,9 @@ import fbgemm_gpu  # noqa: F401 (registers the ops)
 import numpy as np
 import pytest
 import torch
-from bridge import TORCH, to_numpy, to_torch
 
 from harness import assert_same_bits, check, evaluate
+from peers.bridge import TORCH, to_numpy, to_torch
 
 fbgemm = torch.ops.fbgemm
 FLOATS = ["f32", "f16", "bf16"]
