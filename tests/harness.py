@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import struct
 import subprocess
 import tempfile
@@ -13,6 +14,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("KCTS_BUILD", ROOT / "build"))
 KCTS = BUILD / "kcts"
+CMAKE_CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M))
 
 TYPES = {
     "f32": ("F32", np.float32),

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import BUILD, kcts
+from harness import BUILD, CMAKE_CACHE, kcts
 
-CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M))
-ARCHITECTURES = re.findall(r"gfx\w+", CACHE.get("CMAKE_HIP_ARCHITECTURES", ""))
+ARCHITECTURES = re.findall(r"gfx\w+", CMAKE_CACHE.get("CMAKE_HIP_ARCHITECTURES", ""))
 TABLE = {
     name: (int(wave), int(kib) * 1024)
     for name, wave, kib in re.findall(r"emu:(\w+) .*wave (\d+), (\d+) KiB", kcts("list", "targets"))
@@ -33,7 +32,7 @@ HAVE = {
 
 
 def llvm(tool, option, arch):
-    program = Path(CACHE["KCTS_HIP_COMPILER"]).resolve().with_name(tool)
+    program = Path(CMAKE_CACHE["KCTS_HIP_COMPILER"]).resolve().with_name(tool)
     return subprocess.check_output([program, option, BUILD / f"hip/{arch}.hsaco"], text=True)
 
 

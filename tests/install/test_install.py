@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD, CMAKE_CACHE, ROOT
 
 
 def run(*command, **options):
@@ -20,6 +20,7 @@ def run(*command, **options):
 def pip_settings(build_folder, **definitions):
     """With the flags and the relative paths of the tests' build, so that ccache can answer."""
     definitions |= {"KCTS_WARNINGS_AS_ERRORS": "ON", "KCTS_CUDA": "OFF"}
+    definitions["CMAKE_CXX_COMPILER"] = CMAKE_CACHE["CMAKE_CXX_COMPILER"]
     defined = [f"cmake.define.{name}={value}" for name, value in definitions.items()]
     return [f"--config-settings={setting}" for setting in [f"build-dir={build_folder}", *defined]]
 
