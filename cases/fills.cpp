@@ -48,9 +48,9 @@ Bits tie(DType dtype, DType aim, uint64_t random) {
 }
 
 Bits special(DType dtype, uint64_t random) {
-  return encode(dtype, sign_of(random) * ((random >> 40) % 2 == 0
-                                              ? std::numeric_limits<double>::infinity()
-                                              : std::numeric_limits<double>::quiet_NaN()));
+  // NaN takes no part in arithmetic, where compilers differ on the sign that it gets.
+  if ((random >> 40) % 2 != 0) return encode(dtype, std::numeric_limits<double>::quiet_NaN());
+  return encode(dtype, sign_of(random) * std::numeric_limits<double>::infinity());
 }
 
 Bits edge(DType dtype, DType aim, uint64_t random) {

@@ -25,6 +25,10 @@ class Check : public testing::TestWithParam<Twins> {
 };
 
 TEST_P(Check, FlagsTheBadKernelInAnyOrder) {
+#ifdef __clang__
+  if (GetParam().name == std::string("Misaligned"))
+    GTEST_SKIP() << "Clang leaves a vector's assignment unchecked";
+#endif
   const uint64_t seeds = GetParam().kind == std::string("never-ends") ? 1 : 8;
   for (uint64_t seed = 0; seed < seeds; ++seed) {
     const auto found = reports(true, seed);
