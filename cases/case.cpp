@@ -59,7 +59,8 @@ void require_valid(const Case& c) { static_cast<void>(Problem(c)); }
 
 std::vector<Case> parse_case_lines(std::string_view text, const std::string& path) {
   std::vector<Case> cases;
-  const std::vector<std::string> lines = split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n');
+  const std::vector<std::string> lines =
+      split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n');
   for (size_t i = 0; i < lines.size(); ++i) {
     const std::string_view line = trim(std::string_view(lines[i]).substr(0, lines[i].find('#')));
     try {

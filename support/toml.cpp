@@ -81,8 +81,8 @@ toml::table parse_versioned_toml(std::string_view text, const std::string& path)
     refuse("{}:{}: {}", path, error.source().begin.line, error.description());
   }
   require(root.contains("version"), "{}: the first line must be 'version = 1'", path);
-  require(root["version"].value_exact<int64_t>() == 1, "{}: this release reads only version = 1, with no quotes",
-          path);
+  require(root["version"].value_exact<int64_t>() == 1,
+          "{}: this release reads only version = 1, with no quotes", path);
   return root;
 }
 
