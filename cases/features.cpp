@@ -179,10 +179,13 @@ Shapes build(const Case& c, Problem& problem) {
   const std::vector<Index> count = c.list("count");
   const std::vector<Index> cols = of_own_table(c.list("cols"), rows);
   std::vector<Index> sizes;
+  Index picked = 0;
   for (size_t t = 0; t < rows.size(); ++t) {
     sizes.push_back(element_count({rows[t], cols[t]}));
-    problem.add_work(element_count({count[t], cols[t]}));
+    picked += element_count({count[t], cols[t]});
   }
+  problem.add_work(picked);
+  problem.pick_from("dev_weights", picked);
   const std::vector<Index> starts = running_totals(sizes);
   const std::vector<Index> lefts = running_totals(cols);
   require(lefts.back() < Index{1} << 31, "D_offsets cannot reach {} columns", lefts.back());

@@ -1,10 +1,12 @@
 #include "cases/fills.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 #include <numbers>
 
+#include "cases/bulk_fills.hpp"
 #include "support/error.hpp"
 #include "support/mix.hpp"
 
@@ -12,18 +14,6 @@ namespace kcts {
 namespace {
 
 double sign_of(uint64_t random) { return (random >> 63) != 0 ? -1 : 1; }
-
-double unit_interval(uint64_t random) {
-  return static_cast<double>(static_cast<int64_t>(random & 0xFFFFFFFF)) * power_of_two(-32);
-}
-
-/// The sum of four uniform variables: near normal, with a standard deviation of 1.15.
-double bell(uint64_t random) {
-  int64_t sum = 0;
-  for (int part = 0; part < 4; ++part)
-    sum += static_cast<int64_t>((random >> (16 * part)) & 0xFFFF);
-  return static_cast<double>(sum - 131070) * power_of_two(-15);
-}
 
 Bits nearest(DType dtype, double value) { return encode(dtype, value, Saturation::all); }
 
@@ -77,6 +67,31 @@ Bits edge(DType dtype, DType aim, uint64_t random) {
   }
 }
 
+/// `edge` depends on few of its random bits. For a large tensor, each outcome is computed once.
+Tensor with_remembered_edges(const Tensor& tensor, uint64_t key, DType aim) {
+  constexpr Index kKinds = 12;
+  constexpr Index kPicks = 128;  // no FP8 format has more magnitudes
+  if (!is_fp8(aim) || tensor.size() < 1 << 16) return tensor;
+  const auto cells = std::make_shared<std::array<std::atomic<Bits>, kKinds * kPicks * 8>>();
+  const DType dtype = tensor.dtype();
+  const Bits top = format_of(aim).largest_finite();
+  return tensor.with_slices([=](Slice slice, std::byte* to) {
+    const int width = format_of(dtype).bytes;
+    for (Index i = 0; i < slice.count; ++i) {
+      const uint64_t random = mix(key, slice.at(i));
+      const uint64_t kind = (random >> 8) % kKinds;
+      const uint64_t few = (random >> 16) % 4 + (random >> 40) % 2 * 4;
+      const uint64_t any = (random >> 16) % top;
+      const uint64_t pick = std::array{few, any}[kind / 8];
+      std::atomic<Bits>& cell =
+          (*cells)[(kind * kPicks + pick) * 8 + (random >> 63) * 4 + random % 4];
+      Bits known = cell.load(std::memory_order_relaxed);
+      if (known == 0) cell.store(known = edge(dtype, aim, random) + 1, std::memory_order_relaxed);
+      store_bits(to + i * width, width, known - 1);
+    }
+  });
+}
+
 /// A finite value whose code is drawn from [first, end).
 Bits in_codes(DType dtype, Bits first, Bits end, uint64_t random) {
   return nearest(dtype, sign_of(random) * decode(dtype, first + (random >> 8) % (end - first)));
@@ -101,9 +116,9 @@ Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t
     return {dtype, shape,
             [=](Index i) { return nearest(dtype, static_cast<double>(i % 223 + 1)); }};
   }
-  if (fill == "uniform") return of_values([](uint64_t r) { return 2 * unit_interval(r) - 1; });
-  if (fill == "positive") return of_values(unit_interval);
-  if (fill == "normal") return of_values(bell);
+  if (fill == "uniform") return smooth_fill<signed_unit_interval>(dtype, shape, key);
+  if (fill == "positive") return smooth_fill<unit_interval>(dtype, shape, key);
+  if (fill == "normal") return smooth_fill<bell>(dtype, shape, key);
   if (fill == "sparse")
     return of_values([](uint64_t r) { return mix(r, 0) % 64 == 0 ? bell(r) : 0; });
   if (fill == "powers") {
@@ -129,9 +144,12 @@ Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t
       return mix(r, 0) % 128 == 0 ? special(dtype, r) : nearest(dtype, bell(r));
     });
   }
-  if (fill == "edges") return of_bits([=](uint64_t r) { return edge(dtype, aim, r); });
+  if (fill == "edges") {
+    return with_remembered_edges(of_bits([=](uint64_t r) { return edge(dtype, aim, r); }), key,
+                                 aim);
+  }
   require(fill == "bits", "there is no fill '{}' for this operand", fill);
-  return of_bits([unused = 64 - 8 * format.bytes](uint64_t r) { return r >> unused; });
+  return random_bits(dtype, shape, key);
 }
 
 Tensor thinned_integers(DType dtype, const Shape& shape, uint64_t key, size_t axis, Index period,
@@ -140,12 +158,21 @@ Tensor thinned_integers(DType dtype, const Shape& shape, uint64_t key, size_t ax
   const Index inner = element_count({shape.begin() + static_cast<Index>(axis) + 1, shape.end()});
   const std::array<Bits, 4> values = {encode(dtype, 1), encode(dtype, 2), encode(dtype, -1),
                                       encode(dtype, -2)};
-  return {dtype, shape, [=](Index i) -> Bits {
-            const bool kept =
-                period <= 1 ||
-                (i / inner % length + i % inner + i / inner / length + phase) % period == 0;
-            return kept ? values[mix(key, i) % 4] : 0;
-          }};
+  const auto distance = [=](Index i) {  // past the last one that is kept
+    return period <= 1 ? 0 : (i / inner % length + i % inner + i / inner / length + phase) % period;
+  };
+  const Tensor tensor(dtype, shape,
+                      [=](Index i) { return distance(i) == 0 ? values[mix(key, i) % 4] : 0; });
+  return tensor.with_slices([=](Slice slice, std::byte* to) {
+    if (period <= 1) return write_choices(dtype, values, key, slice, to);
+    const int width = format_of(dtype).bytes;
+    std::memset(to, 0, slice.count * width);
+    for_each_row_part(slice, inner == 1 ? length : inner, [&](Slice part, Index done) {
+      for (Index i = (period - distance(part.first)) % period; i < part.count; i += period) {
+        store_bits(to + (done + i) * width, width, values[mix(key, part.at(i)) % 4]);
+      }
+    });
+  });
 }
 
 Tensor peaked_blocks(DType dtype, const Shape& shape, uint64_t key, Index block, DType aim) {

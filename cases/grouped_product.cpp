@@ -119,6 +119,7 @@ void ProductShape::build(const Case& c, Problem& problem, DType a_type, DType b_
   problem.lay_out("out", c.word("out"));
   const double products = static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
                           static_cast<double>(layout == "3d3d" ? groups : 1);
+  problem.add_multiply_adds(products);
   problem.add_work(static_cast<Index>(std::min(products / 4, 1e15)) + 64 * groups);
 }
 

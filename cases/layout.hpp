@@ -23,22 +23,27 @@ class Layout {
   [[nodiscard]] Index shift() const { return shift_; }
   /// From the first element to just past the last.
   [[nodiscard]] Index extent() const { return extent_; }
+  /// Each element's position is its number.
+  [[nodiscard]] bool is_dense() const { return !transposed_ && pitch_ == cols_; }
   [[nodiscard]] Index position_of(Index element) const;
 
-  /// Calls `visit(position, element)` for positions in [first, end), in order; element may be kGap.
+  /// Calls `visit(position, slice)` for the runs of positions in [first, end), in order. A run of
+  /// gaps has kGap as its first element.
   template <class Visit>
   void for_each(Index first, Index end, Visit visit) const {
+    if (is_dense() && first < end) return visit(first, Slice{first, end - first});
+    const Index step = transposed_ ? cols_ : 1;
+    const Index length = transposed_ ? rows_ : cols_;
     for (Index position = first; position < end;) {
       const Index line = position / pitch_;
-      const Index line_start = line * pitch_;
+      const Index offset = position - line * pitch_;
       const Index base = transposed_ ? line / cols_ * rows_ * cols_ + line % cols_ : line * cols_;
-      const Index step = transposed_ ? cols_ : 1;
-      const Index length = transposed_ ? rows_ : cols_;
-      for (const Index stop = std::min(end, line_start + pitch_); position < stop; ++position) {
-        const Index along = (position - line_start) >> spacing_log2_;
-        const bool used = along < length && along << spacing_log2_ == position - line_start;
-        visit(position, used ? base + along * step : kGap);
-      }
+      const Index along = offset >> spacing_log2_;
+      const bool used = along < length && along << spacing_log2_ == offset;
+      const Index run = spacing_log2_ > 0 ? 1 : (used ? length : pitch_) - offset;
+      const Slice slice{used ? base + along * step : kGap, std::min(run, end - position), step};
+      visit(position, slice);
+      position += slice.count;
     }
   }
 

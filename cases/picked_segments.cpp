@@ -141,9 +141,12 @@ LargeCases PickedSegmentsCase::large(Form form, const std::string& fields) {
 }
 
 void PickedSegmentsCase::build_forward(const Case& c, Problem& problem) {
-  const Index rows = add_segments(c, problem).rows() + c.integer("tail");
-  problem.fill_input("values", c.word("fill"), c.dtype("dtype"), shape_of(c, rows),
-                     c.word("table"));
+  const PickedSegments segments = add_segments(c, problem);
+  problem.fill_input("values", c.word("fill"), c.dtype("dtype"),
+                     shape_of(c, segments.rows() + c.integer("tail")), c.word("table"));
+  for (const char* name : {"values", "weights"}) {
+    problem.pick_from(name, element_count(shape_of(c, segments.picked_rows())));
+  }
   problem.lay_out("output", c.word("picked"));
   problem.lay_out("output_lengths", c.word("lists"));
 }

@@ -4,8 +4,12 @@
 
 #include "cases/family.hpp"
 #include "support/mix.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
+
+std::vector<EmbeddedFile> embedded_benchmarks();
+
 namespace {
 
 /// Most cases are small, since they are quick and find most faults; a few span many blocks.
@@ -15,12 +19,11 @@ Index budget_for(Tier tier, Index index) {
   return index % 12 == 1 ? 1 << 17 : 1 << 14;
 }
 
-bool is_planned(const LargeCase& large, const Case& c, Tier tier, Capacity capacity) {
-  if (tier == Tier::smoke) return false;
+bool is_planned(const LargeCase& large, Index bytes, Tier tier, Capacity capacity) {
   if (large.when == LargeCase::When::exhaustive) {
     return tier == Tier::bringup && capacity != Capacity::emulator;
   }
-  if (capacity == Capacity::cpu) return Problem(c).bytes() < Index{1} << 30;
+  if (capacity == Capacity::cpu) return bytes < Index{1} << 30;
   return capacity == Capacity::emulator || tier == Tier::bringup ||
          large.when == LargeCase::When::every_gate;
 }
@@ -49,6 +52,7 @@ std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacit
     // Some stay as drawn: outside its constraints, an implementation must decline or be right.
     add(i % 8 == 7 ? c : constraints.nearest_to(c));
   }
+  if (plan.tier == Tier::smoke) return cases;
   for (const LargeCase& large : find_family(op).large()) {
     Case c = Case::parse(op + ":v1:" + large.fields);
     if (large.when != LargeCase::When::exhaustive) {
@@ -56,10 +60,23 @@ std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacit
           c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}}));
     }
     if (constraints.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
-    if (plan.most_bytes > 0 && Problem(c).bytes() > plan.most_bytes) continue;
-    if (is_planned(large, c, plan.tier, capacity)) add(c);
+    const Index bytes = plan.most_bytes > 0 || capacity == Capacity::cpu ? Problem(c).bytes() : 0;
+    if (plan.most_bytes > 0 && bytes > plan.most_bytes) continue;
+    if (is_planned(large, bytes, plan.tier, capacity)) add(c);
   }
   return cases;
+}
+
+std::vector<Case> benchmark_cases(const std::string& op) {
+  const EmbeddedFile file = embedded_benchmarks().front();
+  std::vector<Case> cases = parse_case_lines(file.text, std::string(file.name));
+  std::erase_if(cases, [&](const Case& c) { return c.op() != op; });
+  if (!cases.empty()) return cases;
+  const LargeCases large = find_family(op).large();
+  const auto first = std::find_if(large.begin(), large.end(), [](const LargeCase& c) {
+    return c.when == LargeCase::When::every_gate;
+  });
+  return {Case::parse(op + ":v1:" + (first == large.end() ? large.front() : *first).fields)};
 }
 
 }  // namespace kcts

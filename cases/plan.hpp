@@ -23,4 +23,7 @@ struct Plan {
 std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
                                 const Traits& traits, const Constraints& constraints = {});
 
+/// What `kcts bench` times: the op's lines of benchmarks.txt, or else a model's shape.
+std::vector<Case> benchmark_cases(const std::string& op);
+
 }  // namespace kcts

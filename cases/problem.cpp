@@ -18,6 +18,9 @@ Problem::Problem(const Case& source) : op_(&find_op(source.op())), seed_(source.
     const Index extent = layout(name, tensor.shape()).extent();
     work_ += tensor.size();
     elements_ += extent;
+    const Index used =
+        picked_.contains(name) ? std::min(picked_[name], tensor.size()) : tensor.size();
+    traffic_ += used * format_of(tensor.dtype()).bytes;
     bytes_ += extent * format_of(tensor.dtype()).bytes;
   };
   for (const auto& [name, tensor] : call_.inputs) count(name, tensor);

@@ -25,6 +25,9 @@ class Problem {
   void lay_out(const std::string& name, const std::string& layout) { layouts_[name] = layout; }
   /// Work beyond touching each element once, in units of about one element's.
   void add_work(Index work) { work_ += work; }
+  void add_multiply_adds(double count) { flops_ += 2 * count; }
+  /// Says that no more than this many elements of an input are read.
+  void pick_from(const std::string& name, Index elements) { picked_[name] = elements; }
   [[nodiscard]] uint64_t key(const std::string& operand) const;
   /// Adds an input of the named fill. `ties` and `edges` aim at the rounding to `aim`.
   void fill_input(const std::string& name, const std::string& fill, DType dtype, const Shape& shape,
@@ -48,6 +51,9 @@ class Problem {
   [[nodiscard]] Index bytes() const { return bytes_; }
   /// The elements that all inputs and outputs span, gaps included: the size that shrinking reduces.
   [[nodiscard]] Index elements() const { return elements_; }
+  /// What a benchmark counts: operations of matrix products, and bytes that are read or written.
+  [[nodiscard]] double flops() const { return flops_; }
+  [[nodiscard]] Index traffic() const { return traffic_; }
 
   /// Computes the inputs once and keeps them, for a problem that is not large.
   void store_inputs();
@@ -58,6 +64,9 @@ class Problem {
   Call call_;
   Answers answers_;
   std::map<std::string, std::string> layouts_;
+  std::map<std::string, Index> picked_;
+  double flops_ = 0;
+  Index traffic_ = 0;
   Index work_ = 0;
   Index bytes_ = 0;
   Index elements_ = 0;

@@ -33,10 +33,15 @@ void RowMember::draw(Draw& draw, bool equal_counts) {
   const Index total = std::min<Index>(draw.budget() / 16, 1200);
   const std::vector<Index> count =
       equal_counts ? std::vector(members, draw.size(total / members)) : draw.ragged(members, total);
+  // Tuned kernels want every member's rows to be whole vectors.
+  const Index unit = draw.one_in(6) ? 8 : 1;
+  if (unit > 1) {
+    for (const char* name : {"table", "picked"}) draw.set(name, "dense");
+  }
   std::vector<Index> rows;
   std::vector<Index> cols;
   for (const Index picks : count) {
-    cols.push_back(draw.size(budget / std::max<Index>(picks, 1), {1024}));
+    cols.push_back(ceil_div(draw.size(budget / std::max<Index>(picks, 1), {1024}), unit) * unit);
     const Index most_rows = draw.one_in(3) ? 4 : budget / std::max<Index>(cols.back(), 16);
     rows.push_back(std::max<Index>(draw.size(most_rows), picks > 0 ? 1 : 0));
   }

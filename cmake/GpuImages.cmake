@@ -1,4 +1,4 @@
-# Builds the kernels of device/ops for real GPUs, and embeds the results as builtin_images().
+# Builds the kernels for real GPUs, and embeds the results as builtin_images() and hopper_images().
 
 set(all_kernels ${CMAKE_CURRENT_BINARY_DIR}/all_kernels.cu)
 list(TRANSFORM kcts_op_sources REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
@@ -9,10 +9,14 @@ set(kernel_includes -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/laye
 set(image_files "")
 set(image_definitions "")
 set(image_entries "")
-macro(kcts_embed_image arch path)
+set(hopper_entries "")
+macro(kcts_embed_file name path)
   list(APPEND image_files ${path})
-  string(APPEND image_definitions "extern \"C\" const char kcts_image_${arch}[];\n"
-         "asm(R\"(.pushsection .rodata\n.balign 4096\nkcts_image_${arch}: .incbin \"${path}\"\n.popsection)\");\n")
+  string(APPEND image_definitions "extern \"C\" const char kcts_image_${name}[];\n"
+         "asm(R\"(.pushsection .rodata\n.balign 4096\nkcts_image_${name}: .incbin \"${path}\"\n.popsection)\");\n")
+endmacro()
+macro(kcts_embed_image arch path)
+  kcts_embed_file(${arch} ${path})
   string(APPEND image_entries "{\"${arch}\", kcts_image_${arch}}, ")
 endmacro()
 
@@ -33,18 +37,32 @@ if(KCTS_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
       list(APPEND codes -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
     endif()
   endforeach()
-  set(nvcc_command ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 ${codes} ${kernel_includes}
+  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 ${kernel_includes}
       $<$<BOOL:${KCTS_WARNINGS_AS_ERRORS}>:--Werror=all-warnings> -diag-suppress=177)
+  set(nvcc_command ${nvcc} ${codes})
+  function(kcts_add_fatbin fatbin source what)
+    add_custom_command(
+      OUTPUT ${fatbin}
+      COMMAND ${ARGN} -fatbin -lineinfo -MD -MF ${fatbin}.d ${source} -o ${fatbin}
+      DEPENDS ${source}
+      DEPFILE ${fatbin}.d
+      COMMENT "Building the kernels for ${what}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+  endfunction()
   set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
-  add_custom_command(
-    OUTPUT ${fatbin}
-    COMMAND ${nvcc_command} -fatbin -lineinfo -MD -MF ${fatbin}.d ${all_kernels} -o ${fatbin}
-    DEPENDS ${all_kernels}
-    DEPFILE ${fatbin}.d
-    COMMENT "Building the kernels for CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}"
-    COMMAND_EXPAND_LISTS VERBATIM)
+  kcts_add_fatbin(${fatbin} ${all_kernels} "CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}" ${nvcc_command})
   kcts_embed_image(cuda ${fatbin})
-  target_sources(kcts_device_objects PRIVATE backends/cuda.cpp)
+  target_sources(kcts_device_objects PRIVATE backends/cuda.cpp backends/cuda_driver.cpp)
+  if(codes MATCHES "code=sm_90")
+    set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/hopper.fatbin)
+    kcts_add_fatbin(${fatbin} ${CMAKE_CURRENT_SOURCE_DIR}/hopper/product_kernels.cu "Hopper alone" ${nvcc}
+                    -gencode=arch=compute_90a,code=sm_90a)
+    kcts_embed_file(hopper ${fatbin})
+    set(hopper_entries "{\"cuda\", kcts_image_hopper}, ")
+    kcts_emulate_source(kcts_device_objects ${CMAKE_CURRENT_SOURCE_DIR}/hopper/launcher.cu
+                        ${CMAKE_CURRENT_BINARY_DIR}/hopper/launcher)
+    target_sources(kcts_device_objects PRIVATE hopper/tile_map.cpp)
+  endif()
   target_include_directories(kcts_device_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   set(KCTS_CUDA_INCLUDE ${CUDAToolkit_INCLUDE_DIRS} PARENT_SCOPE)
   # Scales for rows and columns came to cuBLASLt in 12.9.
@@ -70,6 +88,10 @@ file(CONFIGURE OUTPUT ${images} @ONLY CONTENT [[
 @image_definitions@
 const kcts_image* kcts::builtin_images() {
   static const kcts_image images[] = {@image_entries@{nullptr, nullptr}};
+  return images;
+}
+const kcts_image* kcts::hopper_images() {
+  static const kcts_image images[] = {@hopper_entries@{nullptr, nullptr}};
   return images;
 }
 ]])

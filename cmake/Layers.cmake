@@ -43,3 +43,9 @@ function(kcts_precompile target)
     target_precompile_headers(${target} PRIVATE ${ARGN})
   endif()
 endfunction()
+
+# For files with loops under `vectorised`. A compiler turns a choice between floats into a select
+# only if it may assume that nobody traps their exceptions.
+function(kcts_vectorise)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
+endfunction()

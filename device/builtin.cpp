@@ -19,10 +19,16 @@ const OpTable* chosen = nullptr;
 int offers(const char* op) { return chosen->contains(op) ? 1 : 0; }
 kcts_status run(const kcts_call* call) { return chosen->at(call->op)(call); }
 
+kcts_status run_tuned_first(const kcts_call* call) {
+  const OpTable& tuned = variants()[kTuned];
+  const kcts_status status = tuned.contains(call->op) ? tuned.at(call->op)(call) : KCTS_UNSUPPORTED;
+  return status == KCTS_UNSUPPORTED ? run(call) : status;
+}
+
 }  // namespace
 
-bool register_builtin(const char* fault, const char* op, BuiltinOp run) {
-  return variants()[fault].emplace(op, run).second;
+bool register_builtin(const char* variant, const char* op, BuiltinOp run) {
+  return variants()[variant].emplace(op, run).second;
 }
 
 std::map<std::string, size_t>& builtin_kernels() {
@@ -34,10 +40,17 @@ bool register_kernel(const char* fault, const char* name, size_t argument_bytes)
   return *fault == '\0' && builtin_kernels().emplace(name, argument_bytes).second;
 }
 
-const kcts_plugin* builtin_plugin(const std::string& fault) {
+const kcts_plugin* portable_plugin(const std::string& fault) {
   static const kcts_plugin plugin = {
-      KCTS_ABI_VERSION, sizeof(kcts_plugin), "builtin", offers, run, nullptr, nullptr};
+      KCTS_ABI_VERSION, sizeof(kcts_plugin), "portable", offers, run, nullptr, nullptr};
   chosen = &variants().at(fault);
+  return &plugin;
+}
+
+const kcts_plugin* builtin_plugin() {
+  static const kcts_plugin plugin = {
+      KCTS_ABI_VERSION, sizeof(kcts_plugin), "builtin", offers, run_tuned_first, nullptr, nullptr};
+  chosen = &variants().at("");
   return &plugin;
 }
 

@@ -8,10 +8,13 @@
 
 namespace kcts {
 
-/// The suite's own kernels, as a plug-in like any other. With a fault's name, they are the copy
-/// that has that fault, and offer only the op that it is in. A process can use one variant at a
-/// time.
-const kcts_plugin* builtin_plugin(const std::string& fault = "");
+// The suite's own kernels, as a plug-in like any other. A process can use one variant at a time.
+
+/// The tuned kernels where they suit the call, and the portable ones elsewhere.
+const kcts_plugin* builtin_plugin();
+/// With a fault's name, these are the copy that has that fault, and offer only the op that it is
+/// in.
+const kcts_plugin* portable_plugin(const std::string& fault = "");
 
 /// Each kernel that the launchers name, with the size of its argument on the host.
 std::map<std::string, size_t>& builtin_kernels();

@@ -1,16 +1,13 @@
 #include "reference/grouped_product.hpp"
 
-// Threads take whole tiles, so the order of additions does not depend on their number.
-#define EIGEN_DONT_PARALLELIZE
-#include <Eigen/Core>
+#include <algorithm>
 
 #include "reference/tile_cache.hpp"
 
 namespace kcts {
 namespace {
 
-constexpr Index kTile = 128;
-constexpr Index kDepthStep = 256;
+constexpr Index kTile = TileProduct::kSize;
 
 double nominal_size(double value, double least_normal) {
   return value == 0 || !std::isfinite(value) ? 0 : std::max(std::fabs(value), least_normal);
@@ -35,43 +32,12 @@ double factor_of(const GroupedProduct::Factor& factor, Index group, Index line, 
   return factor ? factor(group, line, k / kScaleBlock) : 1;
 }
 
-/// A slice of an operand along k, with running facts about each row of a or column of b.
-struct Panel {
-  Panel(Index lines, DType dtype)
-      : least(least_normal(dtype)), quantum(lines, Sum().quantum), nonzero(lines) {}
-
-  template <class Read, class Factor>
-  void load(Index start, Index depth, Read read, Factor factor_at) {
-    values.resize(depth, std::ssize(quantum));
-    sizes.resize(depth, values.cols());
-    for (Index line = 0; line < values.cols(); ++line) {
-      double factor = 1;
-      for (Index k = 0; k < depth; ++k) {
-        if (k == 0 || (start + k) % kScaleBlock == 0) factor = factor_at(line, start + k);
-        const double value = read(line, start + k) * factor;
-        values(k, line) = value;
-        sizes(k, line) = nominal_size(value, least * std::fabs(factor));
-        quantum[line] = std::min(quantum[line], lowest_bit(value));
-        nonzero[line] += value != 0 ? 1 : 0;
-      }
-    }
-  }
-
-  double least;
-  Eigen::MatrixXd values;
-  Eigen::MatrixXd sizes;
-  std::vector<double> quantum;
-  std::vector<Index> nonzero;
-};
+std::function<double(Index, Index)> within(const GroupedProduct::Factor& factor, Index group) {
+  if (!factor) return nullptr;
+  return [&factor, group](Index line, Index block) { return factor(group, line, block); };
+}
 
 }  // namespace
-
-struct GroupedProduct::Tile {
-  Eigen::MatrixXd totals;
-  Eigen::MatrixXd magnitudes;
-  Panel a;
-  Panel b;
-};
 
 GroupedProduct::GroupedProduct(const Call& call, const DTypes& operand_types)
     : a_(call.input("a", operand_types, 2, 3)),
@@ -79,7 +45,7 @@ GroupedProduct::GroupedProduct(const Call& call, const DTypes& operand_types)
       rows_(a_.dim(a_.rank() - 2)),
       depth_(a_.shape().back()),
       cols_(b_.shape().back()),
-      tiles_(std::make_shared<TileCache<Tile>>()) {
+      tiles_(std::make_shared<TileCache<TileProduct>>()) {
   const std::string shapes =
       fmt::format("'a' has shape {} and 'b' has {}", to_string(a_.shape()), to_string(b_.shape()));
   require(b_.dim(b_.rank() - 2) == depth_, "{}: they must agree on K", shapes);
@@ -101,7 +67,11 @@ GroupedProduct::GroupedProduct(const Call& call, const DTypes& operand_types)
 void GroupedProduct::scale_terms(Factor of_a, Factor of_b) {
   a_factor_ = std::move(of_a);
   b_factor_ = std::move(of_b);
-  tiles_ = std::make_shared<TileCache<Tile>>();
+  tiles_ = std::make_shared<TileCache<TileProduct>>();
+}
+
+void GroupedProduct::scale_sums(const Tensor& of_rows, const Tensor& of_cols) {
+  line_scales_ = {of_rows, of_cols};
 }
 
 GroupedProduct::Position GroupedProduct::position(Index element) const {
@@ -119,51 +89,46 @@ GroupedProduct::Extent GroupedProduct::extent(Index group) const {
   return {range(splits_rows(), rows_), range(splits_depth(), depth_), range(splits_cols(), cols_)};
 }
 
-double GroupedProduct::a_at(Index group, Index row, Index k) const {
-  return a_.value(((a_.rank() == 3 ? group * rows_ : 0) + row) * depth_ + k);
+TileOperand GroupedProduct::a_lines(Index group, Range rows) const {
+  return {a_, a_.rank() == 3 ? group * rows_ * depth_ : 0, rows, within(a_factor_, group)};
 }
 
-double GroupedProduct::b_at(Index group, Index k, Index col) const {
-  return b_.value(((b_.rank() == 3 ? group * depth_ : 0) + k) * cols_ + col);
+TileOperand GroupedProduct::b_lines(Index group, Range cols) const {
+  return {b_, b_.rank() == 3 ? group * depth_ * cols_ : 0, cols, within(b_factor_, group)};
 }
 
-GroupedProduct::Tile GroupedProduct::multiply(Index group, Range rows, Range cols) const {
-  const Index height = rows.end - rows.first;
-  const Index width = cols.end - cols.first;
-  Tile tile{Eigen::MatrixXd::Zero(height, width), Eigen::MatrixXd::Zero(height, width),
-            Panel(height, a_.dtype()), Panel(width, b_.dtype())};
-  const Range depth = extent(group).depth;
-  for (Index start = depth.first; start < depth.end; start += kDepthStep) {
-    const Index step = std::min(kDepthStep, depth.end - start);
-    tile.a.load(
-        start, step, [&](Index i, Index k) { return a_at(group, rows.first + i, k); },
-        [&](Index i, Index k) { return factor_of(a_factor_, group, rows.first + i, k); });
-    tile.b.load(
-        start, step, [&](Index j, Index k) { return b_at(group, k, cols.first + j); },
-        [&](Index j, Index k) { return factor_of(b_factor_, group, cols.first + j, k); });
-    tile.totals.noalias() += tile.a.values.transpose() * tile.b.values;
-    tile.magnitudes.noalias() += tile.a.sizes.transpose() * tile.b.sizes;
+Index GroupedProduct::neighbours(Index element, std::span<Sum> sums) const {
+  const Position at = position(element);
+  if (at.group == groups_) {
+    sums[0] = Sum();
+    return 1;
   }
-  for (Panel* panel : {&tile.a, &tile.b}) panel->values = panel->sizes = Eigen::MatrixXd();
-  return tile;
-}
-
-Sum GroupedProduct::sum(const Position& at) const {
   const Extent whole = extent(at.group);
   const Index i = (at.row - whole.rows.first) % kTile;
   const Index j = (at.col - whole.cols.first) % kTile;
   const Range rows{at.row - i, std::min(at.row - i + kTile, whole.rows.end)};
   const Range cols{at.col - j, std::min(at.col - j + kTile, whole.cols.end)};
-  const Tile& tile = tiles_->get({at.group, rows.first, cols.first},
-                                 [&] { return multiply(at.group, rows, cols); });
-  Sum sum{.total = tile.totals(i, j),
-          .magnitude = tile.magnitudes(i, j),
-          .quantum = tile.a.quantum[i] * tile.b.quantum[j],
-          .length = whole.depth.end - whole.depth.first,
-          .nonzero = std::min(tile.a.nonzero[i], tile.b.nonzero[j])};
+  sums = sums.first(std::min(std::ssize(sums), cols.end - at.col));
+  const auto multiply = [&] {
+    return TileProduct(a_lines(at.group, rows), b_lines(at.group, cols), whole.depth);
+  };
+  tiles_->get({at.group, rows.first, cols.first}, multiply).read(i, j, sums);
   // Products of narrower types are exact in f32, until they are scaled.
-  if (a_factor_ || a_.dtype() == DType::f32) sum.underflow = term_error(sum, a_factor_ ? 3 : 1);
-  return sum;
+  if (a_factor_ || a_.dtype() == DType::f32) {
+    for (Sum& sum : sums) sum.underflow = term_error(sum, a_factor_ ? 3 : 1);
+  }
+  if (line_scales_) {
+    const double of_row =
+        line_scales_->first.value((splits_rows() ? 0 : at.group * rows_) + at.row);
+    std::array<float, kTile> of_cols;
+    line_scales_->second.read({(splits_cols() ? 0 : at.group * cols_) + at.col, std::ssize(sums)},
+                              of_cols.data());
+    for (size_t n = 0; n < sums.size(); ++n) {
+      sums[n].scale_by(of_row);
+      sums[n].scale_by(of_cols[n]);
+    }
+  }
+  return std::ssize(sums);
 }
 
 void GroupedProduct::append_terms(const Position& at, std::vector<Term>& terms) const {
@@ -171,42 +136,41 @@ void GroupedProduct::append_terms(const Position& at, std::vector<Term>& terms) 
   // A matrix unit truncates the unscaled products of one scale block. Zeros line the blocks up with
   // its intervals, and a power of two keeps the bits that it drops while overstating their weight.
   if (a_factor_) terms.insert(terms.end(), depth.first % kScaleBlock, Term{0, 0});
+  std::vector<float> row(depth.size());
+  std::vector<float> col(depth.size());
+  a_.read({a_lines(at.group, {}).origin + at.row * depth_ + depth.first, depth.size()}, row.data());
+  b_.read({b_lines(at.group, {}).origin + depth.first * cols_ + at.col, depth.size(), cols_},
+          col.data());
   double factor = 1;
   for (Index k = depth.first; k < depth.end; ++k) {
     if (k == depth.first || k % kScaleBlock == 0) {
       factor = raised_to_power_of_two(factor_of(a_factor_, at.group, at.row, k) *
                                       factor_of(b_factor_, at.group, at.col, k));
     }
-    const double x = a_at(at.group, at.row, k);
-    const double y = b_at(at.group, k, at.col);
+    const double x = row[k - depth.first];
+    const double y = col[k - depth.first];
     terms.push_back({x * y * factor, std::fabs(factor) * nominal_size(x, least_normal(a_.dtype())) *
                                          nominal_size(y, least_normal(b_.dtype()))});
   }
 }
 
-Answer GroupedProduct::answer(const std::string& name, DType dtype,
-                              const std::function<void(Sum&, const Position&)>& finish) const {
+Answer GroupedProduct::answer(const std::string& name, DType dtype) const {
   const auto self = std::make_shared<const GroupedProduct>(*this);
-  const Summation summation{.operands = a_.dtype(),
-                            .sum =
-                                [self, finish](Index element) {
-                                  const Position at = self->position(element);
-                                  if (at.group == self->groups_) return Sum();
-                                  Sum sum = self->sum(at);
-                                  if (finish) finish(sum, at);
-                                  return sum;
-                                },
-                            .terms =
-                                [self](Index element, std::vector<Term>& terms) {
-                                  self->append_terms(self->position(element), terms);
-                                },
-                            .group =
-                                [self](Index element) {
-                                  const Index group = self->position(element).group;
-                                  const Extent whole = self->extent(group);
-                                  return Group{group, (whole.rows.end - whole.rows.first) *
-                                                          (whole.cols.end - whole.cols.first)};
-                                }};
+  Summation summation{.operands = a_.dtype()};
+  summation.neighbours = [self](Index i, std::span<Sum> sums) { return self->neighbours(i, sums); };
+  summation.sum = [self](Index i) {
+    Sum sum;
+    std::ignore = self->neighbours(i, {&sum, 1});
+    return sum;
+  };
+  summation.terms = [self](Index i, std::vector<Term>& terms) {
+    self->append_terms(self->position(i), terms);
+  };
+  summation.group = [self](Index i) {
+    const Index group = self->position(i).group;
+    const Extent whole = self->extent(group);
+    return Group{group, whole.rows.size() * whole.cols.size()};
+  };
   const bool ragged = splits_rows() || splits_cols();
   Answer answer = summed_answer(
       name, dtype, ragged ? Shape{rows_, cols_} : Shape{groups_, rows_, cols_}, summation);

@@ -1,11 +1,9 @@
 #pragma once
 
 #include "reference/op.hpp"
+#include "reference/tile_product.hpp"
 
 namespace kcts {
-
-/// The length along k of the terms that share their scales.
-inline constexpr Index kScaleBlock = 128;
 
 template <class Tile>
 class TileCache;
@@ -38,31 +36,27 @@ class GroupedProduct {
   /// Scales the terms themselves, for ops whose kernels may scale before they have added them all.
   void scale_terms(Factor of_a, Factor of_b);
 
+  /// Scales each finished sum by one f32 for its row and then one for its column. Each group has
+  /// its own, unless the groups split that dimension.
+  void scale_sums(const Tensor& of_rows, const Tensor& of_cols);
+
   /// Past the last offset, `group` equals groups().
   [[nodiscard]] Position position(Index element) const;
 
-  /// The output, with `finish` applied to each element's sum.
-  [[nodiscard]] Answer answer(
-      const std::string& name, DType dtype,
-      const std::function<void(Sum&, const Position&)>& finish = nullptr) const;
+  [[nodiscard]] Answer answer(const std::string& name, DType dtype) const;
 
  private:
-  struct Range {
-    Index first;
-    Index end;
-  };
   struct Extent {
     Range rows;
     Range depth;
     Range cols;
   };
-  struct Tile;
 
   [[nodiscard]] Extent extent(Index group) const;
-  [[nodiscard]] double a_at(Index group, Index row, Index k) const;
-  [[nodiscard]] double b_at(Index group, Index k, Index col) const;
-  [[nodiscard]] Tile multiply(Index group, Range rows, Range cols) const;
-  [[nodiscard]] Sum sum(const Position& at) const;
+  [[nodiscard]] TileOperand a_lines(Index group, Range rows) const;
+  [[nodiscard]] TileOperand b_lines(Index group, Range cols) const;
+  /// As Summation::neighbours.
+  [[nodiscard]] Index neighbours(Index element, std::span<Sum> sums) const;
   void append_terms(const Position& at, std::vector<Term>& terms) const;
 
   Tensor a_;
@@ -74,7 +68,8 @@ class GroupedProduct {
   std::vector<Index> boundaries_;
   Factor a_factor_;
   Factor b_factor_;
-  std::shared_ptr<TileCache<Tile>> tiles_;
+  std::optional<std::pair<Tensor, Tensor>> line_scales_;
+  std::shared_ptr<TileCache<TileProduct>> tiles_;
 };
 
 /// Refuses two FP8 inputs of which one is OCP and the other FNUZ.

@@ -67,7 +67,13 @@ Answer summed_answer(const std::string& name, DType dtype, const Shape& shape,
   const auto rounded = [dtype, sum = summation.sum](Index i) {
     return encode(dtype, sum(i).value());
   };
-  return {name, Tensor(dtype, shape, rounded), summation};
+  const Tensor value(dtype, shape, rounded);
+  if (!summation.adds_nothing) return {name, value, summation};
+  const auto in_bulk = [value, adds_nothing = summation.adds_nothing](Slice slice, std::byte* to) {
+    if (!adds_nothing(slice.first, slice.at(slice.count - 1) + 1)) return value.read(slice, to);
+    std::memset(to, 0, slice.count * format_of(value.dtype()).bytes);
+  };
+  return {name, value.with_slices(in_bulk), summation};
 }
 
 void require_indices(const Tensor& indices, const std::string& name, Index limit) {

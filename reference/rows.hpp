@@ -23,8 +23,13 @@ class Occurrences {
   explicit Occurrences(Tensor indices) : indices_(std::move(indices)) {}
 
   std::span<const Entry> of(Index index);
+  /// Whether any index in [least, most] occurs.
+  bool any_in(Index least, Index most);
 
  private:
+  /// The entries from the first of `index` or above.
+  std::span<const Entry> from(Index index);
+
   Tensor indices_;
   std::once_flag once_;
   std::vector<Entry> entries_;
@@ -47,6 +52,9 @@ Summation scattered_sums(DType dtype, Index elements, const Addends& addends) {
               },
           .group = [=](Index) { return Group{0, elements}; }};
 }
+
+/// Adds to each of `sums` one of the neighbours in `source` from `first` on.
+void add_neighbours(const Tensor& source, Index first, std::span<Sum> sums);
 
 /// Row i of the result is row indices[i] of `source`.
 Tensor gather_rows(const Tensor& source, const Tensor& indices);

@@ -99,10 +99,19 @@ struct Summation {
   std::function<void(Index, std::vector<Term>&)> terms = nullptr;
   /// Unset, with `terms`, where no aggregate limit applies.
   std::function<Group(Index)> group = nullptr;
-  /// Elements that are not sums, and must have the reference's bits. Unset means none.
+  /// Elements that are not sums, and must have the reference's bits. Unset means none. `sum` gives
+  /// them one term at most.
   std::function<bool(Index)> is_copy = nullptr;
   /// Takes the place of `sum` in a softmax.
   std::function<Share(Index)> share = nullptr;
+
+  // Quicker ways to the same answers. Both may be unset.
+
+  /// Gives the sums of up to kLongestSlice neighbours from an element on, and returns how many: at
+  /// least one, and only as many as are in one group and are all specified or all not.
+  std::function<Index(Index, std::span<Sum>)> neighbours = nullptr;
+  /// True only if all the elements in [first, end) are empty sums or copies.
+  std::function<bool(Index first, Index end)> adds_nothing = nullptr;
 };
 
 }  // namespace kcts

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -41,16 +43,49 @@ inline void store_bits(std::byte* to, int bytes, Bits bits) {
   return bytes == 4 ? store(uint32_t(bits)) : store(bits);
 }
 
+/// Puts `count` elements of `width` bytes, which lie `step` elements apart, side by side.
+void copy_spaced(const std::byte* from, Index step, Index count, int width, std::byte* to);
+
+/// Evenly spaced elements of a tensor.
+struct Slice {
+  Index first;
+  Index count;
+  Index step = 1;
+
+  [[nodiscard]] Index at(Index i) const { return first + i * step; }
+  /// At most `most` of them, from number `from` on.
+  [[nodiscard]] Slice part(Index from, Index most) const {
+    return {at(from), count - from < most ? count - from : most, step};
+  }
+};
+
+/// Calls `visit(part, done)` for the runs of neighbours in `slice` that lie in one row of `width`
+/// elements. `done` counts the elements before the part.
+template <class Visit>
+void for_each_row_part(Slice slice, Index width, Visit visit) {
+  for (Index done = 0; done < slice.count;) {
+    const Slice part = slice.part(done, slice.step == 1 ? width - slice.at(done) % width : 1);
+    visit(part, done);
+    done += part.count;
+  }
+}
+
+/// A formula is given slices of no more than this, so that it can work on its stack.
+inline constexpr Index kLongestSlice = 1024;
+
 /// A read-only, logically row-major array, held in memory or given by a formula of the index.
 /// Formulas let inputs and answers of 2^32 elements be made a piece at a time. Copies are cheap.
 class Tensor {
  public:
   using Formula = std::function<Bits(Index)>;
+  using SliceFormula = std::function<void(Slice, std::byte* to)>;
 
   /// `formula` is called from several threads at once, and must not throw.
   Tensor(DType dtype, Shape shape, Formula formula);
   Tensor(DType dtype, Shape shape, std::shared_ptr<const std::byte> data);
 
+  /// Bit patterns in order from `first`, starting again from 0 after the last.
+  static Tensor counting(DType dtype, Shape shape, Bits first);
   /// A one-dimensional integer tensor.
   static Tensor of_integers(DType dtype, const std::vector<Index>& values);
 
@@ -71,6 +106,15 @@ class Tensor {
     return dtype_ == DType::i32 ? static_cast<int32_t>(bits(i)) : static_cast<Index>(bits(i));
   }
 
+  /// Writes a slice's elements side by side.
+  void read(Slice slice, std::byte* to) const;
+  /// The same as values, for a type that is within f32.
+  void read(Slice slice, float* to) const;
+  /// Set for a tensor that `counting` made.
+  [[nodiscard]] std::optional<Bits> counts_from() const { return counts_from_; }
+
+  /// The same tensor, with a quicker way to many elements. The first formula stays the definition.
+  [[nodiscard]] Tensor with_slices(SliceFormula slices) const;
   /// Writes elements [first, first + count) to `to`, on all threads.
   void copy_to(std::byte* to, Index first, Index count) const;
   /// The same elements, held in memory.
@@ -81,6 +125,8 @@ class Tensor {
   /// index lists from being read just to be checked.
   [[nodiscard]] Tensor known_below(Index limit) const;
   [[nodiscard]] bool is_known_below(Index limit) const { return below_ >= 0 && below_ <= limit; }
+  /// The same elements, in another shape of the same size.
+  [[nodiscard]] Tensor reshaped(Shape shape) const;
   /// A matrix with its axes swapped.
   [[nodiscard]] Tensor transposed() const;
 
@@ -90,7 +136,9 @@ class Tensor {
   Shape shape_;
   Index size_;
   Index below_ = -1;
+  std::optional<Bits> counts_from_;
   std::shared_ptr<const Formula> formula_;
+  std::shared_ptr<const SliceFormula> slices_;
   std::shared_ptr<const std::byte> data_;
 };
 

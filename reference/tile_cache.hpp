@@ -13,27 +13,32 @@ namespace kcts {
 template <class Tile>
 class TileCache {
  public:
-  using Key = std::array<Index, 3>;
+  using Key = std::array<Index, 3>;  // a group, a first row and a first column
 
   /// The result is valid until this thread's next call.
   template <class Compute>
   const Tile& get(const Key& key, Compute compute) {
-    thread_local struct {
-      uint64_t cache = 0;
-      Key key{};
-      std::shared_ptr<Slot> slot;
-    } last;
-    if (last.cache != id_ || last.key != key) {
-      last = {id_, key, slot_for(key)};
-      std::call_once(last.slot->once, [&] { last.slot->tile = std::make_unique<Tile>(compute()); });
+    // A row of the output passes through many tiles, and the next row through the same ones.
+    thread_local std::array<Recent, 32> recents;
+    Recent& recent = recents[key[2] / Tile::kSize % recents.size()];
+    if (recent.cache != id_ || recent.key != key) {
+      recent = {id_, key, slot_for(key)};
+      Slot& slot = *recent.slot;
+      std::call_once(slot.once, [&] { slot.tile = std::make_unique<Tile>(compute()); });
     }
-    return *last.slot->tile;
+    return *recent.slot->tile;
   }
 
  private:
   struct Slot {
     std::once_flag once;
     std::unique_ptr<Tile> tile;
+  };
+
+  struct Recent {
+    uint64_t cache = 0;
+    Key key{};
+    std::shared_ptr<Slot> slot;
   };
 
   std::shared_ptr<Slot> slot_for(const Key& key) {

@@ -30,13 +30,21 @@ Tensor view_of(const kcts_tensor& tensor) {
   if (given.strides == nullptr) {
     return {format->dtype, shape, std::shared_ptr<const std::byte>(data, [](const std::byte*) {})};
   }
-  const auto element = [=, strides = Shape(given.strides, given.strides + given.ndim)](Index i) {
+  const Shape strides(given.strides, given.strides + given.ndim);
+  const int width = format->bytes;
+  const auto address = [=](Index i) {
     Index position = 0;
     for (size_t axis = shape.size(); axis-- > 0; i /= shape[axis])
       position += i % shape[axis] * strides[axis];
-    return load_bits(data + position * format->bytes, format->bytes);
+    return data + position * width;
   };
-  return Tensor(format->dtype, shape, element).stored();
+  const Tensor view(format->dtype, shape, [=](Index i) { return load_bits(address(i), width); });
+  if (shape.empty()) return view;
+  return view.with_slices([=](Slice slice, std::byte* to) {
+    for_each_row_part(slice, shape.back(), [&](Slice part, Index done) {
+      copy_spaced(address(part.first), strides.back(), part.count, width, to + done * width);
+    });
+  });
 }
 
 }  // namespace kcts

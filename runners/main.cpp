@@ -65,6 +65,16 @@ class CommandLine {
     add_selection_options(audit);
     add_repeated(audit, "--fault", options_.faults, "A glob of faults");
 
+    CLI::App& bench =
+        add("bench", "Time implementations, once their outputs have passed", bench_command);
+    bench.add_option("case", options_.subjects,
+                     "Cases, or files of cases, in place of the ops' own");
+    add_targets(bench);
+    add_repeated(bench, "--op", options_.ops, "A glob of ops");
+    add_repeated(bench, "--impl", options_.implementations,
+                 "As for run; the first is compared with the others");
+    bench.add_option("--out", options_.out, "A folder for bench.jsonl");
+
     add("worker", "", [](const Options&) { return serve(nullptr), 0; }).group("");
   }
 
@@ -108,9 +118,10 @@ class CommandLine {
 
   void add_subject_options(CLI::App& app) {
     add_targets(app);
-    app.add_option("--impl", options_.implementation,
-                   "builtin (the default), faulty:NAME, vendor, torch, or the path of a .so, a .py "
-                   "or a program");
+    app.add_option(
+        "--impl", options_.implementation,
+        "builtin (the default), portable, faulty:NAME, vendor, torch, or the path of a .so, a .py "
+        "or a program");
     app.add_option("--expect", options_.expect, "A TOML file of known failures");
   }
 

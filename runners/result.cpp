@@ -19,6 +19,8 @@ Enum parse_name(const std::array<std::string_view, kCount>& names, const std::st
 
 }  // namespace
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, calls, sets, median, low, high, copy_speed)
+
 Result Result::of(Status status, const std::string& reason) {
   Result result;
   result.status = status;
@@ -76,6 +78,8 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
   if (!result.reason.empty()) json["reason"] = result.reason;
   if (result.sampled) json["sampled"] = true;
   if (result.conservative) json["conservative_bound"] = true;
+  if (!result.kernels.empty()) json["kernels"] = result.kernels;
+  if (result.timing.calls > 0) json["timing"] = nlohmann::json(result.timing);
   json["judged"] = result.judged;
   // JSON has no infinity.
   if (result.bound_share > 0) json["bound_share"] = std::min(result.bound_share, 1e300);
@@ -92,6 +96,8 @@ void from_json(const nlohmann::ordered_json& json, Result& result) {
   result.reason = json.value("reason", "");
   result.sampled = json.value("sampled", false);
   result.conservative = json.value("conservative_bound", false);
+  result.kernels = json.value("kernels", result.kernels);
+  if (json.contains("timing")) result.timing = nlohmann::json(json["timing"]);
   result.judged = json.value("judged", int64_t{0});
   result.bound_share = json.value("bound_share", 0.0);
   result.aggregate_share = json.value("aggregate_share", 0.0);

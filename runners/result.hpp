@@ -25,6 +25,16 @@ constexpr bool is_evidence(Status status) {
   return status != Status::unsupported && status != Status::weak;
 }
 
+/// Of the calls that a benchmark timed, in seconds.
+struct Timing {
+  int64_t calls = 0;
+  int64_t sets = 0;  // the copies of the tensors that they took in turn
+  double median = 0;
+  double low = 0;         // a tenth were quicker
+  double high = 0;        // a tenth were slower
+  double copy_speed = 0;  // as Device::copy_speed
+};
+
 /// What happened to one case on one target.
 struct Result {
   Status status = Status::pass;
@@ -36,6 +46,8 @@ struct Result {
   double bound_share = 0;
   double aggregate_share = 0;
   double seconds = 0;
+  std::vector<std::string> kernels;  // those that the runner launched, each once
+  Timing timing;
   std::string shrunk;
   std::string script;  // shows the failure without kcts
 

@@ -7,12 +7,17 @@ namespace kcts {
 
 // Saved cases name their input bytes through these functions, so they can never change.
 
-/// Value number `counter` of the SplitMix64 stream that starts at `key`.
-constexpr uint64_t mix(uint64_t key, uint64_t counter) {
-  uint64_t z = key + (counter + 1) * 0x9E3779B97F4A7C15ULL;
+inline constexpr uint64_t kStreamStep = 0x9E3779B97F4A7C15ULL;
+
+constexpr uint64_t scramble(uint64_t z) {
   z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL;
   z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL;
   return z ^ (z >> 31);
+}
+
+/// Value number `counter` of the SplitMix64 stream that starts at `key`.
+constexpr uint64_t mix(uint64_t key, uint64_t counter) {
+  return scramble(key + (counter + 1) * kStreamStep);
 }
 
 /// The key of the stream called `name`.

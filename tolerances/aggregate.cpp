@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <set>
 
-#include "support/mix.hpp"
 #include "tolerances/bound.hpp"
 #include "tolerances/envelope.hpp"
 
@@ -49,11 +48,6 @@ struct GroupErrors {
 };
 
 }  // namespace
-
-bool is_sampled(Index element, const Sum& sum, const Group& group) {
-  const Index wanted = std::clamp<Index>((1 << 18) / std::max<Index>(sum.length, 1), 32, 256);
-  return mix(0, element) % group.size < static_cast<uint64_t>(wanted);
-}
 
 AggregateResult judge_aggregate(const Answer& answer, const std::vector<Stage>& stages,
                                 const std::vector<Sample>& samples) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+
+#include "support/mix.hpp"
 #include "tolerances/rules.hpp"
 
 namespace kcts {
@@ -17,7 +20,12 @@ struct Sample {
 };
 
 /// Picks a fixed, evenly spread subset of each group, smaller where sums are long.
-bool is_sampled(Index element, const Sum& sum, const Group& group);
+inline bool is_sampled(Index element, const Sum& sum, const Group& group) {
+  constexpr Index kMost = 256;
+  const auto ticket = static_cast<Index>(mix(0, element) % group.size);
+  return ticket < kMost &&
+         ticket < std::clamp<Index>((1 << 18) / std::max<Index>(sum.length, 1), 32, kMost);
+}
 
 struct AggregateResult {
   double largest_share = 0;  // of either limit, in any group; above 1 fails

@@ -45,6 +45,13 @@ void Verdict::merge(const Verdict& other) {
   }
 }
 
+void OutputJudge::Tally::add(Index element, Bits got, bool right) {
+  ++verdict.judged;
+  if (right) return;
+  ++wrong;
+  if (first_wrong.size() < kMostShown) first_wrong.emplace_back(element, got);
+}
+
 void OutputJudge::Tally::merge(const Tally& later) {
   verdict.merge(later.verdict);
   wrong += later.wrong;
@@ -70,7 +77,10 @@ void tally_in_parallel(Index count, OutputJudge::Tally& total,
 }
 
 OutputJudge::OutputJudge(Answer answer, Tolerance tolerance, Bits untouched)
-    : answer_(std::move(answer)), tolerance_(std::move(tolerance)), trivial_{0, untouched} {}
+    : answer_(std::move(answer)),
+      tolerance_(std::move(tolerance)),
+      width_(format_of(answer_.value.dtype()).bytes),
+      trivial_{0, untouched} {}
 
 const Summation* OutputJudge::summation_at(Index element) const {
   const auto& summation = answer_.summation;
@@ -101,12 +111,8 @@ bool OutputJudge::judge_within(const Bound& bound, Bits got, Verdict& verdict) c
   return true;
 }
 
-bool OutputJudge::judge_sum(const Summation& summation, Index element, Bits got,
+bool OutputJudge::judge_sum(const Summation& summation, const Sum& sum, Index element, Bits got,
                             Tally& tally) const {
-  if (summation.share) {
-    return judge_within(bound_for(summation.share(element), tolerance_.stages), got, tally.verdict);
-  }
-  const Sum sum = summation.sum(element);
   if (sum.length == 0 && got == 0) {  // most of a large scatter's output
     tally.verdict.trivial[1] = {false, false};
     return true;
@@ -120,21 +126,28 @@ bool OutputJudge::judge_sum(const Summation& summation, Index element, Bits got,
   return true;
 }
 
+bool OutputJudge::judge_exact(Index element, Bits got, Verdict& verdict) const {
+  const Bits want = answer_.value.bits(element);
+  for (size_t i = 0; i < trivial_.size(); ++i) {
+    Verdict::Trivial& output = verdict.trivial[i];
+    if (output.passes && !same(trivial_[i], want)) output = {false, false};
+  }
+  return same(got, want);
+}
+
 void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
   if (answer_.is_unspecified && answer_.is_unspecified(element)) return;
-  ++tally.verdict.judged;
-  if (const Summation* summation = summation_at(element)) {
-    if (judge_sum(*summation, element, got, tally)) return;
+  const Summation* summation = summation_at(element);
+  bool right = false;
+  if (summation == nullptr) {
+    right = judge_exact(element, got, tally.verdict);
+  } else if (summation->share) {
+    right =
+        judge_within(bound_for(summation->share(element), tolerance_.stages), got, tally.verdict);
   } else {
-    const Bits want = answer_.value.bits(element);
-    for (size_t i = 0; i < trivial_.size(); ++i) {
-      Verdict::Trivial& output = tally.verdict.trivial[i];
-      if (output.passes && !same(trivial_[i], want)) output = {false, false};
-    }
-    if (same(got, want)) return;
+    right = judge_sum(*summation, summation->sum(element), element, got, tally);
   }
-  ++tally.wrong;
-  if (tally.first_wrong.size() < kMostShown) tally.first_wrong.emplace_back(element, got);
+  tally.add(element, got, right);
 }
 
 std::string OutputJudge::describe(Index element, Bits got) const {
@@ -185,7 +198,9 @@ Verdict OutputJudge::conclude(const Tally& tally) const {
 Verdict OutputJudge::judge(const Tensor& got) const {
   Tally total;
   tally_in_parallel(got.size(), total, [&](Index first, Index end, Tally& tally) {
-    for (Index i = first; i < end; ++i) judge(i, got.bits(i), tally);
+    std::vector<std::byte> bytes((end - first) * width_);
+    got.read({first, end - first}, bytes.data());
+    judge({first, end - first}, bytes.data(), tally);
   });
   return conclude(total);
 }

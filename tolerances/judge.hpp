@@ -38,6 +38,7 @@ class OutputJudge {
     std::vector<std::pair<Index, Bits>> first_wrong;
     std::vector<Sample> samples;
 
+    void add(Index element, Bits got, bool right);
     void merge(const Tally& later);
   };
 
@@ -45,6 +46,8 @@ class OutputJudge {
   OutputJudge(Answer answer, Tolerance tolerance, Bits untouched);
 
   void judge(Index element, Bits got, Tally& tally) const;
+  /// The same for each element of a slice, whose bits lie side by side at `got`, but quicker.
+  void judge(Slice slice, const std::byte* got, Tally& tally) const;
   [[nodiscard]] Verdict conclude(const Tally& tally) const;
 
   /// Judges all of a tensor.
@@ -54,11 +57,20 @@ class OutputJudge {
   [[nodiscard]] const Summation* summation_at(Index element) const;
   [[nodiscard]] bool same(Bits got, Bits want) const;
   bool judge_within(const Bound& bound, Bits got, Verdict& verdict) const;
-  bool judge_sum(const Summation& summation, Index element, Bits got, Tally& tally) const;
+  bool judge_sum(const Summation& summation, const Sum& sum, Index element, Bits got,
+                 Tally& tally) const;
+  bool judge_exact(Index element, Bits got, Verdict& verdict) const;
+  void judge_each(Slice slice, const std::byte* got, Tally& tally) const;
+  [[nodiscard]] bool all_same(const std::byte* got, const std::byte* want, Index count) const;
+  void judge_exact(Slice slice, const std::byte* got, Tally& tally) const;
+  /// Judges some neighbours from the start of the slice, and returns how many.
+  Index judge_sums(const Summation& summation, Slice slice, const std::byte* got,
+                   Tally& tally) const;
   [[nodiscard]] std::string describe(Index element, Bits got) const;
 
   Answer answer_;
   Tolerance tolerance_;
+  int width_;
   std::array<Bits, 2> trivial_;
 };
 

@@ -12,6 +12,7 @@ void build(const Case& c, Problem& problem) {
   const FlatSizes sizes = build_flat_tables(c, problem);
   problem.fill_input("inputs", c.word("fill"), c.dtype("dtype"), {sizes.table_elements},
                      c.word("table"));
+  problem.pick_from("inputs", sizes.picked_elements);
   problem.lay_out("output", c.word("picked"));
 }
 

@@ -20,8 +20,7 @@ void build(const Case& c, Problem& problem) {
   if (c.word("fill") == "sweep") {
     // Bit patterns in order. Successive seeds go on where the last left off.
     const Bits first = static_cast<Bits>(problem.seed()) * element_count(shape);
-    const Bits mask = (Bits{1} << (8 * format_of(from).bytes)) - 1;
-    problem.add_input("x", {from, shape, [=](Index i) { return (first + i) & mask; }}, c.word("x"));
+    problem.add_input("x", Tensor::counting(from, shape, first), c.word("x"));
   } else {
     problem.fill_input("x", c.word("fill"), from, shape, c.word("x"), c.dtype("to"));
   }

@@ -32,6 +32,7 @@ void build(const Case& c, Problem& problem) {
   problem.fill_input("x_scale", c.word("scales"), DType::f32, {m}, c.word("scale_layout"));
   problem.fill_input("w_scale", c.word("scales"), DType::f32, {n}, c.word("scale_layout"));
   problem.lay_out("out", c.word("out"));
+  problem.add_multiply_adds(static_cast<double>(m) * static_cast<double>(element_count({n, k})));
   problem.add_work(16 * n);
 }
 

@@ -13,6 +13,7 @@ void build(const Case& c, Problem& problem) {
   for (size_t i = 0; i < members.size(); ++i) {
     problem.fill_input(member_name("input", i), c.word("fill"), c.dtype("dtype"),
                        {members[i].rows, members[i].cols}, members[i].table_layout);
+    problem.pick_from(member_name("input", i), element_count({members[i].count, members[i].cols}));
     problem.lay_out(member_name("output", i), members[i].picked_layout);
   }
 }

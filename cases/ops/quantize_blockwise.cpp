@@ -7,8 +7,15 @@ namespace {
 void draw(Draw& draw) {
   const bool tall = draw.one_in(2);
   const Index first = draw.size(std::min<Index>(draw.budget(), 1100), {128});
-  draw.set(tall ? "rows" : "cols", first);
-  draw.set(tall ? "cols" : "rows", draw.size(2 * draw.room(first), {128}));
+  const Index second = draw.size(2 * draw.room(first), {128});
+  // Tuned kernels want bf16 in rows of whole vectors, each way.
+  const bool aligned = draw.one_in(6);
+  draw.set(tall ? "rows" : "cols", aligned ? ceil_div(first, 8) * 8 : first);
+  draw.set(tall ? "cols" : "rows", aligned ? ceil_div(second, 8) * 8 : second);
+  if (aligned) {
+    draw.set("dtype", DType::bf16);
+    for (const char* name : {"x", "q"}) draw.set(name, draw.pick<std::string>({"dense", "padded"}));
+  }
   draw_scale_recipe(draw);
   if (draw.one_in(2)) draw.set("input_dtype", draw.choose("dtype"));  // as TransformerEngine
 }

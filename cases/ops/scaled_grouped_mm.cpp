@@ -58,6 +58,18 @@ Edges edges() {
 
 LargeCases large() {
   LargeCases cases = ProductShape::large(DType::e4m3fn, ",scales=powers");
+  // More tiles than a GPU has multiprocessors, so that persistent blocks take several, in each
+  // layout.
+  for (const char* shape : {"groups=0/700/1/129/0/0/1500/64/65,m=3,n=2100,k=656",
+                            "groups=0/700/1/257/0/1500/127,m=1300,n=5,k=400,layout=3d2d",
+                            "groups=5/0/300/123/128/1/499,m=650,n=1030,k=16,layout=2d2d",
+                            "groups=1x9,m=513,n=770,k=144,layout=3d3d"}) {
+    for (const char* data :
+         {"scales=powers,fill=integers", "scales=factors,fill=normal,accumulate=fast"}) {
+      cases.push_back(
+          {fmt::format("{},b=transposed,{}", shape, data), LargeCase::When::every_gate});
+    }
+  }
   const std::string blockwise = ",scaling=blockwise,scales=small_powers,b=transposed,fill=integers";
   cases.push_back({"groups=0/66/5,n=130,k=1056" + blockwise, LargeCase::When::every_gate});
   cases.push_back({"groups=2x4162,n=4096,k=256" + blockwise});  // b is past 2^32 bytes

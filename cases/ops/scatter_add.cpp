@@ -25,8 +25,7 @@ void build(const Case& c, Problem& problem) {
   const Shape shape = AddAlongCase::shape(c, count);
   const Tensor list = index_list(c.word("pattern"), c.dtype("index"), element_count(shape), rows,
                                  problem.key("index"));
-  const Tensor index(list.dtype(), shape, [=](Index i) { return list.bits(i); });
-  problem.add_input("index", index.known_below(rows), c.word("indices"));
+  problem.add_input("index", list.reshaped(shape), c.word("indices"));
 }
 
 Edges edges() {

@@ -1,41 +1,12 @@
-#include <cuda.h>
-#include <dlfcn.h>
-
+#include "device/backends/cuda_driver.hpp"
 #include "device/backends/gpu.hpp"
 #include "support/registry.hpp"
 
 namespace kcts {
 namespace {
 
-/// The driver is loaded on first use, so that kcts starts without one.
-void* driver_library() {
-  static void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  return library;
-}
-
-void* driver_symbol(const char* name) {
-  if (driver_library() == nullptr) throw RunError("there is no NVIDIA driver (libcuda.so.1)");
-  void* symbol = dlsym(driver_library(), name);
-  if (symbol == nullptr)
-    throw RunError(fmt::format("the NVIDIA driver is too old: it lacks {}", name));
-  return symbol;
-}
-
-// cuda.h maps names to their versioned symbols by macros, so the name is expanded first.
-#define KCTS_TEXT(name) #name
-#define KCTS_CU(name) reinterpret_cast<decltype(&(name))>(driver_symbol(KCTS_TEXT(name)))
-#define KCTS_CHECK(name, ...) check(KCTS_CU(name)(__VA_ARGS__), #name)
-
-std::string error_text(CUresult result) {
-  const char* text = nullptr;
-  KCTS_CU(cuGetErrorString)(result, &text);
-  return fmt::format("{} (CUDA error {})", text == nullptr ? "unknown" : text,
-                     static_cast<int>(result));
-}
-
-void check(CUresult result, const char* call) {
-  if (result != CUDA_SUCCESS) throw RunError(fmt::format("{}: {}", call, error_text(result)));
-}
+using cuda_driver::check;
+using cuda_driver::error_text;
 
 Kind kind_of(CUresult result) {
   if (result == CUDA_ERROR_ILLEGAL_ADDRESS) return Kind::out_of_bounds;
@@ -109,6 +80,20 @@ class CudaGpu : public Gpu {
   void download(const std::byte* from, size_t bytes) override {
     KCTS_CHECK(cuMemcpyDtoH, staging_, pointer(from), bytes);
   }
+  void copy(std::byte* to, const std::byte* from, size_t bytes) override {
+    KCTS_CHECK(cuMemcpyDtoDAsync, pointer(to), pointer(from), bytes, nullptr);
+  }
+
+  // A kernel's error may come back from here, and does again from `synchronise`.
+  void mark(int event) override {
+    if (events_.at(event) == nullptr) KCTS_CHECK(cuEventCreate, &events_.at(event), 0);
+    KCTS_CU(cuEventRecord)(events_.at(event), nullptr);
+  }
+  float milliseconds_between_marks() override {
+    float milliseconds = 0;
+    KCTS_CHECK(cuEventElapsedTime, &milliseconds, events_[0], events_[1]);
+    return milliseconds;
+  }
 
   CUfunction function_for(const kcts_launch& launch) {
     const void* image = image_for(launch, "cuda");
@@ -153,13 +138,14 @@ class CudaGpu : public Gpu {
 
   CUdevice device_ = 0;
   void* staging_ = nullptr;
+  std::array<CUevent, 2> events_{};
   decltype(&cuMemFree) free_ = KCTS_CU(cuMemFree);
   std::map<const void*, CUmodule> modules_;
 };
 
 int count_gpus() {
   int count = 0;
-  if (driver_library() != nullptr && KCTS_CU(cuInit)(0) == CUDA_SUCCESS)
+  if (cuda_driver::is_installed() && KCTS_CU(cuInit)(0) == CUDA_SUCCESS)
     KCTS_CHECK(cuDeviceGetCount, &count);
   return count;
 }

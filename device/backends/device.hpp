@@ -2,8 +2,10 @@
 
 #include <kcts/plugin.h>
 
+#include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,6 +19,13 @@ struct ByteRange {
   size_t end;
 };
 
+/// Bytes that hold the 32-bit words `first`, `first + step`, and so on.
+struct Progression {
+  ByteRange range;
+  uint32_t first;
+  uint32_t step;
+};
+
 struct MemoryPlan {
   std::string name;
   size_t bytes;
@@ -25,6 +34,8 @@ struct MemoryPlan {
   std::function<void(size_t offset, std::span<std::byte> bytes)> filler;
   bool read_only = false;
   bool may_hold_pointers = false;
+  /// A part of what `filler` gives, which a GPU can write and check by itself.
+  std::optional<Progression> progression = std::nullopt;
 };
 
 /// An allocation on a device, aligned to 256 bytes at least.
@@ -68,10 +79,23 @@ class Device {
   /// False after a sticky error, which only a new process clears.
   [[nodiscard]] virtual bool is_usable() const { return true; }
 
+  /// Times the device's work. A GPU is first kept busy for `head_start` seconds, so that the host
+  /// can queue all of the work before any of it starts.
+  virtual void start_clock(double /*head_start*/) { started_ = std::chrono::steady_clock::now(); }
+  /// Waits for the device, and gives the seconds since start_clock.
+  virtual double stop_clock() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
+  }
+  /// The bytes read and written in a second by a large copy within a GPU; 0 on other devices.
+  virtual double copy_speed() { return 0; }
+
   Architecture arch;
   DLDevice dlpack_device{kDLCPU, 0};
   std::string name;
   std::string driver;
+
+ private:
+  std::chrono::steady_clock::time_point started_;
 };
 
 std::unique_ptr<Device> open_emulator(const Architecture& arch);

@@ -2,11 +2,31 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 
+#include "device/backends/service.hpp"
+#include "device/kernels/registry.hpp"
 #include "device/launch_limits.hpp"
 
 namespace kcts {
+namespace {
+
+constexpr const char* kWordsKernel = "service_words_kernel";
+constexpr const char* kDelayKernel = "service_delay_kernel";
+[[maybe_unused]] const bool kRegistered =
+    register_kernel("", kWordsKernel, sizeof(service::Words)) &&
+    register_kernel("", kDelayKernel, sizeof(service::Delay));
+
+/// Below this, a copy from the host is as quick as a launch.
+constexpr size_t kLeastProgressionBytes = size_t{1} << 22;
+
+std::vector<ByteRange> all_but(ByteRange part, size_t bytes) {
+  return {{0, part.first}, {part.end, bytes}};
+}
+
+}  // namespace
 
 class Gpu::GpuMemory : public Memory {
  public:
@@ -17,18 +37,66 @@ class Gpu::GpuMemory : public Memory {
   GpuMemory& operator=(const GpuMemory&) = delete;
 
   [[nodiscard]] std::byte* address() const override { return address_; }
-  [[nodiscard]] std::vector<ByteRange> judgeable() const override { return {{0, bytes_}}; }
+  [[nodiscard]] std::vector<ByteRange> judgeable() const override {
+    if (constant && gpu_.holds_progression(address_, *constant))
+      return all_but(constant->range, bytes_);
+    return {{0, bytes_}};
+  }
 
   std::span<const std::byte> read(ByteRange range) override {
     gpu_.download(address_ + range.first, range.end - range.first);
     return {gpu_.staging(), range.end - range.first};
   }
 
+  std::optional<Progression> constant;  // should be there still when the call is over
+
  private:
   Gpu& gpu_;
   std::byte* address_;
   size_t bytes_;
 };
+
+template <class Args>
+bool Gpu::serve(const char* kernel, const Args& args, uint32_t blocks, uint32_t threads) {
+  try {
+    start({sizeof(kcts_launch),
+           kernel,
+           builtin_images(),
+           nullptr,
+           __FILE__,
+           __LINE__,
+           {blocks, 1, 1},
+           {threads, 1, 1},
+           0,
+           &args,
+           sizeof args});
+    return true;
+  } catch (const Unsupported&) {
+    return false;
+  }
+}
+
+bool Gpu::write_progression(std::byte* base, const Progression& progression, std::byte* matches) {
+  const service::Words args{reinterpret_cast<uint32_t*>(base + progression.range.first),
+                            (progression.range.end - progression.range.first) / sizeof(uint32_t),
+                            progression.first, progression.step,
+                            reinterpret_cast<unsigned long long*>(matches)};
+  const bool served = serve(kWordsKernel, args, 1024, 256);
+  synchronise();
+  return served;
+}
+
+/// The kernel counts the words that are right, so one that fails to run vouches for nothing.
+bool Gpu::holds_progression(std::byte* base, const Progression& progression) {
+  uint64_t matches = 0;
+  const auto counter = allocate(
+      {"a counter", sizeof matches, {0, sizeof matches}, [](size_t, std::span<std::byte> to) {
+         std::memset(to.data(), 0, to.size());
+       }});
+  write_progression(base, progression, counter->address());
+  std::memcpy(&matches, counter->read({0, sizeof matches}).data(), sizeof matches);
+  return matches * sizeof(uint32_t) == progression.range.end - progression.range.first;
+}
 
 std::unique_ptr<Memory> Gpu::allocate(const MemoryPlan& plan) {
   std::byte* address = allocate_bytes(std::max<size_t>(plan.bytes, 1));
@@ -37,10 +105,18 @@ std::unique_ptr<Memory> Gpu::allocate(const MemoryPlan& plan) {
                                   plan.bytes, plan.name, free_bytes()));
   }
   auto memory = std::make_unique<GpuMemory>(*this, address, plan.bytes);
-  for (size_t offset = 0; offset < plan.bytes; offset += Memory::kPieceBytes) {
-    const size_t bytes = std::min(Memory::kPieceBytes, plan.bytes - offset);
-    plan.filler(offset, {staging(), bytes});
-    upload(address + offset, bytes);
+  std::vector<ByteRange> from_host = {{0, plan.bytes}};
+  if (plan.progression && plan.bytes >= kLeastProgressionBytes &&
+      write_progression(address, *plan.progression)) {
+    from_host = all_but(plan.progression->range, plan.bytes);
+    if (plan.read_only) memory->constant = plan.progression;
+  }
+  for (const ByteRange range : from_host) {
+    for (size_t offset = range.first; offset < range.end; offset += Memory::kPieceBytes) {
+      const size_t bytes = std::min(Memory::kPieceBytes, range.end - offset);
+      plan.filler(offset, {staging(), bytes});
+      upload(address + offset, bytes);
+    }
   }
   return memory;
 }
@@ -61,6 +137,41 @@ bool Gpu::launch(const kcts_launch& launch) {
 std::vector<Finding> Gpu::finish() {
   if (usable_) synchronise();
   return std::exchange(findings_, {});
+}
+
+void Gpu::start_clock(double head_start) {
+  constexpr double kLongestHeadStart = 0.01;
+  const double rounds = std::min(head_start, kLongestHeadStart) / service::kLeastRoundSeconds;
+  if (failed_) return;
+  serve(kDelayKernel, service::Delay{nullptr, static_cast<uint32_t>(rounds)}, 1, 1);
+  mark(0);
+}
+
+double Gpu::stop_clock() {
+  if (failed_) return 0;
+  mark(1);
+  synchronise();
+  return failed_ ? 0 : milliseconds_between_marks() / 1e3;
+}
+
+double Gpu::copy_speed() {
+  const size_t half = std::min(size_t{1} << 30, free_bytes() / 4) / 256 * 256;
+  // Not zeros, which take less power to move.
+  const auto memory = allocate({"a copy",
+                                2 * half,
+                                {0, 2 * half},
+                                [](size_t, std::span<std::byte>) {},
+                                false,
+                                false,
+                                Progression{{0, 2 * half}, 0, 0x9E3779B9}});
+  std::array<double, 15> times{};
+  for (double& time : times) {
+    start_clock(1e-4);
+    copy(memory->address() + half, memory->address(), half);
+    time = stop_clock();
+  }
+  std::sort(times.begin(), times.end());
+  return 2 * static_cast<double>(half) / times[times.size() / 2];
 }
 
 void Gpu::report(const Finding& finding, bool sticky) {

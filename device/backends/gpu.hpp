@@ -13,6 +13,9 @@ class Gpu : public Device {
   std::vector<Finding> finish() final;
   [[nodiscard]] bool ran_to_end() const final { return !failed_; }
   [[nodiscard]] bool is_usable() const final { return usable_; }
+  void start_clock(double head_start) final;
+  double stop_clock() final;
+  double copy_speed() final;
 
  protected:
   /// Null if there is no room.
@@ -22,6 +25,11 @@ class Gpu : public Device {
   virtual std::byte* staging() = 0;
   virtual void upload(std::byte* to, size_t bytes) = 0;
   virtual void download(const std::byte* from, size_t bytes) = 0;
+  virtual void copy(std::byte* to, const std::byte* from, size_t bytes) = 0;
+  /// Queues event 0 or 1.
+  virtual void mark(int event) = 0;
+  /// Both have passed.
+  virtual float milliseconds_between_marks() = 0;
   /// These call `report` if the runtime gives an error.
   virtual void start(const kcts_launch& launch) = 0;
   virtual void synchronise() = 0;
@@ -33,6 +41,13 @@ class Gpu : public Device {
 
  private:
   class GpuMemory;
+
+  /// False if the suite's kernels were not built for this GPU.
+  template <class Args>
+  bool serve(const char* kernel, const Args& args, uint32_t blocks, uint32_t threads);
+  bool write_progression(std::byte* base, const Progression& progression,
+                         std::byte* matches = nullptr);
+  bool holds_progression(std::byte* base, const Progression& progression);
 
   std::vector<Finding> findings_;
   bool failed_ = false;

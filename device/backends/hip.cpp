@@ -118,6 +118,20 @@ class HipGpu : public Gpu {
   void download(const std::byte* from, size_t bytes) override {
     KCTS_CHECK(hipMemcpy, staging_, from, bytes, hipMemcpyDeviceToHost);
   }
+  void copy(std::byte* to, const std::byte* from, size_t bytes) override {
+    KCTS_CHECK(hipMemcpyAsync, to, from, bytes, hipMemcpyDeviceToDevice, nullptr);
+  }
+
+  void mark(int event) override {
+    if (events_.at(event) == nullptr) KCTS_CHECK(hipEventCreate, &events_.at(event));
+    KCTS_CHECK(hipEventRecord, events_.at(event), nullptr);
+  }
+  float milliseconds_between_marks() override {
+    float milliseconds = 0;
+    KCTS_CHECK(hipEventSynchronize, events_[1]);
+    KCTS_CHECK(hipEventElapsedTime, &milliseconds, events_[0], events_[1]);
+    return milliseconds;
+  }
 
   hipFunction_t function_for(const kcts_launch& launch) {
     const void* image = image_for(launch, arch.name);
@@ -156,6 +170,7 @@ class HipGpu : public Gpu {
   }
 
   void* staging_ = nullptr;
+  std::array<hipEvent_t, 2> events_{};
   decltype(&hipFree) free_ = KCTS_HIP(hipFree);
   std::map<const void*, hipModule_t> modules_;
 };

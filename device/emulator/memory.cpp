@@ -114,6 +114,7 @@ void Region::back(const std::byte* address, size_t count) {
 }
 
 void Region::back_all() {
+  if (bytes_ >= 1 << 21) madvise(start_, whole_pages(bytes_), MADV_HUGEPAGE);
   if (filler_ && pages_.empty()) filler_(0, {start_, bytes_});
   if (!pages_.empty()) back(start_, bytes_);
   filler_ = nullptr;

@@ -107,6 +107,9 @@ struct kcts_call {
   kcts_status (*launch)(const kcts_call* call, const kcts_launch* launch);
 
   void* runner; /* private */
+
+  /* `kcts bench` times all of `run`, unless it marks one part: with 1 before, and with 0 after. */
+  void (*timed)(const kcts_call* call, int begins);
 };
 
 typedef struct kcts_plugin {

@@ -83,6 +83,8 @@ class Call(c.Structure):
         ("outputs", c.POINTER(Tensor)),
         ("output_count", c.c_size_t),
         ("explain", Explain),
+        ("services", c.c_void_p * 4),
+        ("timed", c.CFUNCTYPE(None, c.c_void_p, c.c_int)),
     )
 
 

@@ -1,5 +1,8 @@
 """One call of an op, as a Python implementation sees it."""
 
+import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
@@ -23,6 +26,7 @@ class Call:
     """
 
     def __init__(self, raw: _abi.Call) -> None:
+        self._raw = raw
         target = raw.target.contents
         self.op: str = raw.op.decode()
         self.attrs: dict[str, str] = {
@@ -65,6 +69,13 @@ class Call:
             holder = SimpleNamespace(__cuda_array_interface__=self._words(name))
             words = torch.as_tensor(holder, device=self.device)
         return words.view(torch_dtype(self.dtype(name)))
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        """Marks the part of the call that `kcts bench` should time, in place of all of it."""
+        self._raw.timed(ctypes.addressof(self._raw), 1)
+        yield
+        self._raw.timed(ctypes.addressof(self._raw), 0)
 
     def _tensor(self, name: str) -> _abi.Tensor:
         if name not in self._tensors:

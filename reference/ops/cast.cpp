@@ -1,3 +1,4 @@
+#include "reference/bulk_rounding.hpp"
 #include "reference/op.hpp"
 
 namespace kcts {
@@ -14,7 +15,13 @@ Answers reference(const Call& call) {
   const DType to = call.attributes.dtype("to");
   require(to != x.dtype(), "'x' is {} already: cast is between two different types", name_of(to));
   const Saturation saturation = saturation_of(call.attributes);
-  return {{"y", {to, x.shape(), [=](Index i) { return encode(to, x.value(i), saturation); }}}};
+  const Tensor y(to, x.shape(), [=](Index i) { return encode(to, x.value(i), saturation); });
+  const auto in_bulk = [=](Slice slice, std::byte* bytes) {
+    std::array<float, kLongestSlice> values;
+    x.read(slice, values.data());
+    encode_all(to, std::span(values.data(), slice.count), saturation, bytes);
+  };
+  return {{"y", y.with_slices(in_bulk)}};
 }
 
 const Registration<Op> registration(

@@ -20,8 +20,7 @@ Answers reference(const Call& call) {
   require_shape(w, "w", {w.dim(0), x.dim(1)});
 
   const Tensor one_group = Tensor::of_integers(DType::i64, {x.dim(0)});
-  const Tensor columns = w.transposed();
-  const Tensor b(w.dtype(), {1, w.dim(1), w.dim(0)}, [=](Index i) { return columns.bits(i); });
+  const Tensor b = w.transposed().reshaped({1, w.dim(1), w.dim(0)});
   GroupedProduct product({{{"a", x}, {"b", b}, {"offsets", one_group}}, {}}, kFp8);
   // FBGEMM scales each thread's partial sum before it adds them up.
   product.scale_terms(row_scales(call, "x_scale", x.dim(0)), row_scales(call, "w_scale", w.dim(0)));

@@ -16,11 +16,25 @@ Answers reference(const Call& call) {
 
   const Index step = step_along(dst, axis);
   const auto occurrences = std::make_shared<Occurrences>(index);
-  return {added_to(dst, src, [=](Index i, auto visit) {
+  const auto sources = [=](Index i, auto visit) {
     for (const auto& entry : occurrences->of(i / step % rows)) {
       visit((i / step / rows * count + entry.second) * step + i % step);
     }
-  })};
+  };
+  Answer answer = added_to(dst, src, sources, [=](Index first, Index end) {
+    const Index top = first / step;
+    const Index bottom = (end - 1) / step;
+    return top / rows == bottom / rows && !occurrences->any_in(top % rows, bottom % rows);
+  });
+  const auto neighbours = [=](Index i, std::span<Sum> sums) {
+    sums = sums.first(std::min(std::ssize(sums), step - i % step));
+    std::fill(sums.begin(), sums.end(), Sum());
+    add_neighbours(dst, i, sums);
+    sources(i, [&](Index position) { add_neighbours(src, position, sums); });
+    return std::ssize(sums);
+  };
+  if (answer.summation) answer.summation->neighbours = neighbours;
+  return {answer};
 }
 
 const Registration<Op> registration({.name = "index_add",

@@ -9,20 +9,15 @@ Shape scale_shape(const Tensor& operand, bool split, Index groups, Index lines) 
   return operand.rank() == 3 ? Shape{groups, lines} : Shape{element_count({groups, lines})};
 }
 
-Answer rowwise(const Call& call, const GroupedProduct& product) {
+Answer rowwise(const Call& call, GroupedProduct product) {
   const Tensor& scale_a =
       call.input("scale_a", {DType::f32},
                  scale_shape(product.a(), product.splits_rows(), product.groups(), product.rows()));
   const Tensor& scale_b =
       call.input("scale_b", {DType::f32},
                  scale_shape(product.b(), product.splits_cols(), product.groups(), product.cols()));
-
-  const Index a_stride = product.splits_rows() ? 0 : product.rows();
-  const Index b_stride = product.splits_cols() ? 0 : product.cols();
-  return product.answer("out", DType::bf16, [=](Sum& sum, const GroupedProduct::Position& at) {
-    sum.scale_by(scale_a.value(at.group * a_stride + at.row));
-    sum.scale_by(scale_b.value(at.group * b_stride + at.col));
-  });
+  product.scale_sums(scale_a, scale_b);
+  return product.answer("out", DType::bf16);
 }
 
 /// Blocks of 1x128 tile the whole of a, and blocks of 128x128 the whole of b, as quantize_blockwise

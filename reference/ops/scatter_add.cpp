@@ -47,12 +47,14 @@ Answers reference(const Call& call) {
   const Index index_step = step_along(index, axis);
   const Index dst_step = step_along(dst, axis);
   if (count <= kLongestSearched && index.size() >= dst.size()) {
+    const Index src_step = step_along(src, axis);
     return {added_to(dst, src, [=](Index i, auto visit) {
       const Index row = i / dst_step % rows;
       const Index line = same_place(i - row * dst_step, dst, index);
       if (line == kOutside) return;
-      for (Index at = line; at < line + count * index_step; at += index_step) {
-        if (index.integer(at) == row) visit(same_place(at, index, src));
+      const Index first = same_place(line, index, src);
+      for (Index k = 0; k < count; ++k) {
+        if (index.integer(line + k * index_step) == row) visit(first + k * src_step);
       }
     })};
   }
@@ -61,9 +63,11 @@ Answers reference(const Call& call) {
         const Index line = at - at / index_step % count * index_step;
         return same_place(line, index, dst) + index.integer(at) * dst_step;
       }));
-  return {added_to(dst, src, [=](Index i, auto visit) {
+  const auto sources = [=](Index i, auto visit) {
     for (const auto& entry : targets->of(i)) visit(same_place(entry.second, index, src));
-  })};
+  };
+  return {added_to(dst, src, sources,
+                   [=](Index first, Index end) { return !targets->any_in(first, end - 1); })};
 }
 
 const Registration<Op> registration({.name = "scatter_add",

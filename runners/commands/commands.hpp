@@ -11,6 +11,7 @@ struct Options {
   std::vector<std::string> targets;
   std::vector<std::string> arch_files;
   std::string implementation = "builtin";
+  std::vector<std::string> implementations;  // side by side
   std::string python = "python3";
   std::vector<std::string> ops;
   std::vector<std::string> faults;
@@ -28,6 +29,7 @@ struct Options {
   std::string dump;
 
   std::string subject;  // an op, a case, a file of cases, or what to list
+  std::vector<std::string> subjects;
   std::vector<std::string> settings;
   std::string in;
   std::string got;
@@ -41,5 +43,6 @@ int eval_command(const Options& options);
 int check_command(const Options& options);
 int list_command(const Options& options);
 int audit_command(const Options& options);
+int bench_command(const Options& options);
 
 }  // namespace kcts

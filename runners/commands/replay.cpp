@@ -11,14 +11,10 @@ namespace {
 std::vector<Job> jobs_to_replay(const Options& options) {
   const Architectures architectures = load_architectures(options.arch_files);
   const std::string& subject = options.subject;
-  std::error_code ignored;
   std::vector<Case> cases;
   std::vector<Job> jobs;
-  if (!std::filesystem::exists(subject, ignored)) {
-    require(subject.find(':') != std::string::npos,
-            "'{}' is neither a file nor a case, which reads op:v1:key=value,key=value",
-            excerpt(subject));
-    cases = {Case::parse(subject)};
+  if (!is_file(subject)) {
+    cases = cases_named_by(subject);
   } else if (const std::string text = read_text_file(subject); !trim(text).starts_with('{')) {
     cases = parse_case_lines(text, subject);
   } else {

@@ -52,12 +52,7 @@ int run_command(const Options& options) {
   Triage triage(setup, expectations_of(options));
   const std::vector<Target> targets = targets_of(options, load_architectures(options.arch_files));
 
-  RunHeader header{"kcts " KCTS_VERSION ", compiler " __VERSION__,
-                   options.implementation,
-                   options.tier,
-                   options.shard,
-                   plan.seed,
-                   {}};
+  RunHeader header{kBuild, options.implementation, options.tier, options.shard, plan.seed, {}};
   for (const Target& target : targets)
     header.targets.emplace_back(target, Worker(setup, target).info());
   std::optional<ResultsFile> results;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "runners/commands/commands.hpp"
 #include "runners/supervisor/expectations.hpp"
 #include "runners/worker/devices.hpp"
@@ -9,6 +11,22 @@
 namespace kcts {
 
 // What the commands that run cases make of their shared options.
+
+inline constexpr const char* kBuild = "kcts " KCTS_VERSION ", compiler " __VERSION__;
+
+inline bool is_file(const std::string& subject) {
+  std::error_code ignored;
+  return std::filesystem::exists(subject, ignored);
+}
+
+/// A case's text, or the path of a file of cases.
+inline std::vector<Case> cases_named_by(const std::string& subject) {
+  if (is_file(subject)) return parse_case_lines(read_text_file(subject), subject);
+  require(subject.find(':') != std::string::npos,
+          "'{}' is neither a file nor a case, which reads op:v1:key=value,key=value",
+          excerpt(subject));
+  return {Case::parse(subject)};
+}
 
 inline WorkerSetup worker_setup(const Options& options) {
   return {.implementation = options.implementation,

@@ -1,6 +1,5 @@
 #include "runners/supervisor/results_file.hpp"
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -10,27 +9,13 @@ namespace kcts {
 namespace {
 
 using Json = nlohmann::ordered_json;
-namespace fs = std::filesystem;
 
 constexpr int kFormatVersion = 1;
 
 }  // namespace
 
-void make_folder(const std::string& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  require(!error, "cannot make the folder {}: {}", folder, error.message());
-}
-
 ResultsFile::ResultsFile(const std::string& folder, const RunHeader& header)
-    : path_(fs::path(folder) / "results.jsonl") {
-  make_folder(folder);
-  for (int number = 1; fs::exists(path_); ++number) {
-    const fs::path aside = fs::path(folder) / fmt::format("results.{}.jsonl", number);
-    if (!fs::exists(aside)) fs::rename(path_, aside);
-  }
-  file_.open(path_);
-  if (!file_) refuse("cannot write {}: {}", path_, std::strerror(errno));
+    : file_(folder, "results") {
   Json targets = Json::array();
   for (const auto& [target, info] : header.targets) {
     targets.push_back({{"target", target.text()},
@@ -39,25 +24,24 @@ ResultsFile::ResultsFile(const std::string& folder, const RunHeader& header)
                        {"arch", info.arch},
                        {"emulated", target.is_emulated()}});
   }
-  write(json_line({{"format", "kcts-results"},
-                   {"version", kFormatVersion},
-                   {"build", header.build},
-                   {"impl", header.implementation},
-                   {"tier", header.tier},
-                   {"seed", header.seed},
-                   {"shard", header.shard},
-                   {"targets", targets}}));
+  file_.write({{"format", "kcts-results"},
+               {"version", kFormatVersion},
+               {"build", header.build},
+               {"impl", header.implementation},
+               {"tier", header.tier},
+               {"seed", header.seed},
+               {"shard", header.shard},
+               {"targets", targets}});
 }
 
 void ResultsFile::append(const Job& job, const Result& result) {
-  Json record = {{"case", job.c.text()}, {"op", job.c.op()}, {"target", job.target.text()}};
-  to_json(record, result);
-  write(json_line(record));
+  file_.write(record_of(job, result));
 }
 
-void ResultsFile::write(const std::string& line) {
-  if (!(file_ << line << std::flush))
-    throw RunError(fmt::format("cannot write {}: {}", path_, std::strerror(errno)));
+Json record_of(const Job& job, const Result& result) {
+  Json record = {{"case", job.c.text()}, {"op", job.c.op()}, {"target", job.target.text()}};
+  to_json(record, result);
+  return record;
 }
 
 RecordedFailures parse_failures(const std::string& text, const std::string& path) {

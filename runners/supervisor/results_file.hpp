@@ -1,7 +1,6 @@
 #pragma once
 
-#include <fstream>
-
+#include "runners/supervisor/line_file.hpp"
 #include "runners/supervisor/pool.hpp"
 
 namespace kcts {
@@ -23,10 +22,7 @@ class ResultsFile {
   void append(const Job& job, const Result& result);
 
  private:
-  void write(const std::string& line);
-
-  std::string path_;
-  std::ofstream file_;
+  LineFile file_;
 };
 
 struct RecordedFailures {
@@ -37,7 +33,6 @@ struct RecordedFailures {
 
 RecordedFailures parse_failures(const std::string& text, const std::string& path);
 
-/// Makes a folder and its parents, or refuses.
-void make_folder(const std::string& folder);
+nlohmann::ordered_json record_of(const Job& job, const Result& result);
 
 }  // namespace kcts

@@ -149,7 +149,8 @@ Result Worker::run(const Case& c, const Request& request) {
   send({{"case", c.text()},
         {"threads", request.threads},
         {"explain", request.explain},
-        {"dump", request.dump}});
+        {"dump", request.dump},
+        {"bench", request.bench}});
   Result result;
   std::string script;
   bool running = false;

@@ -30,6 +30,7 @@ struct Request {
   bool explain = false;
   std::string dump = {};
   double timeout = 0;  // 0 for the setup's
+  bool bench = false;
 };
 
 /// A long-lived process that runs cases. When it crashes or hangs, that case's result says so, and

@@ -41,7 +41,8 @@ Buffer::Buffer(Device& device, std::string name, Tensor tensor, Layout layout, b
        .bytes = bytes(slots_),
        .usable = {bytes(lead_), bytes(lead_ + layout_.extent())},
        .filler = [this](size_t offset, std::span<std::byte> to) { fill(offset, to); },
-       .read_only = is_input});
+       .read_only = is_input,
+       .progression = progression()});
 }
 
 kcts_tensor Buffer::describe(DLDevice device) {
@@ -50,14 +51,46 @@ kcts_tensor Buffer::describe(DLDevice device) {
            dlpack_type(tensor_.dtype()), shape_.data(), strides_.data(), 0}};
 }
 
+std::optional<Progression> Buffer::progression() const {
+  const auto poison = static_cast<uint32_t>((poison_bits_ & 0xFF) * 0x01010101);
+  if (!is_input_)
+    return Progression{{0, slots_ * width_ / sizeof poison * sizeof poison}, poison, 0};
+  const std::optional<Bits> first = tensor_.counts_from();
+  if (!first || width_ != sizeof poison || !layout_.is_dense()) return std::nullopt;
+  return Progression{{lead_ * sizeof poison, (lead_ + layout_.extent()) * sizeof poison},
+                     static_cast<uint32_t>(*first),
+                     1};
+}
+
 template <class Visit>
-void Buffer::for_each_slot(Index first, Index end, Visit visit) const {
+void Buffer::for_each_run(Index first, Index end, Visit visit) const {
   const Index inner_first = std::clamp(lead_, first, end);
   const Index inner_end = std::clamp(lead_ + layout_.extent(), first, end);
-  for (Index slot = first; slot < inner_first; ++slot) visit(slot, Layout::kGap);
+  visit(first, Slice{Layout::kGap, inner_first - first});
   layout_.for_each(inner_first - lead_, inner_end - lead_,
-                   [&](Index position, Index element) { visit(position + lead_, element); });
-  for (Index slot = inner_end; slot < end; ++slot) visit(slot, Layout::kGap);
+                   [&](Index position, Slice slice) { visit(position + lead_, slice); });
+  visit(inner_end, Slice{Layout::kGap, end - inner_end});
+}
+
+void Buffer::write_initial(Slice slice, std::byte* to) const {
+  if (is_input_ && slice.first != Layout::kGap) return tensor_.read(slice, to);
+  std::memset(to, static_cast<int>(poison_bits_ & 0xFF), slice.count * width_);
+}
+
+void Buffer::check_unchanged(Index slot, Slice slice, const std::byte* bytes,
+                             Verdict& verdict) const {
+  const bool gap = slice.first == Layout::kGap;
+  std::array<std::byte, kLongestSlice * sizeof(Bits)> initial;
+  for (Index done = 0; done < slice.count && verdict.findings.empty(); done += kLongestSlice) {
+    Slice part = slice.part(done, kLongestSlice);
+    if (gap) part.first = Layout::kGap;
+    write_initial(part, initial.data());
+    const std::byte* now = bytes + done * width_;
+    if (std::memcmp(now, initial.data(), part.count * width_) == 0) continue;
+    const Index i =
+        (std::mismatch(now, now + part.count * width_, initial.data()).first - now) / width_;
+    verdict.findings.push_back(stray_write(slot + done + i, gap ? Layout::kGap : part.at(i)));
+  }
 }
 
 void Buffer::fill(size_t offset, std::span<std::byte> bytes) {
@@ -65,13 +98,10 @@ void Buffer::fill(size_t offset, std::span<std::byte> bytes) {
   const Index first = static_cast<Index>(offset) / width_;
   const Index count = std::ssize(bytes) / width_;
   const auto fill_piece = [&](Index start) {
-    const Index end = std::min(start + kPiece, count);
-    std::memset(&bytes[start * width_], static_cast<int>(poison_bits_ & 0xFF),
-                (end - start) * width_);
-    if (!is_input_) return;
-    for_each_slot(first + start, first + end, [&](Index slot, Index element) {
-      store_bits(&bytes[(slot - first) * width_], width_, initial_bits(element));
-    });
+    for_each_run(first + start, first + std::min(start + kPiece, count),
+                 [&](Index slot, Slice slice) {
+                   write_initial(slice, bytes.data() + (slot - first) * width_);
+                 });
   };
   if (count <= kPiece) return fill_piece(0);  // as when the emulator backs a page, on a small stack
 #pragma omp parallel for schedule(static)
@@ -112,13 +142,11 @@ Verdict Buffer::inspect(const OutputJudge* judge) {
       if (count == slots_a_piece && digests_.contains(first) && digests_[first] == digest_of(bytes))
         continue;
       tally_in_parallel(count, total, [&](Index from, Index to, OutputJudge::Tally& tally) {
-        for_each_slot(first + from, first + to, [&](Index slot, Index element) {
-          const Bits got = load_bits(bytes + (slot - first) * width_, width_);
-          if (judge != nullptr && element != Layout::kGap) {
-            judge->judge(element, got, tally);
-          } else if (got != initial_bits(element) && tally.verdict.findings.empty()) {
-            tally.verdict.findings.push_back(stray_write(slot, element));
-          }
+        for_each_run(first + from, first + to, [&](Index slot, Slice slice) {
+          const std::byte* got = bytes + (slot - first) * width_;
+          if (judge != nullptr && slice.first != Layout::kGap)
+            return judge->judge(slice, got, tally);
+          check_unchanged(slot, slice, got, tally.verdict);
         });
       });
     }

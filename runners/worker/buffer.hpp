@@ -26,12 +26,12 @@ class Buffer {
 
  private:
   void fill(size_t offset, std::span<std::byte> bytes);
-  /// Calls `visit(slot, element)` for each element-sized slot of the allocation in [first, end).
+  /// As Layout::for_each, over the element-sized slots of the allocation.
   template <class Visit>
-  void for_each_slot(Index first, Index end, Visit visit) const;
-  [[nodiscard]] Bits initial_bits(Index element) const {
-    return is_input_ && element != Layout::kGap ? tensor_.bits(element) : poison_bits_;
-  }
+  void for_each_run(Index first, Index end, Visit visit) const;
+  void write_initial(Slice slice, std::byte* to) const;
+  void check_unchanged(Index slot, Slice slice, const std::byte* bytes, Verdict& verdict) const;
+  [[nodiscard]] std::optional<Progression> progression() const;
   [[nodiscard]] Finding stray_write(Index slot, Index element) const;
 
   std::string name_;

@@ -1,12 +1,8 @@
 #include "runners/worker/execute.hpp"
 
-#include <deque>
 #include <filesystem>
 
-#include "cases/problem.hpp"
 #include "runners/safetensors.hpp"
-#include "runners/worker/buffer.hpp"
-#include "runners/worker/invocation.hpp"
 #include "tolerances/variants.hpp"
 
 namespace kcts {
@@ -25,103 +21,90 @@ void dump(const std::string& folder, const std::string& name, const Tensors& ten
                     {{"case", c.text()}});
 }
 
-class Execution {
- public:
-  Execution(Subject& subject, const Case& c, const ExecuteOptions& options)
-      : subject_(subject), device_(*subject.device), case_(c), options_(options), problem_(c) {}
-
-  Result run() {
-    prepare();
-    std::vector<kcts_tensor> inputs;
-    std::vector<kcts_tensor> outputs;
-    for (Buffer& buffer : inputs_) inputs.push_back(buffer.describe(device_.dlpack_device));
-    for (Buffer& buffer : outputs_) outputs.push_back(buffer.describe(device_.dlpack_device));
-    options_.on_running(true);
-    Invocation invocation(device_, subject_.target, case_.integer("grid"));
-    if (options_.explain) invocation.on_script = options_.on_script;
-    Result result =
-        invocation.run(*subject_.plugin, case_.op(), problem_.call().attributes, inputs, outputs);
-    options_.on_running(false);
-    if (device_.ran_to_end() && !result.has(Kind::error)) judge(result);
-    std::stable_sort(result.findings.begin(), result.findings.end(),
-                     [](auto& a, auto& b) { return a.kind < b.kind; });
-    if (!result.findings.empty()) result.status = Status::fail;
-    return result;
-  }
-
- private:
-  void prepare() {
-    if (!problem_.is_large()) problem_.store_inputs();
-    if (!options_.dump.empty()) {
-      require(problem_.bytes() <= kMostHostBytes,
-              "--dump is for cases of up to {} bytes; this one has {}", kMostHostBytes,
-              problem_.bytes());
-      Tensors expected;
-      for (const Answer& answer : problem_.answers()) expected.emplace(answer.name, answer.value);
-      dump(options_.dump, "inputs", problem_.call().inputs, case_);
-      dump(options_.dump, "expected", expected, case_);
-    }
-    if (subject_.plugin->offers(case_.op().c_str()) == 0)
-      throw Unsupported("the op is not offered");
-    device_.begin_case(problem_.seed(), problem_.is_large());
-    if (problem_.is_large() && static_cast<size_t>(problem_.bytes()) > device_.free_bytes()) {
-      throw Unsupported(fmt::format("needs {} bytes of device memory; {} are free",
-                                    problem_.bytes(), device_.free_bytes()));
-    }
-    const auto place = [&](std::deque<Buffer>& buffers, const std::string& name,
-                           const Tensor& tensor) {
-      buffers.emplace_back(device_, name, tensor, problem_.layout(name, tensor.shape()),
-                           &buffers == &inputs_, poison_for(problem_.seed()));
-    };
-    for (const auto& [name, tensor] : problem_.call().inputs) place(inputs_, name, tensor);
-    for (const Answer& answer : problem_.answers()) place(outputs_, answer.name, answer.value);
-  }
-
-  void judge(Result& result) {
-    Call call = problem_.call();
-    if (!result.sampled && problem_.bytes() <= kMostHostBytes) {
-      for (Buffer& buffer : outputs_) call.observed.emplace(buffer.name(), buffer.download());
-      dump(options_.dump, "actual", call.observed, case_);
-    }
-    const Answers answers = problem_.op().reference(call);
-    Verdict verdict;
-    for (size_t i = 0; i < answers.size(); ++i) {
-      const OutputJudge judge(answers[i],
-                              tolerance_for(case_.op(), call.attributes, answers[i], device_.arch),
-                              outputs_[i].poison_bits());
-      verdict.merge(outputs_[i].inspect(&judge));
-    }
-    for (Buffer& buffer : inputs_) verdict.merge(buffer.inspect(nullptr));
-
-    const bool may_explain = options_.explain && !problem_.is_large() && !verdict.findings.empty();
-    if (may_explain) add_matching_variant(problem_.op(), call, device_.arch, verdict);
-    result.findings.insert(result.findings.end(), verdict.findings.begin(), verdict.findings.end());
-    result.judged = verdict.judged;
-    result.conservative = verdict.conservative;
-    result.bound_share = verdict.bound_share;
-    result.aggregate_share = verdict.aggregate_share;
-    if (result.findings.empty() && verdict.is_weak()) {
-      result.status = Status::weak;
-      result.reason = kWeakReason;
-    }
-  }
-
-  Subject& subject_;
-  Device& device_;
-  const Case& case_;
-  const ExecuteOptions& options_;
-  Problem problem_;
-  std::deque<Buffer> inputs_;
-  std::deque<Buffer> outputs_;
-};
-
 }  // namespace
 
-Result execute(Subject& subject, const Case& c, const ExecuteOptions& options) {
-  try {
-    return Execution(subject, c, options).run();
-  } catch (const Unsupported& unsupported) {
-    return Result::of(Status::unsupported, unsupported.what());
+Execution::Execution(Subject& subject, const Case& c, const ExecuteOptions& options)
+    : subject_(subject),
+      device_(*subject.device),
+      case_(c),
+      options_(options),
+      problem_(c),
+      invocation_(device_, subject.target, c.integer("grid")) {
+  if (options_.explain) invocation_.on_script = options_.on_script;
+  if (!problem_.is_large()) problem_.store_inputs();
+  if (!options_.dump.empty()) {
+    require(problem_.bytes() <= kMostHostBytes,
+            "--dump is for cases of up to {} bytes; this one has {}", kMostHostBytes,
+            problem_.bytes());
+    Tensors expected;
+    for (const Answer& answer : problem_.answers()) expected.emplace(answer.name, answer.value);
+    dump(options_.dump, "inputs", problem_.call().inputs, case_);
+    dump(options_.dump, "expected", expected, case_);
+  }
+  if (subject_.plugin->offers(case_.op().c_str()) == 0) throw Unsupported("the op is not offered");
+  device_.begin_case(problem_.seed(), problem_.is_large());
+  if (problem_.is_large() && static_cast<size_t>(problem_.bytes()) > device_.free_bytes()) {
+    throw Unsupported(fmt::format("needs {} bytes of device memory; {} are free", problem_.bytes(),
+                                  device_.free_bytes()));
+  }
+  const auto place = [&](std::deque<Buffer>& buffers, const std::string& name,
+                         const Tensor& tensor) {
+    buffers.emplace_back(device_, name, tensor, problem_.layout(name, tensor.shape()),
+                         &buffers == &inputs_, poison_for(problem_.seed()));
+  };
+  for (const auto& [name, tensor] : problem_.call().inputs) place(inputs_, name, tensor);
+  for (const Answer& answer : problem_.answers()) place(outputs_, answer.name, answer.value);
+}
+
+Result Execution::call(Stopwatch* stopwatch) {
+  std::vector<kcts_tensor> inputs;
+  std::vector<kcts_tensor> outputs;
+  for (Buffer& buffer : inputs_) inputs.push_back(buffer.describe(device_.dlpack_device));
+  for (Buffer& buffer : outputs_) outputs.push_back(buffer.describe(device_.dlpack_device));
+  options_.on_running(true, problem_.is_large());
+  invocation_.stopwatch = stopwatch;
+  Result result =
+      invocation_.run(*subject_.plugin, case_.op(), problem_.call().attributes, inputs, outputs);
+  options_.on_running(false, problem_.is_large());
+  if (!result.findings.empty()) result.status = Status::fail;
+  return result;
+}
+
+Result Execution::test() {
+  Result result = call();
+  if (device_.ran_to_end() && !result.has(Kind::error)) judge(result);
+  std::stable_sort(result.findings.begin(), result.findings.end(),
+                   [](auto& a, auto& b) { return a.kind < b.kind; });
+  if (!result.findings.empty()) result.status = Status::fail;
+  return result;
+}
+
+void Execution::judge(Result& result) {
+  Call call = problem_.call();
+  if (!result.sampled && problem_.bytes() <= kMostHostBytes) {
+    for (Buffer& buffer : outputs_) call.observed.emplace(buffer.name(), buffer.download());
+    dump(options_.dump, "actual", call.observed, case_);
+  }
+  const Answers answers = problem_.op().reference(call);
+  Verdict verdict;
+  for (size_t i = 0; i < answers.size(); ++i) {
+    const OutputJudge judge(answers[i],
+                            tolerance_for(case_.op(), call.attributes, answers[i], device_.arch),
+                            outputs_[i].poison_bits());
+    verdict.merge(outputs_[i].inspect(&judge));
+  }
+  for (Buffer& buffer : inputs_) verdict.merge(buffer.inspect(nullptr));
+
+  const bool may_explain = options_.explain && !problem_.is_large() && !verdict.findings.empty();
+  if (may_explain) add_matching_variant(problem_.op(), call, device_.arch, verdict);
+  result.findings.insert(result.findings.end(), verdict.findings.begin(), verdict.findings.end());
+  result.judged = verdict.judged;
+  result.conservative = verdict.conservative;
+  result.bound_share = verdict.bound_share;
+  result.aggregate_share = verdict.aggregate_share;
+  if (result.findings.empty() && verdict.is_weak()) {
+    result.status = Status::weak;
+    result.reason = kWeakReason;
   }
 }
 

@@ -44,6 +44,7 @@ std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
 
 const kcts_plugin& load_implementation(const std::string& name) {
   if (name == "builtin") return *builtin_plugin();
+  if (name == "portable") return *portable_plugin();
   if (name == "vendor") return load_library("libkcts_vendor.so");  // found beside the program
   if (name.find('/') != std::string::npos || is_library_name(name)) {
     require(std::filesystem::exists(name), "the plug-in {} does not exist", name);
@@ -52,10 +53,10 @@ const kcts_plugin& load_implementation(const std::string& name) {
   std::vector<std::string> known = {"builtin"};
   for (const Fault& fault : faults()) {
     known.push_back("faulty:" + fault.name);
-    if (known.back() == name) return *builtin_plugin(fault.name);
+    if (known.back() == name) return *portable_plugin(fault.name);
   }
   if (!name.starts_with("faulty"))
-    known = {"builtin", "faulty:NAME", "vendor", "torch", "PATH.so", "PATH.py"};
+    known = {"builtin", "portable", "faulty:NAME", "vendor", "torch", "PATH.so", "PATH.py"};
   refuse_unknown("implementation", name, known);
 }
 

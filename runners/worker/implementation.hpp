@@ -14,7 +14,7 @@ inline bool is_library_name(const std::string& path) {
   return path.ends_with(".so") || path.find(".so.", path.rfind('/') + 1) != std::string::npos;
 }
 
-/// Loads `builtin`, `faulty:NAME` or the path of a shared library.
+/// Loads `builtin`, `portable`, `faulty:NAME`, `vendor` or the path of a shared library.
 const kcts_plugin& load_implementation(const std::string& name);
 
 /// The ops that it offers, each with its constraints.

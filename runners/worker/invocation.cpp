@@ -38,16 +38,30 @@ auto Invocation::shielded(Work work) -> decltype(work()) {
 void* Invocation::allocate(const void* contents, size_t bytes) {
   const auto* source = static_cast<const std::byte*>(contents);
   const bool is_upload = source != nullptr;
-  const auto filler = [copy = is_upload ? std::vector(source, source + bytes)
-                                        : std::vector<std::byte>()](size_t offset,
-                                                                    std::span<std::byte> to) {
-    if (copy.empty()) return std::fill(to.begin(), to.end(), std::byte{0xFF});
-    std::copy_n(&copy[offset], to.size(), to.begin());
+  const std::string name = fmt::format("{} {}", is_upload ? "upload" : "scratch", allocated_);
+  if (allocated_ == allocations_.size()) allocations_.emplace_back();
+  Allocation& made = allocations_[allocated_++];
+  // A repeated call gets its memory back, as from a caching allocator.
+  const std::span contents_now(source, is_upload ? bytes : 0);
+  if (made.memory && made.bytes == bytes && std::ranges::equal(made.upload, contents_now)) {
+    return made.memory->address();
+  }
+  made = {bytes, {contents_now.begin(), contents_now.end()}, nullptr};
+  const auto filler = [&made](size_t offset, std::span<std::byte> to) {
+    if (made.upload.empty()) return std::fill(to.begin(), to.end(), std::byte{0xFF});
+    std::copy_n(&made.upload[offset], to.size(), to.begin());
   };
-  const std::string name =
-      fmt::format("{} {}", is_upload ? "upload" : "scratch", allocations_.size());
-  allocations_.push_back(device_.allocate({name, bytes, {0, bytes}, filler, is_upload, is_upload}));
-  return allocations_.back()->address();
+  MemoryPlan plan{name, bytes, {0, bytes}, filler, is_upload, is_upload};
+  if (!is_upload) plan.progression = {{0, bytes / sizeof(uint32_t) * sizeof(uint32_t)}, ~0U, 0};
+  made.memory = device_.allocate(plan);
+  return made.memory->address();
+}
+
+bool Invocation::launch(const kcts_launch& launch) {
+  if (launch.name != nullptr && std::count(kernels_.begin(), kernels_.end(), launch.name) == 0) {
+    kernels_.emplace_back(launch.name);
+  }
+  return device_.launch(launch);
 }
 
 Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
@@ -77,16 +91,25 @@ Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
       },
       .launch =
           [](const kcts_call* c, const kcts_launch* launch) {
-            return of(c).shielded([&] { return of(c).device_.launch(*launch); }) ? KCTS_OK
-                                                                                 : KCTS_ERROR;
+            return of(c).shielded([&] { return of(c).launch(*launch); }) ? KCTS_OK : KCTS_ERROR;
           },
-      .runner = this};
+      .runner = this,
+      .timed =
+          [](const kcts_call* c, int begins) {
+            Stopwatch* watch = of(c).stopwatch;
+            if (watch == nullptr) return;
+            of(c).shielded([&] { return begins != 0 ? watch->start() : watch->stop(), true; });
+          }};
   if (on_script && plugin.size > offsetof(kcts_plugin, reproduce) && plugin.reproduce != nullptr) {
     if (const char* script = plugin.reproduce(&call)) on_script(script);
   }
+  allocated_ = 0;
+  call.timed(&call, 1);
   const kcts_status status = plugin.run(&call);
+  call.timed(&call, 0);
 
   Result result;
+  result.kernels = kernels_;
   result.findings = device_.finish();
   result.sampled = device_.was_sampled();
   if (result.findings.empty() && error_) std::rethrow_exception(error_);

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <optional>
+#include <deque>
 
 #include "cases/case.hpp"
 #include "device/backends/device.hpp"
 #include "runners/result.hpp"
 #include "runners/target.hpp"
+#include "runners/worker/stopwatch.hpp"
 
 namespace kcts {
 
-/// The runner's side of the plug-in ABI, for one call.
+/// The runner's side of the plug-in ABI, for one call, which may be repeated.
 class Invocation {
  public:
   /// `grid`, unless 0, is the largest grid that the implementation is told it may launch.
@@ -21,10 +22,19 @@ class Invocation {
 
   /// If set, is given the script with which the implementation would show this call failing.
   std::function<void(const char*)> on_script;
+  /// If set, times each call.
+  Stopwatch* stopwatch = nullptr;
 
  private:
+  struct Allocation {
+    size_t bytes;
+    std::vector<std::byte> upload;
+    std::unique_ptr<Memory> memory;
+  };
+
   static Invocation& of(const kcts_call* call) { return *static_cast<Invocation*>(call->runner); }
   void* allocate(const void* contents, size_t bytes);
+  bool launch(const kcts_launch& launch);
   /// Keeps exceptions out of the plug-in's frames, and throws them again after it returns.
   template <class Work>
   auto shielded(Work work) -> decltype(work());
@@ -33,7 +43,9 @@ class Invocation {
   kcts_target target_{};
   std::string message_;
   std::exception_ptr error_;
-  std::vector<std::unique_ptr<Memory>> allocations_;
+  std::vector<std::string> kernels_;
+  std::deque<Allocation> allocations_;
+  size_t allocated_ = 0;  // in this call
 };
 
 }  // namespace kcts

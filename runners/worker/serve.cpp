@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "cases/problem.hpp"
+#include "runners/worker/benchmark.hpp"
 #include "runners/worker/devices.hpp"
 #include "runners/worker/execute.hpp"
 #include "runners/worker/implementation.hpp"
@@ -79,12 +79,18 @@ void serve_on(Channel& channel, const kcts_plugin* own) {
   for (Json request = channel.receive(); !request.is_null(); request = channel.receive()) {
     omp_set_num_threads(request["threads"]);
     const Case c = Case::parse(request["case"].get<std::string>());
-    const bool large = Problem(c).is_large();
-    const auto on_running = [&](bool running) {
+    const auto on_running = [&](bool running, bool large) {
       channel.send({{"running", running}, {"large", large}});
     };
     const auto on_script = [&](const char* script) { channel.send({{"script", script}}); };
-    Json reply = execute(subject, c, {request["explain"], request["dump"], on_running, on_script});
+    const ExecuteOptions options{request["explain"], request["dump"], on_running, on_script};
+    Json reply;
+    try {
+      reply = request.value("bench", false) ? benchmark(subject, c, options)
+                                            : Execution(subject, c, options).test();
+    } catch (const Unsupported& unsupported) {
+      reply = Result::of(Status::unsupported, unsupported.what());
+    }
     if (!device.is_usable()) reply["restart"] = true;
     channel.send(reply);
   }

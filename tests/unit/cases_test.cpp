@@ -46,13 +46,21 @@ TEST(Layout, VisitsEachElementWhereItsStridesSay) {
       const Layout layout(shape, name);
       const Shape& strides = layout.strides();
       Index visited = 0;
-      layout.for_each(0, layout.extent(), [&](Index position, Index i) {
-        if (i == Layout::kGap) return;
+      const auto visit = [&](Index position, Index i) {
         ++visited;
         EXPECT_EQ(position, i / shape[2] / shape[1] * strides[0] +
                                 i / shape[2] % shape[1] * strides[1] + i % shape[2] * strides[2]);
         EXPECT_EQ(position, layout.position_of(i));
-      });
+      };
+      Index next = 0;
+      for (const Index end : {layout.extent() / 3, layout.extent()}) {
+        layout.for_each(next, end, [&](Index position, Slice slice) {
+          EXPECT_EQ(position, std::exchange(next, next + slice.count));
+          for (Index i = 0; slice.first != Layout::kGap && i < slice.count; ++i)
+            visit(position + i, slice.at(i));
+        });
+        EXPECT_EQ(next, end);
+      }
       EXPECT_EQ(visited, element_count(shape)) << name;
     }
   }

@@ -39,9 +39,11 @@ class Mapped:
     def arguments(self, values: dict[str, Any]) -> dict[str, Any]:
         return {name: values.get(name) for name in inspect.signature(self.function).parameters}
 
-    def results(self, values: dict[str, Any]) -> Outputs:
+    def results(self, values: dict[str, Any], call: Call) -> Outputs:
+        arguments = self.arguments(values)
         try:
-            return self.function(**self.arguments(values))
+            with call.timed():
+                return self.function(**arguments)
         except torch.cuda.OutOfMemoryError as error:
             raise Unsupported("PyTorch has no room for its own results") from error
         except Exception as error:
@@ -68,7 +70,7 @@ class Candidates(list[Mapped]):
 
     def run(self, call: Call) -> None:
         values = _values(call)
-        results = self.choose(values).results(values)
+        results = self.choose(values).results(values, call)
         for name in call.outputs:
             stem, _, member = name.partition(".")
             result = results[stem][int(member)] if member else results[stem]
@@ -157,6 +159,8 @@ def _values(call: Call) -> dict[str, Any]:
     for stem in {name.partition(".")[0] for name in call.inputs + call.outputs}:
         members = call.members(stem)
         values[stem] = [*map(call.torch, members)] if members else call.torch(stem)
+    if call.op == "group_index_select_backward":
+        values["rows"] = values["rows"].cpu()  # sizes, which a program has on the host
     return values
 
 

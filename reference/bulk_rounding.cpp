@@ -1,0 +1,187 @@
+// The loops here have no branches, only choices between values, so that compilers vectorise them.
+#include "reference/bulk_rounding.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "reference/vectorised.hpp"
+
+namespace kcts {
+namespace {
+
+constexpr int32_t kMagnitudeBits = 0x7FFFFFFF;
+constexpr int32_t kInfinityBits = 0x7F800000;
+constexpr int32_t kNanBits = 0x7FC00000;
+constexpr int32_t kNever = -1;  // equal to no code
+
+int32_t bits_of(float value) { return std::bit_cast<int32_t>(value); }
+float float_of(int32_t bits) { return std::bit_cast<float>(bits); }
+
+/// A format as seen from f32. Codes have no sign.
+struct Coding {
+  explicit Coding(DType dtype) {
+    const Format& format = format_of(dtype);
+    const bool ieee = format.specials == Specials::ieee;
+    shift = 23 - format.mantissa_bits;
+    sign_shift = 31 - format.exponent_bits - format.mantissa_bits;
+    rebias = (127 - format.bias) << 23;
+    mask = static_cast<int32_t>(format.magnitude_mask());
+    largest = static_cast<int32_t>(format.largest_finite());
+    infinity = ieee ? largest + 1 : kNever;
+    lone_nan = is_fnuz(dtype) ? mask + 1 : kNever;
+    nan = static_cast<int32_t>(encode(dtype, std::numeric_limits<double>::quiet_NaN()));
+    overflow = ieee ? infinity : nan;
+    if (rebias == 0) return;  // its subnormals are f32's, and need no care
+    least_normal = 1 << format.mantissa_bits;
+    least_subnormal = static_cast<float>(decode(dtype, 1));
+  }
+
+  [[nodiscard]] float widen(int32_t bits) const {
+    const int32_t code = bits & mask;
+    const int32_t small = bits_of(static_cast<float>(code) * least_subnormal);
+    const int32_t finite = code < least_normal ? small : (code << shift) + rebias;
+    const int32_t special = code == infinity ? kInfinityBits : kNanBits;
+    const int32_t sign = (bits << sign_shift) & ~kMagnitudeBits;
+    return float_of(bits == lone_nan ? kNanBits : sign | (code > largest ? special : finite));
+  }
+
+  /// For a format that is narrower than f32.
+  [[nodiscard]] int32_t narrow(float value, int32_t if_too_large, int32_t if_infinite) const {
+    const int32_t given = bits_of(value) & kMagnitudeBits;
+    const int32_t magnitude = std::min(given, kInfinityBits);
+    const int32_t odd = (magnitude >> shift) & 1;
+    const int32_t normal = (magnitude + odd + ((1 << (shift - 1)) - 1 - rebias)) >> shift;
+    // The last place of `coarse` is the least subnormal, so adding it rounds as the format does.
+    const float coarse = least_subnormal * 0x1p23F;
+    const int32_t small = bits_of(float_of(magnitude) + coarse) - bits_of(coarse);
+    int32_t code = magnitude < (least_normal << shift) + rebias ? small : normal;
+    code = code > largest ? if_too_large : code;
+    code = given == kInfinityBits ? if_infinite : code;
+    code = given > kInfinityBits ? nan : code;
+    const int32_t sign = (bits_of(value) >> sign_shift) & ~mask;
+    return code == (lone_nan == kNever ? kNever : 0) ? 0 : sign | code;
+  }
+
+  int32_t shift;
+  int32_t sign_shift;
+  int32_t rebias;
+  int32_t mask;
+  int32_t largest;
+  int32_t infinity;
+  int32_t lone_nan;  // FNUZ's, with its sign
+  int32_t nan;
+  int32_t overflow;
+  int32_t least_normal = 0;
+  float least_subnormal = 0;
+};
+
+const Coding& coding_of(DType dtype) {
+  static const std::vector<Coding> all(kCastTypes.begin(), kCastTypes.end());
+  return all[static_cast<size_t>(dtype)];
+}
+
+template <class Word>
+Word word_at(const std::byte* words, size_t i) {
+  Word word;
+  std::memcpy(&word, words + i * sizeof word, sizeof word);
+  return word;
+}
+
+template <class Word>
+void widen_all(const Coding& coding, const std::byte* from, std::span<float> values) {
+  vectorised([=] {
+    const Coding local = coding;
+    float* const to = values.data();
+    const std::byte* const words = from;
+    for (size_t i = 0, count = values.size(); i < count; ++i) {
+      to[i] = local.widen(word_at<Word>(words, i));
+    }
+  });
+}
+
+template <class Word>
+void narrow_all(const Coding& coding, std::span<const float> values, Saturation saturation,
+                std::byte* to) {
+  vectorised([=] {
+    const Coding local = coding;
+    const int32_t if_too_large = saturation == Saturation::none ? local.overflow : local.largest;
+    const int32_t if_infinite = saturation == Saturation::all ? local.largest : local.overflow;
+    const float* const from = values.data();
+    std::byte* const words = to;
+    for (size_t i = 0, count = values.size(); i < count; ++i) {
+      const auto word = static_cast<Word>(local.narrow(from[i], if_too_large, if_infinite));
+      std::memcpy(words + i * sizeof word, &word, sizeof word);
+    }
+  });
+}
+
+/// An inexact value gets the odd one of its two neighbours, which is never a tie of a narrower
+/// format. So rounding that again is the same as rounding once.
+float rounded_to_odd(double value) {
+  const auto nearest = static_cast<float>(value);
+  const double excess = std::fabs(nearest) - std::fabs(value);
+  const int32_t toward_zero = bits_of(nearest) - static_cast<int32_t>(excess > 0);
+  return float_of(toward_zero | static_cast<int32_t>(std::fabs(excess) > 0));
+}
+
+template <class Real>
+void encode_f32(std::span<const Real> values, Saturation saturation, std::byte* to) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    auto word = std::bit_cast<uint32_t>(static_cast<float>(values[i]));
+    if ((word & kMagnitudeBits) >= kInfinityBits) word = encode(DType::f32, values[i], saturation);
+    std::memcpy(to + i * sizeof word, &word, sizeof word);
+  }
+}
+
+template <class Word>
+bool same_words(const Coding& coding, const std::byte* one, const std::byte* other, size_t count) {
+  Word differences = 0;
+  vectorised([=, &differences] {
+    const auto mask = static_cast<Word>(coding.mask);
+    const auto last_number = static_cast<Word>(std::max(coding.largest, coding.infinity));
+    Word found = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const Word x = word_at<Word>(one, i);
+      const Word y = word_at<Word>(other, i);
+      found |= std::min<Word>(x & mask, y & mask) > last_number ? 0 : x ^ y;
+    }
+    differences = found;
+  });
+  return differences == 0;
+}
+
+}  // namespace
+
+void decode_all(DType dtype, const std::byte* from, std::span<float> values) {
+  if (is_fp8(dtype)) return widen_all<uint8_t>(coding_of(dtype), from, values);
+  if (dtype != DType::f32) return widen_all<uint16_t>(coding_of(dtype), from, values);
+  std::copy_n(from, values.size_bytes(), std::as_writable_bytes(values).data());
+}
+
+void encode_all(DType dtype, std::span<const float> values, Saturation saturation, std::byte* to) {
+  if (dtype == DType::f32) return encode_f32(values, saturation, to);
+  if (is_fp8(dtype)) return narrow_all<uint8_t>(coding_of(dtype), values, saturation, to);
+  narrow_all<uint16_t>(coding_of(dtype), values, saturation, to);
+}
+
+void encode_all(DType dtype, std::span<const double> values, Saturation saturation, std::byte* to) {
+  if (dtype == DType::f32) return encode_f32(values, saturation, to);
+  std::array<float, 512> odd;
+  for (size_t done = 0; done < values.size(); done += odd.size()) {
+    const size_t count = std::min(odd.size(), values.size() - done);
+    vectorised([count, from = &values[done], rounded = odd.data()] {
+      for (size_t i = 0; i < count; ++i) rounded[i] = rounded_to_odd(from[i]);
+    });
+    encode_all(dtype, std::span(odd.data(), count), saturation, to + done * format_of(dtype).bytes);
+  }
+}
+
+bool same_numbers(DType dtype, const std::byte* one, const std::byte* other, size_t count) {
+  if (is_fp8(dtype)) return same_words<uint8_t>(coding_of(dtype), one, other, count);
+  if (dtype != DType::f32) return same_words<uint16_t>(coding_of(dtype), one, other, count);
+  return same_words<uint32_t>(coding_of(dtype), one, other, count);
+}
+
+}  // namespace kcts
