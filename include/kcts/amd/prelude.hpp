@@ -30,10 +30,13 @@
 #define blockDim KCTS_TRIPLE(KCTS_BLOCK_SIZE)
 #define gridDim KCTS_TRIPLE(KCTS_GRID_SIZE)
 
-#ifdef __GFX9__
+// Clang 17 takes only a ballot of the wave's own width.
+#if defined(__GFX8__) || defined(__GFX9__)
 inline constexpr int warpSize = 64;
+#define KCTS_BALLOT __builtin_amdgcn_ballot_w64
 #else
 inline constexpr int warpSize = 32;
+#define KCTS_BALLOT __builtin_amdgcn_ballot_w32
 #endif
 
 KCTS_AMD void __syncthreads() {
@@ -49,9 +52,7 @@ KCTS_AMD void __syncwarp(uint64_t /*mask*/ = 0) {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-KCTS_AMD uint64_t __ballot_sync(uint64_t mask, bool vote) {
-  return __builtin_amdgcn_ballot_w64(vote) & mask;
-}
+KCTS_AMD uint64_t __ballot_sync(uint64_t mask, bool vote) { return KCTS_BALLOT(vote) & mask; }
 
 KCTS_AMD int __lane_id() {
   const unsigned low = __builtin_amdgcn_mbcnt_lo(~0U, 0);
@@ -110,12 +111,18 @@ KCTS_AMD T atomicCAS(T* address, Expected expected, Value value) {
 KCTS_AMD int __popcll(uint64_t x) { return __builtin_popcountll(x); }
 KCTS_AMD int __ffsll(int64_t x) { return __builtin_ffsll(x); }
 KCTS_AMD int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
-KCTS_AMD float fmaxf(float a, float b) { return __builtin_fmaxf(a, b); }
-KCTS_AMD float fminf(float a, float b) { return __builtin_fminf(a, b); }
 KCTS_AMD float fabsf(float x) { return __builtin_fabsf(x); }
 KCTS_AMD float expf(float x) { return __builtin_expf(x); }
 KCTS_AMD bool isnan(float x) { return __builtin_isnan(x) != 0; }
 KCTS_AMD bool isinf(float x) { return __builtin_isinf(x) != 0; }
+
+// Kernels count on +0 being above -0, which C leaves open for the built-ins.
+KCTS_AMD float fmaxf(float a, float b) {
+  return a == b ? (__builtin_signbit(a) != 0 ? b : a) : __builtin_fmaxf(a, b);
+}
+KCTS_AMD float fminf(float a, float b) {
+  return a == b ? (__builtin_signbit(a) != 0 ? a : b) : __builtin_fminf(a, b);
+}
 
 // Kernels are built with -ffp-contract=off, and HIP's division is correctly rounded by default.
 KCTS_AMD float __fadd_rn(float a, float b) { return a + b; }
