@@ -31,3 +31,12 @@ target_compile_definitions(sound_plugin PRIVATE kcts_plugin_entry=sound_plugin)
 target_link_libraries(sound_plugin PUBLIC kcts::headers)
 add_library(troubled_plugin MODULE plugins/troubled.c)
 target_link_libraries(troubled_plugin PRIVATE sound_plugin)
+
+if(KCTS_HIP AND KCTS_HIP_INCLUDE)
+  add_library(fake_hip_runtime MODULE hip/fake_runtime.cpp)
+  target_include_directories(fake_hip_runtime SYSTEM PRIVATE ${KCTS_HIP_INCLUDE})
+  target_compile_definitions(fake_hip_runtime PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
+  target_link_libraries(fake_hip_runtime PRIVATE sound_plugin)
+  set_target_properties(fake_hip_runtime PROPERTIES OUTPUT_NAME amdhip64 CXX_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY fake_rocm/lib)
+endif()

@@ -3,33 +3,49 @@
 #include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 
+#include <cstdlib>
+
 #include "device/backends/gpu.hpp"
 #include "support/registry.hpp"
 
 namespace kcts {
 namespace {
 
-void* load_runtime() {
+struct Runtime {
+  void* library = nullptr;
+  std::string trouble;  // why one that is installed did not load
+};
+
+Runtime load_runtime() {
   // A runtime that an implementation has loaded already is the one that knows its pointers. After
   // that, newest first: Debian's old one may be installed beside a ROCm that knows newer cards.
-  const std::array names = {"libamdhip64.so.7", "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so",
-                            "libamdhip64.so.5", "libamdhip64.so"};
-  for (const int only_if_loaded : {RTLD_NOLOAD, 0}) {
-    for (const char* name : names) {
-      if (void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL | only_if_loaded)) return library;
-    }
+  std::vector<std::string> names = {"libamdhip64.so.7", "libamdhip64.so.6",
+                                    "/opt/rocm/lib/libamdhip64.so", "libamdhip64.so.5",
+                                    "libamdhip64.so"};
+  if (const char* root = std::getenv("ROCM_PATH"); root != nullptr && *root != '\0')
+    names.insert(names.begin(), fmt::format("{}/lib/libamdhip64.so", root));
+  for (const std::string& name : names) {
+    if (void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD)) return {library, ""};
   }
-  return nullptr;
+  std::string trouble;
+  for (const std::string& name : names) {
+    if (void* library = dlopen(name.c_str(), RTLD_NOW)) return {library, ""};
+    const std::string error = dlerror();
+    if (trouble.empty() && !error.starts_with(name + ": cannot open")) trouble = error;
+  }
+  return {nullptr, trouble};
 }
 
-void* runtime_library() {
-  static void* const library = load_runtime();
-  return library;
+const Runtime& runtime() {
+  static const Runtime loaded = load_runtime();
+  return loaded;
 }
 
 void* runtime_symbol(const char* name) {
-  if (runtime_library() == nullptr) throw RunError("there is no HIP runtime (libamdhip64.so)");
-  void* symbol = dlsym(runtime_library(), name);
+  if (!runtime().trouble.empty())
+    throw RunError("the HIP runtime does not load: " + runtime().trouble);
+  if (runtime().library == nullptr) throw RunError("there is no HIP runtime (libamdhip64.so)");
+  void* symbol = dlsym(runtime().library, name);
   if (symbol == nullptr)
     throw RunError(
         fmt::format("the HIP runtime is older than this build's headers: it lacks {}", name));
@@ -50,10 +66,14 @@ void check(hipError_t error, const char* call) {
   if (error != hipSuccess) throw RunError(fmt::format("{}: {}", call, error_text(error)));
 }
 
+/// For an error that the worker outlives. ROCm 7 keeps it until it is read, so an implementation
+/// that checks its next launch with hipGetLastError would take the blame.
+void forget_error() { static_cast<void>(KCTS_HIP(hipGetLastError)()); }
+
 /// Without a card or its driver, runtimes answer with one error or another.
 int count_gpus() {
   int count = 0;
-  return runtime_library() != nullptr && KCTS_HIP(hipGetDeviceCount)(&count) == hipSuccess ? count
+  return runtime().library != nullptr && KCTS_HIP(hipGetDeviceCount)(&count) == hipSuccess ? count
                                                                                            : 0;
 }
 
@@ -105,7 +125,11 @@ class HipGpu : public Gpu {
   std::byte* allocate_bytes(size_t bytes) override {
     void* address = nullptr;
     const hipError_t error = KCTS_HIP(hipMalloc)(&address, bytes);
-    if (error != hipErrorOutOfMemory) check(error, "hipMalloc");
+    if (error == hipErrorOutOfMemory) {
+      forget_error();
+      return nullptr;
+    }
+    check(error, "hipMalloc");
     return static_cast<std::byte*>(address);
   }
 
@@ -139,8 +163,10 @@ class HipGpu : public Gpu {
     if (module == nullptr) KCTS_CHECK(hipModuleLoadData, &module, image);
     hipFunction_t function = nullptr;
     const hipError_t error = KCTS_HIP(hipModuleGetFunction)(&function, module, launch.name);
-    if (error == hipErrorNotFound)
+    if (error == hipErrorNotFound) {
+      forget_error();
       throw Unsupported(fmt::format("the kernel {} is not for {}", launch.name, arch.name));
+    }
     check(error, "hipModuleGetFunction");
     return function;
   }
@@ -159,7 +185,7 @@ class HipGpu : public Gpu {
          launch.name);
   }
 
-  // A bad address makes the runtime abort the process, which the supervisor reports as a crash.
+  // On a bad address ROCm 7 returns an error. Earlier ones abort, which is reported as a crash.
   void synchronise() override { note(KCTS_HIP(hipDeviceSynchronize)(), "a kernel"); }
 
   void note(hipError_t error, const char* kernel) {

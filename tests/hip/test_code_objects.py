@@ -31,9 +31,10 @@ HAVE = {
 }
 
 
-def llvm(tool, option, arch):
+def llvm(tool, options, arch):
     program = Path(CMAKE_CACHE["KCTS_HIP_COMPILER"]).resolve().with_name(tool)
-    return subprocess.check_output([program, option, BUILD / f"hip/{arch}.hsaco"], text=True)
+    command = [program, *options.split(), BUILD / f"hip/{arch}.hsaco"]
+    return subprocess.check_output(command, text=True)
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
@@ -59,6 +60,13 @@ def test_metadata(arch):
 def test_native_instructions_are_used_where_they_exist(arch):
     code = llvm("llvm-objdump", "-d", arch)
     assert {name for name in HAVE if name in code} == {name for name in HAVE if arch in HAVE[name]}
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_kernels_start_with_subnormals_kept_and_rounding_to_nearest(arch):
+    descriptors = llvm("llvm-objdump", "-D -j .rodata", arch)
+    modes = re.findall(r"amdhsa_float_(denorm|round)_mode_\w+ (\d)", descriptors)
+    assert set(modes) == {("denorm", "3"), ("round", "0")}
 
 
 def test_no_card_exits_3():

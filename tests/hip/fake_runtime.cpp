@@ -1,0 +1,135 @@
+// A HIP runtime whose device memory is the host's and whose kernels do nothing, with ROCm 7's way
+// of keeping errors. It is also a plug-in that uses that runtime. The variable TROUBLE says what
+// goes wrong, on outputs of three rows or more.
+#include <hip/hip_runtime_api.h>
+#include <kcts/plugin.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+extern "C" const kcts_plugin* sound_plugin();
+
+namespace {
+
+hipError_t last_error = hipSuccess;
+bool faulted = false;
+bool full = false;
+
+bool is(std::string_view trouble) { return trouble == std::getenv("TROUBLE"); }
+
+hipError_t answer(hipError_t error) {
+  if (faulted) error = hipErrorIllegalAddress;
+  if (error != hipSuccess) last_error = error;
+  return error;
+}
+
+kcts_status run(const kcts_call* call) {
+  if (hipGetLastError() != hipSuccess) {
+    call->explain(call, "an error was waiting");
+    return KCTS_ERROR;
+  }
+  const bool troubled = call->outputs[0].tensor.shape[0] >= 3;
+  full = troubled && is("full");
+  const bool has_room = call->scratch(call, 1) != nullptr;
+  full = false;
+  if (!has_room) return KCTS_ERROR;
+
+  const kcts_image images[] = {{"gfx942", "code"}, {nullptr, nullptr}};
+  kcts_launch launch{};
+  launch.size = sizeof launch;
+  launch.name = troubled && is("no-kernel") ? "absent" : "present";
+  launch.images = images;
+  launch.file = __FILE__;
+  std::fill_n(launch.grid, 3, 1);
+  std::fill_n(launch.block, 3, 1);
+  launch.grid[0] = troubled && is("wraps") ? (1 << 24) + 1 : 1;
+  launch.block[0] = 256;
+  if (call->launch(call, &launch) != KCTS_OK) return KCTS_ERROR;
+  faulted = troubled && is("bad-address");
+
+  kcts_target target = *call->target;
+  target.kind = "cpu";
+  kcts_call on_host = *call;
+  on_host.target = &target;
+  return sound_plugin()->run(&on_host);
+}
+
+}  // namespace
+
+const kcts_plugin* kcts_plugin_entry() {
+  static kcts_plugin plugin = *sound_plugin();
+  plugin.run = run;
+  return &plugin;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-named-parameter)
+hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
+const char* hipGetErrorString(hipError_t) { return "fake trouble"; }
+hipError_t hipSetDevice(int) { return answer(hipSuccess); }
+hipError_t hipDeviceSynchronize() { return answer(hipSuccess); }
+
+hipError_t hipGetDeviceCount(int* count) {
+  *count = is("no-card") ? 0 : 1;
+  return answer(*count == 0 ? hipErrorNoDevice : hipSuccess);
+}
+
+hipError_t hipRuntimeGetVersion(int* version) {
+  *version = 70'251'831;
+  return answer(hipSuccess);
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
+  *properties = {};
+  std::strcpy(properties->name, "Fake");
+  std::strcpy(properties->gcnArchName, is("other-card") ? "gfx1030" : "gfx942:sramecc+:xnack-");
+  properties->warpSize = 64;
+  properties->sharedMemPerBlock = 65536;
+  properties->maxThreadsPerBlock = 1024;
+  std::fill_n(properties->maxThreadsDim, 3, 1024);
+  std::fill_n(properties->maxGridSize, 3, INT32_MAX);
+  return answer(hipSuccess);
+}
+
+hipError_t hipMemGetInfo(size_t* free, size_t* total) {
+  *free = *total = size_t{1} << 30;
+  return answer(hipSuccess);
+}
+
+hipError_t hipMalloc(void** address, size_t bytes) {
+  if (full) return answer(hipErrorOutOfMemory);
+  *address = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
+  return answer(hipSuccess);
+}
+
+hipError_t hipHostMalloc(void** address, size_t bytes, unsigned) {
+  return hipMalloc(address, bytes);
+}
+
+hipError_t hipFree(void* address) {
+  std::free(address);
+  return answer(hipSuccess);
+}
+
+hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind) {
+  std::memcpy(to, from, bytes);
+  return answer(hipSuccess);
+}
+
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
+  *module = static_cast<hipModule_t>(const_cast<void*>(image));
+  return answer(hipSuccess);
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
+  *function = reinterpret_cast<hipFunction_t>(module);
+  return answer(std::string_view(name) == "absent" ? hipErrorNotFound : hipSuccess);
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned,
+                                 unsigned, unsigned, hipStream_t, void**, void**) {
+  return answer(hipSuccess);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-named-parameter)

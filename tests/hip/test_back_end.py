@@ -1,0 +1,63 @@
+"""The HIP back end's handling of a runtime's answers, on a fake one."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, kcts, records
+
+ROCM = BUILD / "tests/fake_rocm"
+RUNTIME = ROCM / "lib/libamdhip64.so"
+pytestmark = pytest.mark.skipif(not RUNTIME.exists(), reason="built without the HIP back end")
+
+
+def run(trouble, *arguments, status):
+    environment = os.environ | {"ROCM_PATH": str(ROCM), "TROUBLE": trouble}
+    return kcts("run", "--target", "hip:0", *arguments, status=status, env=environment)
+
+
+def outcomes(trouble, folder, status):
+    run(trouble, "--impl", RUNTIME, "--cases", 20, "--out", folder, status=status)
+    return [case.get("kind", case["status"]) for case in records(folder)[1]]
+
+
+def test_results_record_the_card_and_the_version(tmp_path):
+    assert "pass" in outcomes("none", tmp_path, status=0)
+    (target,) = records(tmp_path)[0]["targets"]
+    assert (target["arch"], target["driver"]) == ("gfx942", "ROCm HIP 7.2.51831")
+    assert target["device"] == "Fake (gfx942:sramecc+:xnack-)"
+
+
+@pytest.mark.parametrize(
+    ("trouble", "outcome", "status"),
+    [
+        ("full", "unsupported", 0),
+        ("no-kernel", "unsupported", 0),
+        ("wraps", "launch-limit", 1),
+        ("bad-address", "out-of-bounds", 1),
+    ],
+)
+def test_trouble_costs_only_its_cases(trouble, outcome, status, tmp_path):
+    sound = outcomes("none", tmp_path / "sound", status=0)
+    troubled = outcomes(trouble, tmp_path / "troubled", status)
+    assert {now for before, now in zip(sound, troubled, strict=True) if now != before} == {outcome}
+    assert "pass" in troubled[troubled.index(outcome) :]
+
+
+def test_no_card_exits_3():
+    assert "finds no AMD GPU" in run("no-card", status=3)
+
+
+def test_no_code_for_the_card_exits_3():
+    report = run("other-card", status=3)
+    assert "not built for gfx1030; add it to CMAKE_HIP_ARCHITECTURES" in report
+
+
+@pytest.mark.skipif(Path("/opt/rocm").exists(), reason="that runtime would load")
+def test_a_runtime_that_does_not_load_says_why(tmp_path):
+    for suffix in ["", ".5", ".6", ".7"]:
+        (tmp_path / f"libamdhip64.so{suffix}").write_text("damaged")
+    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path), "ROCM_PATH": ""}
+    report = kcts("run", "--target", "hip:0", status=3, env=environment)
+    assert f"does not load: {tmp_path}/libamdhip64.so.7" in report
