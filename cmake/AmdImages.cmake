@@ -10,19 +10,33 @@ if(NOT KCTS_HIP_INCLUDE)
   return()
 endif()
 target_sources(kcts_device_objects PRIVATE backends/hip.cpp)
-set_source_files_properties(backends/hip.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${KCTS_HIP_INCLUDE}"
-                            COMPILE_DEFINITIONS "__HIP_PLATFORM_AMD__;__HIP_DISABLE_CPP_FUNCTIONS__")
-if(KCTS_HIP_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
-  set_property(SOURCE backends/hip.cpp PROPERTY COMPILE_OPTIONS "")
+# Naming the system's own folder again would break the standard library's #include_next.
+set(hip_includes "")
+if(NOT KCTS_HIP_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  set(hip_includes -isystem ${KCTS_HIP_INCLUDE})
 endif()
+set_source_files_properties(backends/hip.cpp PROPERTIES COMPILE_OPTIONS "${hip_includes}"
+                            COMPILE_DEFINITIONS "__HIP_PLATFORM_AMD__;__HIP_DISABLE_CPP_FUNCTIONS__")
 
 find_program(KCTS_HIP_COMPILER NAMES amdclang++ clang++-22 clang++-21 clang++-20 clang++-19 clang++
              HINTS ${rocm_roots} PATH_SUFFIXES bin llvm/bin)
-# Early versions of this header have no OCP types.
-set(fp8_header ${KCTS_HIP_INCLUDE}/hip/amd_detail/amd_hip_fp8.h)
-if(KCTS_HIP_COMPILER AND EXISTS ${fp8_header})
-  file(STRINGS ${fp8_header} ocp_types REGEX "__HIP_E4M3 ")
-  string(LENGTH "${ocp_types}" has_hip_fp8)
+
+# Whether hip_fp8.h compiles as HIP, only as C++ or not at all depends on its version and on the
+# compiler's. None may break the build, so try it.
+if(KCTS_HIP_COMPILER AND EXISTS ${KCTS_HIP_INCLUDE}/hip/hip_fp8.h)
+  foreach(language "-xhip;--offload-host-only;-nogpulib;--rocm-path=${KCTS_HIP_INCLUDE}/.." "-D__HIP_PLATFORM_AMD__")
+    set(hip_fp8_command ${KCTS_HIP_COMPILER} ${language} -std=c++20 -fPIC ${kernel_includes}
+                        ${hip_includes} -idirafter ${KCTS_DLPACK_INCLUDE})
+    execute_process(COMMAND ${hip_fp8_command} -fsyntax-only ${CMAKE_CURRENT_SOURCE_DIR}/vendor/hip_cast.cpp
+                    RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+    if(status EQUAL 0)
+      set(has_hip_fp8 ON)
+      break()
+    endif()
+  endforeach()
+  if(NOT has_hip_fp8)
+    message(STATUS "Building --impl vendor without hip_fp8.h: ${KCTS_HIP_COMPILER} cannot compile its mapping")
+  endif()
 endif()
 
 set(architectures ${CMAKE_HIP_ARCHITECTURES})
