@@ -230,6 +230,7 @@ Tensor index_list(const std::string& pattern, DType dtype, Index count, Index ro
     });
   }
   require(pattern == "random", "there is no index pattern '{}'", pattern);
+  if (std::has_single_bit<Bits>(rows)) return of([=](Index i) { return mix(key, i) & (rows - 1); });
   return of([=](Index i) { return mix(key, i) % rows; });
 }
 

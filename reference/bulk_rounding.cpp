@@ -32,7 +32,6 @@ struct Coding {
     infinity = ieee ? largest + 1 : kNever;
     lone_nan = is_fnuz(dtype) ? mask + 1 : kNever;
     nan = static_cast<int32_t>(encode(dtype, std::numeric_limits<double>::quiet_NaN()));
-    overflow = ieee ? infinity : nan;
     if (rebias == 0) return;  // its subnormals are f32's, and need no care
     least_normal = 1 << format.mantissa_bits;
     least_subnormal = static_cast<float>(decode(dtype, 1));
@@ -41,27 +40,28 @@ struct Coding {
   [[nodiscard]] float widen(int32_t bits) const {
     const int32_t code = bits & mask;
     const int32_t small = bits_of(static_cast<float>(code) * least_subnormal);
-    const int32_t finite = code < least_normal ? small : (code << shift) + rebias;
+    const int32_t finite = code < least_normal ? small : value_of(code);
     const int32_t special = code == infinity ? kInfinityBits : kNanBits;
     const int32_t sign = (bits << sign_shift) & ~kMagnitudeBits;
     return float_of(bits == lone_nan ? kNanBits : sign | (code > largest ? special : finite));
   }
 
-  /// For a format that is narrower than f32.
-  [[nodiscard]] int32_t narrow(float value, int32_t if_too_large, int32_t if_infinite) const {
-    const int32_t given = bits_of(value) & kMagnitudeBits;
-    const int32_t magnitude = std::min(given, kInfinityBits);
-    const int32_t odd = (magnitude >> shift) & 1;
-    const int32_t normal = (magnitude + odd + ((1 << (shift - 1)) - 1 - rebias)) >> shift;
-    // The last place of `coarse` is the least subnormal, so adding it rounds as the format does.
-    const float coarse = least_subnormal * 0x1p23F;
-    const int32_t small = bits_of(float_of(magnitude) + coarse) - bits_of(coarse);
-    int32_t code = magnitude < (least_normal << shift) + rebias ? small : normal;
-    code = code > largest ? if_too_large : code;
-    code = given == kInfinityBits ? if_infinite : code;
-    code = given > kInfinityBits ? nan : code;
-    const int32_t sign = (bits_of(value) >> sign_shift) & ~mask;
-    return code == (lone_nan == kNever ? kNever : 0) ? 0 : sign | code;
+  /// The code of an f32 magnitude that is at most `value_of(largest + 1)`, in the low bits.
+  template <bool kHasF32Range>
+  [[nodiscard]] int32_t narrow(int32_t magnitude) const {
+    if (kHasF32Range) return (magnitude + 0x7FFF + ((magnitude >> 16) & 1)) >> 16;
+    const int32_t lowest_binade = rebias + (1 << 23);
+    const int32_t binade = std::max(magnitude & kInfinityBits, lowest_binade);
+    // The last place of this power of two is the format's step in that binade. So adding it rounds
+    // as the format does, and leaves the number of steps in the low bits.
+    const int32_t steps = bits_of(float_of(magnitude) + float_of(binade + (shift << 23)));
+    return steps + (binade >> shift) - (lowest_binade >> shift);
+  }
+
+  /// The bits of the f32 that a normal code stands for, or would if it were not special.
+  [[nodiscard]] int32_t value_of(int32_t code) const { return (code << shift) + rebias; }
+  [[nodiscard]] int32_t sign_of(int32_t f32_bits) const {
+    return (f32_bits >> sign_shift) & (mask + 1);
   }
 
   int32_t shift;
@@ -72,7 +72,6 @@ struct Coding {
   int32_t infinity;
   int32_t lone_nan;  // FNUZ's, with its sign
   int32_t nan;
-  int32_t overflow;
   int32_t least_normal = 0;
   float least_subnormal = 0;
 };
@@ -101,18 +100,38 @@ void widen_all(const Coding& coding, const std::byte* from, std::span<float> val
   });
 }
 
-template <class Word>
+/// In every format, the code after the largest is what overflow gives: infinity or NaN.
+template <class Word, bool kHasF32Range>
 void narrow_all(const Coding& coding, std::span<const float> values, Saturation saturation,
                 std::byte* to) {
   vectorised([=] {
     const Coding local = coding;
-    const int32_t if_too_large = saturation == Saturation::none ? local.overflow : local.largest;
-    const int32_t if_infinite = saturation == Saturation::all ? local.largest : local.overflow;
     const float* const from = values.data();
-    std::byte* const words = to;
-    for (size_t i = 0, count = values.size(); i < count; ++i) {
-      const auto word = static_cast<Word>(local.narrow(from[i], if_too_large, if_infinite));
+    const size_t count = values.size();
+    const auto put = [words = to](size_t i, int32_t bits) {
+      const auto word = static_cast<Word>(bits);
       std::memcpy(words + i * sizeof word, &word, sizeof word);
+    };
+    const int32_t limit = local.value_of(local.largest + (saturation == Saturation::none ? 1 : 0));
+    const int32_t unsigned_up_to =
+        local.lone_nan == kNever ? kNever : bits_of(local.least_subnormal / 2);
+    int32_t greatest = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const int32_t magnitude = bits_of(from[i]) & kMagnitudeBits;
+      const int32_t sign =
+          local.sign_of(bits_of(from[i])) & -static_cast<int32_t>(magnitude > unsigned_up_to);
+      greatest = std::max(greatest, magnitude);
+      put(i, sign | local.narrow<kHasF32Range>(std::min(magnitude, limit)));
+    }
+    if (greatest < kInfinityBits) return;
+    const int32_t infinite = local.largest + (saturation == Saturation::all ? 0 : 1);
+    const std::byte* const done = to;
+    for (size_t i = 0; i < count; ++i) {
+      const int32_t magnitude = bits_of(from[i]) & kMagnitudeBits;
+      const int32_t special =
+          local.sign_of(bits_of(from[i])) | (magnitude == kInfinityBits ? infinite : local.nan);
+      const int32_t finite = word_at<Word>(done, i);
+      put(i, magnitude < kInfinityBits ? finite : special);
     }
   });
 }
@@ -162,8 +181,10 @@ void decode_all(DType dtype, const std::byte* from, std::span<float> values) {
 
 void encode_all(DType dtype, std::span<const float> values, Saturation saturation, std::byte* to) {
   if (dtype == DType::f32) return encode_f32(values, saturation, to);
-  if (is_fp8(dtype)) return narrow_all<uint8_t>(coding_of(dtype), values, saturation, to);
-  narrow_all<uint16_t>(coding_of(dtype), values, saturation, to);
+  const Coding& coding = coding_of(dtype);
+  if (dtype == DType::bf16) return narrow_all<uint16_t, true>(coding, values, saturation, to);
+  if (dtype == DType::f16) return narrow_all<uint16_t, false>(coding, values, saturation, to);
+  narrow_all<uint8_t, false>(coding, values, saturation, to);
 }
 
 void encode_all(DType dtype, std::span<const double> values, Saturation saturation, std::byte* to) {

@@ -99,6 +99,16 @@ void Tensor::read(Slice slice, float* to) const {
   }
 }
 
+std::span<const float> Tensor::values(Slice slice, float* room) const {
+  const auto count = static_cast<size_t>(slice.count);
+  if (data_ && dtype_ == DType::f32 && slice.step == 1 &&
+      reinterpret_cast<uintptr_t>(data_.get()) % alignof(float) == 0) {
+    return {reinterpret_cast<const float*>(data_.get()) + slice.first, count};
+  }
+  read(slice, room);
+  return {room, count};
+}
+
 Tensor Tensor::with_slices(SliceFormula slices) const {
   Tensor view = *this;
   view.slices_ = std::make_shared<const SliceFormula>(std::move(slices));

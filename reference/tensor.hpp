@@ -110,6 +110,8 @@ class Tensor {
   void read(Slice slice, std::byte* to) const;
   /// The same as values, for a type that is within f32.
   void read(Slice slice, float* to) const;
+  /// A slice's values: where they are held as f32 already, or else in `room`.
+  [[nodiscard]] std::span<const float> values(Slice slice, float* room) const;
   /// Set for a tensor that `counting` made.
   [[nodiscard]] std::optional<Bits> counts_from() const { return counts_from_; }
 

@@ -17,9 +17,8 @@ Answers reference(const Call& call) {
   const Saturation saturation = saturation_of(call.attributes);
   const Tensor y(to, x.shape(), [=](Index i) { return encode(to, x.value(i), saturation); });
   const auto in_bulk = [=](Slice slice, std::byte* bytes) {
-    std::array<float, kLongestSlice> values;
-    x.read(slice, values.data());
-    encode_all(to, std::span(values.data(), slice.count), saturation, bytes);
+    std::array<float, kLongestSlice> room;
+    encode_all(to, x.values(slice, room.data()), saturation, bytes);
   };
   return {{"y", y.with_slices(in_bulk)}};
 }

@@ -25,6 +25,42 @@ void require_within(const Tensor& index, const Tensor& other, const char* name, 
           to_string(index.shape()), axis, to_string(other.shape()), name);
 }
 
+/// Looks along the line of `index` that could send something to each element.
+Answer by_search(const Tensor& dst, const Tensor& index, const Tensor& src, size_t axis) {
+  const Index dst_step = step_along(dst, axis);
+  // Calls `visit(row, place in index, place in src)` for each element of the line.
+  const auto search = [=, rows = dst.dim(axis), count = index.dim(axis),
+                       index_step = step_along(index, axis),
+                       src_step = step_along(src, axis)](Index i, auto visit) {
+    const Index row = i / dst_step % rows;
+    const Index line = same_place(i - row * dst_step, dst, index);
+    if (line == kOutside) return;
+    const Index first = same_place(line, index, src);
+    for (Index k = 0; k < count; ++k) visit(row, line + k * index_step, first + k * src_step);
+  };
+  Answer answer = added_to(dst, src, [=](Index i, auto visit) {
+    search(i, [&](Index row, Index in_index, Index in_src) {
+      if (index.integer(in_index) == row) visit(in_src);
+    });
+  });
+  if (axis + 1 == dst.rank() || index.shape().back() != dst.shape().back() || !answer.summation)
+    return answer;
+  answer.summation->neighbours = [=, width = dst.shape().back()](Index i, std::span<Sum> sums) {
+    const Index count = std::min(std::ssize(sums), width - i % width);
+    std::fill_n(sums.begin(), count, Sum());
+    add_neighbours(dst, i, sums.first(count));
+    std::array<float, kLongestSlice> values;
+    search(i, [&](Index row, Index in_index, Index in_src) {
+      src.read({in_src, count}, values.data());
+      for (Index j = 0; j < count; ++j) {
+        if (index.integer(in_index + j) == row) sums[j].add({values[j], std::fabs(values[j])});
+      }
+    });
+    return count;
+  };
+  return answer;
+}
+
 /// Each element of `index` sends the element of `src` with its coordinates to the element of `dst`
 /// with the same ones, but for the index along the axis. The rest of `src` is not used.
 Answers reference(const Call& call) {
@@ -44,20 +80,10 @@ Answers reference(const Call& call) {
   require_indices(index, "index", rows);
 
   const Index count = index.dim(axis);
+  if (count <= kLongestSearched && index.size() >= dst.size())
+    return {by_search(dst, index, src, axis)};
   const Index index_step = step_along(index, axis);
   const Index dst_step = step_along(dst, axis);
-  if (count <= kLongestSearched && index.size() >= dst.size()) {
-    const Index src_step = step_along(src, axis);
-    return {added_to(dst, src, [=](Index i, auto visit) {
-      const Index row = i / dst_step % rows;
-      const Index line = same_place(i - row * dst_step, dst, index);
-      if (line == kOutside) return;
-      const Index first = same_place(line, index, src);
-      for (Index k = 0; k < count; ++k) {
-        if (index.integer(line + k * index_step) == row) visit(first + k * src_step);
-      }
-    })};
-  }
   const auto targets =
       std::make_shared<Occurrences>(Tensor(DType::i64, index.shape(), [=](Index at) {
         const Index line = at - at / index_step % count * index_step;

@@ -122,11 +122,17 @@ void expect_sum_as_defined(const Summation& summation, Index element, const Sum&
 }
 
 TEST_P(FastPaths, GiveTheSumsOfTheTerms) {
-  for (const char* op :
-       {"scaled_grouped_mm", "grouped_mm", "index_add", "group_index_select_backward"}) {
+  for (const char* op : {"scaled_grouped_mm", "grouped_mm", "index_add", "scatter_add",
+                         "group_index_select_backward"}) {
     for (Index number = 0; number < 30; ++number) {
       Case c = draw_case(op, 2, number, 1 << 14, std::nullopt);
       if (c.op() == "scaled_grouped_mm") c = c.with({{"scaling", "rowwise"}});  // terms as they are
+      if (c.op() == "scatter_add")
+        c = c.with({{"count", "7"},
+                    {"rows", "3"},
+                    {"rank", "3"},
+                    {"dim", std::to_string(number % 2)},
+                    {"dst_extra", "0"}});
       SCOPED_TRACE(c.text());
       const Problem problem(c);
       const Answer& answer = problem.answers().front();
