@@ -62,6 +62,7 @@ endif()
 if(NOT KCTS_HIP_COMPILER)
   message(FATAL_ERROR "AMD code needs ROCm's Clang or LLVM's: install one, or set KCTS_HIP_COMPILER")
 endif()
+set(KCTS_PROFILES "" CACHE STRING "Absolute paths of profiles, which give native paths to new AMD architectures")
 add_executable(kcts-amd-flags amd_flags.cpp)
 target_link_libraries(kcts-amd-flags PRIVATE kcts_architectures)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/hip)
@@ -73,14 +74,14 @@ foreach(arch IN LISTS architectures)
   # Version 4 of the code object format is the newest that every ROCm 5 loads.
   add_custom_command(
     OUTPUT ${stem}.hsaco
-    COMMAND kcts-amd-flags ${arch} ${stem}.options
+    COMMAND kcts-amd-flags ${arch} ${stem}.options ${KCTS_PROFILES}
     COMMAND ${KCTS_HIP_COMPILER} -x hip --offload-arch=${arch} --offload-device-only --no-gpu-bundle-output
             -nogpuinc -nogpulib -mcode-object-version=4 -std=c++20 -O2 -ffp-contract=off -Wall -Wextra
             -Wno-unused-function -Wno-unused-const-variable $<$<BOOL:${KCTS_WARNINGS_AS_ERRORS}>:-Werror>
             @${stem}.options ${kernel_includes} -include kcts/amd/prelude.hpp
             -Xclang -dependency-file -Xclang ${stem}.d -Xclang -MT -Xclang ${stem}.hsaco
             ${all_kernels} -o ${stem}.hsaco
-    DEPENDS ${all_kernels} kcts-amd-flags
+    DEPENDS ${all_kernels} kcts-amd-flags ${KCTS_PROFILES}
     DEPFILE ${stem}.d
     COMMENT "Building the kernels for ${arch}"
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -55,7 +55,7 @@ if(KCTS_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   target_sources(kcts_device_objects PRIVATE backends/cuda.cpp backends/cuda_driver.cpp)
   if(codes MATCHES "code=sm_90")
     set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/hopper.fatbin)
-    kcts_add_fatbin(${fatbin} ${CMAKE_CURRENT_SOURCE_DIR}/hopper/product_kernels.cu "Hopper alone" ${nvcc}
+    kcts_add_fatbin(${fatbin} ${CMAKE_CURRENT_SOURCE_DIR}/hopper/kernels.cu "Hopper alone" ${nvcc}
                     -gencode=arch=compute_90a,code=sm_90a)
     kcts_embed_file(hopper ${fatbin})
     set(hopper_entries "{\"cuda\", kcts_image_hopper}, ")

@@ -10,11 +10,12 @@ target_compile_features(kcts_emulator PUBLIC cxx_std_20)
 target_include_directories(kcts_emulator SYSTEM PRIVATE ${KCTS_LIBDW_INCLUDE})
 target_link_libraries(kcts_emulator PUBLIC kcts_headers kcts_architectures Boost::context PRIVATE ${KCTS_LIBDW} rt)
 
-kcts_add_registering_library(kcts_device backends/emulator.cpp backends/gpu.cpp builtin.cpp kernels/host.cpp)
+kcts_add_registering_library(kcts_device backends/emulator.cpp backends/gpu.cpp builtin.cpp kernels/host.cpp
+                             probe/emulated.cpp)
 target_link_libraries(kcts_device_objects PUBLIC kcts_emulator ${CMAKE_DL_LIBS})
 
 # The emulated build of an op's file also holds its launcher, for every target.
-file(GLOB kcts_op_sources CONFIGURE_DEPENDS ops/*.cu tuned/*.cu)
+file(GLOB kcts_op_sources CONFIGURE_DEPENDS ops/*.cu probe/*.cu tuned/*.cu)
 foreach(source IN LISTS kcts_op_sources)
   string(REGEX MATCH "([a-z]+/[^/]+)[.]cu$" name ${source})
   kcts_emulate_source(kcts_device_objects ${source} ${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_MATCH_1})

@@ -97,6 +97,26 @@ TileOperand GroupedProduct::b_lines(Index group, Range cols) const {
   return {b_, b_.rank() == 3 ? group * depth_ * cols_ : 0, cols, within(b_factor_, group)};
 }
 
+Index GroupedProduct::element(const Position& at) const {
+  return ((splits_rows() || splits_cols() ? 0 : at.group * rows_) + at.row) * cols_ + at.col;
+}
+
+std::vector<float> GroupedProduct::row_values(const Position& at) const {
+  const Range depth = extent(at.group).depth;
+  std::vector<float> values(depth.size());
+  a_.read({a_lines(at.group, {}).origin + at.row * depth_ + depth.first, depth.size()},
+          values.data());
+  return values;
+}
+
+std::vector<float> GroupedProduct::col_values(const Position& at) const {
+  const Range depth = extent(at.group).depth;
+  std::vector<float> values(depth.size());
+  b_.read({b_lines(at.group, {}).origin + depth.first * cols_ + at.col, depth.size(), cols_},
+          values.data());
+  return values;
+}
+
 Index GroupedProduct::neighbours(Index element, std::span<Sum> sums) const {
   const Position at = position(element);
   if (at.group == groups_) {
@@ -118,11 +138,9 @@ Index GroupedProduct::neighbours(Index element, std::span<Sum> sums) const {
     for (Sum& sum : sums) sum.underflow = term_error(sum, a_factor_ ? 3 : 1);
   }
   if (line_scales_) {
-    const double of_row =
-        line_scales_->first.value((splits_rows() ? 0 : at.group * rows_) + at.row);
+    const double of_row = line_scales_->first.value(row_scale(at));
     std::array<float, kTile> of_cols;
-    line_scales_->second.read({(splits_cols() ? 0 : at.group * cols_) + at.col, std::ssize(sums)},
-                              of_cols.data());
+    line_scales_->second.read({col_scale(at), std::ssize(sums)}, of_cols.data());
     for (size_t n = 0; n < sums.size(); ++n) {
       sums[n].scale_by(of_row);
       sums[n].scale_by(of_cols[n]);
@@ -136,11 +154,8 @@ void GroupedProduct::append_terms(const Position& at, std::vector<Term>& terms) 
   // A matrix unit truncates the unscaled products of one scale block. Zeros line the blocks up with
   // its intervals, and a power of two keeps the bits that it drops while overstating their weight.
   if (a_factor_) terms.insert(terms.end(), depth.first % kScaleBlock, Term{0, 0});
-  std::vector<float> row(depth.size());
-  std::vector<float> col(depth.size());
-  a_.read({a_lines(at.group, {}).origin + at.row * depth_ + depth.first, depth.size()}, row.data());
-  b_.read({b_lines(at.group, {}).origin + depth.first * cols_ + at.col, depth.size(), cols_},
-          col.data());
+  const std::vector<float> row = row_values(at);
+  const std::vector<float> col = col_values(at);
   double factor = 1;
   for (Index k = depth.first; k < depth.end; ++k) {
     if (k == depth.first || k % kScaleBlock == 0) {

@@ -45,14 +45,26 @@ class GroupedProduct {
 
   [[nodiscard]] Answer answer(const std::string& name, DType dtype) const;
 
- private:
   struct Extent {
     Range rows;
     Range depth;
     Range cols;
   };
-
   [[nodiscard]] Extent extent(Index group) const;
+  /// The inverse of `position`.
+  [[nodiscard]] Index element(const Position& at) const;
+  /// The row of a, and the column of b, whose products an element adds.
+  [[nodiscard]] std::vector<float> row_values(const Position& at) const;
+  [[nodiscard]] std::vector<float> col_values(const Position& at) const;
+  /// Where the scales of an element's row and column lie, as in scale_sums.
+  [[nodiscard]] Index row_scale(const Position& at) const {
+    return (splits_rows() ? 0 : at.group * rows_) + at.row;
+  }
+  [[nodiscard]] Index col_scale(const Position& at) const {
+    return (splits_cols() ? 0 : at.group * cols_) + at.col;
+  }
+
+ private:
   [[nodiscard]] TileOperand a_lines(Index group, Range rows) const;
   [[nodiscard]] TileOperand b_lines(Index group, Range cols) const;
   /// As Summation::neighbours.

@@ -1,5 +1,5 @@
 # What the command and the library share: a worker, and the judging of users' tensors.
-file(GLOB shared CONFIGURE_DEPENDS *.cpp worker/*.cpp)
+file(GLOB shared CONFIGURE_DEPENDS *.cpp probe/*.cpp worker/*.cpp)
 list(FILTER shared EXCLUDE REGEX "/(main|library)[.]cpp$")
 kcts_add_registering_library(kcts_worker ${shared})
 kcts_expose_folder(kcts_worker_objects)
@@ -11,11 +11,12 @@ kcts_precompile(kcts_worker_objects ../reference/op.hpp <filesystem>)
 target_sources(kcts_worker INTERFACE $<TARGET_OBJECTS:kcts_emulator>)
 
 # The program does not use the library, so that it can be copied to a GPU machine alone.
-file(GLOB supervisor CONFIGURE_DEPENDS commands/*.cpp supervisor/*.cpp)
+file(GLOB supervisor CONFIGURE_DEPENDS commands/*.cpp reports/*.cpp supervisor/*.cpp)
 add_executable(kcts main.cpp ${supervisor})
 add_executable(kcts::kcts ALIAS kcts)
 target_compile_definitions(kcts PRIVATE KCTS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kcts PRIVATE kcts_worker kcts_search CLI11::CLI11)
+kcts_embed(kcts embedded_style ${CMAKE_CURRENT_SOURCE_DIR}/reports/report.css)
 kcts_precompile(kcts supervisor/console.hpp <filesystem>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
 target_link_options(kcts PRIVATE LINKER:--dynamic-list=${exports})
@@ -34,4 +35,5 @@ set_target_properties(kcts_library PROPERTIES OUTPUT_NAME kcts EXPORT_NAME libra
 # These spend their time in the compiler, on JSON and option parsing, and not at run time.
 list(FILTER shared EXCLUDE REGEX "/(buffer|dlpack)[.]cpp$")
 set_source_files_properties(${shared} ${supervisor} PROPERTIES COMPILE_OPTIONS -O1)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+list(FILTER supervisor INCLUDE REGEX "/commands/|/reports/(html|junit|markdown)")
+set_source_files_properties(main.cpp ${supervisor} PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "support/text.hpp"
+#include "tolerances/prediction.hpp"
 #include "tolerances/variants.hpp"
 
 namespace kcts {
@@ -36,6 +37,20 @@ void Evaluation::set_outputs(const Tensors& outputs) {
     require_shape(output, answer.name, answer.value.shape());
     call_.observed.emplace(answer.name, output);
   }
+}
+
+Tensors Evaluation::predicted(const Architecture& arch) const {
+  return {{"out", predict(op_.name, call_, arch)}};
+}
+
+std::string Evaluation::model_note(const Architectures& architectures,
+                                   const std::string& arch) const {
+  std::vector<Architecture> candidates;
+  for (const auto& [name, entry] : architectures.all()) {
+    if (name == arch || (arch.empty() && entry.vendor != "cpu")) candidates.push_back(entry);
+  }
+  const std::string sentence = matching_model(op_.name, call_, candidates);
+  return sentence.empty() ? "" : "  " + sentence + "\n";
 }
 
 Evaluation::Judgement Evaluation::judge(const Architectures& architectures,

@@ -18,6 +18,12 @@ class Evaluation {
 
   [[nodiscard]] const Answers& answers() const { return answers_; }
 
+  /// The outputs as a matrix unit's model predicts them. Refuses if there is no such model.
+  [[nodiscard]] Tensors predicted(const Architecture& arch) const;
+  /// A line that says which model gives the outputs' bits, if any. An empty `arch` tries them all.
+  [[nodiscard]] std::string model_note(const Architectures& architectures,
+                                       const std::string& arch) const;
+
   struct Judgement {
     ExitStatus status;
     std::string text;

@@ -32,9 +32,17 @@ class CommandLine {
     run.add_option("--max-bytes", options_.most_bytes,
                    "Leave out large cases with more bytes of tensors, such as 512MiB")
         ->transform(CLI::AsSizeValue(false));
-    run.add_option("--shard", options_.shard, "Run part i of n, counted from 0: i/n");
+    run.add_option("--shard", options_.shard, "Run part i of n, counted from 0: i/n")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    run.add_flag("--spread", options_.spread,
+                 "Share the cases out among the targets, such as a node's GPUs");
+    run.add_option("--budget", options_.budget, "Start no case after this time, such as 90s or 5m")
+        ->transform(CLI::AsNumberWithUnit(
+            std::map<std::string, int64_t>{{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}))
+        ->check(CLI::Range(1, 100'000'000));
+    run.add_flag("--resume", options_.resume, "Go on with the run in --out, if there is one");
     add_repeated(run, "--corpus", options_.corpus_files, "A file of saved cases to replay first");
-    run.add_option("--out", options_.out, "A folder for results.jsonl");
+    run.add_option("--out", options_.out, "A folder for results.jsonl, junit.xml and summary.md");
     run.add_flag("--fail-fast", options_.fail_fast, "Stop at the first failure");
 
     CLI::App& replay = add("replay", "Run saved cases again", replay_command);
@@ -47,6 +55,10 @@ class CommandLine {
     CLI::App& eval = add("eval", "Write the reference's answer for your tensors", eval_command);
     add_tensor_options(eval);
     eval.add_option("--out", options_.out, "The safetensors file to write")->required();
+    eval.add_option(
+        "--arch", options_.arch,
+        "Predict the bits of this architecture's matrix unit, in place of the exact answer");
+    add_arch_files(eval);
 
     CLI::App& check = add("check", "Judge outputs that were computed elsewhere", check_command);
     add_tensor_options(check);
@@ -75,6 +87,12 @@ class CommandLine {
                  "As for run; the first is compared with the others");
     bench.add_option("--out", options_.out, "A folder for bench.jsonl");
 
+    CLI::App& probe = add("probe", "Measure a GPU by experiment", probe_command);
+    add_repeated(probe, "--target", options_.targets, "cuda:N, hip:N or emu:ARCH");
+    add_arch_files(probe);
+    probe.add_option("--out", options_.out, "The TOML profile to write");
+
+    add_results_commands();
     add("worker", "", [](const Options&) { return serve(nullptr), 0; }).group("");
   }
 
@@ -94,6 +112,39 @@ class CommandLine {
   }
 
  private:
+  void add_results_commands() {
+    CLI::App& merge = add("merge", "Join the shards of a run", merge_command);
+    merge.add_option("results", options_.subjects, "Each shard's folder, or its results.jsonl")
+        ->required();
+    merge.add_option("--out", options_.out, "A folder for the whole run")->required();
+
+    CLI::App& report = add("report", "Write a report on some runs", report_command);
+    report.add_option("results", options_.subjects, "Folders, or results.jsonl files")->required();
+    report.add_option(
+        "--out", options_.out,
+        "A .html, .md or .xml (JUnit) file; report.html beside the first results by default");
+
+    CLI::App& diff = add("diff", "Show what changed from one run to another", diff_command);
+    diff.add_option("results", options_.subjects, "Two folders, or results.jsonl files")
+        ->required()
+        ->expected(2);
+
+    CLI::App& draft = add("draft", "Draft expectations from a run's failures", draft_command);
+    draft.add_option("results", options_.subject, "A folder, or a results.jsonl")->required();
+    draft.add_option("--out", options_.out,
+                     "A TOML file to add them to, in place of printing them");
+    draft.add_option("--reason", options_.reason, "Their reason");
+
+    CLI::App& save = add("save", "Add failures to your own corpus", save_command);
+    save.add_option("case", options_.subjects, "Cases, or results whose shrunk failures to take")
+        ->required();
+    save.add_option("--corpus", options_.corpus_files, "The file to add them to")
+        ->required()
+        ->expected(1)
+        ->allow_extra_args(false);
+    save.add_option("--reason", options_.reason, "A comment to put above them");
+  }
+
   CLI::App& add(const std::string& name, const std::string& summary,
                 int (*command)(const Options&)) {
     commands_[name] = command;
@@ -106,7 +157,8 @@ class CommandLine {
   }
 
   void add_arch_files(CLI::App& app) {
-    add_repeated(app, "--arch-file", options_.arch_files, "A TOML file of more architectures");
+    add_repeated(app, "--profile,--arch-file", options_.arch_files,
+                 "A TOML file of architectures, such as `kcts probe` writes");
   }
 
   void add_targets(CLI::App& app) {
@@ -122,7 +174,7 @@ class CommandLine {
         "--impl", options_.implementation,
         "builtin (the default), portable, faulty:NAME, vendor, torch, or the path of a .so, a .py "
         "or a program");
-    app.add_option("--expect", options_.expect, "A TOML file of known failures");
+    add_repeated(app, "--expect", options_.expect_files, "A TOML file of known failures");
   }
 
   void add_selection_options(CLI::App& app) {

@@ -74,6 +74,8 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
   for (const Finding& finding : result.findings) {
     json["findings"].push_back({{"kind", name_of(finding.kind)}, {"evidence", finding.evidence}});
   }
+  if (const auto& map = result.map)
+    json["map"] = {{"output", map->output}, {"shape", map->shape}, {"cells", map->cells}};
   if (!result.script.empty()) json["script"] = result.script;
   if (!result.reason.empty()) json["reason"] = result.reason;
   if (result.sampled) json["sampled"] = true;
@@ -93,6 +95,9 @@ void from_json(const nlohmann::ordered_json& json, Result& result) {
     result.findings.push_back({parse_kind(finding.at("kind")), finding.at("evidence")});
   }
   result.shrunk = json.value("shrunk", "");
+  result.script = json.value("script", "");
+  if (json.contains("map"))
+    result.map = {json["map"].at("output"), json["map"].at("shape"), json["map"].at("cells")};
   result.reason = json.value("reason", "");
   result.sampled = json.value("sampled", false);
   result.conservative = json.value("conservative_bound", false);

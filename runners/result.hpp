@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/finding.hpp"
+#include "tolerances/error_map.hpp"
 
 namespace kcts {
 
@@ -48,6 +49,7 @@ struct Result {
   double seconds = 0;
   std::vector<std::string> kernels;  // those that the runner launched, each once
   Timing timing;
+  std::optional<ErrorMap> map;
   std::string shrunk;
   std::string script;  // shows the failure without kcts
 

@@ -22,7 +22,7 @@ std::shared_ptr<const std::byte> map_file(const std::string& path, size_t& size)
   std::error_code error;
   size = std::filesystem::file_size(path, error);
   require(!error, "cannot read it: {}", error.message());
-  require(size >= 8, "it has {} bytes, so it is cut off or is not a safetensors file", size);
+  if (size == 0) return nullptr;
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) refuse("cannot read it: {}", std::strerror(errno));
   void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
@@ -32,8 +32,8 @@ std::shared_ptr<const std::byte> map_file(const std::string& path, size_t& size)
           [bytes, size](const std::byte*) { munmap(bytes, size); }};
 }
 
-Shape whole_numbers(const Json& list, const std::string& name) {
-  const auto is_size = [](const Json& n) {
+Shape whole_numbers(const nlohmann::json& list, const std::string& name) {
+  const auto is_size = [](const nlohmann::json& n) {
     return n.is_number_unsigned() && n.get<uint64_t>() <= INT64_MAX;
   };
   require(list.is_array() && std::all_of(list.begin(), list.end(), is_size),
@@ -41,7 +41,7 @@ Shape whole_numbers(const Json& list, const std::string& name) {
   return list.get<Shape>();
 }
 
-void add_tensor(TensorFile& file, const std::string& name, const Json& entry,
+void add_tensor(TensorFile& file, const std::string& name, const nlohmann::json& entry,
                 const std::shared_ptr<const std::byte>& data, Index data_bytes) {
   const std::string shown = excerpt(name);
   Shape shape = whole_numbers(entry.at("shape"), shown);
@@ -70,20 +70,20 @@ void add_tensor(TensorFile& file, const std::string& name, const Json& entry,
   file.tensors.emplace(name, tensor);
 }
 
-TensorFile parse_file(const std::string& path) {
-  size_t size = 0;
-  const auto bytes = map_file(path, size);
+TensorFile parse_bytes(const std::shared_ptr<const std::byte>& bytes, size_t size) {
+  require(size >= 8, "it has {} bytes, so it is cut off or is not a safetensors file", size);
   const auto* text = reinterpret_cast<const char*>(bytes.get());
   const uint64_t header_bytes = load_bits(bytes.get(), 8);
   require(header_bytes <= kLongestHeader && (size == 8 || text[8] == '{'),
           "it is not a safetensors file (safetensors.torch.save_file writes one)");
   require(header_bytes <= size - 8,
           "it is cut off: its header has {} bytes, but the whole file has {}", header_bytes, size);
-  const auto shallow = [](int depth, Json::parse_event_t, Json&) {
+  const auto shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
     require(depth < 8, "its header is nested too deeply");
     return true;
   };
-  const Json header = Json::parse(text + 8, text + 8 + header_bytes, shallow);
+  // Not the ordered kind, whose every insertion is a search.
+  const auto header = nlohmann::json::parse(text + 8, text + 8 + header_bytes, shallow);
   const std::shared_ptr<const std::byte> data(bytes, bytes.get() + 8 + header_bytes);
   TensorFile file;
   for (const auto& [name, entry] : header.items()) {
@@ -103,13 +103,21 @@ std::string TensorFile::foreign_note() const {
   return note;
 }
 
+TensorFile parse_safetensors(const std::shared_ptr<const std::byte>& bytes, size_t size) {
+  try {
+    return parse_bytes(bytes, size);
+  } catch (const Json::exception& error) {
+    refuse("its header is damaged: {}", excerpt(error.what()));
+  }
+}
+
 TensorFile read_safetensors(const std::string& path) {
   try {
-    return parse_file(path);
+    size_t size = 0;
+    const auto bytes = map_file(path, size);
+    return parse_safetensors(bytes, size);
   } catch (const InputError& error) {
     refuse("{}: {}", path, error.what());
-  } catch (const Json::exception& error) {
-    refuse("{}: its header is damaged: {}", path, excerpt(error.what()));
   }
 }
 

@@ -14,6 +14,7 @@ struct TensorFile {
   [[nodiscard]] std::string foreign_note() const;
 };
 
+TensorFile parse_safetensors(const std::shared_ptr<const std::byte>& bytes, size_t size);
 TensorFile read_safetensors(const std::string& path);
 
 /// Replaces the file only once the whole of it is written.

@@ -34,6 +34,10 @@ Target Target::parse(const std::string& text, const Architectures& architectures
   refuse_unknown("target", text, known);
 }
 
+Target Target::named(const std::string& text) {
+  return text.starts_with("emu:") ? Target{"emu", 0, text.substr(4)} : parse(text, Architectures());
+}
+
 std::string Target::text() const {
   if (kind == "cpu") return kind;
   return kind + ":" + (is_emulated() ? arch : std::to_string(index));

@@ -12,6 +12,8 @@ struct Target {
   std::string arch;  // empty for a GPU, which says what it is
 
   static Target parse(const std::string& text, const Architectures& architectures);
+  /// For text from a results file, whose architecture need not be known here.
+  static Target named(const std::string& text);
   [[nodiscard]] std::string text() const;
   /// The text, with a mark if results on it are emulated.
   [[nodiscard]] std::string label() const;

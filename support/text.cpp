@@ -3,11 +3,11 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
 #include "support/error.hpp"
 
@@ -102,9 +102,11 @@ std::string read_text_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   require(file.is_open(), "cannot read {}: {}", path, std::strerror(errno));
   require(!std::filesystem::is_directory(path), "{} is a folder, not a file", path);
-  std::ostringstream buffer;
-  buffer << file.rdbuf();
-  std::string text = buffer.str();
+  std::string text;
+  for (std::array<char, 1 << 16> piece; file.read(piece.data(), piece.size()).gcount() > 0;) {
+    text.append(piece.data(), file.gcount());
+    require(text.size() <= kLongestText, "{} is past the limit of 64 MiB", path);
+  }
   require(text.find('\0') == std::string::npos, "{} is not UTF-8 text; save it as UTF-8", path);
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }

@@ -29,6 +29,9 @@ std::string shell_quote(const std::string& word);
 int64_t parse_integer(std::string_view text, std::string_view what);
 double parse_real(std::string_view text, std::string_view what);
 
+/// Of a text file, and of one line of a results file.
+inline constexpr size_t kLongestText = size_t{1} << 26;
+
 /// A UTF-8 file's text, without its byte-order mark.
 std::string read_text_file(const std::string& path);
 

@@ -1,6 +1,7 @@
 #include "support/toml.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "support/text.hpp"
 
@@ -23,6 +24,12 @@ void require_known(const toml::node& node, const std::string& what, const std::s
 }
 
 }  // namespace
+
+std::string toml_string(const std::string& text) {
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return quoted.str();
+}
 
 std::string position_of(const toml::node& node) {
   const auto& source = node.source();

@@ -32,6 +32,9 @@ class TomlTable {
 /// Parses a file that must say `version = 1`.
 toml::table parse_versioned_toml(std::string_view text, const std::string& path);
 
+/// `text` as a TOML string on one line.
+std::string toml_string(const std::string& text);
+
 std::string position_of(const toml::node& node);
 const toml::table& as_table(const toml::node& node);
 const toml::array& as_array(const toml::node& node);

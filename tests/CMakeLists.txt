@@ -40,3 +40,5 @@ if(KCTS_HIP AND KCTS_HIP_INCLUDE)
   set_target_properties(fake_hip_runtime PROPERTIES OUTPUT_NAME amdhip64 CXX_VISIBILITY_PRESET default
                         LIBRARY_OUTPUT_DIRECTORY fake_rocm/lib)
 endif()
+
+add_subdirectory(fuzz)

@@ -114,3 +114,7 @@ def records(folder):
     """The header and the cases' records of a results.jsonl."""
     header, *cases = map(json.loads, (Path(folder) / "results.jsonl").read_text().splitlines())
     return header, cases
+
+
+def verdicts(folder):
+    return [(r["target"], r["case"], r["status"], r.get("kind")) for r in records(folder)[1]]

@@ -21,6 +21,8 @@ std::vector<std::string> property_keys() {
           "shared_kib_without_opt_in",
           "fp8",
           "fp8_mfma",
+          "fp8_saturates",
+          "atomics_flush_subnormals",
           "packed_atomic_f16",
           "packed_atomic_bf16",
           "max_block_threads",
@@ -37,9 +39,17 @@ void read_accumulators(const toml::node* node, bool known, Architecture& arch) {
   for (const auto& [key, unit] :
        {std::pair{"fp8", &arch.fp8_accumulator}, std::pair{"b16", &arch.b16_accumulator}}) {
     if (units.find(key) == nullptr) continue;
-    const std::vector<std::string> keys = {"block", "alignment_bits", "sum_bits", "rounding"};
-    const TomlTable table(*units.find(key), keys);
-    table.require_keys(keys);
+    const TomlTable table(*units.find(key), {"block", "alignment_bits", "sum_bits", "rounding",
+                                             "order", "flushes_subnormals"});
+    table.require_keys({"block", "alignment_bits", "sum_bits", "rounding"});
+    *unit = {};
+    const std::vector<std::string> orders(Accumulator::kOrderNames.begin(),
+                                          Accumulator::kOrderNames.end());
+    std::string order = orders.front();
+    table.read_choice("order", order, orders);
+    unit->order = static_cast<Accumulator::Order>(std::find(orders.begin(), orders.end(), order) -
+                                                  orders.begin());
+    table.read("flushes_subnormals", unit->flushes_subnormals);
     table.read("block", unit->block, 1, 1024);
     table.read("alignment_bits", unit->alignment_bits, 7, 52);
     table.read("sum_bits", unit->sum_bits, 7, 52);
@@ -74,6 +84,8 @@ void read_properties(const TomlTable& table, Architecture& arch) {
   read_kib(table, "shared_kib_without_opt_in", arch.shared_bytes_without_opt_in);
   table.read_choice("fp8", arch.fp8, {"none", "ocp", "fnuz"});
   table.read("fp8_mfma", arch.fp8_mfma);
+  table.read("fp8_saturates", arch.fp8_saturates);
+  table.read("atomics_flush_subnormals", arch.atomics_flush_subnormals);
   table.read("packed_atomic_f16", arch.packed_atomic_f16);
   table.read("packed_atomic_bf16", arch.packed_atomic_bf16);
   table.read("max_block_threads", arch.max_block_threads, 1, 1024);
@@ -97,6 +109,42 @@ std::vector<std::pair<std::string, const toml::node*>> in_file_order(const toml:
 }
 
 }  // namespace
+
+Properties properties_of(const Architecture& arch) {
+  Properties all;
+  const auto add = [&](const char* key, const auto& value) {
+    all.emplace_back(key, fmt::format("{}", value));
+  };
+  const auto triple = [](const std::array<int64_t, 3>& sizes) {
+    return fmt::format("[{}, {}, {}]", sizes[0], sizes[1], sizes[2]);
+  };
+  add("wave", arch.wave);
+  add("shared_kib", arch.shared_bytes / 1024);
+  add("shared_kib_without_opt_in",
+      std::min(arch.shared_bytes_without_opt_in, arch.shared_bytes) / 1024);
+  add("max_block_threads", arch.max_block_threads);
+  add("max_block", triple(arch.max_block));
+  add("max_grid", triple(arch.max_grid));
+  if (arch.max_threads_per_dimension != Architecture::kNoLimit)
+    add("max_threads_per_dimension", arch.max_threads_per_dimension);
+  add("fp8", toml_string(arch.fp8));
+  if (arch.fp8 != "none") add("fp8_saturates", arch.fp8_saturates);
+  add("fp8_mfma", arch.fp8_mfma);
+  add("packed_atomic_f16", arch.packed_atomic_f16);
+  add("packed_atomic_bf16", arch.packed_atomic_bf16);
+  add("atomics_flush_subnormals", arch.atomics_flush_subnormals);
+  for (const auto& [key, unit] : {std::pair{"accumulator.fp8", arch.fp8_accumulator},
+                                  std::pair{"accumulator.b16", arch.b16_accumulator}}) {
+    if (!unit.known) continue;
+    add(key,
+        fmt::format(
+            R"({{ block = {}, alignment_bits = {}, sum_bits = {}, rounding = "{}", order = "{}", flushes_subnormals = {} }})",
+            unit.block, unit.alignment_bits, unit.sum_bits,
+            unit.truncates ? "toward_zero" : "nearest_even",
+            Accumulator::kOrderNames.at(static_cast<size_t>(unit.order)), unit.flushes_subnormals));
+  }
+  return all;
+}
 
 Architectures::Architectures() {
   for (const EmbeddedFile& file : embedded_architectures()) add(file.text, std::string(file.name));

@@ -5,17 +5,29 @@
 #include <limits>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace kcts {
 
-/// How a matrix unit adds: it aligns `block` products and the running sum to the largest exponent,
-/// truncates each to `alignment_bits` of fraction, adds them, and keeps `sum_bits` of fraction.
+/// How a matrix unit adds: it aligns `block` products to the largest exponent, truncates each to
+/// `alignment_bits` of fraction, adds them to the running sum, and keeps `sum_bits` of fraction.
 struct Accumulator {
+  enum class Order : uint8_t {
+    together,  // the running sum is aligned with the products
+    sum_last,  // the products are added up first
+    halves,    // as sum_last, with even and odd products apart
+  };
+  static constexpr std::array<const char*, 3> kOrderNames = {"together", "sum_last", "halves"};
+
   int64_t block = 1;
   int64_t alignment_bits = 23;
   int64_t sum_bits = 23;
   bool truncates = false;  // the sum; otherwise it is rounded to nearest even
   bool known = false;      // false for the conservative stand-in
+  Order order = Order::together;
+  bool flushes_subnormals = false;  // of the operands
+
+  bool operator==(const Accumulator&) const = default;
 };
 
 struct Architecture {
@@ -37,7 +49,15 @@ struct Architecture {
   int64_t max_total_threads = kNoLimit;
   Accumulator fp8_accumulator;
   Accumulator b16_accumulator;
+  bool fp8_saturates = false;  // whether its conversion gives the largest value on overflow
+  bool atomics_flush_subnormals = false;  // f32 adds in global memory
 };
+
+/// Keys of an architecture's entry, with their values as TOML writes them.
+using Properties = std::vector<std::pair<std::string, std::string>>;
+
+/// Leaves out what has no limit or is not known.
+Properties properties_of(const Architecture& arch);
 
 /// The built-in architectures, and those that users' files add.
 class Architectures {

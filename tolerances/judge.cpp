@@ -35,6 +35,7 @@ bool Verdict::is_weak() const {
 
 void Verdict::merge(const Verdict& other) {
   findings.insert(findings.end(), other.findings.begin(), other.findings.end());
+  if (!map) map = other.map;
   judged += other.judged;
   bound_share = std::max(bound_share, other.bound_share);
   aggregate_share = std::max(aggregate_share, other.aggregate_share);
@@ -45,16 +46,22 @@ void Verdict::merge(const Verdict& other) {
   }
 }
 
-void OutputJudge::Tally::add(Index element, Bits got, bool right) {
-  ++verdict.judged;
+void OutputJudge::tally_one(Index element, Bits got, bool right, Tally& tally) const {
+  ++tally.verdict.judged;
   if (right) return;
-  ++wrong;
-  if (first_wrong.size() < kMostShown) first_wrong.emplace_back(element, got);
+  ++tally.wrong;
+  if (tally.first_wrong.size() < kMostShown) tally.first_wrong.emplace_back(element, got);
+  const ErrorGrid grid(answer_.value);
+  tally.wrong_in_cell.resize(grid.cells());
+  ++tally.wrong_in_cell[grid.cell_of(element)];
 }
 
 void OutputJudge::Tally::merge(const Tally& later) {
   verdict.merge(later.verdict);
   wrong += later.wrong;
+  wrong_in_cell.resize(std::max(wrong_in_cell.size(), later.wrong_in_cell.size()));
+  for (size_t i = 0; i < later.wrong_in_cell.size(); ++i)
+    wrong_in_cell[i] += later.wrong_in_cell[i];
   for (const auto& element : later.first_wrong) {
     if (first_wrong.size() < kMostShown) first_wrong.push_back(element);
   }
@@ -147,7 +154,7 @@ void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
   } else {
     right = judge_sum(*summation, summation->sum(element), element, got, tally);
   }
-  tally.add(element, got, right);
+  tally_one(element, got, right, tally);
 }
 
 std::string OutputJudge::describe(Index element, Bits got) const {
@@ -178,6 +185,8 @@ Verdict OutputJudge::conclude(const Tally& tally) const {
     evidence += fmt::format("{}: {} of {} elements judged are wrong", answer_.name, tally.wrong,
                             verdict.judged);
     verdict.findings.push_back({Kind::wrong_value, evidence});
+    verdict.map = {answer_.name, answer_.value.shape(),
+                   ErrorGrid(answer_.value).draw(tally.wrong_in_cell)};
     return verdict;
   }
   const AggregateResult aggregate = judge_aggregate(answer_, tolerance_.stages, tally.samples);

@@ -3,6 +3,7 @@
 #include "support/finding.hpp"
 #include "tolerances/aggregate.hpp"
 #include "tolerances/bound.hpp"
+#include "tolerances/error_map.hpp"
 
 namespace kcts {
 
@@ -15,6 +16,7 @@ struct Verdict {
   };
 
   std::vector<Finding> findings;
+  std::optional<ErrorMap> map;  // of the first output that is wrong
   Index judged = 0;
   double bound_share = 0;      // the most of an element's error bound that was used
   double aggregate_share = 0;  // the most of an aggregate limit that was used
@@ -36,9 +38,9 @@ class OutputJudge {
     Verdict verdict;
     Index wrong = 0;
     std::vector<std::pair<Index, Bits>> first_wrong;
+    std::vector<Index> wrong_in_cell;  // empty while all are right
     std::vector<Sample> samples;
 
-    void add(Index element, Bits got, bool right);
     void merge(const Tally& later);
   };
 
@@ -60,6 +62,7 @@ class OutputJudge {
   bool judge_sum(const Summation& summation, const Sum& sum, Index element, Bits got,
                  Tally& tally) const;
   bool judge_exact(Index element, Bits got, Verdict& verdict) const;
+  void tally_one(Index element, Bits got, bool right, Tally& tally) const;
   void judge_each(Slice slice, const std::byte* got, Tally& tally) const;
   [[nodiscard]] bool all_same(const std::byte* got, const std::byte* want, Index count) const;
   void judge_exact(Slice slice, const std::byte* got, Tally& tally) const;

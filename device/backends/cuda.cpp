@@ -111,22 +111,34 @@ class CudaGpu : public Gpu {
     return function;
   }
 
+  static CUresult allow_shared(CUfunction function, size_t bytes) {
+    return KCTS_CU(cuFuncSetAttribute)(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       static_cast<int>(bytes));
+  }
+
+  static CUresult enqueue(CUfunction function, const kcts_launch& launch) {
+    void* argument = const_cast<void*>(launch.args);
+    return KCTS_CU(cuLaunchKernel)(function, launch.grid[0], launch.grid[1], launch.grid[2],
+                                   launch.block[0], launch.block[1], launch.block[2],
+                                   launch.shared_bytes, nullptr, &argument, nullptr);
+  }
+
   void start(const kcts_launch& launch) override {
     CUfunction function = function_for(launch);
-    const auto shared = static_cast<int>(launch.shared_bytes);
-    if (shared > 0 &&
-        KCTS_CU(cuFuncSetAttribute)(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                    shared) != CUDA_SUCCESS) {
+    if (launch.shared_bytes > 0 && allow_shared(function, launch.shared_bytes) != CUDA_SUCCESS) {
       return report(
-          {Kind::shared_limit,
-           fmt::format("{} cannot have {} bytes of dynamic shared memory", launch.name, shared)},
+          {Kind::shared_limit, fmt::format("{} cannot have {} bytes of dynamic shared memory",
+                                           launch.name, launch.shared_bytes)},
           false);
     }
-    void* argument = const_cast<void*>(launch.args);
-    note(KCTS_CU(cuLaunchKernel)(function, launch.grid[0], launch.grid[1], launch.grid[2],
-                                 launch.block[0], launch.block[1], launch.block[2], shared, nullptr,
-                                 &argument, nullptr),
-         launch.name);
+    note(enqueue(function, launch), launch.name);
+  }
+
+  std::optional<std::string> try_launch(const kcts_launch& launch, bool opt_in) override {
+    CUfunction function = function_for(launch);
+    CUresult result = opt_in ? allow_shared(function, launch.shared_bytes) : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS) result = enqueue(function, launch);
+    return result == CUDA_SUCCESS ? std::nullopt : std::optional(error_text(result));
   }
 
   void synchronise() override { note(KCTS_CU(cuCtxSynchronize)(), "a kernel"); }

@@ -69,6 +69,9 @@ class Device {
   virtual std::unique_ptr<Memory> allocate(const MemoryPlan& plan) = 0;
   /// False if the launch failed. Throws Unsupported if the kernel was not built for this device.
   virtual bool launch(const kcts_launch& launch) = 0;
+  /// Launches with no regard to the table's limits, and gives the device's reason if it refuses.
+  /// `opt_in` asks for more shared memory than a kernel gets by default.
+  virtual std::optional<std::string> try_launch(const kcts_launch& launch, bool opt_in) = 0;
   /// Waits for the device, and returns what went wrong since begin_case.
   virtual std::vector<Finding> finish() = 0;
   /// False if kernels were stopped short, so that the outputs mean nothing.

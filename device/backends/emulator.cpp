@@ -73,19 +73,13 @@ class Emulator : public Device {
     return std::make_unique<EmulatedMemory>(plan, is_lazy());
   }
 
-  bool launch(const kcts_launch& launch) override {
-    if (launch.emulated == nullptr) throw Unsupported("the kernel was not built for the emulator");
-    if (is_cpu_ && large_) throw Unsupported("too large to emulate whole; emu:ARCH runs a sample");
-    const auto dim3 = [](const uint32_t* size) { return emu::Dim3{size[0], size[1], size[2]}; };
-    return emu::launch({launch.name,
-                        {launch.file, launch.line, 0},
-                        dim3(launch.grid),
-                        dim3(launch.block),
-                        launch.shared_bytes,
-                        launch.emulated,
-                        launch.args,
-                        launch.args_bytes,
-                        true});
+  bool launch(const kcts_launch& launch) override { return start(launch, true); }
+
+  // Here the table's limits are the device's own.
+  std::optional<std::string> try_launch(const kcts_launch& launch, bool opt_in) override {
+    if (start(launch, opt_in)) return std::nullopt;
+    const std::vector<Finding> findings = emu::execution().take_findings();
+    return findings.empty() ? "" : findings[0].evidence.substr(0, findings[0].evidence.find('\n'));
   }
 
   std::vector<Finding> finish() override {
@@ -101,6 +95,21 @@ class Emulator : public Device {
   [[nodiscard]] bool is_lazy() const override { return large_ && !is_cpu_; }
 
  private:
+  [[nodiscard]] bool start(const kcts_launch& launch, bool opt_in) const {
+    if (launch.emulated == nullptr) throw Unsupported("the kernel was not built for the emulator");
+    if (is_cpu_ && large_) throw Unsupported("too large to emulate whole; emu:ARCH runs a sample");
+    const auto dim3 = [](const uint32_t* size) { return emu::Dim3{size[0], size[1], size[2]}; };
+    return emu::launch({launch.name,
+                        {launch.file, launch.line, 0},
+                        dim3(launch.grid),
+                        dim3(launch.block),
+                        launch.shared_bytes,
+                        launch.emulated,
+                        launch.args,
+                        launch.args_bytes,
+                        opt_in});
+  }
+
   bool is_cpu_;
   bool large_ = false;
   bool ran_to_end_ = true;

@@ -178,11 +178,20 @@ class HipGpu : public Gpu {
                                            launch.name, launch.shared_bytes)},
           false);
     }
+    note(enqueue(launch), launch.name);
+  }
+
+  std::optional<std::string> try_launch(const kcts_launch& launch, bool /*opt_in*/) override {
+    const hipError_t error = enqueue(launch);
+    forget_error();
+    return error == hipSuccess ? std::nullopt : std::optional(error_text(error));
+  }
+
+  hipError_t enqueue(const kcts_launch& launch) {
     void* argument = const_cast<void*>(launch.args);
-    note(KCTS_HIP(hipModuleLaunchKernel)(
-             function_for(launch), launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
-             launch.block[1], launch.block[2], launch.shared_bytes, nullptr, &argument, nullptr),
-         launch.name);
+    return KCTS_HIP(hipModuleLaunchKernel)(
+        function_for(launch), launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
+        launch.block[1], launch.block[2], launch.shared_bytes, nullptr, &argument, nullptr);
   }
 
   // On a bad address ROCm 7 returns an error. Earlier ones abort, which is reported as a crash.

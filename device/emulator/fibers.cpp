@@ -52,7 +52,8 @@ void Fibers::begin_launch() {
   const AmdFp8 flavour = arch.fp8 == "fnuz"  ? AmdFp8::fnuz
                          : arch.fp8 == "ocp" ? AmdFp8::ocp
                                              : AmdFp8::none;
-  kcts_emu_amd_features = {arch.vendor == "amd" ? flavour : AmdFp8::none, arch.fp8_mfma};
+  kcts_emu_amd_features = {arch.vendor == "amd" ? flavour : AmdFp8::none, arch.fp8_mfma,
+                           arch.fp8_saturates};
 }
 
 void Fibers::begin_block() {

@@ -2,9 +2,11 @@
 // -fsanitize=alignment, and linked to these hooks in place of the sanitizers' own run-time.
 #include <fmt/core.h>
 
+#include <cmath>
 #include <cstring>
 
 #include "device/emulator/core.hpp"
+#include "device/emulator/machine.hpp"
 
 #define KCTS_CALLER __builtin_return_address(0)
 
@@ -75,6 +77,17 @@ uint64_t atomic_begin(void* address, size_t bytes, AccessKind kind, bool steers)
 
 void atomic_end(void* address, size_t bytes, uint64_t value) {
   std::memcpy(address, &value, bytes);
+}
+
+float atomic_sum(const float* address, float old, float value) {
+  const auto is_subnormal = [](float x) { return std::fpclassify(x) == FP_SUBNORMAL; };
+  if (!(is_subnormal(old) || is_subnormal(value) || is_subnormal(old + value)) ||
+      !execution().arch.atomics_flush_subnormals ||
+      Region::at(address)->space == Region::Space::shared) {
+    return old + value;
+  }
+  const auto flushed = [&](float x) { return is_subnormal(x) ? std::copysign(0.0F, x) : x; };
+  return flushed(flushed(old) + flushed(value));
 }
 
 void* copy_bytes(void* to, const void* from, size_t bytes) {

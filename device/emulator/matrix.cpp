@@ -3,6 +3,7 @@
 #include <kcts/emu/amd.hpp>
 
 #include "device/emulator/machine.hpp"
+#include "device/emulator/matrix_unit.hpp"
 
 namespace kcts::emu {
 namespace {
@@ -10,14 +11,18 @@ namespace {
 constexpr int kLanes = 64;
 constexpr int kLines = 16;
 
+constexpr int kFragment = 8;
+constexpr int kDepth = kFragment * kLanes / kLines;
+
 struct Fragment {
-  std::array<float, 8> values;
+  std::array<Factor, kFragment> factors;
   bool is_zero;
 };
 
 Fragment fragment_of(uint64_t bytes, minifloat::Spec spec) {
   Fragment fragment{{}, bytes == 0};
-  for (size_t k = 0; bytes != 0; ++k, bytes >>= 8) fragment.values[k] = widen(bytes & 0xFF, spec);
+  for (size_t k = 0; bytes != 0; ++k, bytes >>= 8)
+    fragment.factors[k] = factor_of(bytes & 0xFF, spec);
   return fragment;
 }
 
@@ -35,15 +40,18 @@ Float4 mfma_16x16x32(Site site, bool a_is_bf8, bool b_is_bf8, uint64_t a, uint64
 
   const int lane = thread % kLanes;
   for (int i = 0; i < 4; ++i) {
-    // Products are exact. The sum is rounded once, which is within every architecture's bound.
-    double sum = sums[i];
-    for (int part = thread - lane; part < thread - lane + kLanes; part += kLines) {
-      const Fragment& row = a_fragments[part + lane / kLines * 4 + i];
-      const Fragment& col = b_fragments[part + lane % kLines];
-      if (row.is_zero && col.is_zero) continue;
-      for (size_t k = 0; k < row.values.size(); ++k) sum += row.values[k] * col.values[k];
+    std::array<Product, kDepth> products;
+    size_t count = 0;
+    for (int part = 0; part < kLanes / kLines; ++part) {
+      const Fragment& row = a_fragments[thread - lane + part * kLines + lane / kLines * 4 + i];
+      const Fragment& col = b_fragments[thread - lane + part * kLines + lane % kLines];
+      for (int k = 0; k < kFragment && !(row.is_zero && col.is_zero); ++k) {
+        products[count] = product_of(row.factors[k], col.factors[k], part * kFragment + k);
+        count += products[count].value != 0 ? 1 : 0;
+      }
     }
-    sums[i] = static_cast<float>(sum);
+    sums[i] = accumulate(execution().arch.fp8_accumulator, std::span(products).first(count), kDepth,
+                         sums[i]);
   }
   active_mask(site);  // every lane has read the fragments
   return sums;

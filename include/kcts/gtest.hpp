@@ -57,7 +57,8 @@ inline void register_tests(int argc, char** argv, const GTestOptions& options = 
     if (options.plugin != nullptr && options.plugin->offers(op.c_str()) == 0) continue;
     for (std::string target : options.targets) {
       std::vector<std::string> command = {options.kcts, "run",  "--op",   op,
-                                          "--target",   target, "--impl", implementation};
+                                          "--target",   target, "--impl", implementation,
+                                          "--shard",    "0/1"};  // GoogleTest has sharded already
       command.insert(command.end(), options.arguments.begin(), options.arguments.end());
       std::replace(target.begin(), target.end(), ':', '_');
       testing::RegisterTest(("kcts_" + op).c_str(), target.c_str(), nullptr, nullptr, __FILE__,

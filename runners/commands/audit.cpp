@@ -53,12 +53,11 @@ bool audit(const Fault& fault, const std::vector<Job>& jobs, const Options& opti
   faulty.implementation = "faulty:" + fault.name;
   size_t cases = 0;
   std::optional<Result> failure;
-  run_jobs(faulty, jobs, workers_for(options, jobs.front().target),
-           [&](const Job&, const Result& result) {
-             ++cases;
-             if (is_failure(result.status)) failure = result;
-             return !failure;
-           });
+  run_jobs(faulty, jobs, {options.jobs}, [&](const Job&, const Result& result) {
+    ++cases;
+    if (is_failure(result.status)) failure = result;
+    return !failure;
+  });
   const Job& job = jobs[cases - 1];
   const auto diagnosis = failure ? Triage(faulty, {}).examine(job, *failure) : std::nullopt;
   if (!failure || !diagnosis) {

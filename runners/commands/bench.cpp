@@ -4,7 +4,7 @@
 
 #include "runners/commands/setup.hpp"
 #include "runners/supervisor/console.hpp"
-#include "runners/supervisor/results_file.hpp"
+#include "runners/supervisor/line_file.hpp"
 
 namespace kcts {
 namespace {
@@ -58,8 +58,9 @@ class Bench {
     const std::vector<Target> targets =
         targets_of(options_, load_architectures(options_.arch_files));
     if (!options_.out.empty()) {
-      file_.emplace(options_.out, "bench");
-      file_->write({{"format", "kcts-bench"}, {"version", kFormatVersion}, {"build", kBuild}});
+      file_.emplace(fresh_path(options_.out, "bench"));
+      file_->append(
+          json_line({{"format", "kcts-bench"}, {"version", kFormatVersion}, {"build", kBuild}}));
     }
     for (const Target& target : targets) run_on(target, cases);
     if (!failed_ && !timed_) fmt::print("Nothing was timed.\n");
@@ -105,12 +106,13 @@ class Bench {
     failed_ |= is_failure(result.status);
     timed_ |= result.status == Status::pass;
     if (file_) {
-      nlohmann::ordered_json record = record_of(job, result);
+      nlohmann::ordered_json record = Record{job.c.text(), job.target.text(), 0, result};
+      record.erase("index");
       record.update({{"impl", name},
                      {"device", worker.info().device},
                      {"flops", problem.flops()},
                      {"bytes", problem.traffic()}});
-      file_->write(record);
+      file_->append(json_line(record));
     }
     return result.timing.median;
   }

@@ -23,8 +23,12 @@ struct Options {
   int jobs = 0;
   double timeout = 10;
   bool fail_fast = false;
-  std::string shard = "0/1";
-  std::string expect;
+  bool resume = false;
+  bool spread = false;
+  int64_t budget = 0;  // seconds; 0 for none
+  std::string shard;
+  std::vector<std::string> expect_files;
+  std::string reason;
   std::string out;
   std::string dump;
 
@@ -44,5 +48,11 @@ int check_command(const Options& options);
 int list_command(const Options& options);
 int audit_command(const Options& options);
 int bench_command(const Options& options);
+int probe_command(const Options& options);
+int merge_command(const Options& options);
+int report_command(const Options& options);
+int diff_command(const Options& options);
+int draft_command(const Options& options);
+int save_command(const Options& options);
 
 }  // namespace kcts

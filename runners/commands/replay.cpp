@@ -1,8 +1,9 @@
 #include <filesystem>
+#include <fstream>
 
 #include "runners/commands/setup.hpp"
 #include "runners/supervisor/console.hpp"
-#include "runners/supervisor/results_file.hpp"
+#include "runners/supervisor/line_file.hpp"
 #include "runners/worker/devices.hpp"
 
 namespace kcts {
@@ -13,19 +14,22 @@ std::vector<Job> jobs_to_replay(const Options& options) {
   const std::string& subject = options.subject;
   std::vector<Case> cases;
   std::vector<Job> jobs;
-  if (!is_file(subject)) {
+  if (!holds_results(subject)) {
     cases = cases_named_by(subject);
-  } else if (const std::string text = read_text_file(subject); !trim(text).starts_with('{')) {
-    cases = parse_case_lines(text, subject);
   } else {
-    const RecordedFailures recorded = parse_failures(text, subject);
+    const Run run = read_run(subject);
     // A file never chooses what code is loaded.
-    if (!recorded.implementation.empty() && recorded.implementation != options.implementation) {
+    if (run.header.implementation != options.implementation) {
       fmt::print("note: these results are for --impl {}\n",
-                 shell_quote(excerpt(recorded.implementation)));
+                 shell_quote(excerpt(run.header.implementation)));
     }
-    for (const auto& [target, c] : recorded.failures) {
-      if (options.targets.empty()) jobs.push_back({Target::parse(target, architectures), c});
+    std::set<std::pair<std::string, std::string>> seen;
+    for (const Record& record : run.records) {
+      if (!is_failure(record.result.status)) continue;
+      if (!seen.emplace(options.targets.empty() ? record.target : "", record.smallest()).second)
+        continue;
+      const Case c = Case::parse(record.smallest());
+      if (options.targets.empty()) jobs.push_back({Target::parse(record.target, architectures), c});
       if (!options.targets.empty()) cases.push_back(c);
     }
   }
@@ -41,7 +45,7 @@ std::vector<Job> jobs_to_replay(const Options& options) {
 int replay_command(const Options& options) {
   const std::vector<Job> jobs = jobs_to_replay(options);
   if (jobs.empty()) throw RunError(fmt::format("{} has no case to replay", options.subject));
-  const Expectations expectations = expectations_of(options);
+  const Expectations expectations = expectations_of(options, "");
   std::map<std::string, Worker> workers;
   bool failed = false;
   bool tested = false;
@@ -66,7 +70,7 @@ int replay_command(const Options& options) {
       std::ofstream(std::filesystem::path(dump) / "reproduce.py") << result.script;
     if (!dump.empty()) fmt::print("  tensors are in {}\n", dump);
     std::fflush(stdout);
-    failed |= is_failure(result.status);
+    failed |= is_failure(result.status) || result.status == Status::xpass;
     tested |= is_evidence(result.status);
   }
   return failed ? kDoesNotConform : tested ? kConforms : kNothingTested;

@@ -45,19 +45,14 @@ inline std::vector<Target> targets_of(const Options& options, const Architecture
                         architectures);
 }
 
-inline Expectations expectations_of(const Options& options) {
-  return options.expect.empty() ? Expectations() : Expectations(options.expect);
+inline Expectations expectations_of(const Options& options, const std::string& tier) {
+  return {options.expect_files, options.implementation, tier};
 }
 
 inline uint64_t seed_of(const Options& options) {
   const int64_t seed = parse_integer(options.seed, "--seed");
   require(seed >= 0, "--seed must not be negative");
   return seed;
-}
-
-inline int workers_for(const Options& options, const Target& target) {
-  if (options.jobs > 0) return options.jobs;
-  return target.capacity() == Capacity::gpu ? 1 : available_cores();
 }
 
 }  // namespace kcts

@@ -35,6 +35,8 @@ int eval_command(const Options& options) {
   read_into(evaluation, &Evaluation::set_inputs, options.in);
   Tensors outputs;
   for (const Answer& answer : evaluation.answers()) outputs.emplace(answer.name, answer.value);
+  const Architectures architectures = load_architectures(options.arch_files);
+  if (!options.arch.empty()) outputs = evaluation.predicted(architectures.find(options.arch));
   write_safetensors(options.out, outputs,
                     {{"op", options.subject}, {"attributes", join(options.settings, " ")}});
   for (const auto& [name, tensor] : outputs) {
@@ -50,6 +52,8 @@ int check_command(const Options& options) {
   read_into(evaluation, &Evaluation::set_outputs, options.got);
   const Evaluation::Judgement judgement = evaluation.judge(architectures, options.arch);
   fmt::print("{}", judgement.text);
+  std::fflush(stdout);  // a model takes longer than the judge
+  fmt::print("{}", evaluation.model_note(architectures, options.arch));
   return judgement.status;
 }
 

@@ -1,21 +1,32 @@
+// Files that a kill or a full disk never leaves half written.
 #pragma once
 
-#include <fstream>
-#include <nlohmann/json_fwd.hpp>
+#include <string>
 
 namespace kcts {
 
-/// A file of JSON, written a line at a time so that a command that is cut short leaves what it had.
+/// A file that grows by whole lines.
 class LineFile {
  public:
-  /// Makes `folder`/`stem`.jsonl. Moves an earlier one aside, as `stem`.N.jsonl.
-  LineFile(const std::string& folder, const std::string& stem);
-  void write(const nlohmann::ordered_json& line);
+  explicit LineFile(std::string path);
+  ~LineFile();
+  LineFile(const LineFile&) = delete;
+  LineFile& operator=(const LineFile&) = delete;
+
+  /// Adds all of `lines` or, throwing RunError, nothing.
+  void append(const std::string& lines);
 
  private:
   std::string path_;
-  std::ofstream file_;
+  int file_;
 };
+
+/// Replaces the file only once the whole of `text` is written.
+void replace_file(const std::string& path, const std::string& text);
+
+/// Makes the folder, and gives the path of `stem`.jsonl in it. Moves an earlier file aside, as
+/// `stem`.N.jsonl.
+std::string fresh_path(const std::string& folder, const std::string& stem);
 
 /// Makes a folder and its parents, or refuses.
 void make_folder(const std::string& folder);

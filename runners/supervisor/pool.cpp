@@ -10,50 +10,78 @@
 #include "cases/problem.hpp"
 
 namespace kcts {
+namespace {
+
+/// Jobs that share workers: one GPU's, or those that run on the host's cores.
+struct Lane {
+  std::vector<size_t> jobs;
+  std::atomic<size_t> next = 0;
+};
+
+Result run_job(Worker& worker, const Job& job, std::shared_mutex& machine) {
+  // A large case that runs whole gets the device's memory and all the cores to itself.
+  if (!job.target.is_emulated() && Problem(job.c).is_large()) {
+    const std::unique_lock alone(machine);
+    return worker.run(job.c, {.threads = available_cores()});
+  }
+  const std::shared_lock together(machine);
+  return worker.run(job.c);
+}
+
+}  // namespace
 
 int available_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-void run_jobs(const WorkerSetup& setup, std::span<const Job> jobs, int workers,
+void run_jobs(const WorkerSetup& setup, std::span<const Job> jobs, const PoolOptions& options,
               const std::function<bool(const Job&, Result&)>& consume) {
-  std::vector<std::promise<Result>> promises(jobs.size());
-  std::vector<std::future<Result>> results;
-  results.reserve(jobs.size());
-  for (auto& promise : promises) results.push_back(promise.get_future());
-  std::atomic<size_t> next = 0;
+  std::vector<std::promise<std::optional<Result>>> promises(jobs.size());
+  std::vector<std::future<std::optional<Result>>> results;
+  std::map<std::string, Lane> lanes;  // by GPU
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    results.push_back(promises[i].get_future());
+    lanes[jobs[i].target.capacity() == Capacity::gpu ? jobs[i].target.text() : ""].jobs.push_back(
+        i);
+  }
   std::shared_mutex machine;
+  std::atomic<bool> over = false;
 
-  const auto run_job = [&](Worker& worker, const Job& job) {
-    // A large case that runs whole gets the device's memory and all the cores to itself.
-    if (!job.target.is_emulated() && Problem(job.c).is_large()) {
-      const std::unique_lock alone(machine);
-      return worker.run(job.c, {.threads = available_cores()});
-    }
-    const std::shared_lock together(machine);
-    return worker.run(job.c);
-  };
-  const auto work = [&](const std::stop_token& stop) {
+  const auto work = [&](const std::stop_token& stop, Lane* lane) {
     std::map<std::string, Worker> by_target;
-    for (size_t i = next++; i < jobs.size() && !stop.stop_requested(); i = next++) {
+    for (size_t turn = lane->next++; turn < lane->jobs.size() && !stop.stop_requested();
+         turn = lane->next++) {
+      const size_t i = lane->jobs[turn];
+      const Job& job = jobs[i];
       try {
-        const Target& target = jobs[i].target;
-        promises[i].set_value(
-            run_job(by_target.try_emplace(target.text(), setup, target).first->second, jobs[i]));
+        std::optional<Result> result;
+        if (!over && (!options.may_start || options.may_start())) {
+          result =
+              run_job(by_target.try_emplace(job.target.text(), setup, job.target).first->second,
+                      job, machine);
+          if (options.on_finished) options.on_finished(job, *result);
+        }
+        promises[i].set_value(std::move(result));
       } catch (const std::exception&) {
+        over = true;
         promises[i].set_exception(std::current_exception());
-        return;
       }
     }
   };
   std::vector<std::jthread> threads;
-  while (threads.size() < std::min<size_t>(workers, jobs.size())) threads.emplace_back(work);
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    Result result = results[i].get();
-    if (!consume(jobs[i], result)) break;
+  for (auto& [gpu, lane] : lanes) {
+    const size_t workers = options.workers > 0 ? options.workers
+                           : gpu.empty()       ? available_cores()
+                                               : 1;
+    for (size_t i = 0; i < std::min(workers, lane.jobs.size()); ++i)
+      threads.emplace_back(work, &lane);
   }
-  next = jobs.size();
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    std::optional<Result> result = results[i].get();
+    if (result && !consume(jobs[i], *result)) break;
+  }
+  over = true;
 }
 
 }  // namespace kcts

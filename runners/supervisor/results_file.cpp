@@ -1,75 +1,67 @@
 #include "runners/supervisor/results_file.hpp"
 
-#include <nlohmann/json.hpp>
-#include <set>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
-#include "support/text.hpp"
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "runners/reports/reports.hpp"
 
 namespace kcts {
-namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr int kFormatVersion = 1;
-
-}  // namespace
-
-ResultsFile::ResultsFile(const std::string& folder, const RunHeader& header)
-    : file_(folder, "results") {
-  Json targets = Json::array();
-  for (const auto& [target, info] : header.targets) {
-    targets.push_back({{"target", target.text()},
-                       {"device", info.device},
-                       {"driver", info.driver},
-                       {"arch", info.arch},
-                       {"emulated", target.is_emulated()}});
-  }
-  file_.write({{"format", "kcts-results"},
-               {"version", kFormatVersion},
-               {"build", header.build},
-               {"impl", header.implementation},
-               {"tier", header.tier},
-               {"seed", header.seed},
-               {"shard", header.shard},
-               {"targets", targets}});
+ResultsFolder::Lock::Lock(const std::string& folder)
+    : folder_((make_folder(folder), open(folder.c_str(), O_RDONLY | O_CLOEXEC))) {
+  // Some clusters' file systems have no locks, which is no reason to refuse.
+  if (flock(folder_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  close(folder_);
+  refuse("another kcts is writing to {}; give each run and each shard a folder of its own", folder);
 }
 
-void ResultsFile::append(const Job& job, const Result& result) {
-  file_.write(record_of(job, result));
-}
+ResultsFolder::Lock::~Lock() { close(folder_); }
 
-Json record_of(const Job& job, const Result& result) {
-  Json record = {{"case", job.c.text()}, {"op", job.c.op()}, {"target", job.target.text()}};
-  to_json(record, result);
-  return record;
-}
-
-RecordedFailures parse_failures(const std::string& text, const std::string& path) {
-  RecordedFailures recorded;
-  std::set<std::pair<std::string, std::string>> seen;
-  const std::vector<std::string> lines = split(text, '\n');
-  for (size_t i = 0; i < lines.size(); ++i) {
-    if (trim(lines[i]).empty()) continue;
-    try {
-      const Json record = Json::parse(lines[i]);
-      if (!record.contains("case")) {
-        require(record.value("format", "") == "kcts-results", "this is not a results file of kcts");
-        require(record.at("version") == kFormatVersion,
-                "this release reads only version {} of results", kFormatVersion);
-        recorded.implementation = record.at("impl");
-      } else if (is_failure(record.get<Result>().status)) {
-        const std::string target = record.at("target");
-        const std::string smallest = record.value("shrunk", record.at("case").get<std::string>());
-        if (seen.emplace(target, smallest).second)
-          recorded.failures.emplace_back(target, Case::parse(smallest));
-      }
-    } catch (const Json::exception&) {
-      refuse("{}:{}: the line is cut off or damaged", path, i + 1);
-    } catch (const InputError& error) {
-      refuse("{}:{}: {}", path, i + 1, error.what());
+ResultsFolder::ResultsFolder(std::string folder, const RunHeader& header, bool resume)
+    : folder_(std::move(folder)),
+      path_(std::filesystem::path(folder_) / "results.jsonl"),
+      lock_(folder_),
+      header_(json_line(header)) {
+  resume = resume && std::filesystem::exists(path_);
+  if (resume) {
+    Run earlier = read_run(path_);
+    std::string difference = earlier.header.difference(header);
+    if (earlier.header.shard != header.shard)
+      difference = fmt::format("shard {}, not {}", earlier.header.shard, header.shard);
+    require(difference.empty(), "cannot resume {}: it has {}", path_, difference);
+    for (const Record& record : earlier.records) {
+      require(lines_.emplace(record.index, json_line(record)).second,
+              "cannot resume {}: it has {} twice", path_, record.case_text);
     }
+    earlier_ = std::move(earlier.records);
+  } else {
+    fresh_path(folder_, "results");
   }
-  return recorded;
+  write_gate_reports(folder_, Summary(header));
+  replace_file(path_, text());
+  file_ = std::make_unique<LineFile>(path_);
+}
+
+void ResultsFolder::append(const Record& record) {
+  std::string line = json_line(record);
+  file_->append(line);
+  in_order_ &= lines_.empty() || lines_.rbegin()->first < record.index;
+  lines_.emplace(record.index, std::move(line));
+}
+
+void ResultsFolder::finish(const Summary& summary) {
+  if (!in_order_) replace_file(path_, text());
+  write_gate_reports(folder_, summary);
+}
+
+std::string ResultsFolder::text() const {
+  std::string all = header_;
+  for (const auto& entry : lines_) all += entry.second;
+  return all;
 }
 
 }  // namespace kcts

@@ -1,38 +1,46 @@
 #pragma once
 
+#include "runners/reports/summary.hpp"
 #include "runners/supervisor/line_file.hpp"
-#include "runners/supervisor/pool.hpp"
 
 namespace kcts {
 
-struct RunHeader {
-  std::string build;
-  std::string implementation;
-  std::string tier;
-  std::string shard;
-  uint64_t seed;
-  std::vector<std::pair<Target, TargetInfo>> targets;
-};
-
-/// `results.jsonl`, written a line at a time so that a run that is cut short leaves what it had.
-class ResultsFile {
+/// A run's folder: results.jsonl, which grows as cases finish, and the reports for CI. Until
+/// `finish`, those say that the run is incomplete.
+class ResultsFolder {
  public:
-  /// Moves an earlier file in `folder` aside, as results.N.jsonl.
-  ResultsFile(const std::string& folder, const RunHeader& header);
-  void append(const Job& job, const Result& result);
+  /// With `resume`, goes on with the folder's run, if it has one, and refuses another run's.
+  /// Otherwise moves that aside. Refuses a folder that another process is writing.
+  ResultsFolder(std::string folder, const RunHeader& header, bool resume);
+
+  /// The records that were there already.
+  [[nodiscard]] std::vector<Record> take_earlier() { return std::move(earlier_); }
+  void append(const Record& record);
+  /// Puts the records in the order of the plan.
+  void finish(const Summary& summary);
 
  private:
-  LineFile file_;
+  class Lock {
+   public:
+    explicit Lock(const std::string& folder);
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+
+   private:
+    int folder_;
+  };
+
+  [[nodiscard]] std::string text() const;
+
+  std::string folder_;
+  std::string path_;
+  Lock lock_;
+  std::string header_;
+  std::map<int64_t, std::string> lines_;  // by index
+  bool in_order_ = true;
+  std::vector<Record> earlier_;
+  std::unique_ptr<LineFile> file_;
 };
-
-struct RecordedFailures {
-  std::string implementation;
-  /// Each target, and a shrunk case that failed on it.
-  std::vector<std::pair<std::string, Case>> failures;
-};
-
-RecordedFailures parse_failures(const std::string& text, const std::string& path);
-
-nlohmann::ordered_json record_of(const Job& job, const Result& result);
 
 }  // namespace kcts

@@ -32,7 +32,7 @@ Diagnosis Triage::diagnose(const Job& job, const Result& failure) {
   };
   // Hangs are hunted with a short limit, and the one that is found is confirmed with the real one.
   const double timeout = kind == Kind::timeout ? setup_.timeout / 10 : setup_.timeout;
-  const auto deadline = std::chrono::steady_clock::now() + kLongestShrink;
+  const auto deadline = std::min(std::chrono::steady_clock::now() + kLongestShrink, deadline_);
   const Shrunk shrunk = shrink(
       job.c, [&](const Case& c) { return shows(run(c, {.timeout = timeout})); },
       [&] { return std::chrono::steady_clock::now() > deadline; });

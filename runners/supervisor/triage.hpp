@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "runners/supervisor/expectations.hpp"
 
 namespace kcts {
@@ -15,8 +17,11 @@ struct Diagnosis {
 /// Shrinks the failures of a run, on workers of its own.
 class Triage {
  public:
-  Triage(WorkerSetup setup, Expectations expectations)
-      : setup_(std::move(setup)), expectations_(std::move(expectations)) {}
+  using Time = std::chrono::steady_clock::time_point;
+
+  /// Nothing is shrunk after `deadline`.
+  Triage(WorkerSetup setup, Expectations expectations, Time deadline = Time::max())
+      : setup_(std::move(setup)), expectations_(std::move(expectations)), deadline_(deadline) {}
 
   /// Applies the expectations, and sets `shrunk` in a failure. The first few failures of each op,
   /// target and kind are shrunk, and returned if that gives a new case; later ones are given the
@@ -28,6 +33,7 @@ class Triage {
 
   WorkerSetup setup_;
   Expectations expectations_;
+  Time deadline_;
   std::map<std::string, std::vector<Case>> shrunk_;
 };
 

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <filesystem>
@@ -22,6 +23,8 @@ using Json = nlohmann::ordered_json;
 using Clock = std::chrono::steady_clock;
 
 constexpr double kStartSeconds = 300;
+/// A kill by a person or a scheduler is not the implementation's fault, unless it keeps coming.
+constexpr int kMostAttempts = 4;
 /// For making and judging tensors, which is our own code unless a plug-in has damaged the process.
 constexpr double kJudgeSeconds = 3600;
 
@@ -41,9 +44,7 @@ std::vector<std::string> worker_command(const WorkerSetup& setup, const Target& 
         "import sys; sys.path[0] = sys.argv[1]; import kcts._worker as w; w.main(*sys.argv[2:])";
     return {setup.python, "-u", "-c", start, self.parent_path() / "python", name, target.text()};
   }
-  const bool is_program = name.find('/') != std::string::npos && !is_library_name(name) &&
-                          std::filesystem::is_regular_file(name) && access(name.c_str(), X_OK) == 0;
-  return {is_program ? name : self.string(), "worker"};
+  return {is_program(name) ? name : self.string(), "worker"};
 }
 
 /// Throws the error that a reply carries, if any.
@@ -82,14 +83,19 @@ void Worker::spawn() {
 }
 
 void Worker::start() {
-  spawn();
-  send({{"target", target_.text()},
-        {"implementation", setup_.implementation},
-        {"arch_files", setup_.arch_files}});
-  const std::string line = receive(kStartSeconds).value_or("");
-  if (line.empty()) {
-    throw RunError(fmt::format("while it loaded {} on {}, the worker {}", setup_.implementation,
-                               target_.text(), stop(1)));
+  std::string line;
+  for (int attempt = 1; line.empty(); ++attempt) {
+    spawn();
+    send({{"target", target_.text()},
+          {"implementation", setup_.implementation},
+          {"arch_files", setup_.arch_files}});
+    line = receive(kStartSeconds).value_or("");
+    if (!line.empty()) break;
+    const std::string ending = stop(1);
+    if (!killed_from_outside_ || attempt == kMostAttempts) {
+      throw RunError(fmt::format("while it loaded {} on {}, the worker {}", setup_.implementation,
+                                 target_.text(), ending));
+    }
   }
   const Json reply = checked(line);
   info_ = {
@@ -101,13 +107,18 @@ std::string Worker::stop(double grace) {
   close(channel_);
   received_.clear();
   int status = 0;
+  bool forced = false;
   for (const auto start = Clock::now(); waitpid(process_, &status, WNOHANG) == 0;) {
-    if (seconds_since(start) >= grace) kill(process_, SIGKILL);
+    forced = seconds_since(start) >= grace;
+    if (forced) kill(process_, SIGKILL);
     // One that is stuck in a driver cannot even be killed, and must not hold up the run.
     if (seconds_since(start) >= grace + 10) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   process_ = 0;
+  killed_from_outside_ =
+      !forced && WIFSIGNALED(status) &&
+      std::ranges::count(std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP}, WTERMSIG(status)) != 0;
   if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
   return fmt::format("was killed by signal {} ({})", WTERMSIG(status),
                      sigdescr_np(WTERMSIG(status)));
@@ -143,7 +154,23 @@ const TargetInfo& Worker::info() {
   return info_;
 }
 
+Json Worker::ask(const Json& question) {
+  info();
+  send(question);
+  const std::string line = receive(kStartSeconds).value_or("");
+  if (line.empty()) throw RunError(fmt::format("the worker on {} {}", target_.text(), stop(1)));
+  return checked(line);
+}
+
 Result Worker::run(const Case& c, const Request& request) {
+  for (int attempt = 1;; ++attempt) {
+    Result result = run_once(c, request);
+    if (result.status != Status::crash || !killed_from_outside_ || attempt == kMostAttempts)
+      return result;
+  }
+}
+
+Result Worker::run_once(const Case& c, const Request& request) {
   info();
   const auto start = Clock::now();
   send({{"case", c.text()},

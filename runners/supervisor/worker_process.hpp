@@ -45,8 +45,11 @@ class Worker {
   /// Throws if the target or the implementation cannot be opened.
   const TargetInfo& info();
   Result run(const Case& c, const Request& request = {});
+  /// A request that is not a case. Throws if the worker does not answer.
+  nlohmann::ordered_json ask(const nlohmann::ordered_json& question);
 
  private:
+  Result run_once(const Case& c, const Request& request);
   void start();
   void spawn();
   /// Gives the process `grace` seconds to end by itself, and says how it ended.
@@ -59,6 +62,7 @@ class Worker {
   Target target_;
   TargetInfo info_;
   pid_t process_ = 0;
+  bool killed_from_outside_ = false;  // the last process
   int channel_ = -1;
   std::string received_;
 };

@@ -98,6 +98,7 @@ void Execution::judge(Result& result) {
   const bool may_explain = options_.explain && !problem_.is_large() && !verdict.findings.empty();
   if (may_explain) add_matching_variant(problem_.op(), call, device_.arch, verdict);
   result.findings.insert(result.findings.end(), verdict.findings.begin(), verdict.findings.end());
+  result.map = verdict.map;
   result.judged = verdict.judged;
   result.conservative = verdict.conservative;
   result.bound_share = verdict.bound_share;

@@ -1,6 +1,7 @@
 #include "runners/worker/implementation.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -29,6 +30,11 @@ const kcts_plugin& load_library(const std::string& path) {
 }
 
 }  // namespace
+
+bool is_program(const std::string& name) {
+  return name.find('/') != std::string::npos && !is_library_name(name) && !is_python(name) &&
+         std::filesystem::is_regular_file(name) && access(name.c_str(), X_OK) == 0;
+}
 
 std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
   const bool constrained =

@@ -14,6 +14,9 @@ inline bool is_library_name(const std::string& path) {
   return path.ends_with(".so") || path.find(".so.", path.rfind('/') + 1) != std::string::npos;
 }
 
+/// Whether it is the path of a program that serves as its own worker.
+bool is_program(const std::string& name);
+
 /// Loads `builtin`, `portable`, `faulty:NAME`, `vendor` or the path of a shared library.
 const kcts_plugin& load_implementation(const std::string& name);
 

@@ -4,11 +4,14 @@
 #include <fcntl.h>
 #include <omp.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "runners/probe/experiment.hpp"
 #include "runners/worker/benchmark.hpp"
 #include "runners/worker/devices.hpp"
 #include "runners/worker/execute.hpp"
@@ -44,6 +47,8 @@ class Channel {
 
 /// A worker that hangs must not outlive a supervisor that is killed.
 void exit_when_orphaned() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // That misses a worker under a wrapper, and one whose supervisor has gone already.
   std::thread([] {
     pollfd channel = {kWorkerChannel, POLLRDHUP, 0};
     while (poll(&channel, 1, -1) <= 0) continue;
@@ -64,6 +69,17 @@ Subject open_subject(const Json& setup, const kcts_plugin* own) {
   return subject;
 }
 
+Json probe_reply(Device& device) {
+  try {
+    const probe::Findings found = probe::measure(device);
+    return {{"vendor", found.arch.vendor},
+            {"properties", properties_of(found.arch)},
+            {"notes", found.notes}};
+  } catch (const Unsupported& unsupported) {
+    throw RunError(unsupported.what());
+  }
+}
+
 void serve_on(Channel& channel, const kcts_plugin* own) {
   const Json setup = channel.receive();
   if (setup.is_null()) return;
@@ -77,6 +93,10 @@ void serve_on(Channel& channel, const kcts_plugin* own) {
                 {"ops", offered_ops(*subject.plugin)}});
 
   for (Json request = channel.receive(); !request.is_null(); request = channel.receive()) {
+    if (request.contains("probe")) {
+      channel.send(probe_reply(*subject.device));
+      continue;
+    }
     omp_set_num_threads(request["threads"]);
     const Case c = Case::parse(request["case"].get<std::string>());
     const auto on_running = [&](bool running, bool large) {

@@ -27,9 +27,11 @@ KCTS_INLINE minifloat::Spec amd_spec(Site site, bool is_bf8) {
   return is_bf8 ? minifloat::e5m2() : minifloat::e4m3fn();
 }
 
-/// It does not clamp: an overflow gives NaN, or infinity where the format has one.
+/// On the architectures of the table, an overflow gives NaN, or infinity where the format has one.
 KCTS_INLINE int pack_fp8(minifloat::Spec spec, float first, float second, unsigned old, bool high) {
-  const unsigned pair = narrow(first, spec) | narrow(second, spec) << 8;
+  const auto clamp =
+      kcts_amd_features.fp8_saturates ? minifloat::Clamp::all : minifloat::Clamp::none;
+  const unsigned pair = narrow(first, spec, clamp) | narrow(second, spec, clamp) << 8;
   return static_cast<int>(high ? (old & 0xFFFF) | pair << 16 : (old & 0xFFFF0000) | pair);
 }
 

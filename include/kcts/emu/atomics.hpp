@@ -21,6 +21,11 @@ KCTS_INLINE T atomic_update(T* address, Update update, AccessKind kind = AccessK
   return old;
 }
 
+template <class T>
+KCTS_INLINE T atomic_sum(const T* /*address*/, T old, T value) {
+  return T(old + value);
+}
+
 /// Adds each 16-bit half of `value` to its half of `*address`.
 template <class Word>
 KCTS_INLINE void atomic_add_halves(Word* address, Word value, minifloat::Spec spec) {
@@ -50,8 +55,8 @@ KCTS_INLINE void atomic_add_halves(Word* address, Word value, minifloat::Spec sp
   KCTS_ATOMIC_SCOPE(name##_block, result) \
   KCTS_ATOMIC_SCOPE(name##_system, result)
 
-KCTS_ATOMIC(atomicAdd, old + value)
-KCTS_ATOMIC(unsafeAtomicAdd, old + value)
+KCTS_ATOMIC(atomicAdd, kcts::emu::atomic_sum(address, old, value))
+KCTS_ATOMIC(unsafeAtomicAdd, kcts::emu::atomic_sum(address, old, value))
 KCTS_ATOMIC(atomicSub, old - value)
 KCTS_ATOMIC(atomicExch, value)
 KCTS_ATOMIC(atomicMin, value < old ? value : old)

@@ -42,6 +42,8 @@ enum class AccessKind : uint8_t { read, write, atomic, compare_and_swap };
 /// old value may decide what the kernel does next, as integers' do.
 uint64_t atomic_begin(void* address, size_t bytes, AccessKind kind, bool steers);
 void atomic_end(void* address, size_t bytes, uint64_t value);
+/// What an atomic add leaves at `address`. Some architectures flush subnormals here.
+float atomic_sum(const float* address, float old, float value);
 void fence();
 
 /// Checked versions of the C library's functions.
@@ -60,6 +62,7 @@ enum class AmdFp8 : uint8_t { none, ocp, fnuz };
 struct AmdFeatures {
   AmdFp8 fp8;
   bool fp8_mfma;
+  bool fp8_saturates;
 };
 
 struct Launch {

@@ -1,4 +1,6 @@
-// Gives each warpgroup its role. Built by nvcc alone, for sm_90a.
+// Gives each warpgroup its role.
+#pragma once
+
 #include "device/hopper/epilogue.cuh"
 #include "device/hopper/main_loop.cuh"
 

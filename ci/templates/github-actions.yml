@@ -1,0 +1,51 @@
+# A merge gate that needs no GPU. Copy it to .github/workflows/kcts.yml, and set the three variables.
+name: kcts
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+env:
+  KCTS_SOURCE: third_party/kernelcts # a submodule, which pins the cases
+  KCTS_IMPL: tests/kcts_impl.py # or the plug-in that an added step builds
+  KCTS_TARGET: cpu # or emu:gfx942 for emulated kernels, or cuda:0 on a runner of your own
+
+jobs:
+  gate:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          submodules: true
+      - name: Name the build
+        id: kcts
+        run: echo "commit=$(git -C "$KCTS_SOURCE" rev-parse HEAD)" >> "$GITHUB_OUTPUT"
+      - uses: actions/cache@v4
+        with:
+          path: kcts-wheel
+          key: kcts-ubuntu-24.04-${{ steps.kcts.outputs.commit }}
+      - name: Install kcts
+        run: |
+          (cd "$KCTS_SOURCE" && source ci/packages.sh && need_build_packages python3-venv)
+          python3 -m venv .venv
+          test -d kcts-wheel || .venv/bin/pip wheel --no-deps --wheel-dir kcts-wheel "./$KCTS_SOURCE"
+          .venv/bin/pip install kcts-wheel/*.whl
+      - name: Run the gate
+        run: >
+          .venv/bin/kcts run --tier gate --impl "$KCTS_IMPL" --target "$KCTS_TARGET"
+          --expect kcts-known.toml --corpus kcts-cases.txt --budget 10m --out kcts-results
+      - name: Report
+        if: ${{ !cancelled() && hashFiles('kcts-results/results.jsonl') != '' }}
+        run: |
+          cat kcts-results/summary.md >> "$GITHUB_STEP_SUMMARY"
+          .venv/bin/kcts report kcts-results
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: kcts-results
+          path: kcts-results

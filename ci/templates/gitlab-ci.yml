@@ -1,0 +1,47 @@
+# A merge gate in four shards that needs no GPU. Include it in .gitlab-ci.yml, and set the variables.
+.kcts:
+  image: debian:12
+  variables:
+    GIT_SUBMODULE_STRATEGY: normal
+    KCTS_SOURCE: third_party/kernelcts # a submodule, which pins the cases
+    KCTS_IMPL: tests/kcts_impl.py # or the plug-in that an added job builds
+    KCTS_TARGET: cpu # or emu:gfx942 for emulated kernels, or cuda:0 on a runner of your own
+  before_script:
+    - (cd "$KCTS_SOURCE" && source ci/packages.sh && need_build_packages python3-venv)
+    - python3 -m venv .venv
+    - test -d kcts-wheel || .venv/bin/pip wheel --no-deps --wheel-dir kcts-wheel "./$KCTS_SOURCE"
+    - .venv/bin/pip install kcts-wheel/*.whl
+
+kcts-build:
+  extends: .kcts
+  script:
+    - .venv/bin/kcts --version
+  artifacts:
+    paths: [kcts-wheel]
+
+kcts-shard:
+  extends: .kcts
+  needs: [kcts-build]
+  parallel: 4
+  script:
+    - >
+      .venv/bin/kcts run --tier gate --impl "$KCTS_IMPL" --target "$KCTS_TARGET"
+      --expect kcts-known.toml --corpus kcts-cases.txt --budget 10m
+      --shard "$((CI_NODE_INDEX - 1))/$CI_NODE_TOTAL" --out "kcts-shards/$CI_NODE_INDEX"
+  artifacts:
+    when: always
+    paths: [kcts-shards]
+
+kcts-merge:
+  extends: .kcts
+  needs: [kcts-build, kcts-shard]
+  when: always
+  script:
+    - .venv/bin/kcts merge kcts-shards/* --out kcts-results
+  after_script:
+    - .venv/bin/kcts report kcts-results
+  artifacts:
+    when: always
+    paths: [kcts-results]
+    reports:
+      junit: kcts-results/junit.xml

@@ -1,0 +1,34 @@
+#include "device/probe/emulated.hpp"
+
+#include "device/emulator/machine.hpp"
+#include "device/emulator/matrix_unit.hpp"
+
+namespace kcts::probe::emulated {
+
+Instructions instructions() {
+  const Architecture& arch = emu::execution().arch;
+  return {arch.fp8 != "none", arch.packed_atomic_f16, arch.packed_atomic_bf16};
+}
+
+uint32_t to_e4m3(float value) {
+  const Architecture& arch = emu::execution().arch;
+  return narrow(value, arch.fp8 == "fnuz" ? minifloat::e4m3fnuz() : minifloat::e4m3fn(),
+                arch.fp8_saturates ? minifloat::Clamp::all : minifloat::Clamp::none);
+}
+
+float dot(const Dot& operands, bool is_fp8) {
+  const Architecture& arch = emu::execution().arch;
+  const minifloat::Spec spec = !is_fp8              ? minifloat::f16()
+                               : arch.fp8 == "fnuz" ? minifloat::e5m2fnuz()
+                                                    : minifloat::e5m2();
+  std::vector<emu::Product> products;
+  for (int k = 0; k < kDepth; ++k) {
+    const emu::Product product =
+        product_of(emu::factor_of(operands.a[k], spec), emu::factor_of(operands.b[k], spec), k);
+    if (product.value != 0) products.push_back(product);
+  }
+  return emu::accumulate(is_fp8 ? arch.fp8_accumulator : arch.b16_accumulator, products, kDepth,
+                         operands.sum);
+}
+
+}  // namespace kcts::probe::emulated

@@ -1,0 +1,86 @@
+#include <filesystem>
+
+#include "runners/reports/reports.hpp"
+#include "runners/supervisor/line_file.hpp"
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+/// GitHub refuses a summary of more than 1 MiB.
+constexpr size_t kMostProblems = 50;
+constexpr size_t kLongestBlock = 8000;
+
+/// On one line, and with no meaning in Markdown.
+std::string plain(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (std::string_view("\\`*_{}[]()<>#+!|~&@$:.=-").find(letter) != std::string_view::npos)
+      escaped += '\\';
+    escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+  }
+  return escaped;
+}
+
+/// Indented, as no text can end such a block early.
+std::string code_block(std::string text) {
+  std::erase(text, '\r');
+  if (text.size() > kLongestBlock) text = text.substr(0, text.rfind('\n', kLongestBlock)) + "\n...";
+  return "\n    " + join(split(text, '\n'), "\n    ") + "\n";
+}
+
+std::string section_of(const Summary& run) {
+  std::string text = fmt::format("## {}\n\n{}\n", plain(run.verdict()), plain(run.title()));
+  for (const RunTarget& t : run.header.targets) {
+    text += fmt::format(
+        "\n- {}", plain(t.label() + ": " + t.device + (t.driver == "none" ? "" : ", " + t.driver)));
+  }
+  text += "\n";
+  for (const std::string& entry : run.header.stale)
+    text += "\n**Stale expectation:** " + plain(entry) + "\n";
+  size_t shown = 0;
+  for (const auto& [id, problem] : run.problems) {
+    if (++shown > kMostProblems) break;
+    text += fmt::format("\n### {}\n", plain(fmt::format("{} on {}: {}, {} cases", id.first.first,
+                                                        run.label(id.first.second), problem.kind(),
+                                                        problem.count)));
+    text += code_block(run.replay_line(problem.first) + "\n\nIn " + problem.first.case_text + "\n" +
+                       problem.evidence());
+  }
+  if (shown > kMostProblems)
+    text += fmt::format("\n{} more are in results.jsonl.\n", run.problems.size() - kMostProblems);
+
+  text += "\n| Op | Target | Edges | Bound | Cases |\n|---|---|--:|--:|---|\n";
+  std::string known;
+  for (const auto& [key, row] : run.rows) {
+    text += fmt::format(
+        "| {} | {} | {} | {} | {} |\n", plain(key.first), plain(run.label(key.second)),
+        row.edges_text(), plain(row.bound_text()),
+        row.problems() > 0 ? "**" + plain(row.counts_text()) + "**" : plain(row.counts_text()));
+    for (const auto& [reason, count] : row.known) {
+      known += "- " +
+               plain(fmt::format("{} on {}, {} cases: {}", key.first, key.second, count, reason)) +
+               "\n";
+    }
+  }
+  return known.empty() ? text : text + "\n### Known failures\n\n" + known;
+}
+
+}  // namespace
+
+std::string markdown_report(std::span<const Summary> runs) {
+  std::vector<std::string> sections;
+  for (const Summary& run : runs) sections.push_back(section_of(run));
+  return join(sections, "\n");
+}
+
+void write_gate_reports(const std::string& folder, const Summary& run) {
+  const std::filesystem::path junit = std::filesystem::path(folder) / "junit.xml";
+  const std::filesystem::path markdown = std::filesystem::path(folder) / "summary.md";
+  // If the disk is full, an earlier run's verdict must not stay.
+  for (const auto& path : {junit, markdown}) std::filesystem::remove(path);
+  replace_file(junit, junit_report({&run, 1}));
+  replace_file(markdown, markdown_report({&run, 1}));
+}
+
+}  // namespace kcts

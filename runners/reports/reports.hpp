@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "runners/reports/summary.hpp"
+
+namespace kcts {
+
+/// One page that needs nothing else: no script, and nothing from the network.
+std::string html_report(std::span<const Summary> runs);
+std::string junit_report(std::span<const Summary> runs);
+std::string markdown_report(std::span<const Summary> runs);
+
+/// `text` for HTML or XML, inside an element or a quoted attribute.
+std::string xml_text(std::string_view text);
+
+/// Writes junit.xml and summary.md.
+void write_gate_reports(const std::string& folder, const Summary& run);
+
+}  // namespace kcts

@@ -1,0 +1,218 @@
+"""Shards, merging, and runs that are cut short."""
+
+import contextlib
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import KCTS, kcts, records, verdicts
+
+SMALL = ["run", "--target", "emu:gfx942", "--op", "cast"]
+FAULTY = ["run", "--target", "emu:gfx942", "--impl", "faulty:fnuz-max-448"]
+LONG = [*FAULTY, "--cases", "1200", "--jobs", "2"]
+
+
+def workers_of(process):
+    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+    try:
+        return [int(pid) for children in lists for pid in children.read_text().split()]
+    except OSError:
+        return []  # a thread ended meanwhile
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def lines_in(folder):
+    path = folder / "results.jsonl"
+    return path.read_bytes().split(b"\n")[1:-1] if path.exists() else []
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def assert_incomplete(folder):
+    assert "PASS" not in (folder / "summary.md").read_text()
+    assert "have not run" in (folder / "junit.xml").read_text()
+
+
+def test_merged_shards_are_the_whole_run_and_any_other_set_is_refused(tmp_path):
+    kcts(*FAULTY, "--out", tmp_path / "whole", status=1)
+    shards = [tmp_path / str(i) for i in range(3)]
+    for i, folder in enumerate(shards):
+        gtest = {
+            "GTEST_TOTAL_SHARDS": "3",
+            "GTEST_SHARD_INDEX": str(i),
+            "GTEST_SHARD_STATUS_FILE": str(tmp_path / "heeded"),
+        }
+        kcts(*FAULTY, "--out", folder, status=1, env=os.environ | gtest)
+    assert (tmp_path / "heeded").exists()
+    merged = ["--out", tmp_path / "merged"]
+    assert "kcts replay" in kcts("merge", *reversed(shards), *merged, status=1)
+    assert verdicts(tmp_path / "merged") == verdicts(tmp_path / "whole")
+
+    assert "shard 1/3 is missing" in kcts("merge", shards[0], shards[2], *merged, status=2)
+    assert "given twice" in kcts("merge", *shards, shards[1], *merged, status=2)
+    assert "folder of shard" in kcts("merge", *shards, "--out", shards[0], status=2)
+    for change, message in [
+        (["--seed", 1], "seed '1'"),
+        (["--cases", 41], "digest"),
+        (["--shard", "2/4"], "is shard 2/4"),
+    ]:
+        kcts(*FAULTY, "--shard", "2/3", *change, "--out", tmp_path / "other", status=1)
+        assert message in kcts("merge", *shards[:2], tmp_path / "other", *merged, status=2)
+    path = shards[2] / "results.jsonl"
+    whole = path.read_text()
+    path.write_text(whole + whole.splitlines(keepends=True)[-1])
+    assert "twice" in kcts("merge", *shards, *merged, status=2)
+    path.write_text(whole[:-9])
+    assert "--resume" in kcts("merge", *shards, *merged, status=2)
+    assert verdicts(tmp_path / "merged") == verdicts(tmp_path / "whole")
+
+
+def test_spread_gives_a_case_to_one_target(tmp_path):
+    kcts("run", "--target", "emu:sm_90", "--op", "cast", "--out", tmp_path / "one")
+    kcts(
+        "run",
+        "--target",
+        "emu:sm_90",
+        "--target",
+        "emu:sm_100",
+        "--op",
+        "cast",
+        "--spread",
+        "--out",
+        tmp_path / "two",
+    )
+    one, two = verdicts(tmp_path / "one"), verdicts(tmp_path / "two")
+    assert sorted(verdict[1:] for verdict in one) == sorted(verdict[1:] for verdict in two)
+    assert len({verdict[0] for verdict in two}) == 2
+
+
+@pytest.mark.parametrize("victim", ["worker", "runner"])
+def test_twenty_kills_lose_and_double_nothing(victim, tmp_path):
+    kcts(*LONG, "--out", tmp_path / "whole", status=1)
+    whole, folder, chance = verdicts(tmp_path / "whole"), tmp_path / "killed", random.Random(victim)
+
+    def start():
+        return subprocess.Popen(
+            [KCTS, *LONG, "--out", folder, "--resume"], stdout=subprocess.DEVNULL
+        )
+
+    process, kills = start(), 0
+    while kills < 20:
+        enough = len(lines_in(folder)) + chance.randrange(1, 20)
+        wait_for(lambda enough=enough: len(lines_in(folder)) >= enough)
+        time.sleep(chance.uniform(0, 0.005))
+        kept, workers = lines_in(folder), workers_of(process)
+        number = chance.choice([signal.SIGKILL, signal.SIGTERM])
+        if victim == "worker":
+            assert process.poll() is None
+            with contextlib.suppress(ProcessLookupError, IndexError):
+                os.kill(chance.choice(workers), number)
+                kills += 1
+            continue
+        process.send_signal(number)
+        kills += 1
+        assert process.wait() in (3, -signal.SIGKILL)
+        wait_for(lambda workers=workers: not any(map(is_running, workers)))
+        assert set(kept) <= set(lines_in(folder))
+        assert_incomplete(folder)
+        process = start()
+    assert process.wait() == 1
+    assert verdicts(folder) == whole
+
+
+def test_a_hung_worker_dies_with_its_runner_and_later_results_are_kept(tmp_path):
+    (tmp_path / "hangs.py").write_text("""import time, kcts
+@kcts.implements("cast")
+def cast(call):
+    if call.numpy("x").shape == (7, 77):
+        time.sleep(600)
+    raise kcts.Unsupported("quick")
+""")
+    (tmp_path / "first.txt").write_text("cast:v1:rows=7,cols=77,to=f16")
+    subject = [
+        "--target",
+        "cpu",
+        "--impl",
+        tmp_path / "hangs.py",
+        "--corpus",
+        tmp_path / "first.txt",
+    ]
+    command = ["run", *subject, "--jobs", "2", "--timeout", "600", "--out", tmp_path]
+    with subprocess.Popen([KCTS, *command], stdout=subprocess.DEVNULL) as process:
+        try:
+            wait_for(
+                lambda: (
+                    lines_in(tmp_path)
+                    and len(lines_in(tmp_path)) == records(tmp_path)[0]["planned"] - 1
+                )
+            )
+            assert "another kcts" in kcts(*command, "--resume", status=2)
+            workers = workers_of(process)
+        finally:
+            process.kill()
+    assert workers
+    wait_for(lambda: not any(map(is_running, workers)))
+    assert "INCOMPLETE: 1 of" in kcts("report", tmp_path, status=3)
+
+
+def test_a_full_disk_keeps_whole_lines_and_the_run_resumes(tmp_path):
+    kcts(*SMALL, "--out", tmp_path)
+    whole = verdicts(tmp_path)
+    full = kcts(
+        *SMALL,
+        "--out",
+        tmp_path,
+        status=3,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)),
+    )
+    assert "cannot write" in full
+    assert 0 < len(verdicts(tmp_path)) < len(whole)
+    assert_incomplete(tmp_path)
+    assert "seed '0', not '1'" in kcts(*SMALL, "--out", tmp_path, "--resume", "--seed", 1, status=2)
+    assert "Resuming after" in kcts(*SMALL, "--out", tmp_path, "--resume")
+    assert verdicts(tmp_path) == whole
+
+
+def test_a_budget_that_runs_out_is_no_pass_and_is_shared_among_the_ops(tmp_path):
+    (tmp_path / "slow.py").write_text("""import time, kcts
+def slow(call):
+    time.sleep(0.2)
+    raise kcts.Unsupported("slow")
+for op in ("cast", "index_add"):
+    kcts.implements(op)(slow)
+""")
+    report = kcts(
+        "run",
+        "--target",
+        "cpu",
+        "--impl",
+        tmp_path / "slow.py",
+        "--jobs",
+        1,
+        "--budget",
+        "5s",
+        "--out",
+        tmp_path,
+        status=3,
+    )
+    assert "INCOMPLETE" in report
+    assert "budget of 5 s ran out" in report
+    assert {record["op"] for record in records(tmp_path)[1]} == {"cast", "index_add"}
+    kcts(*SMALL, "--budget", "1h")

@@ -1,0 +1,147 @@
+#include "tolerances/prediction.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "reference/grouped_product.hpp"
+#include "support/text.hpp"
+#include "tolerances/matrix_model.hpp"
+
+namespace kcts {
+namespace {
+
+constexpr Index kPatch = 64;
+
+class Predictor {
+ public:
+  Predictor(const std::string& op, const Call& call, const Architecture& arch, bool promotes)
+      : scaled_(op == "scaled_grouped_mm"),
+        product_(checked(op, call), scaled_ ? kFp8 : kWideFloats),
+        call_(call),
+        unit_(scaled_ ? arch.fp8_accumulator : arch.b16_accumulator),
+        interval_(promotes ? kScaleBlock : kMostElements) {
+    const DType dtype = product_.a().dtype();
+    require(dtype != DType::f32,
+            "f32 does not go through a matrix unit, so there is no model of it");
+    require(
+        !scaled_ || call.inputs.at("scale_a").rank() != product_.a().rank(),
+        "there is a model for rowwise scales only: kernels apply blockwise ones in several ways");
+    require(!scaled_ || arch.fp8 == (is_fnuz(dtype) ? "fnuz" : "ocp"),
+            "{} has no matrix unit for {}", arch.name, name_of(dtype));
+    require(unit_.known, "the accumulator of {} is unknown; `kcts probe` measures it", arch.name);
+  }
+
+  /// Calls `take(element, bits)` from several threads, until it returns false. False if it did.
+  template <class Take>
+  bool for_each_output(Take take) const {
+    std::vector<GroupedProduct::Position> corners;
+    for (Index group = 0; group < product_.groups(); ++group) {
+      const GroupedProduct::Extent whole = product_.extent(group);
+      for (Index row = whole.rows.first; row < whole.rows.end; row += kPatch) {
+        for (Index col = whole.cols.first; col < whole.cols.end; col += kPatch)
+          corners.push_back({group, row, col});
+      }
+    }
+    std::atomic<bool> going = true;
+#pragma omp parallel for schedule(dynamic)
+    for (size_t i = 0; i < corners.size(); ++i) {  // NOLINT(modernize-loop-convert): OpenMP's form
+      if (going && !for_each_in_patch(corners[i], take)) going = false;
+    }
+    return going;
+  }
+
+ private:
+  static const Call& checked(const std::string& op, const Call& call) {
+    require(op == "scaled_grouped_mm" || op == "grouped_mm",
+            "only scaled_grouped_mm and grouped_mm have models of their bits, not {}", op);
+    return call;
+  }
+
+  template <class Take>
+  bool for_each_in_patch(const GroupedProduct::Position& corner, Take take) const {
+    const GroupedProduct::Extent whole = product_.extent(corner.group);
+    std::vector<UnitLine> cols;
+    for (auto at = corner; at.col < std::min(corner.col + kPatch, whole.cols.end); ++at.col) {
+      cols.emplace_back(product_.col_values(at), product_.b().dtype(), unit_);
+    }
+    for (auto at = corner; at.row < std::min(corner.row + kPatch, whole.rows.end); ++at.row) {
+      const UnitLine row(product_.row_values(at), product_.a().dtype(), unit_);
+      for (at.col = corner.col; at.col < corner.col + std::ssize(cols); ++at.col) {
+        if (!take(product_.element(at), output(at, row, cols[at.col - corner.col]))) return false;
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] Bits output(const GroupedProduct::Position& at, const UnitLine& row,
+                            const UnitLine& col) const {
+    if (row.size() == 0) return 0;
+    float total = 0;
+    for (Index k = 0; k < row.size(); k += interval_) {
+      total += row.dot(col, k, std::min(k + interval_, row.size()), 0, unit_);
+    }
+    if (!scaled_) return encode(product_.a().dtype(), total);
+    total *= static_cast<float>(call_.inputs.at("scale_a").value(product_.row_scale(at)));
+    total *= static_cast<float>(call_.inputs.at("scale_b").value(product_.col_scale(at)));
+    return encode(DType::bf16, total);
+  }
+
+  bool scaled_;
+  GroupedProduct product_;
+  const Call& call_;
+  Accumulator unit_;
+  Index interval_;
+};
+
+bool is_precise(const Call& call) {
+  return call.attributes.all().contains("accumulate") &&
+         call.attributes.word("accumulate") == "precise";
+}
+
+/// Nothing if there is no such model.
+std::optional<bool> matches(const std::string& op, const Call& call, const Architecture& arch,
+                            bool promotes) {
+  try {
+    const Predictor predictor(op, call, arch, promotes);
+    const Tensor& got = call.observed.at("out");
+    return predictor.for_each_output([&](Index element, Bits bits) {
+      return got.bits(element) == bits ||
+             (std::isnan(got.value(element)) && std::isnan(decode(got.dtype(), bits)));
+    });
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Tensor predict(const std::string& op, const Call& call, const Architecture& arch) {
+  const Predictor predictor(op, call, arch, is_precise(call));
+  const Tensor like = find_op(op).reference(call).front().value;
+  const int width = format_of(like.dtype()).bytes;
+  const auto bytes = std::make_shared<std::vector<std::byte>>(like.bytes());
+  predictor.for_each_output([&](Index element, Bits bits) {
+    store_bits(&(*bytes)[element * width], width, bits);
+    return true;
+  });
+  return {like.dtype(), like.shape(), std::shared_ptr<const std::byte>(bytes, bytes->data())};
+}
+
+std::string matching_model(const std::string& op, const Call& call,
+                           const std::vector<Architecture>& candidates) {
+  bool has_model = false;
+  for (const bool promotes : {is_precise(call), !is_precise(call)}) {
+    for (const Architecture& arch : candidates) {
+      const std::optional<bool> same = matches(op, call, arch, promotes);
+      has_model |= same.has_value();
+      if (same != true) continue;
+      return fmt::format("bit-identical to the model of {}'s matrix unit, {}", arch.name,
+                         promotes ? "promoted every 128 terms (precise)" : "never promoted (fast)");
+    }
+  }
+  return has_model ? "no model of a matrix unit gives these bits, as none need if the kernel adds "
+                     "in another order"
+                   : "";
+}
+
+}  // namespace kcts
