@@ -7,7 +7,8 @@
 namespace kcts {
 namespace {
 
-constexpr Index kTile = TileProduct::kSize;
+constexpr Index kTall = TileProduct::kMostRows;
+constexpr Index kWide = TileProduct::kMostCols;
 
 double nominal_size(double value, double least_normal) {
   return value == 0 || !std::isfinite(value) ? 0 : std::max(std::fabs(value), least_normal);
@@ -124,10 +125,10 @@ Index GroupedProduct::neighbours(Index element, std::span<Sum> sums) const {
     return 1;
   }
   const Extent whole = extent(at.group);
-  const Index i = (at.row - whole.rows.first) % kTile;
-  const Index j = (at.col - whole.cols.first) % kTile;
-  const Range rows{at.row - i, std::min(at.row - i + kTile, whole.rows.end)};
-  const Range cols{at.col - j, std::min(at.col - j + kTile, whole.cols.end)};
+  const Index i = (at.row - whole.rows.first) % kTall;
+  const Index j = (at.col - whole.cols.first) % kWide;
+  const Range rows{at.row - i, std::min(at.row - i + kTall, whole.rows.end)};
+  const Range cols{at.col - j, std::min(at.col - j + kWide, whole.cols.end)};
   sums = sums.first(std::min(std::ssize(sums), cols.end - at.col));
   const auto multiply = [&] {
     return TileProduct(a_lines(at.group, rows), b_lines(at.group, cols), whole.depth);
@@ -139,7 +140,7 @@ Index GroupedProduct::neighbours(Index element, std::span<Sum> sums) const {
   }
   if (line_scales_) {
     const double of_row = line_scales_->first.value(row_scale(at));
-    std::array<float, kTile> of_cols;
+    std::array<float, kWide> of_cols;
     line_scales_->second.read({col_scale(at), std::ssize(sums)}, of_cols.data());
     for (size_t n = 0; n < sums.size(); ++n) {
       sums[n].scale_by(of_row);

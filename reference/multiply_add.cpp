@@ -21,8 +21,8 @@ auto mapped(Strided<T> matrix, Index rows, Index cols) {
 
 /// A patch of c that is kRows high and two vectors wide stays in registers.
 template <int kVectorBytes, int kRows, class T>
-[[gnu::always_inline]] inline void add_patch(Strided<const T> a, Strided<const T> b,
-                                             Strided<double> c, Index depth) {
+[[gnu::always_inline]] inline void add_patch(Strided<const T> a, Strided<const T> b, Strided<T> c,
+                                             Index depth) {
   using Vector [[gnu::vector_size(kVectorBytes)]] = T;
   constexpr int kLanes = kVectorBytes / sizeof(T);
   Vector sums[kRows][2] = {};
@@ -39,22 +39,24 @@ template <int kVectorBytes, int kRows, class T>
   }
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
-    const Vector halves[2] = {sums[i][0], sums[i][1]};
-    T row[2 * kLanes];
-    std::memcpy(row, halves, sizeof row);
-    for (int j = 0; j < 2 * kLanes; ++j) c.data[i * c.pitch + j] += row[j];
+    for (int half = 0; half < 2; ++half) {
+      Vector old;
+      std::memcpy(&old, c.data + i * c.pitch + half * kLanes, sizeof old);
+      old += half == 0 ? sums[i][0] : sums[i][1];
+      std::memcpy(c.data + i * c.pitch + half * kLanes, &old, sizeof old);
+    }
   }
 }
 
 /// A strip of b stays in the first cache while all the rows of a pass by.
 template <int kVectorBytes, class T>
-[[gnu::always_inline]] inline void add_patches(Strided<const T> a, Strided<const T> b,
-                                               Strided<double> c, ProductSize size) {
+[[gnu::always_inline]] inline void add_patches(Strided<const T> a, Strided<const T> b, Strided<T> c,
+                                               ProductSize size) {
   constexpr int kTall = 6;
   for (Index j = 0; j < size.cols; j += 2 * kVectorBytes / Index{sizeof(T)}) {
     for (Index i = 0; i < size.rows;) {
       const Strided<const T> rows{a.data + i * a.pitch, a.pitch};
-      const Strided<double> patch{c.data + i * c.pitch + j, c.pitch};
+      const Strided<T> patch{c.data + i * c.pitch + j, c.pitch};
       if (i + kTall <= size.rows) {
         add_patch<kVectorBytes, kTall>(rows, {b.data + j, b.pitch}, patch, size.depth);
         i += kTall;
@@ -67,13 +69,13 @@ template <int kVectorBytes, class T>
 }
 
 template <class T>
-void multiply_add_as(Strided<const T> a, Strided<const T> b, Strided<double> c, ProductSize size) {
+void multiply_add_as(Strided<const T> a, Strided<const T> b, Strided<T> c, ProductSize size) {
 #ifdef __x86_64__
   if (chosen_isa() == Isa::avx512) return with_avx512([=] { add_patches<64>(a, b, c, size); });
   if (chosen_isa() == Isa::avx2) return with_avx2([=] { add_patches<32>(a, b, c, size); });
 #endif
   mapped(c, size.rows, size.cols) +=
-      (mapped(a, size.rows, size.depth) * mapped(b, size.depth, size.cols)).template cast<double>();
+      mapped(a, size.rows, size.depth) * mapped(b, size.depth, size.cols);
 }
 
 }  // namespace
@@ -83,7 +85,7 @@ void multiply_add(Strided<const double> a, Strided<const double> b, Strided<doub
   multiply_add_as(a, b, c, size);
 }
 
-void multiply_add(Strided<const float> a, Strided<const float> b, Strided<double> c,
+void multiply_add(Strided<const float> a, Strided<const float> b, Strided<float> c,
                   ProductSize size) {
   multiply_add_as(a, b, c, size);
 }

@@ -26,10 +26,10 @@ struct ProductSize {
 inline constexpr Index kProductRowUnit = 2;
 inline constexpr Index kProductColUnit = 32;
 
-/// c += a b. The product is formed in the operands' type.
+/// c += a b. The product is formed first, and then added.
 void multiply_add(Strided<const double> a, Strided<const double> b, Strided<double> c,
                   ProductSize size);
-void multiply_add(Strided<const float> a, Strided<const float> b, Strided<double> c,
+void multiply_add(Strided<const float> a, Strided<const float> b, Strided<float> c,
                   ProductSize size);
 
 }  // namespace kcts

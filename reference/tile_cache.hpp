@@ -19,8 +19,8 @@ class TileCache {
   template <class Compute>
   const Tile& get(const Key& key, Compute compute) {
     // A row of the output passes through many tiles, and the next row through the same ones.
-    thread_local std::array<Recent, 32> recents;
-    Recent& recent = recents[key[2] / Tile::kSize % recents.size()];
+    thread_local std::array<Recent, 8> recents;
+    Recent& recent = recents[key[2] / Tile::kMostCols % recents.size()];
     if (recent.cache != id_ || recent.key != key) {
       recent = {id_, key, slot_for(key)};
       Slot& slot = *recent.slot;
@@ -42,7 +42,7 @@ class TileCache {
   };
 
   std::shared_ptr<Slot> slot_for(const Key& key) {
-    constexpr size_t kMostTiles = 2048;  // 512 MiB
+    constexpr size_t kMostTiles = 512;  // 512 MiB at most
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<Slot>& slot = slots_[key];
     if (slot) return slot;

@@ -13,8 +13,16 @@ constexpr int32_t kInfinityBits = 0x7F800000;
 
 /// Keeps the rows of a panel from falling into the same few sets of the cache.
 constexpr Index kSkew = 16;
+constexpr Index kRowsAtOnce = 8;
+constexpr Index kPanelCols = 128;
+/// The error of sums in f32 stays below 2^-10 of them.
+constexpr Index kDeepestInF32 = 1 << 20;
 
 Index padded(Index size, Index unit) { return ceil_div(size, unit) * unit; }
+
+Index pitch_for(Index cols) {
+  return padded(cols, kProductColUnit) + (cols > kProductColUnit ? kSkew : 0);
+}
 
 /// Positive floats are ordered as their bits are, and integers' minima vectorise.
 int32_t magnitude_bits(float value) { return std::bit_cast<int32_t>(value) & 0x7FFFFFFF; }
@@ -31,27 +39,38 @@ int32_t lowest_bit_of(int32_t bits) {
 /// along its rows in a, and down its columns in b.
 class Panel {
  public:
-  /// Reads the terms in `depth`, and adds what they show to `facts`.
-  void load(const TileOperand& operand, bool is_a, Range depth, TileProduct::Facts& facts) {
-    const Index lines = operand.lines.size();
+  /// Reads the terms in `depth` of some `lines`, and adds what they show to `facts`.
+  void load(const TileOperand& operand, bool is_a, Range part, Range depth,
+            TileProduct::Facts& facts) {
+    const Index lines = part.size();
     rows_ = is_a ? padded(lines, kProductRowUnit) : depth.size();
-    pitch_ = is_a ? depth.size() : padded(lines, kProductColUnit);
-    if (pitch_ >= 64) pitch_ = padded(pitch_, 2 * kSkew) + kSkew;
-    read(operand, is_a ? operand.lines : depth, is_a ? depth : operand.lines);
+    pitch_ = is_a ? depth.size() : pitch_for(lines);
     lowest_.assign(lines, kInfinityBits);
     nonzero_.assign(lines, 0);
-    is_a ? survey_rows(depth.size()) : survey_cols();
-    widen(least_normal(operand.tensor.dtype()));
+    values_.resize(rows_ * pitch_);
+    sizes_.resize(rows_ * pitch_);
+    const Tensor& tensor = operand.tensor;
+    const Index width = format_of(tensor.dtype()).bytes;
+    read(operand, is_a ? part : depth, is_a ? depth : part);
+    // A few rows at a time, which stay in the first cache from one pass to the next.
+    for (Range rows{0, 0}; rows.first < rows_; rows.first = rows.end) {
+      rows.end = std::min(rows.first + kRowsAtOnce, rows_);
+      narrow_values_.resize(rows.size() * pitch_);
+      decode_all(tensor.dtype(), &bytes_[rows.first * pitch_ * width], narrow_values_);
+      is_a ? survey_rows(rows) : survey_cols(rows.size());
+      widen(rows.first * pitch_, least_normal(tensor.dtype()));
+    }
 
     factors_.assign(lines, 1);
     for (Index line = 0; line < lines; ++line) {
       double quantum = std::bit_cast<float>(lowest_[line]);
       if (operand.factor) {
-        factors_[line] = operand.factor(operand.lines.first + line, depth.first / kScaleBlock);
+        factors_[line] = operand.factor(part.first + line, depth.first / kScaleBlock);
         quantum *= lowest_bit(factors_[line]);
       }
-      facts.quantum[line] = std::min(facts.quantum[line], quantum);
-      facts.nonzero[line] += factors_[line] == 0 ? 0 : nonzero_[line];
+      const Index in_tile = part.first - operand.lines.first + line;
+      facts.quantum[in_tile] = std::min(facts.quantum[in_tile], quantum);
+      facts.nonzero[in_tile] += factors_[line] == 0 ? 0 : nonzero_[line];
     }
   }
 
@@ -83,14 +102,12 @@ class Panel {
       tensor.read({operand.origin + row * tensor.shape().back() + cols.first, cols.size()},
                   &bytes_[(row - rows.first) * pitch_ * width]);
     }
-    narrow_values_.resize(rows_ * pitch_);
-    decode_all(tensor.dtype(), bytes_.data(), narrow_values_);
   }
 
-  void survey_rows(Index depth) {
-    vectorised([this, depth] {
-      for (Index line = 0; line < std::ssize(lowest_); ++line) {
-        const float* row = &narrow_values_[line * pitch_];
+  void survey_rows(Range rows) {
+    vectorised([this, rows, depth = pitch_] {
+      for (Index line = rows.first; line < std::min(rows.end, std::ssize(lowest_)); ++line) {
+        const float* row = &narrow_values_[(line - rows.first) * pitch_];
         int32_t lowest = kInfinityBits;
         int32_t nonzero = 0;
         for (Index k = 0; k < depth; ++k) {
@@ -103,10 +120,10 @@ class Panel {
     });
   }
 
-  void survey_cols() {
+  void survey_cols(Index rows) {
     vectorised(
-        [this, lines = std::ssize(lowest_), lowest = lowest_.data(), seen = nonzero_.data()] {
-          for (Index k = 0; k < rows_; ++k) {
+        [this, rows, lines = std::ssize(lowest_), lowest = lowest_.data(), seen = nonzero_.data()] {
+          for (Index k = 0; k < rows; ++k) {
             const float* row = &narrow_values_[k * pitch_];
             for (Index line = 0; line < lines; ++line) {
               const int32_t bits = magnitude_bits(row[line]);
@@ -117,11 +134,10 @@ class Panel {
         });
   }
 
-  void widen(double least) {
-    values_.resize(narrow_values_.size());
-    sizes_.resize(narrow_values_.size());
-    vectorised([count = values_.size(), from = narrow_values_.data(), values = values_.data(),
-                sizes = sizes_.data(), floor = magnitude_bits(static_cast<float>(least))] {
+  void widen(Index first, double least) {
+    vectorised([count = narrow_values_.size(), from = narrow_values_.data(),
+                values = &values_[first], sizes = &sizes_[first],
+                floor = magnitude_bits(static_cast<float>(least))] {
       for (size_t i = 0; i < count; ++i) {
         const int32_t bits = magnitude_bits(from[i]);
         values[i] = from[i];
@@ -150,41 +166,49 @@ TileProduct::Facts no_facts(Index lines) {
 
 TileProduct::TileProduct(const TileOperand& a, const TileOperand& b, Range depth)
     : length_(depth.size()),
-      pitch_(padded(b.lines.size(), kProductColUnit)),
-      sizes_in_f32_(is_fp8(a.tensor.dtype()) && !a.factor && !b.factor),
+      pitch_(pitch_for(b.lines.size())),
       totals_(padded(a.lines.size(), kProductRowUnit) * pitch_),
-      magnitudes_(totals_.size()),
       a_(no_facts(a.lines.size())),
       b_(no_facts(b.lines.size())) {
+  const bool narrow =
+      is_fp8(a.tensor.dtype()) && !a.factor && !b.factor && length_ <= kDeepestInF32;
+  narrow ? narrow_magnitudes_.resize(totals_.size()) : magnitudes_.resize(totals_.size());
   thread_local Panel left;
   thread_local Panel right;
   for (Range step{depth.first, 0}; step.first < depth.end; step.first = step.end) {
     step.end = std::min(depth.end, padded(step.first + 1, kScaleBlock));
-    left.load(a, true, step, a_);
-    right.load(b, false, step, b_);
-    const ProductSize size{a.lines.size(), b.lines.size(), step.size()};
-    if (sizes_in_f32_) {
-      multiply_add(left.sizes(), right.sizes(), {magnitudes_.data(), pitch_}, size);
-    } else {
-      left.scale(true);
-      right.scale(false);
-      multiply_add(left.wide_sizes(), right.wide_sizes(), {magnitudes_.data(), pitch_}, size);
+    left.load(a, true, a.lines, step, a_);
+    if (!narrow) left.scale(true);
+    for (Index j = 0; j < b.lines.size(); j += kPanelCols) {
+      const Range cols{b.lines.first + j, std::min(b.lines.first + j + kPanelCols, b.lines.end)};
+      const ProductSize size{a.lines.size(), cols.size(), step.size()};
+      right.load(b, false, cols, step, b_);
+      if (narrow) {
+        multiply_add(left.sizes(), right.sizes(), {&narrow_magnitudes_[j], pitch_}, size);
+      } else {
+        right.scale(false);
+        multiply_add(left.wide_sizes(), right.wide_sizes(), {&magnitudes_[j], pitch_}, size);
+      }
+      multiply_add(left.values(), right.values(), {&totals_[j], pitch_}, size);
     }
-    multiply_add(left.values(), right.values(), {totals_.data(), pitch_}, size);
   }
 }
 
 void TileProduct::read(Index i, Index j, std::span<Sum> sums) const {
+  const bool narrow = magnitudes_.empty();
+  // A term meets fewer additions than this, within its block and then of blocks. Each may lose
+  // 2^-24.
+  const double loss =
+      static_cast<double>(kScaleBlock + ceil_div(length_, kScaleBlock) + 1) * power_of_two(-24);
+  const double at_most = 1 / (1 - loss);
   for (Sum& sum : sums) {
     sum = {.total = totals_[i * pitch_ + j],
-           .magnitude = magnitudes_[i * pitch_ + j],
+           .magnitude = narrow ? narrow_magnitudes_[i * pitch_ + j] : magnitudes_[i * pitch_ + j],
            .quantum = a_.quantum[i] * b_.quantum[j],
            .length = length_,
            .nonzero = std::min(a_.nonzero[i], b_.nonzero[j])};
-    // Each of the 127 additions within a block may have lost 2^-24, unless all sums fit in f32.
-    if (sizes_in_f32_ && sum.magnitude >= sum.quantum * power_of_two(24)) {
-      sum.magnitude *= 1 + kScaleBlock * power_of_two(-24);
-    }
+    // Below this, every partial sum fits in f32.
+    if (narrow && sum.magnitude >= sum.quantum * power_of_two(24)) sum.magnitude *= at_most;
     ++j;
   }
 }

@@ -1,6 +1,7 @@
 // One tile of a matrix product, with what the error bounds need to know of its terms.
 #pragma once
 
+#include "reference/multiply_add.hpp"
 #include "reference/sum.hpp"
 
 namespace kcts {
@@ -26,7 +27,8 @@ struct TileOperand {
 
 class TileProduct {
  public:
-  static constexpr Index kSize = 128;  // the most lines of each operand
+  static constexpr Index kMostRows = 128;
+  static constexpr Index kMostCols = 512;
 
   TileProduct(const TileOperand& a, const TileOperand& b, Range depth);
 
@@ -42,9 +44,10 @@ class TileProduct {
  private:
   Index length_;
   Index pitch_;
-  bool sizes_in_f32_;
-  std::vector<double> totals_;
-  std::vector<double> magnitudes_;
+  Aligned<double> totals_;
+  // One of these is empty. f32 has the range for FP8, and takes half the time.
+  Aligned<double> magnitudes_;
+  Aligned<float> narrow_magnitudes_;
   Facts a_;
   Facts b_;
 };
