@@ -18,11 +18,30 @@ using Json = nlohmann::ordered_json;
 
 constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
 
+/// From the first 9 bytes of a file of `size`, or as many as it has.
+uint64_t header_length(const std::byte* start, size_t size) {
+  require(size >= 8, "it has {} bytes, so it is cut off or is not a safetensors file", size);
+  require(size == 8 || start[8] == std::byte{'{'},
+          "it is not a safetensors file (safetensors.torch.save_file writes one)");
+  const uint64_t length = load_bits(start, 8);
+  require(length <= kLongestHeader,
+          "it is not a safetensors file, or its header is past the limit of 100 MB");
+  require(length <= size - 8, "it is cut off: its header has {} bytes, but the whole file has {}",
+          length, size);
+  return length;
+}
+
 std::shared_ptr<const std::byte> map_file(const std::string& path, size_t& size) {
   std::error_code error;
   size = std::filesystem::file_size(path, error);
   require(!error, "cannot read it: {}", error.message());
-  if (size == 0) return nullptr;
+  // Before mapping, so that a huge file of another kind is refused as that.
+  std::array<std::byte, 9> start{};
+  if (std::ifstream(path, std::ios::binary)
+          .read(reinterpret_cast<char*>(start.data()), start.size()) ||
+      size < start.size()) {
+    header_length(start.data(), size);
+  }
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) refuse("cannot read it: {}", std::strerror(errno));
   void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
@@ -71,13 +90,8 @@ void add_tensor(TensorFile& file, const std::string& name, const nlohmann::json&
 }
 
 TensorFile parse_bytes(const std::shared_ptr<const std::byte>& bytes, size_t size) {
-  require(size >= 8, "it has {} bytes, so it is cut off or is not a safetensors file", size);
+  const uint64_t header_bytes = header_length(bytes.get(), size);
   const auto* text = reinterpret_cast<const char*>(bytes.get());
-  const uint64_t header_bytes = load_bits(bytes.get(), 8);
-  require(header_bytes <= kLongestHeader && (size == 8 || text[8] == '{'),
-          "it is not a safetensors file (safetensors.torch.save_file writes one)");
-  require(header_bytes <= size - 8,
-          "it is cut off: its header has {} bytes, but the whole file has {}", header_bytes, size);
   const auto shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
     require(depth < 8, "its header is nested too deeply");
     return true;

@@ -70,10 +70,12 @@ int block_size(Unit& unit) {
 /// equal terms make the sum carry. 0 if a block has no room for so many.
 double error_at(Unit& unit, const Accumulator& known, int bit, double multiple) {
   const int carries = std::max(bit - static_cast<int>(known.alignment_bits), 0);
-  if (carries > 7 || 1 << carries > known.block) return 0;
+  // They go in the last block, since another would align the sum again.
+  if (carries > 7 || 1 << carries > (kDepth - 1) % known.block + 1) return 0;
+  std::vector<double> terms(kDepth);
+  std::fill_n(terms.rbegin(), 1 << carries, kBig);
   const double start = multiple * power_of_two(kTop + carries - bit);
-  return unit.sum(start, std::vector(size_t{1} << carries, kBig)) - power_of_two(kTop + carries) -
-         start;
+  return unit.sum(start, terms) - power_of_two(kTop + carries) - start;
 }
 
 std::vector<Dot> random_dots(DType operands) {

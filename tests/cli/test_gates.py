@@ -219,7 +219,7 @@ def test_the_first_releases_results_still_open(tmp_path):
         ("report /dev/zero", "limit of 64 MiB"),
         ("replay grouped_mm:v1:groups=1x99999999999", "2^20 entries"),
         ("replay cast:v1:rows=99999999,cols=99999999,to=f16", "limit of 2^40"),
-        ("eval cast to=f16 --in header --out out", "not a safetensors file"),
+        ("eval cast to=f16 --in header --out out", "limit of 100 MB"),
     ],
 )
 def test_sizes_past_a_limit_are_refused_in_a_second_and_a_gibibyte(command, message, tmp_path):
@@ -241,7 +241,7 @@ def test_the_templates_commands_run(tmp_path):
     (tmp_path / "kcts-known.toml").write_text("version = 1\n")
     (tmp_path / "kcts-cases.txt").touch()
     settings = {
-        "KCTS_IMPL": BUILD / "examples/libc_plugin.so",
+        "KCTS_IMPL": BUILD / "examples/libcuda_plugin.so",
         "KCTS_TARGET": "emu:sm_90",
         "GITHUB_STEP_SUMMARY": "step.md",
         "CI_NODE_TOTAL": 2,
