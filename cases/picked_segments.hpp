@@ -22,6 +22,21 @@ struct PickedSegmentsCase {
   /// These add the lengths, indices and (if keyed) offsets, and then `values` or `grad`.
   static void build_forward(const Case& c, Problem& problem);
   static void build_backward(const Case& c, Problem& problem);
+
+  template <Form kForm>
+  static Family backward(const std::string& name) {
+    return {.name = name,
+            .shape = shape_fields(kForm),
+            .data = data_fields(kWideFloats, kSumFills),
+            .draw =
+                [](Draw& drawn) {
+                  draw(drawn, kForm);
+                  if (drawn.one_in(3)) drawn.set("fill", "integers");
+                },
+            .build = build_backward,
+            .edges = [] { return edges(kForm); },
+            .large = [] { return large(kForm, ",fill=uniform"); }};
+  }
 };
 
 }  // namespace kcts

@@ -31,15 +31,21 @@ std::vector<Index> smaller_sizes(Index size) {
   return sizes;
 }
 
-constexpr Index kInvalid = std::numeric_limits<Index>::max();
+struct Measure {
+  Index size = std::numeric_limits<Index>::max();  // as an invalid case has
+  Index cost = 0;                                  // of running it, in small cases
+};
 
-Index size_of(const Case& c) {
+Measure measure(const Case& c) {
   try {
-    return Problem(c).elements();
+    const Problem problem(c);
+    return {problem.elements(), 1 + std::min(problem.work(), kLargeWork) / (kLargeWork / 64)};
   } catch (const InputError&) {
-    return kInvalid;
+    return {};
   }
 }
+
+Index size_of(const Case& c) { return measure(c).size; }
 
 Settings with_entry(const Case& c, const std::string& field, size_t entry, Index value) {
   std::vector<Index> list = c.list(field);
@@ -161,10 +167,6 @@ rc::Seq<Step> next_steps(const Step& step, const std::vector<Move>& moves) {
   });
 }
 
-Index cost_of(const Case& c) {
-  return 1 + std::min(Problem(c).work(), kLargeWork) / (kLargeWork / 64);
-}
-
 }  // namespace
 
 Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still_fails,
@@ -181,9 +183,9 @@ Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still
     if (!candidate) break;
     const Case c = candidate->value().c;
     if (!tried.insert(c.text()).second) continue;
-    const Index size = size_of(c);
+    const auto [size, cost] = measure(c);
     if (size > least_size) continue;
-    budget -= cost_of(c);
+    budget -= cost;
     ++result.runs;
     if (!still_fails(c)) continue;
     least_size = size;
