@@ -1,14 +1,19 @@
 #!/usr/bin/env python3
 """The references and the judge, against ml_dtypes and NumPy on the same cores.
 
-Run it with the kcts package on PYTHONPATH. Each time is the best of five, and the two sides take
-turns.
+Run it from the project's root, with build/python on PYTHONPATH. Each time is the best of five, and
+the two sides take turns.
 """
 
+import json
 import os
 import resource
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes
@@ -51,6 +56,25 @@ def normal_fp8(*shape: int) -> Any:
     return kcts.reference("cast", x=random.standard_normal(shape, np.float32), to="e4m3fn")["y"]
 
 
+def as_on_hopper(inputs: dict[str, Any], mode: str) -> Any:
+    """The model's bits. The further an output is from exact, the more work the judge has."""
+    types = {"float8_e4m3fn": "F8_E4M3", "float32": "F32", "int32": "I32"}
+    header, end = {}, 0
+    for name, x in inputs.items():
+        offsets = [end, end := end + x.nbytes]
+        header[name] = {"dtype": types[x.dtype.name], "shape": x.shape, "data_offsets": offsets}
+    text = json.dumps(header).encode()
+    with tempfile.TemporaryDirectory() as folder:
+        given, out = Path(folder, "in"), Path(folder, "out")
+        with given.open("wb") as file:
+            file.write(len(text).to_bytes(8, "little") + text)
+            file.writelines(x.tobytes() for x in inputs.values())
+        command = ["build/kcts", "eval", "scaled_grouped_mm", f"accumulate={mode}", "--arch=sm_90"]
+        subprocess.check_output([*command, f"--in={given}", f"--out={out}"])
+        data = out.read_bytes()[-2 * GROUPS * M * N :]
+    return np.frombuffer(data, ml_dtypes.bfloat16).reshape(-1, N)
+
+
 def compare_judging() -> None:
     inputs = {
         "a": normal_fp8(GROUPS * M, K),
@@ -59,27 +83,21 @@ def compare_judging() -> None:
         "scale_b": random.uniform(0.5, 2, (GROUPS, N)).astype(np.float32),
         "offsets": np.arange(1, GROUPS + 1, dtype=np.int32) * M,
     }
-    # Hopper's own errors, as the model predicts them, would take a minute to compute. Noise of their
-    # size gives the judge the same work: many outputs are not the exact result rounded.
-    out = np.empty((GROUPS * M, N), ml_dtypes.bfloat16)
-    for group in range(GROUPS):
-        rows = slice(group * M, (group + 1) * M)
-        sums = inputs["a"][rows].astype(np.float32) @ inputs["b"][group].astype(np.float32)
-        sums += random.normal(0, 0.01, sums.shape)
-        out[rows] = sums * inputs["scale_a"][rows, None] * inputs["scale_b"][group]
-
-    def judge() -> None:
-        kcts.assert_conforms("scaled_grouped_mm", inputs, {"out": out}, arch="sm_90")
-
-    judge()
+    check = partial(kcts.assert_conforms, "scaled_grouped_mm", inputs, arch="sm_90")
+    judges = {
+        mode: partial(check, {"out": as_on_hopper(inputs, mode)}, accumulate=mode)
+        for mode in ("precise", "fast")
+    }
+    for judge in judges.values():
+        judge()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    a, b = inputs["a"].astype(np.float64).reshape(GROUPS, M, K), inputs["b"].astype(np.float64)
-    ours, theirs = best_times(judge, lambda: a @ b)
     print(
-        f"judging G={GROUPS} M={M} N={N} K={K}, {len(os.sched_getaffinity(0))} cores: {ours:.2f} s "
-        f"against {theirs:.2f} s, {ours / theirs:.2f} of NumPy's f64 GEMM; "
-        f"the process peaks at {peak} MiB"
+        f"judging G={GROUPS} M={M} N={N} K={K} on {len(os.sched_getaffinity(0))} cores: {peak} MiB"
     )
+    a, b = inputs["a"].astype(np.float64).reshape(GROUPS, M, K), inputs["b"].astype(np.float64)
+    for mode, judge in judges.items():
+        ours, theirs = best_times(judge, lambda: a @ b)
+        print(f"  {mode}: {ours:.2f} s against {theirs:.2f} s, {ours / theirs:.2f}x NumPy's GEMM")
 
 
 if __name__ == "__main__":

@@ -40,8 +40,8 @@ void write_words(DType dtype, uint64_t key, Slice slice, std::byte* to, WordOf w
 
 template <double (*kValue)(uint64_t)>
 Tensor smooth_fill(DType dtype, const Shape& shape, uint64_t key) {
-  const Tensor tensor(dtype, shape,
-                      [=](Index i) { return encode(dtype, kValue(mix(key, i)), Saturation::all); });
+  Tensor tensor(dtype, shape,
+                [=](Index i) { return encode(dtype, kValue(mix(key, i)), Saturation::all); });
   if (!is_within_f32(dtype)) return tensor;
   return tensor.with_slices([=](Slice slice, std::byte* to) {
     Randoms randoms;

@@ -16,6 +16,11 @@ ROOT = Path(__file__).resolve().parents[1]
 TIDY = ["clang-tidy", "--quiet", "--extra-arg=-w"]
 # For omp.h, which clang-tidy's package lacks.
 GCC_HEADERS = subprocess.getoutput("g++ -print-file-name=include")
+# Files for nvcc alone, each with a C++ file that the build has whenever it has that one.
+BUILT_WITH = {
+    Path("device/vendor/cuda_cast.cu"): Path("device/vendor/grouped_product.cpp"),
+    Path("device/hopper/kernels.cu"): Path("device/hopper/tile_map.cpp"),
+}
 
 
 def without_launch_syntax(source: Path, build: Path) -> Path:
@@ -40,7 +45,7 @@ def command_for(source: Path, build: Path) -> list[str]:
         return [*TIDY, str(source), *common, *device]
     if source.suffix != ".cu":
         return [*TIDY, str(source), "-p", str(build), f"--extra-arg=-idirafter{GCC_HEADERS}"]
-    if source.parent.name == "vendor":
+    if source in BUILT_WITH:
         toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
         return [*TIDY, str(source), *common, "-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}"]
     emulated = ["-xc++", "-DKCTS_NO_REWRITE", "-include", "kcts/emu/prelude.hpp"]
@@ -57,10 +62,7 @@ def main() -> int:
     built = {Path(entry["file"]) for entry in database}
 
     def is_clean(source: Path) -> bool:
-        # CUDA's conversions are built whenever cuBLASLt's products are.
-        listed = (
-            source.with_name("grouped_product.cpp") if source.name == "cuda_cast.cu" else source
-        )
+        listed = BUILT_WITH.get(source, source)
         if listed.suffix in (".c", ".cpp") and listed.resolve() not in built:
             print(f"{source}: skipped, as this build leaves it out")
             return True

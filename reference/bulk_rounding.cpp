@@ -8,6 +8,10 @@
 
 #include "reference/vectorised.hpp"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace kcts {
 namespace {
 
@@ -27,6 +31,9 @@ struct Coding {
     shift = 23 - format.mantissa_bits;
     sign_shift = 31 - format.exponent_bits - format.mantissa_bits;
     rebias = (127 - format.bias) << 23;
+    lowest_binade = rebias + (1 << 23);
+    // An even number of steps more changes no tie, and takes the bias off in the low 16 bits.
+    to_adder = (shift << 23) + (-(lowest_binade >> shift) & 0xFFFF);
     mask = static_cast<int32_t>(format.magnitude_mask());
     largest = static_cast<int32_t>(format.largest_finite());
     infinity = ieee ? largest + 1 : kNever;
@@ -50,12 +57,11 @@ struct Coding {
   template <bool kHasF32Range>
   [[nodiscard]] int32_t narrow(int32_t magnitude) const {
     if (kHasF32Range) return (magnitude + 0x7FFF + ((magnitude >> 16) & 1)) >> 16;
-    const int32_t lowest_binade = rebias + (1 << 23);
     const int32_t binade = std::max(magnitude & kInfinityBits, lowest_binade);
     // The last place of this power of two is the format's step in that binade. So adding it rounds
     // as the format does, and leaves the number of steps in the low bits.
-    const int32_t steps = bits_of(float_of(magnitude) + float_of(binade + (shift << 23)));
-    return steps + (binade >> shift) - (lowest_binade >> shift);
+    const int32_t steps = bits_of(float_of(magnitude) + float_of(binade + to_adder));
+    return steps + (binade >> shift);
   }
 
   /// The bits of the f32 that a normal code stands for, or would if it were not special.
@@ -67,6 +73,8 @@ struct Coding {
   int32_t shift;
   int32_t sign_shift;
   int32_t rebias;
+  int32_t lowest_binade;
+  int32_t to_adder;
   int32_t mask;
   int32_t largest;
   int32_t infinity;
@@ -100,10 +108,61 @@ void widen_all(const Coding& coding, const std::byte* from, std::span<float> val
   });
 }
 
+/// How many values have been narrowed, and the bits of their greatest magnitude.
+struct Progress {
+  size_t done = 0;
+  int32_t greatest = 0;
+};
+
+#ifdef __x86_64__
+/// Coding::narrow, 32 values at a time. Left to themselves, compilers spend a third of the time on
+/// packing, which AVX2 does cheaply only with saturation and out of order.
+[[gnu::target("avx2")]] Progress narrow_to_bytes(const Coding coding, std::span<const float> values,
+                                                 int32_t limit, std::byte* to) {
+  using Words [[gnu::vector_size(32)]] = int32_t;
+  using Floats [[gnu::vector_size(32)]] = float;
+  const __m256i signless_code = _mm256_set1_epi8(coding.lone_nan == kNever ? kNever : 0);
+  Words greatest = {};
+  Progress progress;
+  for (; progress.done + 32 <= values.size(); progress.done += 32) {
+    const float* from = &values[progress.done];
+    // Past the end lies the next slice, as a rule. A prefetch cannot fault.
+    for (const int ahead : {1024, 1040}) __builtin_prefetch(from + ahead);
+    __m256i raw[4];
+    __m256i codes[4];
+    for (int i = 0; i < 4; ++i) {
+      raw[i] = _mm256_castps_si256(_mm256_loadu_ps(from + 8 * i));
+      Words magnitude = Words(raw[i]) & kMagnitudeBits;
+      greatest = greatest > magnitude ? greatest : magnitude;
+      magnitude = magnitude < limit ? magnitude : limit;
+      Words binade = magnitude & kInfinityBits;
+      binade = binade > coding.lowest_binade ? binade : coding.lowest_binade;
+      const auto steps = Words(Floats(magnitude) + Floats(binade + coding.to_adder));
+      codes[i] = __m256i((steps + (binade >> coding.shift)) & 0xFF);
+    }
+    const __m256i signs =
+        _mm256_packs_epi16(_mm256_packs_epi32(raw[0], raw[1]), _mm256_packs_epi32(raw[2], raw[3]));
+    __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32(codes[0], codes[1]),
+                                        _mm256_packs_epi32(codes[2], codes[3]));
+    bytes |= signs & _mm256_set1_epi8(-128) & ~_mm256_cmpeq_epi8(bytes, signless_code);
+    bytes = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    std::memcpy(to + progress.done, &bytes, sizeof bytes);
+  }
+  for (int i = 0; i < 8; ++i) progress.greatest = std::max(progress.greatest, +greatest[i]);
+  return progress;
+}
+#endif
+
 /// In every format, the code after the largest is what overflow gives: infinity or NaN.
 template <class Word, bool kHasF32Range>
 void narrow_all(const Coding& coding, std::span<const float> values, Saturation saturation,
                 std::byte* to) {
+  const int32_t limit = coding.value_of(coding.largest + (saturation == Saturation::none ? 1 : 0));
+  Progress start;
+#ifdef __x86_64__
+  if (sizeof(Word) == 1 && chosen_isa() == Isa::avx2)
+    start = narrow_to_bytes(coding, values, limit, to);
+#endif
   vectorised([=] {
     const Coding local = coding;
     const float* const from = values.data();
@@ -112,16 +171,16 @@ void narrow_all(const Coding& coding, std::span<const float> values, Saturation 
       const auto word = static_cast<Word>(bits);
       std::memcpy(words + i * sizeof word, &word, sizeof word);
     };
-    const int32_t limit = local.value_of(local.largest + (saturation == Saturation::none ? 1 : 0));
+    const int32_t most = limit;
     const int32_t unsigned_up_to =
         local.lone_nan == kNever ? kNever : bits_of(local.least_subnormal / 2);
-    int32_t greatest = 0;
-    for (size_t i = 0; i < count; ++i) {
+    int32_t greatest = start.greatest;
+    for (size_t i = start.done; i < count; ++i) {
       const int32_t magnitude = bits_of(from[i]) & kMagnitudeBits;
       const int32_t sign =
           local.sign_of(bits_of(from[i])) & -static_cast<int32_t>(magnitude > unsigned_up_to);
       greatest = std::max(greatest, magnitude);
-      put(i, sign | local.narrow<kHasF32Range>(std::min(magnitude, limit)));
+      put(i, sign | local.narrow<kHasF32Range>(std::min(magnitude, most)));
     }
     if (greatest < kInfinityBits) return;
     const int32_t infinite = local.largest + (saturation == Saturation::all ? 0 : 1);

@@ -157,6 +157,10 @@ void GroupedProduct::append_terms(const Position& at, std::vector<Term>& terms) 
   if (a_factor_) terms.insert(terms.end(), depth.first % kScaleBlock, Term{0, 0});
   const std::vector<float> row = row_values(at);
   const std::vector<float> col = col_values(at);
+  const double least_of_a = least_normal(a_.dtype());
+  const double least_of_b = least_normal(b_.dtype());
+  const Index start = std::ssize(terms);
+  terms.resize(start + depth.size());
   double factor = 1;
   for (Index k = depth.first; k < depth.end; ++k) {
     if (k == depth.first || k % kScaleBlock == 0) {
@@ -165,8 +169,9 @@ void GroupedProduct::append_terms(const Position& at, std::vector<Term>& terms) 
     }
     const double x = row[k - depth.first];
     const double y = col[k - depth.first];
-    terms.push_back({x * y * factor, std::fabs(factor) * nominal_size(x, least_normal(a_.dtype())) *
-                                         nominal_size(y, least_normal(b_.dtype()))});
+    terms[start + k - depth.first] = {
+        x * y * factor,
+        std::fabs(factor) * nominal_size(x, least_of_a) * nominal_size(y, least_of_b)};
   }
 }
 

@@ -13,8 +13,7 @@ constexpr int32_t kInfinityBits = 0x7F800000;
 
 /// Keeps the rows of a panel from falling into the same few sets of the cache.
 constexpr Index kSkew = 16;
-constexpr Index kRowsAtOnce = 8;
-constexpr Index kPanelCols = 128;
+constexpr Index kRowsAtOnce = 4;
 /// The error of sums in f32 stays below 2^-10 of them.
 constexpr Index kDeepestInF32 = 1 << 20;
 
@@ -39,10 +38,9 @@ int32_t lowest_bit_of(int32_t bits) {
 /// along its rows in a, and down its columns in b.
 class Panel {
  public:
-  /// Reads the terms in `depth` of some `lines`, and adds what they show to `facts`.
-  void load(const TileOperand& operand, bool is_a, Range part, Range depth,
-            TileProduct::Facts& facts) {
-    const Index lines = part.size();
+  /// Reads the terms in `depth`, and adds what they show to `facts`.
+  void load(const TileOperand& operand, bool is_a, Range depth, TileProduct::Facts& facts) {
+    const Index lines = operand.lines.size();
     rows_ = is_a ? padded(lines, kProductRowUnit) : depth.size();
     pitch_ = is_a ? depth.size() : pitch_for(lines);
     lowest_.assign(lines, kInfinityBits);
@@ -51,7 +49,7 @@ class Panel {
     sizes_.resize(rows_ * pitch_);
     const Tensor& tensor = operand.tensor;
     const Index width = format_of(tensor.dtype()).bytes;
-    read(operand, is_a ? part : depth, is_a ? depth : part);
+    read(operand, is_a ? operand.lines : depth, is_a ? depth : operand.lines);
     // A few rows at a time, which stay in the first cache from one pass to the next.
     for (Range rows{0, 0}; rows.first < rows_; rows.first = rows.end) {
       rows.end = std::min(rows.first + kRowsAtOnce, rows_);
@@ -65,12 +63,11 @@ class Panel {
     for (Index line = 0; line < lines; ++line) {
       double quantum = std::bit_cast<float>(lowest_[line]);
       if (operand.factor) {
-        factors_[line] = operand.factor(part.first + line, depth.first / kScaleBlock);
+        factors_[line] = operand.factor(operand.lines.first + line, depth.first / kScaleBlock);
         quantum *= lowest_bit(factors_[line]);
       }
-      const Index in_tile = part.first - operand.lines.first + line;
-      facts.quantum[in_tile] = std::min(facts.quantum[in_tile], quantum);
-      facts.nonzero[in_tile] += factors_[line] == 0 ? 0 : nonzero_[line];
+      facts.quantum[line] = std::min(facts.quantum[line], quantum);
+      facts.nonzero[line] += factors_[line] == 0 ? 0 : nonzero_[line];
     }
   }
 
@@ -138,10 +135,12 @@ class Panel {
     vectorised([count = narrow_values_.size(), from = narrow_values_.data(),
                 values = &values_[first], sizes = &sizes_[first],
                 floor = magnitude_bits(static_cast<float>(least))] {
+      const int32_t local_floor = floor;  // a load under a condition would not vectorise
       for (size_t i = 0; i < count; ++i) {
         const int32_t bits = magnitude_bits(from[i]);
         values[i] = from[i];
-        sizes[i] = std::bit_cast<float>(is_finite_nonzero(bits) ? std::max(bits, +floor) : 0);
+        sizes[i] = std::bit_cast<float>(std::max(bits, local_floor) &
+                                        -static_cast<int32_t>(is_finite_nonzero(bits)));
       }
     });
   }
@@ -177,20 +176,17 @@ TileProduct::TileProduct(const TileOperand& a, const TileOperand& b, Range depth
   thread_local Panel right;
   for (Range step{depth.first, 0}; step.first < depth.end; step.first = step.end) {
     step.end = std::min(depth.end, padded(step.first + 1, kScaleBlock));
-    left.load(a, true, a.lines, step, a_);
-    if (!narrow) left.scale(true);
-    for (Index j = 0; j < b.lines.size(); j += kPanelCols) {
-      const Range cols{b.lines.first + j, std::min(b.lines.first + j + kPanelCols, b.lines.end)};
-      const ProductSize size{a.lines.size(), cols.size(), step.size()};
-      right.load(b, false, cols, step, b_);
-      if (narrow) {
-        multiply_add(left.sizes(), right.sizes(), {&narrow_magnitudes_[j], pitch_}, size);
-      } else {
-        right.scale(false);
-        multiply_add(left.wide_sizes(), right.wide_sizes(), {&magnitudes_[j], pitch_}, size);
-      }
-      multiply_add(left.values(), right.values(), {&totals_[j], pitch_}, size);
+    left.load(a, true, step, a_);
+    right.load(b, false, step, b_);
+    const ProductSize size{a.lines.size(), b.lines.size(), step.size()};
+    if (narrow) {
+      multiply_add(left.sizes(), right.sizes(), {narrow_magnitudes_.data(), pitch_}, size);
+    } else {
+      left.scale(true);
+      right.scale(false);
+      multiply_add(left.wide_sizes(), right.wide_sizes(), {magnitudes_.data(), pitch_}, size);
     }
+    multiply_add(left.values(), right.values(), {totals_.data(), pitch_}, size);
   }
 }
 

@@ -38,7 +38,7 @@ Tensor view_of(const kcts_tensor& tensor) {
       position += i % shape[axis] * strides[axis];
     return data + position * width;
   };
-  const Tensor view(format->dtype, shape, [=](Index i) { return load_bits(address(i), width); });
+  Tensor view(format->dtype, shape, [=](Index i) { return load_bits(address(i), width); });
   if (shape.empty()) return view;
   return view.with_slices([=](Slice slice, std::byte* to) {
     for_each_row_part(slice, shape.back(), [&](Slice part, Index done) {

@@ -5,6 +5,7 @@ kcts_embed(kcts_architectures embedded_architectures ${CMAKE_CURRENT_SOURCE_DIR}
 target_link_libraries(kcts_architectures PUBLIC kcts_support)
 
 add_library(kcts_tolerances STATIC aggregate.cpp bound.cpp envelope.cpp judge.cpp judge_slices.cpp matrix_model.cpp prediction.cpp rules.cpp variants.cpp)
+kcts_vectorise(envelope.cpp)
 file(GLOB rules CONFIGURE_DEPENDS ops/*.toml)
 kcts_embed(kcts_tolerances embedded_rules ${rules})
 target_link_libraries(kcts_tolerances PUBLIC kcts_architectures kcts_reference_objects)

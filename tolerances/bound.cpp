@@ -86,7 +86,7 @@ Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
   if (sum.length == 0) return {0, 0, false, false};
   if (sum.rounds_products) return bound_with_rounded_products(sum, stages.back());
   double error = 0;
-  double largest = max_finite(DType::f32);
+  double largest = std::numeric_limits<float>::max();
   for (const Stage& stage : stages) {
     if (stage.adder == DType::f16 || stage.adder == DType::bf16) largest = max_finite(stage.adder);
     if (sum.nonzero == 0 || is_exact(sum, stage)) continue;
@@ -146,6 +146,7 @@ bool Bound::accepts(DType dtype, double got) const {
   if (std::isnan(got)) return may_overflow_up && may_overflow_down;
   if (std::isinf(exact)) return got == exact;
   if (std::isinf(got) && (got > 0 ? may_overflow_up : may_overflow_down)) return true;
+  if (got >= exact - error && got <= exact + error_above() && std::isfinite(got)) return true;
   // Rounding is monotonic, so the ends of the interval round to the ends of what is allowed.
   return got >= round_to(dtype, exact - error) && got <= round_to(dtype, exact + error_above());
 }
@@ -156,8 +157,8 @@ double error_before_rounding(DType dtype, Bits got, double exact) {
   const Format& format = format_of(dtype);
   const Bits code = got & format.magnitude_mask();
   const bool outward = value == 0 || (exact > value) == (value > 0);
-  const Bits lower = outward && code < format.largest_finite() ? code : code - 1;
-  const double half_step = (decode(dtype, lower + 1) - decode(dtype, lower)) / 2;
+  const Bits neighbour = outward && code < format.largest_finite() ? code + 1 : code - 1;
+  const double half_step = std::fabs(decode(dtype, neighbour) - std::fabs(value)) / 2;
   return std::copysign(std::max(std::fabs(value - exact) - half_step, 0.0), value - exact);
 }
 

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "reference/vectorised.hpp"
+
 namespace kcts {
 namespace {
 
@@ -27,21 +29,38 @@ int top_exponent(std::span<const Term> terms) {
                               largest_term, power_of_two(-400)}));
 }
 
-/// What rounding each term to a multiple of `step` adds up to, over the worst run of terms.
-Envelope rounding_losses(std::span<const Term> terms, double step, bool truncate) {
+/// What rounding each term to a multiple of `step`, or of each finer step, adds up to over the
+/// worst run of terms. The variance is that of `step`. The levels are the lanes of a vector.
+template <bool kTruncate>
+Envelope rounding_losses(std::span<const Term> terms, double step) {
+  using Levels = std::array<double, kLevels>;
   Envelope losses;
-  double low = 0;
-  double high = 0;
-  const double per_step = 1 / step;
-  for (const Term& term : terms) {
-    const double steps = term.value * per_step;
-    const double loss = ((truncate ? std::trunc(steps) : std::rint(steps)) - steps) * step;
-    low = std::min(low + loss, 0.0);
-    high = std::max(high + loss, 0.0);
-    losses.drift_low = std::min(losses.drift_low, low);
-    losses.drift_high = std::max(losses.drift_high, high);
-    losses.variance += loss * loss;
-  }
+  vectorised([=, &losses] {
+    Levels sizes;
+    Levels per_step;
+    for (int i = 0; i < kLevels; ++i) {
+      sizes[i] = step * power_of_two(-i);
+      per_step[i] = 1 / sizes[i];
+    }
+    Levels low{};
+    Levels high{};
+    Levels lowest{};
+    Levels highest{};
+    Levels squares{};
+    for (const Term& term : terms) {
+#pragma omp simd
+      for (int i = 0; i < kLevels; ++i) {
+        const double steps = term.value * per_step[i];
+        const double loss = ((kTruncate ? std::trunc(steps) : std::rint(steps)) - steps) * sizes[i];
+        low[i] = std::min(low[i] + loss, 0.0);
+        high[i] = std::max(high[i] + loss, 0.0);
+        lowest[i] = std::min(+lowest[i], +low[i]);
+        highest[i] = std::max(+highest[i], +high[i]);
+        squares[i] += loss * loss;
+      }
+    }
+    losses = {std::ranges::min(lowest), std::ranges::max(highest), squares[0]};
+  });
   return losses;
 }
 
@@ -50,13 +69,8 @@ void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& env
       std::count_if(terms.begin(), terms.end(), [](const Term& term) { return term.value != 0; }));
   const int exponent = top_exponent(terms);
   const double step = power_of_two(exponent - stage.fraction_bits());
-  Envelope worst = rounding_losses(terms, step, stage.matrix.has_value());
-  for (int level = 1; level < kLevels; ++level) {
-    const Envelope finer =
-        rounding_losses(terms, step * power_of_two(-level), stage.matrix.has_value());
-    worst.drift_low = std::min(worst.drift_low, finer.drift_low);
-    worst.drift_high = std::max(worst.drift_high, finer.drift_high);
-  }
+  Envelope worst =
+      stage.matrix ? rounding_losses<true>(terms, step) : rounding_losses<false>(terms, step);
   double either_way = count * step * power_of_two(-kLevels);  // all the steps finer than those
   if (stage.matrix) {
     const Accumulator& unit = *stage.matrix;

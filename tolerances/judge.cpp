@@ -87,7 +87,8 @@ OutputJudge::OutputJudge(Answer answer, Tolerance tolerance, Bits untouched)
     : answer_(std::move(answer)),
       tolerance_(std::move(tolerance)),
       width_(format_of(answer_.value.dtype()).bytes),
-      trivial_{0, untouched} {}
+      trivial_{0, untouched},
+      trivial_values_{decode(answer_.value.dtype(), 0), decode(answer_.value.dtype(), untouched)} {}
 
 const Summation* OutputJudge::summation_at(Index element) const {
   const auto& summation = answer_.summation;
@@ -105,12 +106,17 @@ bool OutputJudge::judge_within(const Bound& bound, Bits got, Verdict& verdict) c
   for (size_t i = 0; i < trivial_.size(); ++i) {
     Verdict::Trivial& output = verdict.trivial[i];
     if (!output.passes) continue;
-    const double value = decode(dtype, trivial_[i]);
-    output.passes = bound.accepts(dtype, value);
-    output.is_right &= std::isnan(bound.exact) || value == round_to(dtype, bound.exact);
+    const double trivial = trivial_values_[i];
+    output.passes = bound.accepts(dtype, trivial);
+    output.is_right =
+        output.is_right && (std::isnan(bound.exact) || trivial == round_to(dtype, bound.exact));
   }
-  if (!bound.accepts(dtype, decode(dtype, got))) return false;
-  if (bound.error > 0 && std::isfinite(bound.exact)) {
+  const double value = decode(dtype, got);
+  if (!bound.accepts(dtype, value)) return false;
+  // The error before rounding is less than that after it, so most elements cannot set a record.
+  if (bound.error > 0 && std::isfinite(bound.exact) &&
+      std::fabs(value - bound.exact) >=
+          verdict.bound_share * std::min(bound.error, bound.error_above())) {
     const double error = error_before_rounding(dtype, got, bound.exact);
     const double used = error > 0 ? error / bound.error_above() : -error / bound.error;
     verdict.bound_share = std::max(verdict.bound_share, used);
@@ -119,14 +125,14 @@ bool OutputJudge::judge_within(const Bound& bound, Bits got, Verdict& verdict) c
 }
 
 bool OutputJudge::judge_sum(const Summation& summation, const Sum& sum, Index element, Bits got,
-                            Tally& tally) const {
+                            Tally& tally, bool may_be_sampled) const {
   if (sum.length == 0 && got == 0) {  // most of a large scatter's output
     tally.verdict.trivial[1] = {false, false};
     return true;
   }
   const Bound bound = bound_for(sum, tolerance_.stages);
   if (!judge_within(bound, got, tally.verdict)) return false;
-  if (summation.group && bound.error > 0 && std::isfinite(bound.exact)) {
+  if (may_be_sampled && summation.group && bound.error > 0 && std::isfinite(bound.exact)) {
     const Group group = summation.group(element);
     if (is_sampled(element, sum, group)) tally.samples.push_back({element, got, sum, group});
   }

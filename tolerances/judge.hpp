@@ -59,8 +59,8 @@ class OutputJudge {
   [[nodiscard]] const Summation* summation_at(Index element) const;
   [[nodiscard]] bool same(Bits got, Bits want) const;
   bool judge_within(const Bound& bound, Bits got, Verdict& verdict) const;
-  bool judge_sum(const Summation& summation, const Sum& sum, Index element, Bits got,
-                 Tally& tally) const;
+  bool judge_sum(const Summation& summation, const Sum& sum, Index element, Bits got, Tally& tally,
+                 bool may_be_sampled = true) const;
   bool judge_exact(Index element, Bits got, Verdict& verdict) const;
   void tally_one(Index element, Bits got, bool right, Tally& tally) const;
   void judge_each(Slice slice, const std::byte* got, Tally& tally) const;
@@ -75,6 +75,7 @@ class OutputJudge {
   Tolerance tolerance_;
   int width_;
   std::array<Bits, 2> trivial_;
+  std::array<double, 2> trivial_values_;
 };
 
 /// Calls `work(first, end, tally)` on fixed pieces of [0, count) in parallel, and merges in order.

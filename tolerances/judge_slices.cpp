@@ -60,13 +60,14 @@ Index OutputJudge::judge_sums(const Summation& summation, Slice slice, const std
     const Index element = slice.first + i;
     const Bits bits = load_bits(got + i * width_, width_);
     const Sum& sum = sums[i];
+    const bool sampled = group.size != 0 && is_sampled(element, sum, group);
     if (sum.length <= 1 && summation_at(element) == nullptr) {
       tally_one(element, bits, judge_exact(element, bits, tally.verdict), tally);
     } else if (bits == load_bits(&rounded[i * width_], width_) && !trivial[0].passes &&
-               !trivial[1].passes && (group.size == 0 || !is_sampled(element, sum, group))) {
+               !trivial[1].passes && !sampled) {
       ++tally.verdict.judged;  // the exact sum, rounded once, is within any bound and uses none
     } else {
-      tally_one(element, bits, judge_sum(summation, sum, element, bits, tally), tally);
+      tally_one(element, bits, judge_sum(summation, sum, element, bits, tally, sampled), tally);
     }
   }
   return count;

@@ -15,8 +15,8 @@ constexpr Index kPatch = 64;
 class Predictor {
  public:
   Predictor(const std::string& op, const Call& call, const Architecture& arch, bool promotes)
-      : scaled_(op == "scaled_grouped_mm"),
-        product_(checked(op, call), scaled_ ? kFp8 : kWideFloats),
+      : scaled_(is_scaled(op)),
+        product_(call, scaled_ ? kFp8 : kWideFloats),
         call_(call),
         unit_(scaled_ ? arch.fp8_accumulator : arch.b16_accumulator),
         interval_(promotes ? kScaleBlock : kMostElements) {
@@ -51,10 +51,10 @@ class Predictor {
   }
 
  private:
-  static const Call& checked(const std::string& op, const Call& call) {
+  static bool is_scaled(const std::string& op) {
     require(op == "scaled_grouped_mm" || op == "grouped_mm",
             "only scaled_grouped_mm and grouped_mm have models of their bits, not {}", op);
-    return call;
+    return op == "scaled_grouped_mm";
   }
 
   template <class Take>

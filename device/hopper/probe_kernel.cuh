@@ -8,6 +8,7 @@ namespace kcts::kernels::hopper {
 
 static_assert(probe::kDepth == kStageDepth && probe::kWgmmaThreads == kWarpgroup);
 
+// NOLINTNEXTLINE(misc-definitions-in-headers): only kernels.cu includes it
 KCTS_KERNEL void __launch_bounds__(kWarpgroup) hopper_probe_kernel(const probe::Args args) {
   constexpr int kLines = kPartRows + kPartCols;
   __shared__ uint8_t room[kLines * kStageDepth + kSwizzleAlignment];

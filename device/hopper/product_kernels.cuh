@@ -58,6 +58,7 @@ static __device__ __forceinline__ void run(const Args& args) {
   }
 }
 
+// NOLINTBEGIN(misc-definitions-in-headers): only kernels.cu includes them
 KCTS_KERNEL void __launch_bounds__(kThreads, 1)
     hopper_precise_kernel(const __grid_constant__ Args args) {
   run<false>(args);
@@ -67,5 +68,6 @@ KCTS_KERNEL void __launch_bounds__(kThreads, 1)
     hopper_fast_kernel(const __grid_constant__ Args args) {
   run<true>(args);
 }
+// NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace kcts::kernels::hopper

@@ -6,11 +6,11 @@ import re
 import resource
 import shlex
 import subprocess
-import tomllib
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+import tomllib
 import yaml
 from markdown_it import MarkdownIt
 

@@ -1,10 +1,10 @@
 """The probe, its profiles, and the models of matrix units that they drive."""
 
 import re
-import tomllib
 
 import numpy as np
 import pytest
+import tomllib
 
 from harness import NUMPY, bits, check, kcts, load, save
 
@@ -18,19 +18,45 @@ def unit(block, alignment_bits, sum_bits, rounding, order, flushes_subnormals):
 
 INVENTED = {
     "wide": {
-        "vendor": "nvidia", "wave": 64, "shared_kib": 83, "shared_kib_without_opt_in": 21, "max_block_threads": 768,
-        "max_block": [768, 300, 17], "max_grid": [5000011, 70001, 999], "fp8": "fnuz", "fp8_saturates": False, "fp8_mfma": False,
-        "packed_atomic_f16": False, "packed_atomic_bf16": True, "atomics_flush_subnormals": False,
-        "accumulator": {"fp8": unit(24, 17, 15, "nearest_even", "together", True), "b16": unit(4, 21, 22, "toward_zero", "sum_last", False)},
+        "vendor": "nvidia",
+        "wave": 64,
+        "shared_kib": 83,
+        "shared_kib_without_opt_in": 21,
+        "max_block_threads": 768,
+        "max_block": [768, 300, 17],
+        "max_grid": [5000011, 70001, 999],
+        "fp8": "fnuz",
+        "fp8_saturates": False,
+        "fp8_mfma": False,
+        "packed_atomic_f16": False,
+        "packed_atomic_bf16": True,
+        "atomics_flush_subnormals": False,
+        "accumulator": {
+            "fp8": unit(24, 17, 15, "nearest_even", "together", True),
+            "b16": unit(4, 21, 22, "toward_zero", "sum_last", False),
+        },
     },
     "matrix": {
-        "vendor": "amd", "wave": 64, "shared_kib": 96, "shared_kib_without_opt_in": 96, "max_block_threads": 1024,
-        "max_block": [1024, 1024, 64], "max_grid": [16777216, 65535, 65535], "max_threads_per_dimension": 2**30 - 1,
-        "fp8": "ocp", "fp8_saturates": True, "fp8_mfma": True, "packed_atomic_f16": True, "packed_atomic_bf16": False,
+        "vendor": "amd",
+        "wave": 64,
+        "shared_kib": 96,
+        "shared_kib_without_opt_in": 96,
+        "max_block_threads": 1024,
+        "max_block": [1024, 1024, 64],
+        "max_grid": [16777216, 65535, 65535],
+        "max_threads_per_dimension": 2**30 - 1,
+        "fp8": "ocp",
+        "fp8_saturates": True,
+        "fp8_mfma": True,
+        "packed_atomic_f16": True,
+        "packed_atomic_bf16": False,
         "atomics_flush_subnormals": True,
-        "accumulator": {"fp8": unit(8, 14, 12, "toward_zero", "halves", False), "b16": unit(32, 27, 23, "nearest_even", "together", False)},
+        "accumulator": {
+            "fp8": unit(8, 14, 12, "toward_zero", "halves", False),
+            "b16": unit(32, 27, 23, "nearest_even", "together", False),
+        },
     },
-}  # fmt: skip
+}
 
 
 def toml_text(value):

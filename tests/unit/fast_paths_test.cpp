@@ -136,12 +136,14 @@ TEST_P(FastPaths, GiveTheSumsOfTheTerms) {
       SCOPED_TRACE(c.text());
       const Problem problem(c);
       const Answer& answer = problem.answers().front();
+      if (!answer.summation) FAIL() << "the output is not a sum";
+      const Summation& summation = *answer.summation;
       std::array<Sum, 40> sums;
       for (Index i = 0; i < answer.value.size(); i += 1 + answer.value.size() / 20) {
         if (answer.is_unspecified && answer.is_unspecified(i)) continue;
-        const Index count = answer.summation->neighbours(i, sums);
+        const Index count = summation.neighbours(i, sums);
         for (const Index j : {Index{0}, count - 1})
-          expect_sum_as_defined(*answer.summation, i + j, sums[j]);
+          expect_sum_as_defined(summation, i + j, sums[j]);
       }
     }
   }
