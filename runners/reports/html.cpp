@@ -81,7 +81,7 @@ std::string matrix(std::span<const Summary> runs) {
   }
   return text +
          R"(</table></div><p class="dim">Edges are the situations that the generator aims at. The bar is the largest
-share of an element's error bound that was used; * marks a conservative bound. A sampled case ran only some of its blocks.
+share of an element's error bound that a passing case used; * marks a conservative bound. A sampled case ran only some of its blocks.
 A weak one would pass with zeros too, and counts for nothing.</p>)";
 }
 

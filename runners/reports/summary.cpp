@@ -55,7 +55,9 @@ void Summary::add(const Record& record, const Case& c) {
     ++tally->counts.at(static_cast<size_t>(result.status));
     tally->sampled += result.sampled ? 1 : 0;
     tally->conservative |= result.conservative;
-    tally->bound_share = std::max(tally->bound_share, result.bound_share);
+    // In a wrong output, some elements land just inside the bound by chance.
+    if (result.status == Status::pass)
+      tally->bound_share = std::max(tally->bound_share, result.bound_share);
     tally->seconds += result.seconds;
   }
   if (result.status == Status::unsupported) ++row.unsupported[result.reason];

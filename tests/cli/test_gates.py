@@ -1,6 +1,7 @@
 """Expectations, the user's corpus, and reports."""
 
 import json
+import math
 import os
 import re
 import resource
@@ -182,6 +183,16 @@ def test_the_report_maps_a_failure_and_gives_a_line_that_replays_it(gate, tmp_pa
     html = (tmp_path / "page.html").read_text()
     assert html.count("<rect") == 48
     kcts(*shlex.split(Page(re.search('class="replay">kcts (.*?)</pre>', html)[1]).text), status=1)
+
+
+def test_the_share_of_the_bound_leaves_out_failures(tmp_path):
+    fault = ["--impl", "faulty:mfma-lanes-misplaced", "--target", "emu:gfx942"]
+    table = kcts("run", *fault, "--cases", 150, "--out", tmp_path, status=1)
+    shares = {"pass": 0, "fail": 0}
+    for record in records(tmp_path)[1]:
+        shares[record["status"]] = max(shares[record["status"]], record.get("bound_share", 0))
+    shown = int(re.search(r"\d+/\d+ +(\d+)%", table)[1])
+    assert shown == math.ceil(100 * shares["pass"]) < 100 * shares["fail"]
 
 
 def test_diff_shows_what_changed(tmp_path):
