@@ -1,4 +1,4 @@
-"""The report in a browser, the workflow under its linter, and the references on other processors."""
+"""The report in a browser, the workflow under its linter, and other processors."""
 
 import re
 import shutil
