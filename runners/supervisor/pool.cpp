@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <future>
+#include <mutex>
 #include <shared_mutex>
 #include <thread>
 
@@ -18,13 +19,25 @@ struct Lane {
   std::atomic<size_t> next = 0;
 };
 
-Result run_job(Worker& worker, const Job& job, std::shared_mutex& machine) {
+struct Machine {
+  std::shared_mutex use;
+  /// Holds back new cases, which would otherwise overtake one that waits to be alone.
+  std::mutex entrance;
+};
+
+Result run_job(Worker& worker, const Job& job, Machine& machine) {
   // A large case that runs whole gets the device's memory and all the cores to itself.
   if (!job.target.is_emulated() && Problem(job.c).is_large()) {
-    const std::unique_lock alone(machine);
+    const std::unique_lock alone(machine.use);
     return worker.run(job.c, {.threads = available_cores()});
   }
-  const std::shared_lock together(machine);
+  std::unique_lock entering(machine.entrance);
+  entering.unlock();
+  if (const std::shared_lock together(machine.use); auto result = worker.try_run(job.c))
+    return std::move(*result);
+  // The kill may have been for memory that other cases held, and would then come again.
+  entering.lock();
+  const std::unique_lock alone(machine.use);
   return worker.run(job.c);
 }
 
@@ -45,7 +58,7 @@ void run_jobs(const WorkerSetup& setup, std::span<const Job> jobs, const PoolOpt
     lanes[jobs[i].target.capacity() == Capacity::gpu ? jobs[i].target.text() : ""].jobs.push_back(
         i);
   }
-  std::shared_mutex machine;
+  Machine machine;
   std::atomic<bool> over = false;
 
   const auto work = [&](const std::stop_token& stop, Lane* lane) {

@@ -165,9 +165,13 @@ Json Worker::ask(const Json& question) {
 Result Worker::run(const Case& c, const Request& request) {
   for (int attempt = 1;; ++attempt) {
     Result result = run_once(c, request);
-    if (result.status != Status::crash || !killed_from_outside_ || attempt == kMostAttempts)
-      return result;
+    if (!was_cut_short(result) || attempt == kMostAttempts) return result;
   }
+}
+
+std::optional<Result> Worker::try_run(const Case& c) {
+  Result result = run_once(c, {});
+  return was_cut_short(result) ? std::nullopt : std::optional(std::move(result));
 }
 
 Result Worker::run_once(const Case& c, const Request& request) {

@@ -44,12 +44,18 @@ class Worker {
 
   /// Throws if the target or the implementation cannot be opened.
   const TargetInfo& info();
+  /// Tries again, a few times, if the process is killed from outside.
   Result run(const Case& c, const Request& request = {});
+  /// Tries once. Gives nothing if the process is killed from outside.
+  std::optional<Result> try_run(const Case& c);
   /// A request that is not a case. Throws if the worker does not answer.
   nlohmann::ordered_json ask(const nlohmann::ordered_json& question);
 
  private:
   Result run_once(const Case& c, const Request& request);
+  bool was_cut_short(const Result& result) const {
+    return result.status == Status::crash && killed_from_outside_;
+  }
   void start();
   void spawn();
   /// Gives the process `grace` seconds to end by itself, and says how it ended.

@@ -138,6 +138,49 @@ def test_twenty_kills_lose_and_double_nothing(victim, tmp_path):
     assert verdicts(folder) == whole
 
 
+CROWDED = """import fcntl, os, pathlib, signal, time, kcts
+here = pathlib.Path(__file__).parent
+def neighbour_within(seconds, memory):
+    for _ in range(int(seconds * 1000)):
+        try:
+            fcntl.flock(memory, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        fcntl.flock(memory, fcntl.LOCK_UN)
+        time.sleep(0.001)
+    return False
+@kcts.implements("cast")
+def cast(call):
+    with open(here / "memory", "w") as memory:
+        if call.numpy("x").shape != (7, 77):
+            fcntl.flock(memory, fcntl.LOCK_SH)
+            time.sleep(0 if (here / "done").exists() else {hold})
+        elif not (here / "killed").exists() or {killed_again}:
+            (here / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        else:
+            (here / "done").touch()
+    raise kcts.Unsupported("survived")
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "verdict", "status"),
+    [
+        (CROWDED.format(hold=0.1, killed_again="neighbour_within(0.3, memory)"), "unsupported", 3),
+        (CROWDED.format(hold=0, killed_again="True"), "crash", 1),
+    ],
+    ids=["in a crowd", "always"],
+)
+def test_a_killed_case_is_blamed_only_if_it_dies_alone(source, verdict, status, tmp_path):
+    (tmp_path / "crowded.py").write_text(source)
+    hungry = tmp_path / "first.txt"
+    hungry.write_text("cast:v1:rows=7,cols=77,to=f16")
+    subject = ["--target", "cpu", "--impl", tmp_path / "crowded.py", "--corpus", hungry]
+    kcts("run", *subject, "--jobs", 2, "--out", tmp_path, status=status)
+    assert [v[2] for v in verdicts(tmp_path) if "rows=7,cols=77" in v[1]] == [verdict]
+
+
 def test_a_hung_worker_dies_with_its_runner_and_later_results_are_kept(tmp_path):
     (tmp_path / "hangs.py").write_text("""import time, kcts
 @kcts.implements("cast")
