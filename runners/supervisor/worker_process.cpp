@@ -82,24 +82,22 @@ void Worker::spawn() {
   throw RunError(fmt::format("cannot start {}: {}", command[0], std::strerror(error)));
 }
 
-void Worker::start() {
-  std::string line;
-  for (int attempt = 1; line.empty(); ++attempt) {
-    spawn();
-    send({{"target", target_.text()},
-          {"implementation", setup_.implementation},
-          {"arch_files", setup_.arch_files}});
-    line = receive(kStartSeconds).value_or("");
-    if (!line.empty()) break;
+bool Worker::start(bool may_be_killed) {
+  spawn();
+  send({{"target", target_.text()},
+        {"implementation", setup_.implementation},
+        {"arch_files", setup_.arch_files}});
+  const std::string line = receive(kStartSeconds).value_or("");
+  if (line.empty()) {
     const std::string ending = stop(1);
-    if (!killed_from_outside_ || attempt == kMostAttempts) {
-      throw RunError(fmt::format("while it loaded {} on {}, the worker {}", setup_.implementation,
-                                 target_.text(), ending));
-    }
+    if (killed_from_outside_ && may_be_killed) return false;
+    throw RunError(fmt::format("while it loaded {} on {}, the worker {}", setup_.implementation,
+                               target_.text(), ending));
   }
   const Json reply = checked(line);
   info_ = {
       reply["device"], reply["driver"], reply["arch"], {reply["wave"], reply["fp8"]}, reply["ops"]};
+  return true;
 }
 
 std::string Worker::stop(double grace) {
@@ -150,7 +148,7 @@ std::optional<std::string> Worker::receive(double seconds) {
 }
 
 const TargetInfo& Worker::info() {
-  if (process_ == 0) start();
+  for (int attempt = 1; process_ == 0; ++attempt) start(attempt < kMostAttempts);
   return info_;
 }
 
@@ -170,6 +168,7 @@ Result Worker::run(const Case& c, const Request& request) {
 }
 
 std::optional<Result> Worker::try_run(const Case& c) {
+  if (process_ == 0 && !start(true)) return std::nullopt;
   Result result = run_once(c, {});
   return was_cut_short(result) ? std::nullopt : std::optional(std::move(result));
 }

@@ -56,7 +56,8 @@ class Worker {
   bool was_cut_short(const Result& result) const {
     return result.status == Status::crash && killed_from_outside_;
   }
-  void start();
+  /// False if the process was killed from outside and `may_be_killed`. Throws on other failures.
+  bool start(bool may_be_killed);
   void spawn();
   /// Gives the process `grace` seconds to end by itself, and says how it ended.
   std::string stop(double grace);
