@@ -117,6 +117,7 @@ struct Progress {
 #ifdef __x86_64__
 /// Coding::narrow, 32 values at a time. Left to themselves, compilers spend a third of the time on
 /// packing, which AVX2 does cheaply only with saturation and out of order.
+/// With its prefetching, it also beats the compiled AVX-512 loop.
 [[gnu::target("avx2")]] Progress narrow_to_bytes(const Coding coding, std::span<const float> values,
                                                  int32_t limit, std::byte* to) {
   using Words [[gnu::vector_size(32)]] = int32_t;
@@ -160,7 +161,7 @@ void narrow_all(const Coding& coding, std::span<const float> values, Saturation 
   const int32_t limit = coding.value_of(coding.largest + (saturation == Saturation::none ? 1 : 0));
   Progress start;
 #ifdef __x86_64__
-  if (sizeof(Word) == 1 && chosen_isa() == Isa::avx2)
+  if (sizeof(Word) == 1 && chosen_isa() != Isa::baseline)
     start = narrow_to_bytes(coding, values, limit, to);
 #endif
   vectorised([=] {

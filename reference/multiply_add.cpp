@@ -19,31 +19,35 @@ auto mapped(Strided<T> matrix, Index rows, Index cols) {
   return Eigen::Map<Matrix, 0, Eigen::OuterStride<>>(matrix.data, rows, cols, matrix.pitch);
 }
 
-/// A patch of c that is kRows high and two vectors wide stays in registers.
-template <int kVectorBytes, int kRows, class T>
+/// A patch of c that is kRows high and kVectors wide stays in registers.
+template <int kVectorBytes, int kRows, int kVectors, class T>
 [[gnu::always_inline]] inline void add_patch(Strided<const T> a, Strided<const T> b, Strided<T> c,
                                              Index depth) {
   using Vector [[gnu::vector_size(kVectorBytes)]] = T;
   constexpr int kLanes = kVectorBytes / sizeof(T);
-  Vector sums[kRows][2] = {};
+  Vector sums[kRows][kVectors] = {};
   for (Index k = 0; k < depth; ++k) {
-    Vector left;
-    Vector right;
-    std::memcpy(&left, b.data + k * b.pitch, sizeof left);
-    std::memcpy(&right, b.data + k * b.pitch + kLanes, sizeof right);
+    Vector row[kVectors];
+#pragma GCC unroll 8
+    for (int j = 0; j < kVectors; ++j) {
+      Vector loaded;
+      std::memcpy(&loaded, b.data + k * b.pitch + j * kLanes, sizeof loaded);
+      row[j] = loaded;
+    }
 #pragma GCC unroll 8
     for (int i = 0; i < kRows; ++i) {
-      sums[i][0] += a.data[i * a.pitch + k] * left;
-      sums[i][1] += a.data[i * a.pitch + k] * right;
+#pragma GCC unroll 8
+      for (int j = 0; j < kVectors; ++j) sums[i][j] += a.data[i * a.pitch + k] * row[j];
     }
   }
 #pragma GCC unroll 8
   for (int i = 0; i < kRows; ++i) {
-    for (int half = 0; half < 2; ++half) {
+#pragma GCC unroll 8
+    for (int j = 0; j < kVectors; ++j) {
       Vector old;
-      std::memcpy(&old, c.data + i * c.pitch + half * kLanes, sizeof old);
-      old += half == 0 ? sums[i][0] : sums[i][1];
-      std::memcpy(c.data + i * c.pitch + half * kLanes, &old, sizeof old);
+      std::memcpy(&old, c.data + i * c.pitch + j * kLanes, sizeof old);
+      old += sums[i][j];
+      std::memcpy(c.data + i * c.pitch + j * kLanes, &old, sizeof old);
     }
   }
 }
@@ -53,15 +57,19 @@ template <int kVectorBytes, class T>
 [[gnu::always_inline]] inline void add_patches(Strided<const T> a, Strided<const T> b, Strided<T> c,
                                                ProductSize size) {
   constexpr int kTall = 6;
-  for (Index j = 0; j < size.cols; j += 2 * kVectorBytes / Index{sizeof(T)}) {
+  constexpr int kLanes = kVectorBytes / sizeof(T);
+  // AVX-512 has registers enough for a wider patch, which needs fewer loads for each product.
+  constexpr int kWide = kVectorBytes == 64 ? kProductColUnit / kLanes : 2;
+  for (Index j = 0; j < size.cols; j += Index{kWide} * kLanes) {
+    const Strided<const T> strip{b.data + j, b.pitch};
     for (Index i = 0; i < size.rows;) {
       const Strided<const T> rows{a.data + i * a.pitch, a.pitch};
       const Strided<T> patch{c.data + i * c.pitch + j, c.pitch};
       if (i + kTall <= size.rows) {
-        add_patch<kVectorBytes, kTall>(rows, {b.data + j, b.pitch}, patch, size.depth);
+        add_patch<kVectorBytes, kTall, kWide>(rows, strip, patch, size.depth);
         i += kTall;
       } else {
-        add_patch<kVectorBytes, kProductRowUnit>(rows, {b.data + j, b.pitch}, patch, size.depth);
+        add_patch<kVectorBytes, kProductRowUnit, kWide>(rows, strip, patch, size.depth);
         i += kProductRowUnit;
       }
     }
