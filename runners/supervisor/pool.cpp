@@ -25,20 +25,26 @@ struct Machine {
   std::mutex entrance;
 };
 
+Result run_alone(Worker& worker, const Case& c, const Request& request, Machine& machine) {
+  const std::scoped_lock closed(machine.entrance);
+  const std::scoped_lock alone(machine.use);
+  return worker.run(c, request);
+}
+
+std::optional<Result> try_among_others(Worker& worker, const Case& c, Machine& machine) {
+  std::unique_lock entering(machine.entrance);
+  const std::shared_lock together(machine.use);
+  entering.unlock();
+  return worker.try_run(c);
+}
+
 Result run_job(Worker& worker, const Job& job, Machine& machine) {
   // A large case that runs whole gets the device's memory and all the cores to itself.
-  if (!job.target.is_emulated() && Problem(job.c).is_large()) {
-    const std::unique_lock alone(machine.use);
-    return worker.run(job.c, {.threads = available_cores()});
-  }
-  std::unique_lock entering(machine.entrance);
-  entering.unlock();
-  if (const std::shared_lock together(machine.use); auto result = worker.try_run(job.c))
-    return std::move(*result);
+  if (!job.target.is_emulated() && Problem(job.c).is_large())
+    return run_alone(worker, job.c, {.threads = available_cores()}, machine);
+  if (auto result = try_among_others(worker, job.c, machine)) return std::move(*result);
   // The kill may have been for memory that other cases held, and would then come again.
-  entering.lock();
-  const std::unique_lock alone(machine.use);
-  return worker.run(job.c);
+  return run_alone(worker, job.c, {}, machine);
 }
 
 }  // namespace
