@@ -31,14 +31,19 @@ Diagnosis Triage::diagnose(const Job& job, const Result& failure) {
     return is_failure(result.status) && same_kind;
   };
   // Hangs are hunted with a short limit, and the one that is found is confirmed with the real one.
-  const double timeout = kind == Kind::timeout ? setup_.timeout / 10 : setup_.timeout;
+  // If it was only slow, the hunt starts over with more patience.
+  const auto shares = kind == Kind::timeout ? std::vector{0.1, 0.3, 1.0} : std::vector{1.0};
   const auto deadline = std::min(std::chrono::steady_clock::now() + kLongestShrink, deadline_);
-  const Shrunk shrunk = shrink(
-      job.c, [&](const Case& c) { return shows(run(c, {.timeout = timeout})); },
-      [&] { return std::chrono::steady_clock::now() > deadline; });
-  const Result again = run(shrunk.smallest, {.explain = true});
-  if (!shows(again)) return {job.c, job.c, 0, failure};
-  return {job.c, shrunk.smallest, shrunk.steps, again};
+  const auto is_late = [&] { return std::chrono::steady_clock::now() > deadline; };
+  for (const double share : shares) {
+    const Shrunk shrunk = shrink(
+        job.c, [&](const Case& c) { return shows(run(c, {.timeout = share * setup_.timeout})); },
+        is_late);
+    const Result again = run(shrunk.smallest, {.explain = true});
+    if (shows(again)) return {job.c, shrunk.smallest, shrunk.steps, again};
+    if (is_late()) break;
+  }
+  return {job.c, job.c, 0, failure};
 }
 
 std::optional<Diagnosis> Triage::examine(const Job& job, Result& result) {

@@ -21,13 +21,15 @@ def troubled(trouble, *arguments, status):
         ("crashes", "crash", "killed by signal 11"),
         ("exits", "crash", "exited with status 0"),
         ("hangs", "timeout", "no answer after 1 s"),
+        ("dawdles-or-hangs", "timeout", "no answer after 1 s"),
         ("writes-before", "fail", "1 elements before output.0 was changed"),
         ("writes-input", "fail", "was changed"),
         ("errs", "fail", "out of <luck>"),
     ],
 )
 def test_trouble_costs_only_its_cases_and_is_shrunk(trouble, status, evidence, tmp_path):
-    report = troubled(trouble, "--timeout", 1, "--cases", 12, "--out", tmp_path, status=1)
+    limit = ["--timeout", 1] if status == "timeout" else []
+    report = troubled(trouble, *limit, "--cases", 12, "--out", tmp_path, status=1)
     assert evidence in report
     assert re.search(r"kcts replay group_index_select:v1:count=3,rows=1,cols=[01] ", report)
     statuses = [record["status"] for record in records(tmp_path)[1]]

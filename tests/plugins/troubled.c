@@ -14,10 +14,11 @@ static kcts_status run(const kcts_call* call) {
   if (is("declines")) return KCTS_UNSUPPORTED;
   const kcts_status status = sound_plugin()->run(call);
   const DLTensor* output = &call->outputs[0].tensor;
+  if (is("dawdles-or-hangs") && output->shape[0] == 0) usleep(150000);
   if (status != KCTS_OK || output->shape[0] < 3) return status;
   if (is("crashes")) raise(SIGSEGV);
   if (is("exits")) _exit(0);
-  if (is("hangs")) pause();
+  if (is("hangs") || is("dawdles-or-hangs")) pause();
   if (is("writes-before")) ((char*)output->data)[-1] ^= 1;
   if (is("writes-input")) ((char*)call->inputs[0].tensor.data)[0] ^= 1;
   if (is("errs")) call->explain(call, "out of <luck> \xff");
