@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -234,29 +235,30 @@ def test_a_full_disk_keeps_whole_lines_and_the_run_resumes(tmp_path):
     assert verdicts(tmp_path) == whole
 
 
-def test_a_budget_that_runs_out_is_no_pass_and_is_shared_among_the_ops(tmp_path):
-    (tmp_path / "slow.py").write_text("""import time, kcts
+def calls_within(budget, seconds_a_call, folder):
+    """The ops that were called, in order, and the report."""
+    (folder / "slow.py").write_text(f"""import time, kcts
 def slow(call):
-    time.sleep(0.2)
+    print("called", call.op)
+    time.sleep({seconds_a_call})
     raise kcts.Unsupported("slow")
 for op in ("cast", "index_add"):
     kcts.implements(op)(slow)
 """)
-    report = kcts(
-        "run",
-        "--target",
-        "cpu",
-        "--impl",
-        tmp_path / "slow.py",
-        "--jobs",
-        1,
-        "--budget",
-        "5s",
-        "--out",
-        tmp_path,
-        status=3,
-    )
+    subject = ["--target", "cpu", "--impl", folder / "slow.py", "--jobs", 1]
+    report = kcts("run", *subject, "--budget", budget, status=3)
+    return re.findall(r"called (\w+)", report), report
+
+
+def test_a_budget_that_runs_out_starts_no_more_cases_and_is_no_pass(tmp_path):
+    # One call spends it all. On a busy machine, starting the workers may do so first.
+    calls, report = calls_within("3s", 3, tmp_path)
+    assert len(calls) <= 1
+    assert "budget of 3 s ran out" in report
     assert "INCOMPLETE" in report
-    assert "budget of 5 s ran out" in report
-    assert {record["op"] for record in records(tmp_path)[1]} == {"cast", "index_add"}
     kcts(*SMALL, "--budget", "1h")
+
+
+def test_the_ops_take_turns_under_a_budget(tmp_path):
+    calls, _ = calls_within("1h", 0, tmp_path)
+    assert calls[:20] == ["cast", "index_add"] * 10
