@@ -47,7 +47,7 @@ need_python_packages() {
   if ! cmp -s "$requirements" "$folder/installed.txt"; then
     echo "Installing with pip, into $folder: $(grep -v '^#' "$requirements" | xargs)"
     python3 -m venv "$folder"
-    "$folder/bin/pip" install -q --disable-pip-version-check --no-compile -r "$requirements"
+    "$folder/bin/pip" install -q --disable-pip-version-check -r "$requirements"
     cp "$requirements" "$folder/installed.txt"
   fi
   PATH=$PWD/$folder/bin:$PATH
