@@ -18,6 +18,12 @@ class CommandLine {
     app_.add_option("--python", options_.python,
                     "The interpreter for torch and .py implementations")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    // Not on each command: CLI11 reads the variable for unused ones too, over the flag.
+    app_.add_option("--shrink-time", options_.shrink_time,
+                    "The longest that one failure is shrunk for (60s); 0 to shrink none")
+        ->envname("KCTS_SHRINK_TIME")
+        ->transform(as_seconds())
+        ->check(CLI::Range(0, 100'000'000));
     app_.fallthrough();
     app_.allow_extras();
     app_.require_subcommand(0, 1);
@@ -37,8 +43,7 @@ class CommandLine {
     run.add_flag("--spread", options_.spread,
                  "Share the cases out among the targets, such as a node's GPUs");
     run.add_option("--budget", options_.budget, "Start no case after this time, such as 90s or 5m")
-        ->transform(CLI::AsNumberWithUnit(
-            std::map<std::string, int64_t>{{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}}))
+        ->transform(as_seconds())
         ->check(CLI::Range(1, 100'000'000));
     run.add_flag("--resume", options_.resume, "Go on with the run in --out, if there is one");
     add_repeated(run, "--corpus", options_.corpus_files, "A file of saved cases to replay first");
@@ -149,6 +154,11 @@ class CommandLine {
                 int (*command)(const Options&)) {
     commands_[name] = command;
     return *app_.add_subcommand(name, summary);
+  }
+
+  static CLI::Validator as_seconds() {
+    return CLI::AsNumberWithUnit(
+        std::map<std::string, int64_t>{{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
   }
 
   static void add_repeated(CLI::App& app, const std::string& name, std::vector<std::string>& values,

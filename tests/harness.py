@@ -16,6 +16,9 @@ BUILD = Path(os.environ.get("KCTS_BUILD", ROOT / "build"))
 KCTS = BUILD / "kcts"
 CMAKE_CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.M))
 
+# Tests name the smallest case, which a busy machine may not reach in the usual minute.
+os.environ["KCTS_SHRINK_TIME"] = "10m"
+
 TYPES = {
     "f32": ("F32", np.float32),
     "f16": ("F16", np.float16),

@@ -59,7 +59,8 @@ bool audit(const Fault& fault, const std::vector<Job>& jobs, const Options& opti
     return !failure;
   });
   const Job& job = jobs[cases - 1];
-  const auto diagnosis = failure ? Triage(faulty, {}).examine(job, *failure) : std::nullopt;
+  Triage triage(faulty, {}, Triage::Time::max(), std::chrono::seconds(options.shrink_time));
+  const auto diagnosis = failure ? triage.examine(job, *failure) : std::nullopt;
   if (!failure || !diagnosis) {
     fmt::print("MISSED  {}  after {} cases\n", fault.name, cases);
     return false;

@@ -25,7 +25,8 @@ struct Options {
   bool fail_fast = false;
   bool resume = false;
   bool spread = false;
-  int64_t budget = 0;  // seconds; 0 for none
+  int64_t budget = 0;        // seconds; 0 for none
+  int64_t shrink_time = 60;  // seconds
   std::string shard;
   std::vector<std::string> expect_files;
   std::string reason;

@@ -68,7 +68,7 @@ int run_command(const Options& options) {
     expectations.apply(job, result);
     if (!is_failure(result.status)) record(job, result);
   };
-  Triage triage(setup, expectations, deadline);
+  Triage triage(setup, expectations, deadline, std::chrono::seconds(options.shrink_time));
   run_jobs(setup, plan.jobs, {options.jobs, [&] { return Clock::now() < deadline; }, keep_if_final},
            [&](const Job& job, Result& result) {
              if (!is_failure(result.status)) return true;

@@ -7,12 +7,6 @@
 #include "cases/shrink.hpp"
 
 namespace kcts {
-namespace {
-
-/// The search has its own budget of work. This ends it sooner where cases hang or workers are slow.
-constexpr auto kLongestShrink = std::chrono::seconds(60);
-
-}  // namespace
 
 Diagnosis Triage::diagnose(const Job& job, const Result& failure) {
   Worker worker(setup_, job.target);
@@ -33,8 +27,8 @@ Diagnosis Triage::diagnose(const Job& job, const Result& failure) {
   // Hangs are hunted with a short limit, and the one that is found is confirmed with the real one.
   // If it was only slow, the hunt starts over with more patience.
   const auto shares = kind == Kind::timeout ? std::vector{0.1, 0.3, 1.0} : std::vector{1.0};
-  const auto deadline = std::min(std::chrono::steady_clock::now() + kLongestShrink, deadline_);
-  const auto is_late = [&] { return std::chrono::steady_clock::now() > deadline; };
+  const auto deadline = std::min(std::chrono::steady_clock::now() + longest_shrink_, deadline_);
+  const auto is_late = [&] { return std::chrono::steady_clock::now() >= deadline; };
   for (const double share : shares) {
     const Shrunk shrunk = shrink(
         job.c, [&](const Case& c) { return shows(run(c, {.timeout = share * setup_.timeout})); },

@@ -19,9 +19,14 @@ class Triage {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
-  /// Nothing is shrunk after `deadline`.
-  Triage(WorkerSetup setup, Expectations expectations, Time deadline = Time::max())
-      : setup_(std::move(setup)), expectations_(std::move(expectations)), deadline_(deadline) {}
+  /// Nothing is shrunk after `deadline`. A search has its own budget of work; `longest_shrink` ends
+  /// it sooner where cases hang or workers are slow.
+  Triage(WorkerSetup setup, Expectations expectations, Time deadline = Time::max(),
+         std::chrono::seconds longest_shrink = std::chrono::seconds(60))
+      : setup_(std::move(setup)),
+        expectations_(std::move(expectations)),
+        deadline_(deadline),
+        longest_shrink_(longest_shrink) {}
 
   /// Applies the expectations, and sets `shrunk` in a failure. The first few failures of each op,
   /// target and kind are shrunk, and returned if that gives a new case; later ones are given the
@@ -34,6 +39,7 @@ class Triage {
   WorkerSetup setup_;
   Expectations expectations_;
   Time deadline_;
+  std::chrono::seconds longest_shrink_;
   std::map<std::string, std::vector<Case>> shrunk_;
 };
 

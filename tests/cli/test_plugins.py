@@ -36,6 +36,19 @@ def test_trouble_costs_only_its_cases_and_is_shrunk(trouble, status, evidence, t
     assert "pass" in statuses[statuses.index(status) :]
 
 
+@pytest.mark.parametrize(
+    ("variable", "option", "shrinks"),
+    [("10m", [], True), ("0", [], False), ("10m", ["--shrink-time", "0s"], False)],
+)
+def test_no_time_to_shrink_leaves_a_failure_as_it_was_found(
+    variable, option, shrinks, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("KCTS_SHRINK_TIME", variable)
+    troubled("errs", *option, "--out", tmp_path, status=1)
+    first = next(record for record in records(tmp_path)[1] if record["status"] == "fail")
+    assert (first["shrunk"] != first["case"]) == shrinks
+
+
 def test_a_run_that_tests_nothing_exits_3():
     assert "NOTHING WAS TESTED" in troubled("declines", status=3)
     assert "not offered" in troubled("none", "--op", "cast", status=3)
