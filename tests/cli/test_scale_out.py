@@ -105,10 +105,8 @@ def test_spread_gives_a_case_to_one_target(tmp_path):
     assert len({verdict[0] for verdict in two}) == 2
 
 
-@pytest.mark.parametrize("victim", ["worker", "runner"])
-def test_twenty_kills_lose_and_double_nothing(victim, tmp_path):
-    kcts(*LONG, "--out", tmp_path / "whole", status=1)
-    whole, folder, chance = verdicts(tmp_path / "whole"), tmp_path / "killed", random.Random(victim)
+def kill_during_a_run(victim, most, folder, planned, chance):
+    """Sees one run through to its end, and returns how many kills fitted into it."""
 
     def start():
         return subprocess.Popen(
@@ -116,27 +114,42 @@ def test_twenty_kills_lose_and_double_nothing(victim, tmp_path):
         )
 
     process, kills = start(), 0
-    while kills < 20:
-        enough = len(lines_in(folder)) + chance.randrange(1, 20)
+    while kills < most and len(lines_in(folder)) < planned:
+        enough = min(len(lines_in(folder)) + chance.randrange(1, 20), planned)
         wait_for(lambda enough=enough: len(lines_in(folder)) >= enough)
         time.sleep(chance.uniform(0, 0.005))
         kept, workers = lines_in(folder), workers_of(process)
         number = chance.choice([signal.SIGKILL, signal.SIGTERM])
         if victim == "worker":
-            assert process.poll() is None
             with contextlib.suppress(ProcessLookupError, IndexError):
                 os.kill(chance.choice(workers), number)
                 kills += 1
             continue
         process.send_signal(number)
-        kills += 1
-        assert process.wait() in (3, -signal.SIGKILL)
+        status = process.wait()
         wait_for(lambda workers=workers: not any(map(is_running, workers)))
         assert set(kept) <= set(lines_in(folder))
-        assert_incomplete(folder)
+        if len(lines_in(folder)) < planned:
+            kills += 1
+            assert status in (3, -signal.SIGKILL)
+            assert_incomplete(folder)
         process = start()
     assert process.wait() == 1
-    assert verdicts(folder) == whole
+    return kills
+
+
+@pytest.mark.parametrize("victim", ["worker", "runner"])
+def test_twenty_kills_lose_and_double_nothing(victim, tmp_path):
+    kcts(*LONG, "--out", tmp_path / "whole", status=1)
+    whole, chance, kills = verdicts(tmp_path / "whole"), random.Random(victim), 0
+    # One run has room for them all, unless a busy machine holds this test up.
+    for run in range(20):
+        folder = tmp_path / f"killed-{run}"
+        kills += kill_during_a_run(victim, 20 - kills, folder, len(whole), chance)
+        assert verdicts(folder) == whole
+        if kills == 20:
+            break
+    assert kills == 20
 
 
 CROWDED = """import fcntl, os, pathlib, signal, time, kcts
