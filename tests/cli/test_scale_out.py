@@ -123,7 +123,8 @@ def kill_during_a_run(victim, most, folder, planned, chance):
         if victim == "worker":
             with contextlib.suppress(ProcessLookupError, IndexError):
                 os.kill(chance.choice(workers), number)
-                kills += 1
+                if len(lines_in(folder)) < planned:
+                    kills += 1
             continue
         process.send_signal(number)
         status = process.wait()
@@ -259,8 +260,10 @@ for op in ("cast", "index_add"):
     kcts.implements(op)(slow)
 """)
     subject = ["--target", "cpu", "--impl", folder / "slow.py", "--jobs", 1]
-    report = kcts("run", *subject, "--budget", budget, status=3)
-    return re.findall(r"called (\w+)", report), report
+    report = kcts("run", *subject, "--budget", budget, "--out", folder, status=3)
+    calls = re.findall(r"called (\w+)", report)
+    assert sorted(record["op"] for record in records(folder)[1]) == sorted(calls)
+    return calls, report
 
 
 def test_a_budget_that_runs_out_starts_no_more_cases_and_is_no_pass(tmp_path):
@@ -269,6 +272,7 @@ def test_a_budget_that_runs_out_starts_no_more_cases_and_is_no_pass(tmp_path):
     assert len(calls) <= 1
     assert "budget of 3 s ran out" in report
     assert "INCOMPLETE" in report
+    assert_incomplete(tmp_path)
     kcts(*SMALL, "--budget", "1h")
 
 
