@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "runners/verdict.hpp"
 #include "support/text.hpp"
 #include "tolerances/prediction.hpp"
 #include "tolerances/variants.hpp"
@@ -55,21 +56,20 @@ std::string Evaluation::model_note(const Architectures& architectures,
 
 Evaluation::Judgement Evaluation::judge(const Architectures& architectures,
                                         const std::string& arch) const {
-  const Architecture where = arch.empty() ? architectures.unlisted("an unknown architecture", "cpu")
-                                          : architectures.find(arch);
+  const Architecture where =
+      arch.empty() ? architectures.unnamed("none") : architectures.find(arch);
   Verdict verdict = judge_observed(op_, call_, where);
-  const bool failed = !verdict.findings.empty();
-  if (failed) add_matching_variant(op_, call_, where, verdict);
-  const bool weak = !failed && verdict.is_weak();
+  if (!verdict.findings.empty()) add_matching_variant(op_, call_, where, verdict);
+  Result result;
+  add_judgement(result, verdict);
+  Counts counts;
+  counts.add(result);
 
   std::string text = fmt::format("{}  {} as on {}: {} elements of {} judged\n{}",
-                                 failed ? "FAIL"
-                                 : weak ? "WEAK"
-                                        : "PASS",
-                                 op_.name, where.name, verdict.judged,
-                                 join(keys_of(call_.observed), ", "), indented(verdict.findings));
-  if (weak) text += fmt::format("  {}\n", kWeakReason);
-  if (!failed && verdict.bound_share > 0) {
+                                 heading_of(result.status), op_.name, where.name, verdict.judged,
+                                 join(keys_of(call_.observed), ", "), indented(result.findings));
+  if (!result.reason.empty()) text += fmt::format("  {}\n", result.reason);
+  if (result.findings.empty() && verdict.bound_share > 0) {
     text += fmt::format(
         "  used {:.1f}% of the bound on an element, and {:.1f}% of the limit on a group\n",
         100 * verdict.bound_share, 100 * verdict.aggregate_share);
@@ -78,7 +78,7 @@ Evaluation::Judgement Evaluation::judge(const Architectures& architectures,
     text += fmt::format("  the bound is conservative: the accumulator is unknown{}\n",
                         arch.empty() ? ", as no architecture was named" : "");
   }
-  return {failed ? kDoesNotConform : weak ? kNothingTested : kConforms, text};
+  return {conclude(counts).status, text};
 }
 
 }  // namespace kcts

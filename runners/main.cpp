@@ -48,6 +48,11 @@ class CommandLine {
     run.add_flag("--resume", options_.resume, "Go on with the run in --out, if there is one");
     add_repeated(run, "--corpus", options_.corpus_files, "A file of saved cases to replay first");
     run.add_option("--out", options_.out, "A folder for results.jsonl, junit.xml and summary.md");
+    run.add_option("--part", options_.part,
+                   "Replace only this named part of the run in --out, and keep the others");
+    run.add_option("--must-run", options_.must_run,
+                   "The share of each op's cases, from 0 to 1, that must not be declined")
+        ->check(CLI::Range(0.0, 1.0));
     run.add_flag("--fail-fast", options_.fail_fast, "Stop at the first failure");
 
     CLI::App& replay = add("replay", "Run saved cases again", replay_command);
@@ -180,10 +185,11 @@ class CommandLine {
 
   void add_subject_options(CLI::App& app) {
     add_targets(app);
-    app.add_option(
-        "--impl", options_.implementation,
-        "builtin (the default), portable, faulty:NAME, vendor, torch, or the path of a .so, a .py "
-        "or a program");
+    app.add_option("--impl", options_.implementation,
+                   "builtin (the default), portable, faulty:NAME, vendor, torch, or the path of a "
+                   ".so, a .py "
+                   "or a program")
+        ->each([this](const std::string&) { options_.names_implementation = true; });
     add_repeated(app, "--expect", options_.expect_files, "A TOML file of known failures");
   }
 

@@ -9,9 +9,22 @@
 
 namespace kcts {
 
-enum class Status : uint8_t { pass, fail, crash, timeout, unsupported, weak, xfail, xpass };
-inline constexpr std::array<std::string_view, 8> kStatusNames = {
-    "pass", "fail", "crash", "timeout", "unsupported", "weak", "xfail", "xpass"};
+enum class Status : uint8_t {
+  pass,
+  fail,
+  crash,
+  timeout,
+  unsupported,
+  weak,
+  xfail,
+  xpass,
+  addresses_only,
+  empty,
+  not_modelled
+};
+inline constexpr std::array<std::string_view, 11> kStatusNames = {
+    "pass",  "fail",  "crash",          "timeout", "unsupported", "weak",
+    "xfail", "xpass", "addresses-only", "empty",   "not-modelled"};
 
 constexpr std::string_view name_of(Status status) {
   return kStatusNames.at(static_cast<size_t>(status));
@@ -21,9 +34,9 @@ constexpr bool is_failure(Status status) {
   return status == Status::fail || status == Status::crash || status == Status::timeout;
 }
 
-/// Unsupported and weak cases say nothing about an implementation.
-constexpr bool is_evidence(Status status) {
-  return status != Status::unsupported && status != Status::weak;
+/// Whether the implementation took the case on, and what it did could be followed.
+constexpr bool has_run(Status status) {
+  return status != Status::unsupported && status != Status::not_modelled;
 }
 
 /// Of the calls that a benchmark timed, in seconds.
@@ -40,8 +53,11 @@ struct Timing {
 struct Result {
   Status status = Status::pass;
   std::vector<Finding> findings;  // causes first
-  std::string reason;             // for a case that is unsupported, weak or expected to fail
+  std::string reason;             // for a case that neither passes nor fails
   bool sampled = false;
+  bool on_host = false;              // the target is emulated, but no kernel was launched on it
+  bool without_matrix_unit = false;  // of a product
+  bool unwitnessed = false;          // excused by a waiver that has no witness
   bool conservative = false;
   int64_t judged = 0;
   double bound_share = 0;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,7 @@ enum class Kind : uint8_t {
   wave_source,
   never_ends,
   race,
+  same_value_race,
   uninitialised_shared,
   early_exit,
   error,
@@ -30,11 +32,11 @@ enum class Kind : uint8_t {
   aggregate_error,
 };
 
-inline constexpr std::array<std::string_view, 19> kKindNames = {
-    "crash",        "timeout",       "not-modelled", "launch-limit",         "total-threads",
-    "shared-limit", "out-of-bounds", "misaligned",   "barrier-divergence",   "wave-mask",
-    "wave-source",  "never-ends",    "race",         "uninitialised-shared", "early-exit",
-    "error",        "stray-write",   "wrong-value",  "aggregate-error"};
+inline constexpr std::array<std::string_view, 20> kKindNames = {
+    "crash",        "timeout",       "not-modelled", "launch-limit",       "total-threads",
+    "shared-limit", "out-of-bounds", "misaligned",   "barrier-divergence", "wave-mask",
+    "wave-source",  "never-ends",    "race",         "same-value-race",    "uninitialised-shared",
+    "early-exit",   "error",         "stray-write",  "wrong-value",        "aggregate-error"};
 
 constexpr std::string_view name_of(Kind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
 
@@ -42,6 +44,9 @@ constexpr std::string_view name_of(Kind kind) { return kKindNames.at(static_cast
 struct Finding {
   Kind kind;
   std::string evidence;
+  /// How it shows, in words that stay the same from case to case, such as `q: nan -> number`.
+  /// Waivers match these, to tell one bug from another of the same kind.
+  std::set<std::string> symptoms = {};
 };
 
 }  // namespace kcts

@@ -185,6 +185,10 @@ const Architecture& Architectures::find(const std::string& name) const {
   return find_named(entries_, name, "architecture");
 }
 
+Architecture Architectures::unnamed(const std::string& /*fp8*/) const {
+  return unlisted("an unknown architecture", "cpu");
+}
+
 Architecture Architectures::unlisted(const std::string& name, const std::string& vendor) const {
   Architecture arch = vendors_.at(vendor);
   arch.name = name;

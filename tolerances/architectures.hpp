@@ -26,6 +26,7 @@ struct Accumulator {
   bool known = false;      // false for the conservative stand-in
   Order order = Order::together;
   bool flushes_subnormals = false;  // of the operands
+  bool exact = true;                // whether a sum that fits in its bits comes out unchanged
 
   bool operator==(const Accumulator&) const = default;
 };
@@ -71,6 +72,8 @@ class Architectures {
   [[nodiscard]] const Architecture& find(const std::string& name) const;
   /// For hardware that is not in the table: the vendor's limits, and unknown accumulators.
   [[nodiscard]] Architecture unlisted(const std::string& name, const std::string& vendor) const;
+  /// For outputs from nobody knows where. `fp8` is the operands' flavour: none, ocp or fnuz.
+  [[nodiscard]] Architecture unnamed(const std::string& fp8) const;
 
  private:
   void add(std::string_view text, const std::string& path);

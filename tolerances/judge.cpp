@@ -28,9 +28,11 @@ std::string element_name(const std::string& name, const Shape& shape, Index elem
   return name + to_string(position);
 }
 
-bool Verdict::is_weak() const {
-  return std::any_of(trivial.begin(), trivial.end(),
-                     [](const Trivial& output) { return output.passes && !output.is_right; });
+std::string Verdict::weakness() const {
+  const bool weak = std::any_of(trivial.begin(), trivial.end(), [](const Trivial& output) {
+    return output.passes && !output.is_right;
+  });
+  return weak ? "an all-zero or untouched output would pass too" : "";
 }
 
 void Verdict::merge(const Verdict& other) {

@@ -23,12 +23,10 @@ struct Verdict {
   bool conservative = false;
   std::array<Trivial, 2> trivial;
 
-  /// A wrong output that took no work would have passed too.
-  [[nodiscard]] bool is_weak() const;
+  /// Which wrong answer would have passed too; empty if the limits are tight enough.
+  [[nodiscard]] std::string weakness() const;
   void merge(const Verdict& other);
 };
-
-inline constexpr const char* kWeakReason = "an all-zero or untouched output would pass too";
 
 /// Judges one output, a piece at a time and on any number of threads.
 class OutputJudge {

@@ -77,6 +77,10 @@ class Device {
   /// False if kernels were stopped short, so that the outputs mean nothing.
   [[nodiscard]] virtual bool ran_to_end() const = 0;
   [[nodiscard]] virtual bool was_sampled() const { return false; }
+  /// Whether this is an emulated GPU on which the case launched nothing, so the host did the work.
+  [[nodiscard]] virtual bool ran_no_kernel() const { return false; }
+  /// Whether it is known that the case's kernels reached no matrix instruction.
+  [[nodiscard]] virtual bool used_no_matrix_unit() const { return false; }
   /// True while memory gets its contents only as kernels touch it.
   [[nodiscard]] virtual bool is_lazy() const { return false; }
   /// False after a sticky error, which only a new process clears.

@@ -92,6 +92,9 @@ class Emulator : public Device {
 
   [[nodiscard]] bool ran_to_end() const override { return ran_to_end_; }
   [[nodiscard]] bool was_sampled() const override { return emu::was_sampled(); }
+  [[nodiscard]] bool ran_no_kernel() const override {
+    return !is_cpu_ && emu::execution().launch_serial_in_case == 0;
+  }
   [[nodiscard]] bool is_lazy() const override { return large_ && !is_cpu_; }
 
  private:

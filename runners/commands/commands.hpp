@@ -11,6 +11,7 @@ struct Options {
   std::vector<std::string> targets;
   std::vector<std::string> arch_files;
   std::string implementation = "builtin";
+  bool names_implementation = false;         // as against leaving the default
   std::vector<std::string> implementations;  // side by side
   std::string python = "python3";
   std::vector<std::string> ops;
@@ -28,6 +29,8 @@ struct Options {
   int64_t budget = 0;        // seconds; 0 for none
   int64_t shrink_time = 60;  // seconds
   std::string shard;
+  double must_run = 0;  // the share of each op's cases
+  std::string part;
   std::vector<std::string> expect_files;
   std::string reason;
   std::string out;

@@ -71,7 +71,7 @@ int replay_command(const Options& options) {
     if (!dump.empty()) fmt::print("  tensors are in {}\n", dump);
     std::fflush(stdout);
     failed |= is_failure(result.status) || result.status == Status::xpass;
-    tested |= is_evidence(result.status);
+    tested |= result.status == Status::pass;
   }
   return failed ? kDoesNotConform : tested ? kConforms : kNothingTested;
 }

@@ -68,7 +68,7 @@ void Summary::add(const Record& record, const Case& c) {
         fresh.kind() + " " + (is_failure(result.status) ? record.smallest() : result.reason);
     ++problems.try_emplace({key, what}, fresh).first->second.count;
   }
-  if (!is_evidence(result.status)) return;
+  if (!has_run(result.status)) return;
   // A case with no output elements passes for anything that merely returns.
   row.tested |= result.status != Status::pass || result.judged > 0 || result.sampled;
   std::erase_if(row.unreached, [&](const Edge& edge) { return edge.reached_by(c); });

@@ -23,6 +23,7 @@ struct TargetInfo {
   std::string arch;
   Traits traits;
   std::map<std::string, std::string> ops;  // those that are offered, with their constraints
+  std::string digest = {};                 // of the implementation's code
 };
 
 struct Request {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "runners/safetensors.hpp"
+#include "runners/verdict.hpp"
 #include "tolerances/variants.hpp"
 
 namespace kcts {
@@ -97,16 +98,7 @@ void Execution::judge(Result& result) {
 
   const bool may_explain = options_.explain && !problem_.is_large() && !verdict.findings.empty();
   if (may_explain) add_matching_variant(problem_.op(), call, device_.arch, verdict);
-  result.findings.insert(result.findings.end(), verdict.findings.begin(), verdict.findings.end());
-  result.map = verdict.map;
-  result.judged = verdict.judged;
-  result.conservative = verdict.conservative;
-  result.bound_share = verdict.bound_share;
-  result.aggregate_share = verdict.aggregate_share;
-  if (result.findings.empty() && verdict.is_weak()) {
-    result.status = Status::weak;
-    result.reason = kWeakReason;
-  }
+  add_judgement(result, verdict);
 }
 
 }  // namespace kcts

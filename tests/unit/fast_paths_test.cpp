@@ -168,7 +168,7 @@ TEST_P(FastPaths, GiveTheVerdictOfJudgingEachElement) {
         for (Index i = 0; i < got.size(); ++i) judge.judge(i, got.bits(i), each);
         const auto facts = [](const Verdict& v) {
           return std::tuple(v.findings.empty() ? "" : v.findings[0].evidence, v.judged,
-                            v.bound_share, v.aggregate_share, v.is_weak());
+                            v.bound_share, v.aggregate_share, v.weakness());
         };
         ASSERT_EQ(facts(judge.judge(got)), facts(judge.conclude(each)));
       }

@@ -126,9 +126,9 @@ TEST(Tolerances, ACaseThatZerosWouldPassIsWeak) {
     call.observed.emplace("grad_input.0", op.reference(call)[0].value);
     return judge_observed(op, call, Architectures().find("cpu"));
   };
-  EXPECT_TRUE(verdict({1024, 1, -1024}).is_weak());
-  EXPECT_FALSE(verdict({2, 1, -2}).is_weak());
-  EXPECT_FALSE(verdict({2, -2}).is_weak());  // zero is the right answer
+  EXPECT_NE(verdict({1024, 1, -1024}).weakness(), "");
+  EXPECT_EQ(verdict({2, 1, -2}).weakness(), "");
+  EXPECT_EQ(verdict({2, -2}).weakness(), "");  // zero is the right answer
 }
 
 TEST(Tolerances, ExactOpsCountTheSignOfZeroAndCopiesCountNanPayloads) {

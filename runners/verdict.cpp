@@ -1,0 +1,108 @@
+#include "runners/verdict.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "support/text.hpp"
+#include "tolerances/judge.hpp"
+
+namespace kcts {
+
+void settle(Result& result) {
+  std::vector<Finding>& findings = result.findings;
+  std::ranges::stable_sort(findings, {}, &Finding::kind);
+  const auto is_unknown = [](const Finding& f) { return f.kind == Kind::not_modelled; };
+  if (!std::ranges::all_of(findings, is_unknown)) {
+    std::ranges::stable_partition(findings, std::not_fn(is_unknown));
+    result.status = result.has(Kind::crash)     ? Status::crash
+                    : result.has(Kind::timeout) ? Status::timeout
+                                                : Status::fail;
+  } else if (!findings.empty()) {
+    result.status = Status::not_modelled;
+    result.reason = split(findings.front().evidence, '\n').front();
+  } else if (result.judged > 0) {
+    result.status = Status::pass;
+  } else if (result.sampled) {
+    result.status = Status::addresses_only;
+    result.reason = "launches and addresses were checked, but no value could be";
+  } else {
+    result.status = Status::empty;
+    result.reason = "the op defines no element of these outputs, so no value was judged";
+  }
+}
+
+void add_judgement(Result& result, const Verdict& verdict) {
+  result.findings.insert(result.findings.end(), verdict.findings.begin(), verdict.findings.end());
+  result.map = verdict.map;
+  result.judged = verdict.judged;
+  result.conservative = verdict.conservative;
+  result.bound_share = verdict.bound_share;
+  result.aggregate_share = verdict.aggregate_share;
+  settle(result);
+  if (result.status != Status::pass) return;
+  result.reason = verdict.weakness();
+  if (!result.reason.empty()) result.status = Status::weak;
+}
+
+std::string heading_of(Status status) {
+  std::string name(name_of(status));
+  std::ranges::transform(name, name.begin(), ::toupper);
+  return name;
+}
+
+void Counts::add(const Result& result) {
+  ++counts_.at(static_cast<size_t>(result.status));
+  sampled_ += result.sampled ? 1 : 0;
+  on_host_ += result.on_host && result.status == Status::pass ? 1 : 0;
+  unwitnessed_ += result.unwitnessed && result.status == Status::xfail ? 1 : 0;
+}
+
+size_t Counts::all() const { return std::accumulate(counts_.begin(), counts_.end(), size_t{0}); }
+
+size_t Counts::problems() const {
+  return of(Status::fail) + of(Status::crash) + of(Status::timeout) + of(Status::xpass);
+}
+
+size_t Counts::ran() const { return all() - of(Status::unsupported) - of(Status::not_modelled); }
+
+std::string Counts::text() const {
+  std::vector<std::string> parts;
+  const auto show = [&](size_t count, std::string_view name) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, name));
+  };
+  show(of(Status::pass) - on_host_, "pass");
+  show(on_host_, "pass on the host");
+  for (size_t i = 1; i < counts_.size(); ++i) {
+    const auto status = static_cast<Status>(i);
+    show(of(status), status == Status::addresses_only ? "addresses only"
+                     : status == Status::not_modelled ? "not modelled"
+                                                      : name_of(status));
+    if (status == Status::xfail && unwitnessed_ > 0)
+      parts.back() += fmt::format(" ({} waived with no witness)", unwitnessed_);
+  }
+  return (parts.empty() ? "none run" : join(parts, ", ")) +
+         (sampled_ > 0 ? fmt::format(" ({} sampled)", sampled_) : "");
+}
+
+Conclusion conclude(const Counts& counts, const Circumstances& circumstances) {
+  const auto& [stale, missing, untested, remarks, empty_will_do] = circumstances;
+  const bool tested =
+      counts.of(Status::pass) > 0 || (empty_will_do && counts.of(Status::empty) > 0);
+  std::vector<std::string> parts = missing;
+  parts.push_back(counts.text() + (stale > 0 ? fmt::format(", {} stale expectations", stale) : ""));
+  parts.insert(parts.end(), remarks.begin(), remarks.end());
+  const auto headed = [&](ExitStatus status, const std::string& heading) {
+    return Conclusion{status, heading + ": " + join(parts, "; ")};
+  };
+  if (counts.problems() > 0 || stale > 0) return headed(kDoesNotConform, "FAIL");
+  if (!untested.empty())
+    return headed(kNothingTested, "NOTHING WAS TESTED on " + join(untested, ", "));
+  if (!missing.empty()) return headed(kNothingTested, "INCOMPLETE");
+  return tested ? headed(kConforms, "PASS") : headed(kNothingTested, "NOTHING WAS TESTED");
+}
+
+ExitStatus worst_of(ExitStatus a, ExitStatus b) {
+  return a == kDoesNotConform || b == kDoesNotConform ? kDoesNotConform : std::max(a, b);
+}
+
+}  // namespace kcts

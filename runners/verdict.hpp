@@ -1,0 +1,57 @@
+// The one place that decides a case's status, and what a set of cases comes to.
+#pragma once
+
+#include "runners/result.hpp"
+
+namespace kcts {
+
+struct Verdict;
+
+/// Puts the findings in order, and sets the status from them and from what was judged.
+void settle(Result& result);
+/// Adds what the tolerances say of the outputs, and settles the result.
+void add_judgement(Result& result, const Verdict& verdict);
+/// The status in capitals.
+std::string heading_of(Status status);
+
+class Counts {
+ public:
+  void add(const Result& result);
+
+  [[nodiscard]] size_t all() const;
+  [[nodiscard]] size_t of(Status status) const { return counts_.at(static_cast<size_t>(status)); }
+  /// Failures, and passes that make an expectation stale.
+  [[nodiscard]] size_t problems() const;
+  [[nodiscard]] size_t ran() const;
+  [[nodiscard]] size_t sampled() const { return sampled_; }
+  [[nodiscard]] size_t on_host() const { return on_host_; }
+  /// Such as `40 pass, 2 weak`.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::array<size_t, kStatusNames.size()> counts_{};
+  size_t sampled_ = 0;
+  size_t on_host_ = 0;      // among the passes
+  size_t unwitnessed_ = 0;  // among the known failures
+};
+
+/// What a command knows besides its cases' statuses.
+struct Circumstances {
+  size_t stale = 0;                        // expectations that no longer hold
+  std::vector<std::string> missing = {};   // work that was asked for and not done
+  std::vector<std::string> untested = {};  // targets on which nothing passed
+  std::vector<std::string> remarks = {};   // what a reader must know, though it changes no status
+  bool empty_will_do = false;  // the user chose the cases, and may have chosen empty ones
+};
+
+struct Conclusion {
+  ExitStatus status;
+  /// PASS, FAIL, INCOMPLETE or NOTHING WAS TESTED; then the counts, and the circumstances.
+  std::string text;
+};
+
+Conclusion conclude(const Counts& counts, const Circumstances& circumstances = {});
+/// A failure comes before an open question, and that before a pass.
+ExitStatus worst_of(ExitStatus a, ExitStatus b);
+
+}  // namespace kcts
