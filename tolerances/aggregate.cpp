@@ -6,6 +6,7 @@
 
 #include "tolerances/bound.hpp"
 #include "tolerances/envelope.hpp"
+#include "tolerances/symptoms.hpp"
 
 namespace kcts {
 namespace {
@@ -77,17 +78,20 @@ AggregateResult judge_aggregate(const Answer& answer, const std::vector<Stage>& 
     // Given one operand of a product, the other's lines are independent: sqrt(size) or more.
     const double independent = std::min(static_cast<double>(group.distinct.size()),
                                         std::ceil(std::sqrt(static_cast<double>(group.size))));
-    const auto consider = [&, group_id = id, count = group.count](const char* what, double value,
-                                                                  double limit) {
+    const auto consider = [&, group_id = id, count = group.count](
+                              const char* name, const char* what, double value, double limit) {
+      if (std::fabs(value) > limit) result.symptoms.insert(symptom(answer.name, name));
       if (std::fabs(value) / limit <= result.largest_share) return;
       result = {std::fabs(value) / limit,
                 fmt::format("{}, group {}: {} is {:.3g} times the accumulator's noise over {} "
                             "elements; the limit is {:.3g}",
-                            answer.name, group_id, what, value, count, limit)};
+                            answer.name, group_id, what, value, count, limit),
+                result.symptoms};
     };
-    consider("RMS error", std::sqrt(group.squares / group.count), rms_limit());
-    consider("mean error", group.upward / group.count, bias_limit(independent));
-    consider("mean error away from zero", group.outward / group.count, bias_limit(independent));
+    consider("rms", "RMS error", std::sqrt(group.squares / group.count), rms_limit());
+    consider("bias", "mean error", group.upward / group.count, bias_limit(independent));
+    consider("bias", "mean error away from zero", group.outward / group.count,
+             bias_limit(independent));
   }
   return result;
 }

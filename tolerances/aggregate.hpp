@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 
 #include "support/mix.hpp"
 #include "tolerances/rules.hpp"
@@ -30,6 +31,7 @@ inline bool is_sampled(Index element, const Sum& sum, const Group& group) {
 struct AggregateResult {
   double largest_share = 0;  // of either limit, in any group; above 1 fails
   std::string evidence;      // about that group
+  std::set<std::string> symptoms;
 };
 
 /// Judges the RMS and the bias of each group's errors.

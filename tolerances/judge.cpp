@@ -52,6 +52,7 @@ void OutputJudge::tally_one(Index element, Bits got, bool right, Tally& tally) c
   ++tally.verdict.judged;
   if (right) return;
   ++tally.wrong;
+  tally.symptoms.add(answer_.value.dtype(), answer_.value.bits(element), got);
   if (tally.first_wrong.size() < kMostShown) tally.first_wrong.emplace_back(element, got);
   const ErrorGrid grid(answer_.value);
   tally.wrong_in_cell.resize(grid.cells());
@@ -61,6 +62,7 @@ void OutputJudge::tally_one(Index element, Bits got, bool right, Tally& tally) c
 void OutputJudge::Tally::merge(const Tally& later) {
   verdict.merge(later.verdict);
   wrong += later.wrong;
+  symptoms.merge(later.symptoms);
   wrong_in_cell.resize(std::max(wrong_in_cell.size(), later.wrong_in_cell.size()));
   for (size_t i = 0; i < later.wrong_in_cell.size(); ++i)
     wrong_in_cell[i] += later.wrong_in_cell[i];
@@ -192,7 +194,7 @@ Verdict OutputJudge::conclude(const Tally& tally) const {
     for (const auto& [element, got] : tally.first_wrong) evidence += describe(element, got) + "\n";
     evidence += fmt::format("{}: {} of {} elements judged are wrong", answer_.name, tally.wrong,
                             verdict.judged);
-    verdict.findings.push_back({Kind::wrong_value, evidence});
+    verdict.findings.push_back({Kind::wrong_value, evidence, tally.symptoms.of(answer_.name)});
     verdict.map = {answer_.name, answer_.value.shape(),
                    ErrorGrid(answer_.value).draw(tally.wrong_in_cell)};
     return verdict;
@@ -200,7 +202,7 @@ Verdict OutputJudge::conclude(const Tally& tally) const {
   const AggregateResult aggregate = judge_aggregate(answer_, tolerance_.stages, tally.samples);
   verdict.aggregate_share = aggregate.largest_share;
   if (aggregate.largest_share > 1)
-    verdict.findings.push_back({Kind::aggregate_error, aggregate.evidence});
+    verdict.findings.push_back({Kind::aggregate_error, aggregate.evidence, aggregate.symptoms});
 
   for (size_t i = 0; i < trivial_.size(); ++i) {
     Verdict::Trivial& output = verdict.trivial[i];

@@ -4,6 +4,7 @@
 #include "tolerances/aggregate.hpp"
 #include "tolerances/bound.hpp"
 #include "tolerances/error_map.hpp"
+#include "tolerances/symptoms.hpp"
 
 namespace kcts {
 
@@ -35,6 +36,7 @@ class OutputJudge {
   struct Tally {
     Verdict verdict;
     Index wrong = 0;
+    Symptoms symptoms;
     std::vector<std::pair<Index, Bits>> first_wrong;
     std::vector<Index> wrong_in_cell;  // empty while all are right
     std::vector<Sample> samples;

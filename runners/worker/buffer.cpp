@@ -21,6 +21,13 @@ uint64_t digest_of(const std::byte* piece) {
   return digest;
 }
 
+/// Leaves one finding, with the symptoms of all.
+void keep_first(std::vector<Finding>& findings) {
+  for (; findings.size() > 1; findings.pop_back()) {
+    findings.front().symptoms.merge(findings.back().symptoms);
+  }
+}
+
 }  // namespace
 
 Buffer::Buffer(Device& device, std::string name, Tensor tensor, Layout layout, bool is_input,
@@ -81,7 +88,7 @@ void Buffer::check_unchanged(Index slot, Slice slice, const std::byte* bytes,
                              Verdict& verdict) const {
   const bool gap = slice.first == Layout::kGap;
   std::array<std::byte, kLongestSlice * sizeof(Bits)> initial;
-  for (Index done = 0; done < slice.count && verdict.findings.empty(); done += kLongestSlice) {
+  for (Index done = 0; done < slice.count; done += kLongestSlice) {
     Slice part = slice.part(done, kLongestSlice);
     if (gap) part.first = Layout::kGap;
     write_initial(part, initial.data());
@@ -90,6 +97,7 @@ void Buffer::check_unchanged(Index slot, Slice slice, const std::byte* bytes,
     const Index i =
         (std::mismatch(now, now + part.count * width_, initial.data()).first - now) / width_;
     verdict.findings.push_back(stray_write(slot + done + i, gap ? Layout::kGap : part.at(i)));
+    return keep_first(verdict.findings);
   }
 }
 
@@ -122,7 +130,10 @@ Finding Buffer::stray_write(Index slot, Index element) const {
     what = fmt::format("memory {} elements past the last of {}", position - layout_.extent() + 1,
                        name_);
   }
-  return {Kind::stray_write, what + " was changed"};
+  const char* place = element != Layout::kGap                        ? "input"
+                      : position < 0 || position >= layout_.extent() ? "guard"
+                                                                     : "gap";
+  return {Kind::stray_write, what + " was changed", {symptom(name_, place)}};
 }
 
 Verdict Buffer::inspect(const OutputJudge* judge) {
@@ -151,7 +162,7 @@ Verdict Buffer::inspect(const OutputJudge* judge) {
       });
     }
   }
-  if (total.verdict.findings.size() > 1) total.verdict.findings.resize(1);
+  keep_first(total.verdict.findings);
   return judge == nullptr ? total.verdict : judge->conclude(total);
 }
 
