@@ -29,7 +29,13 @@ Target Target::parse(const std::string& text, const Architectures& architectures
     return {parts[0], static_cast<int>(index), ""};
   }
   std::vector<std::string> known = emulated_targets(architectures);
-  if (std::count(known.begin(), known.end(), text) != 0) return {"emu", 0, text.substr(4)};
+  const bool emulated = text.starts_with("emu:");
+  const std::string arch = architectures.canonical(text.substr(emulated ? 4 : 0));
+  if (std::count(known.begin(), known.end(), "emu:" + arch) != 0) {
+    if (emulated) return {"emu", 0, arch};
+    refuse("unknown target '{}'; did you mean 'emu:{}'? A real GPU is cuda:N or hip:N",
+           excerpt(text), arch);
+  }
   known.insert(known.end(), {"cpu", "cuda:0", "hip:0"});
   refuse_unknown("target", text, known);
 }

@@ -1,5 +1,5 @@
 # The table of architectures stands apart, as the device layer reads it too.
-add_library(kcts_architectures STATIC architectures.cpp)
+add_library(kcts_architectures STATIC architecture_comparison.cpp architecture_names.cpp architectures.cpp)
 kcts_expose_folder(kcts_architectures)
 kcts_embed(kcts_architectures embedded_architectures ${CMAKE_CURRENT_SOURCE_DIR}/architectures.toml)
 target_link_libraries(kcts_architectures PUBLIC kcts_support)

@@ -40,7 +40,7 @@ void read_accumulators(const toml::node* node, bool known, Architecture& arch) {
        {std::pair{"fp8", &arch.fp8_accumulator}, std::pair{"b16", &arch.b16_accumulator}}) {
     if (units.find(key) == nullptr) continue;
     const TomlTable table(*units.find(key), {"block", "alignment_bits", "sum_bits", "rounding",
-                                             "order", "flushes_subnormals"});
+                                             "order", "flushes_subnormals", "exact"});
     table.require_keys({"block", "alignment_bits", "sum_bits", "rounding"});
     *unit = {};
     const std::vector<std::string> orders(Accumulator::kOrderNames.begin(),
@@ -50,9 +50,15 @@ void read_accumulators(const toml::node* node, bool known, Architecture& arch) {
     unit->order = static_cast<Accumulator::Order>(std::find(orders.begin(), orders.end(), order) -
                                                   orders.begin());
     table.read("flushes_subnormals", unit->flushes_subnormals);
+    table.read("exact", unit->exact);
+    if (unit->order == Accumulator::Order::complemented) {
+      require(unit == &arch.b16_accumulator, "{}: only accumulator.b16 can be complemented",
+              position_of(*table.find("order")));
+      unit->exact = false;
+    }
     table.read("block", unit->block, 1, 1024);
-    table.read("alignment_bits", unit->alignment_bits, 7, 52);
-    table.read("sum_bits", unit->sum_bits, 7, 52);
+    table.read("alignment_bits", unit->alignment_bits, 1, 52);
+    table.read("sum_bits", unit->sum_bits, 1, 52);
     std::string rounding;
     table.read_choice("rounding", rounding, {"toward_zero", "nearest_even"});
     unit->truncates = rounding == "toward_zero";
@@ -138,23 +144,26 @@ Properties properties_of(const Architecture& arch) {
     if (!unit.known) continue;
     add(key,
         fmt::format(
-            R"({{ block = {}, alignment_bits = {}, sum_bits = {}, rounding = "{}", order = "{}", flushes_subnormals = {} }})",
+            R"({{ block = {}, alignment_bits = {}, sum_bits = {}, rounding = "{}", order = "{}", flushes_subnormals = {}{} }})",
             unit.block, unit.alignment_bits, unit.sum_bits,
             unit.truncates ? "toward_zero" : "nearest_even",
-            Accumulator::kOrderNames.at(static_cast<size_t>(unit.order)), unit.flushes_subnormals));
+            Accumulator::kOrderNames.at(static_cast<size_t>(unit.order)), unit.flushes_subnormals,
+            unit.exact ? "" : ", exact = false"));
   }
   return all;
 }
 
 Architectures::Architectures() {
-  for (const EmbeddedFile& file : embedded_architectures()) add(file.text, std::string(file.name));
+  for (const EmbeddedFile& file : embedded_architectures())
+    add_text(file.text, std::string(file.name));
+  profiled_.clear();
 }
 
-void Architectures::add_file(const std::string& path) { add(read_text_file(path), path); }
+void Architectures::add_file(const std::string& path) { add_text(read_text_file(path), path); }
 
-void Architectures::add(std::string_view text, const std::string& path) {
+void Architectures::add_text(std::string_view text, const std::string& path) {
   const toml::table document = parse_versioned_toml(text, path);
-  const TomlTable root(document, {"version", "vendor", "unknown_accumulator", "arch"});
+  const TomlTable root(document, {"version", "vendor", "unknown_accumulator", "arch", "products"});
   read_accumulators(root.find("unknown_accumulator"), false, blank_);
   for (const auto& [name, node] : in_file_order(root.find("vendor"))) {
     const TomlTable table(*node, property_keys());
@@ -164,10 +173,21 @@ void Architectures::add(std::string_view text, const std::string& path) {
     vendor.vendor = name;
     read_properties(table, vendor);
   }
-  for (const auto& [name, node] : in_file_order(root.find("arch"))) {
+  for (const auto& [name, node] : in_file_order(root.find("products"))) {
+    for (const toml::node& product : as_array(*node)) {
+      require(product.is_string(), "{}: a product's name must be a string", position_of(product));
+      products_[product.as_string()->get()] = name;
+    }
+  }
+  for (const auto& [given, node] : in_file_order(root.find("arch"))) {
     const TomlTable table(*node, property_keys());
+    // An entry that says what it starts from defines its name, whatever else that could mean.
+    const bool defines = table.find("like") != nullptr || table.find("vendor") != nullptr;
+    const std::string name = defines ? given : canonical(given);
     std::string like = entries_.contains(name) ? name : "";
-    table.read_choice("like", like, keys_of(entries_));
+    table.read("like", like);
+    if (table.find("like") != nullptr) like = canonical(like);
+    if (!entries_.contains(like)) table.read_choice("like", like, keys_of(entries_));
     std::string vendor;
     table.read_choice("vendor", vendor, keys_of(vendors_));
     if (like.empty()) table.require_keys({"vendor", "wave", "shared_kib", "fp8"});
@@ -178,15 +198,12 @@ void Architectures::add(std::string_view text, const std::string& path) {
     read_properties(table, arch);
     arch.fp8_mfma &= arch.wave == 64 && arch.fp8 != "none";  // `like` may have brought it
     entries_.insert_or_assign(name, arch);
+    profiled_.insert(name);
   }
 }
 
-const Architecture& Architectures::find(const std::string& name) const {
-  return find_named(entries_, name, "architecture");
-}
-
-Architecture Architectures::unnamed(const std::string& /*fp8*/) const {
-  return unlisted("an unknown architecture", "cpu");
+std::string Architectures::only_profiled() const {
+  return profiled_.size() == 1 ? *profiled_.begin() : "";
 }
 
 Architecture Architectures::unlisted(const std::string& name, const std::string& vendor) const {

@@ -26,6 +26,11 @@ class UnitLine {
                               int bits) const;
   [[nodiscard]] float add_block(const UnitLine& other, Slice terms, float sum,
                                 const Accumulator& unit) const;
+  [[nodiscard]] int top_exponent(const UnitLine& other, Slice terms, int least) const;
+  [[nodiscard]] float add_floored(const UnitLine& other, Slice terms, float sum,
+                                  const Accumulator& unit) const;
+  [[nodiscard]] float add_complemented(const UnitLine& other, Slice terms, float sum,
+                                       const Accumulator& unit) const;
 
   std::vector<float> values_;
   std::vector<int16_t> exponents_;  // of the encodings, so that subnormals have the least normal's

@@ -8,7 +8,8 @@ namespace kcts::emu {
 namespace {
 
 constexpr int kNoExponent = -126;
-constexpr int kGuardBits = 7;  // more that the products' sum keeps, where it is added last
+constexpr int kGuardBits = 7;     // more that the products' sum keeps, where it is added last
+constexpr int kSumGuardBits = 2;  // more that RDNA keeps of a running sum that is the largest term
 
 double two_to(int exponent) { return std::bit_cast<double>(uint64_t(exponent + 1023) << 52); }
 
@@ -36,28 +37,80 @@ float rounded(__int128_t count, int step_exponent, const Accumulator& unit) {
   return static_cast<float>(count < 0 ? -magnitude : magnitude);
 }
 
+bool counts(const Accumulator& unit, const Product& product) {
+  return product.value != 0 && !(unit.flushes_subnormals && product.has_subnormal);
+}
+
+int exponent_of(float sum) {
+  return std::max(static_cast<int>(minifloat::bits_of(sum) >> 23 & 0xFF) - 127, kNoExponent);
+}
+
+int largest_exponent(const Accumulator& unit, std::span<const Product> products, int least) {
+  for (const Product& product : products) {
+    if (counts(unit, product)) least = std::max(least, product.exponent);
+  }
+  return least;
+}
+
+/// RDNA4.
+float add_floored(const Accumulator& unit, std::span<const Product> products, float sum) {
+  const auto bits = static_cast<int>(unit.alignment_bits);
+  const int top = largest_exponent(unit, products, exponent_of(sum) - kSumGuardBits);
+  const double of_sum = sum * two_to(bits - top);
+  __int128_t count = of_sum > -1 && of_sum < 0 ? 0 : static_cast<int64_t>(std::floor(of_sum));
+  const auto middle = std::find_if(products.begin(), products.end(), [&](const Product& product) {
+    return 2 * (product.k % unit.block) >= unit.block;
+  });
+  for (const auto half : {std::span(products.begin(), middle), std::span(middle, products.end())}) {
+    Fixed total{0, largest_exponent(unit, half, kNoExponent - kSumGuardBits)};
+    for (const Product& product : half) {
+      if (!counts(unit, product)) continue;
+      total.count +=
+          static_cast<int64_t>(std::floor(product.value * two_to(bits - total.exponent)));
+    }
+    count += total.at(top);
+  }
+  return rounded(count, top - bits, unit);
+}
+
+/// RDNA3, which subtracts by adding a one's complement.
+float add_complemented(const Accumulator& unit, std::span<const Product> products, float sum) {
+  const auto bits = static_cast<int>(unit.alignment_bits);
+  const bool negative = std::signbit(sum);
+  const int top = largest_exponent(unit, products, exponent_of(sum) - kSumGuardBits);
+  const auto steps_in = [&](float value) {
+    return static_cast<int64_t>(std::fabs(value) * two_to(bits - top));
+  };
+  __int128_t count = std::isnormal(sum) ? steps_in(sum) : 0;
+  for (const Product& product : products) {
+    const int64_t steps = counts(unit, product) ? steps_in(product.value) : 0;
+    count += std::signbit(product.value) == negative ? steps : ~steps;
+  }
+  if (negative) count -= unit.block - std::ssize(products);
+  const float result = rounded(negative ? -count : count, top - bits, unit);
+  return std::fabs(result) < two_to(kNoExponent) ? 0 : result;
+}
+
 float add_block(const Accumulator& unit, std::span<const Product> products, float sum) {
   float plain = sum;
   for (const Product& product : products) plain += product.value;
   if (!std::isfinite(plain)) return plain;
+  if (unit.order == Accumulator::Order::floored) return add_floored(unit, products, sum);
+  if (unit.order == Accumulator::Order::complemented) return add_complemented(unit, products, sum);
 
   const auto bits = static_cast<int>(unit.alignment_bits);
-  const int sum_exponent =
-      std::max(static_cast<int>(minifloat::bits_of(sum) >> 23 & 0xFF) - 127, kNoExponent);
+  const int sum_exponent = exponent_of(sum);
   const bool together = unit.order == Accumulator::Order::together;
   const int parity = unit.order == Accumulator::Order::halves ? 1 : 0;
-  const auto counts = [&](const Product& p) {
-    return !(unit.flushes_subnormals && p.has_subnormal);
-  };
   std::array<Fixed, 2> halves;
   if (together) halves[0].exponent = sum_exponent;
   for (const Product& product : products) {
     int& top = halves[product.k & parity].exponent;
-    if (counts(product)) top = std::max(top, product.exponent);
+    if (counts(unit, product)) top = std::max(top, product.exponent);
   }
   for (const Product& product : products) {
     Fixed& half = halves[product.k & parity];
-    if (counts(product))
+    if (counts(unit, product))
       half.count += static_cast<int64_t>(product.value * two_to(bits - half.exponent));
   }
   Fixed dot{0, std::max(halves[0].exponent, halves[1].exponent)};

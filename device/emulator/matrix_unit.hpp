@@ -33,7 +33,7 @@ inline Product product_of(Factor a, Factor b, int k) {
   return {a.value * b.value, a.exponent + b.exponent, k, a.is_subnormal || b.is_subnormal};
 }
 
-/// Adds `depth` products to `sum`, of which those that are not zero are given, in order. A unit
+/// Adds `depth` products to `sum`. They are given in order, and any that is left out is +0. A unit
 /// that no source describes is emulated as one that adds 32 products with hardly a loss, and rounds
 /// to f32.
 float accumulate(const Accumulator& profile, std::span<const Product> products, int depth,

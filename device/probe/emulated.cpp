@@ -22,10 +22,10 @@ float dot(const Dot& operands, bool is_fp8) {
                                : arch.fp8 == "fnuz" ? minifloat::e5m2fnuz()
                                                     : minifloat::e5m2();
   std::vector<emu::Product> products;
+  products.reserve(kDepth);
   for (int k = 0; k < kDepth; ++k) {
-    const emu::Product product =
-        product_of(emu::factor_of(operands.a[k], spec), emu::factor_of(operands.b[k], spec), k);
-    if (product.value != 0) products.push_back(product);
+    products.push_back(
+        product_of(emu::factor_of(operands.a[k], spec), emu::factor_of(operands.b[k], spec), k));
   }
   return emu::accumulate(is_fp8 ? arch.fp8_accumulator : arch.b16_accumulator, products, kDepth,
                          operands.sum);
