@@ -17,6 +17,19 @@ add_executable(kcts::kcts ALIAS kcts)
 target_compile_definitions(kcts PRIVATE KCTS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kcts PRIVATE kcts_worker kcts_search CLI11::CLI11)
 kcts_embed(kcts embedded_style ${CMAKE_CURRENT_SOURCE_DIR}/reports/report.css)
+set(patterns device/*.cu device/*.cuh device/*.?pp device/*.cmake include/*.h include/*.hpp
+             reference/*.?pp runners/*.?pp support/*.?pp cases/*.?pp tolerances/*.?pp tolerances/*.toml)
+list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
+file(GLOB_RECURSE digested CONFIGURE_DEPENDS ${patterns})
+list(JOIN digested "\n" lines)
+file(CONFIGURE OUTPUT digested.txt CONTENT "@lines@" @ONLY)
+add_custom_command(
+  OUTPUT source_digest.cpp
+  COMMAND ${CMAKE_COMMAND} -DLIST=digested.txt -DOUTPUT=source_digest.cpp -P ${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake
+  DEPENDS ${digested} ${CMAKE_CURRENT_BINARY_DIR}/digested.txt
+  VERBATIM)
+target_sources(kcts PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 kcts_precompile(kcts supervisor/console.hpp <filesystem>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
 target_link_options(kcts PRIVATE LINKER:--dynamic-list=${exports})

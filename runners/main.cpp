@@ -2,6 +2,7 @@
 
 #include "runners/commands/commands.hpp"
 #include "runners/result.hpp"
+#include "runners/supervisor/keeper.hpp"
 #include "runners/worker/serve.hpp"
 #include "support/error.hpp"
 
@@ -230,5 +231,6 @@ class CommandLine {
 }  // namespace kcts
 
 int main(int argc, char** argv) {
+  if (argc > 2 && argv[1] == std::string_view(kcts::kKeepCommand)) return kcts::keep(argv + 2);
   return kcts::guarded([&] { return kcts::CommandLine().run(argc, argv); }, kcts::print_error);
 }

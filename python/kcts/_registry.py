@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from kcts._abi import OPS
@@ -25,19 +26,37 @@ class Implementation:
 
 
 implementations: dict[str, Implementation] = {}
+# Only a worker refuses these, since a notebook or a test may well declare an op again.
+repeated: list[str] = []
+
+
+def _place(function: Callable[["Call"], object]) -> str:
+    code = getattr(function, "__code__", None)
+    if code is None:
+        return repr(function)
+    return f"{code.co_name} ({Path(code.co_filename).name}:{code.co_firstlineno})"
 
 
 def implements(op: str, constraints: str = "") -> Callable[[Function], Function]:
     """Declares a function that writes the outputs of `op`.
 
-    `constraints`, such as "k%16,b=transposed", says where cases should be drawn.
+    `constraints`, such as "k%16,b=transposed", says where cases should be drawn. An op has one
+    function, which may be declared several times with different constraints.
     """
     if op not in OPS:
-        nearest = difflib.get_close_matches(str(op), OPS, n=1, cutoff=0)[0]
-        raise ValueError(f"unknown op {op!r}; did you mean {nearest!r}?")
+        near = difflib.get_close_matches(str(op), OPS, cutoff=0.75 if len(str(op)) < 8 else 0.9)
+        hint = f"did you mean {near[0]!r}?" if near else f"known: {', '.join(OPS)}"
+        raise ValueError(f"unknown op {op!r}; {hint}")
 
     def declare(function: Function) -> Function:
-        implementations[op] = Implementation(function, constraints)
+        alternatives = [constraints]
+        if earlier := implementations.get(op):
+            if earlier.run is function:
+                alternatives.append(earlier.constraints)
+            else:
+                repeated.append(f"both {_place(earlier.run)} and {_place(function)} implement {op}")
+        joined = ";".join(alternatives) if all(alternatives) else ""
+        implementations[op] = Implementation(function, joined)
         return function
 
     return declare

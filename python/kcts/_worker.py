@@ -8,14 +8,18 @@ import os
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from kcts import _abi
 from kcts._call import Call
-from kcts._registry import Unsupported, implementations
+from kcts._loaded_code import LoadedCode, libraries
+from kcts._registry import Unsupported, implementations, repeated
 
 CHANNEL = 3
+LONGEST_PART = 3000
+FIRST_FOLDER = os.getcwd()
 
 
 def _traceback(error: BaseException) -> str:
@@ -23,7 +27,12 @@ def _traceback(error: BaseException) -> str:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename.startswith((__file__, "<frozen")):
         frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).strip()
+    # Each part is cut by itself, so that a huge message cannot crowd out the exception's type.
+    text = "".join(
+        part if len(part) <= LONGEST_PART else f"{part[:LONGEST_PART]} [the rest is left out]\n"
+        for part in traceback.format_exception(type(error), error, frames)
+    )
+    return text.replace(f'File "{FIRST_FOLDER}/', 'File "').strip()
 
 
 def _load(name: str, target: str) -> None:
@@ -31,16 +40,34 @@ def _load(name: str, target: str) -> None:
         from kcts.torch_ops import declare_all
 
         return declare_all(target)
-    # As when Python runs a file, its neighbours can be imported.
-    sys.path.insert(0, str(Path(name).resolve().parent))
+    # As when Python runs a file, its neighbours can be imported, and no cached bytecode is used.
+    path = Path(name).absolute()
+    sys.path.insert(0, str(path.resolve().parent))
     sys.argv = [name]
-    loader = importlib.machinery.SourceFileLoader("kcts_implementation", name)
+    loader = importlib.machinery.SourceFileLoader("kcts_implementation", str(path))
     module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(loader.name, loader))
-    module.__file__ = name
+    module.__file__ = loader.path
     sys.modules[loader.name] = module
-    loader.exec_module(module)
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
     if not implementations:
         raise ValueError("it has no function with @kcts.implements")
+    if repeated:
+        raise ValueError(f"{repeated[0]}; write one function that chooses between them")
+
+
+def _prefer_pytorchs_hip() -> None:
+    """PyTorch brings its own HIP runtime, which finds no GPU once another is open."""
+    if any(path.name.startswith("libamdhip64") for path in libraries()):
+        return
+    if importlib.util.find_spec("torch"):
+        with suppress(Exception):  # it is raised again if the implementation needs PyTorch
+            importlib.import_module("torch")
+
+
+def _send(message: dict[str, Any]) -> None:
+    text = json.dumps(message, ensure_ascii=False) + "\n"
+    with open(CHANNEL, "wb", closefd=False) as channel:
+        channel.write(text.encode(errors="replace"))
 
 
 def _run(pointer: Any) -> int:
@@ -53,7 +80,7 @@ def _run(pointer: Any) -> int:
     except BaseException as error:  # sys.exit() too is this case's failure
         declined = isinstance(error, Unsupported)
         message = str(error) if declined else _traceback(error)
-        raw.explain(pointer, message.encode(errors="backslashreplace"))
+        raw.explain(pointer, message.replace("\0", "\\0").encode(errors="backslashreplace"))
         return _abi.UNSUPPORTED if declined else _abi.ERROR
 
 
@@ -65,14 +92,19 @@ class _Text:
         return ctypes.addressof(self._buffer)
 
 
-def main(name: str, target: str) -> None:
+def main(name: str, target: str, describe_code: str = "") -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.set_inheritable(CHANNEL, False)
+    code = LoadedCode()
     try:
         _load(name, target)
     except BaseException as error:
-        reply = {"input_error": f"cannot load {name} in {sys.executable}: {_traceback(error)}"}
-        os.write(CHANNEL, json.dumps(reply).encode() + b"\n")
+        _send({"input_error": f"cannot load {name} in {sys.executable}: {_traceback(error)}"})
         return
+    if describe_code:
+        _send(code.describe())
+    if target.startswith("hip:"):
+        _prefer_pytorchs_hip()
     text = _Text()
 
     def reproduce(pointer: Any) -> int | None:

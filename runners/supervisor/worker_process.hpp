@@ -1,10 +1,11 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include <memory>
 #include <optional>
 
 #include "runners/result.hpp"
+#include "runners/supervisor/child_process.hpp"
+#include "runners/supervisor/patience.hpp"
 #include "runners/target.hpp"
 
 namespace kcts {
@@ -14,6 +15,10 @@ struct WorkerSetup {
   std::string python = "python3";
   std::vector<std::string> arch_files;
   double timeout = 10;  // seconds for one call of the implementation; six times that if it is large
+  /// Seconds for a call that compiles first. By default, 30 times the timeout and at least 30.
+  std::optional<double> warm_up = std::nullopt;
+  /// Shared by the copies of a setup, so that a hang costs the long limit once in a run.
+  std::shared_ptr<Patience> patience = std::make_shared<Patience>();
 };
 
 /// What a worker found when it opened its target.
@@ -39,11 +44,11 @@ struct Request {
 class Worker {
  public:
   Worker(WorkerSetup setup, Target target) : setup_(std::move(setup)), target_(std::move(target)) {}
-  ~Worker();
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  /// Throws if the target or the implementation cannot be opened.
+  /// Throws if the target or the implementation cannot be opened. The first call reads all of the
+  /// implementation's code, in a process that has run no case.
   const TargetInfo& info();
   /// Tries again, a few times, if the process is killed from outside.
   Result run(const Case& c, const Request& request = {});
@@ -53,26 +58,40 @@ class Worker {
   nlohmann::ordered_json ask(const nlohmann::ordered_json& question);
 
  private:
+  /// A result, and how long the implementation's first call for it took.
+  struct Attempt {
+    Result result;
+    double seconds = 0;
+    bool was_late = false;
+    bool large = false;
+  };
+
   Result run_once(const Case& c, const Request& request);
+  /// The first call gets more than its timeout if it `may_warm_up`.
+  Attempt attempt(const Case& c, const Request& request, bool may_warm_up);
+  /// The seconds to go on waiting for a call that is past its `limit`.
+  double time_to_warm_up(const Case& c, const Request& request, double limit);
+  /// Whether the request has a short timeout, with which to find hangs quickly.
+  bool hunts_hang(const Request& request) const {
+    return request.timeout > 0 && request.timeout < setup_.timeout;
+  }
+  Patience::Key key_of(const Case& c) const {
+    return {setup_.implementation + " " + target_.text(), c.op()};
+  }
   bool was_cut_short(const Result& result) const {
     return result.status == Status::crash && killed_from_outside_;
   }
   /// False if the process was killed from outside and `may_be_killed`. Throws on other failures.
-  bool start(bool may_be_killed);
-  void spawn();
+  bool start(bool may_be_killed, bool with_digest = false);
+  void ensure_started(bool with_digest = false);
   /// Gives the process `grace` seconds to end by itself, and says how it ended.
   std::string stop(double grace);
-  void send(const nlohmann::ordered_json& message) const;
-  /// A line; empty if the process has gone; nothing if the time ran out.
-  std::optional<std::string> receive(double seconds);
 
   WorkerSetup setup_;
   Target target_;
   TargetInfo info_;
-  pid_t process_ = 0;
+  std::unique_ptr<ChildProcess> process_;
   bool killed_from_outside_ = false;  // the last process
-  int channel_ = -1;
-  std::string received_;
 };
 
 }  // namespace kcts

@@ -52,7 +52,7 @@ const kcts_plugin& load_implementation(const std::string& name) {
   if (name == "builtin") return *builtin_plugin();
   if (name == "portable") return *portable_plugin();
   if (name == "vendor") return load_library("libkcts_vendor.so");  // found beside the program
-  if (name.find('/') != std::string::npos || is_library_name(name)) {
+  if (is_path(name)) {
     require(std::filesystem::exists(name), "the plug-in {} does not exist", name);
     return load_library(std::filesystem::absolute(name));
   }

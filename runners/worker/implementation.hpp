@@ -14,6 +14,11 @@ inline bool is_library_name(const std::string& path) {
   return path.ends_with(".so") || path.find(".so.", path.rfind('/') + 1) != std::string::npos;
 }
 
+/// Whether it names a file of the user's, as against one of the suite's implementations.
+inline bool is_path(const std::string& name) {
+  return name.find('/') != std::string::npos || is_library_name(name) || name.ends_with(".py");
+}
+
 /// Whether it is the path of a program that serves as its own worker.
 bool is_program(const std::string& name);
 

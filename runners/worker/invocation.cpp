@@ -1,8 +1,17 @@
 #include "runners/worker/invocation.hpp"
 
 #include <algorithm>
+#include <cstring>
+
+#include "support/abridge.hpp"
 
 namespace kcts {
+namespace {
+
+/// A script goes into the results and is printed. Cut short, it would be of no use.
+constexpr size_t kLongestScript = size_t{1} << 17;
+
+}  // namespace
 
 Invocation::Invocation(Device& device, const Target& target, Index grid) : device_(device) {
   const Architecture& arch = device.arch;
@@ -80,8 +89,10 @@ Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
       .input_count = inputs.size(),
       .outputs = outputs.data(),
       .output_count = outputs.size(),
-      .explain = [](const kcts_call* c,
-                    const char* message) { of(c).message_ = message == nullptr ? "" : message; },
+      .explain =
+          [](const kcts_call* c, const char* message) {
+            of(c).message_ = abridged(message == nullptr ? "" : message);
+          },
       .scratch =
           [](const kcts_call* c, size_t bytes) {
             return of(c).shielded([&] { return of(c).allocate(nullptr, bytes); });
@@ -101,7 +112,8 @@ Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
             of(c).shielded([&] { return begins != 0 ? watch->start() : watch->stop(), true; });
           }};
   if (on_script && plugin.size > offsetof(kcts_plugin, reproduce) && plugin.reproduce != nullptr) {
-    if (const char* script = plugin.reproduce(&call)) on_script(script);
+    const char* script = plugin.reproduce(&call);
+    if (script != nullptr && std::strlen(script) <= kLongestScript) on_script(script);
   }
   allocated_ = 0;
   call.timed(&call, 1);

@@ -4,10 +4,9 @@
 #include <fcntl.h>
 #include <omp.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-#include <csignal>
 #include <nlohmann/json.hpp>
 #include <thread>
 
@@ -16,6 +15,8 @@
 #include "runners/worker/devices.hpp"
 #include "runners/worker/execute.hpp"
 #include "runners/worker/implementation.hpp"
+#include "support/abridge.hpp"
+#include "support/loaded_libraries.hpp"
 
 namespace kcts {
 namespace {
@@ -34,21 +35,22 @@ class Channel {
   Json receive() { return getline(&line_, &capacity_, in_) > 0 ? Json::parse(line_) : Json(); }
 
   void send(const Json& message) {
+    if (getpid() != process_) _exit(0);  // a fork that has returned from the implementation
     std::fputs(json_line(message).c_str(), out_);
     std::fflush(out_);
   }
 
  private:
+  pid_t process_ = getpid();
   std::FILE* in_;
   std::FILE* out_;
   char* line_ = nullptr;
   size_t capacity_ = 0;
 };
 
-/// A worker that hangs must not outlive a supervisor that is killed.
+/// The keeper sees to this, unless it is killed too, or a wrapper has put the worker out of its
+/// reach, as in a container.
 void exit_when_orphaned() {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // That misses a worker under a wrapper, and one whose supervisor has gone already.
   std::thread([] {
     pollfd channel = {kWorkerChannel, POLLRDHUP, 0};
     while (poll(&channel, 1, -1) <= 0) continue;
@@ -57,10 +59,15 @@ void exit_when_orphaned() {
   }).detach();
 }
 
-Subject open_subject(const Json& setup, const kcts_plugin* own) {
+/// Sets `libraries` to those that came with the implementation.
+Subject open_subject(const Json& setup, const kcts_plugin* own,
+                     std::vector<std::string>& libraries) {
   const Architectures architectures = load_architectures(setup["arch_files"]);
   Subject subject{Target::parse(setup["target"], architectures), nullptr, nullptr};
+  const auto earlier = own != nullptr ? std::vector<std::string>() : loaded_libraries();
   subject.plugin = own != nullptr ? own : &load_implementation(setup["implementation"]);
+  libraries = loaded_libraries();
+  std::erase_if(libraries, [&](auto& path) { return std::ranges::count(earlier, path) != 0; });
   try {
     subject.device = open_device(subject.target, architectures);
   } catch (const RunError& error) {
@@ -83,13 +90,15 @@ Json probe_reply(Device& device) {
 void serve_on(Channel& channel, const kcts_plugin* own) {
   const Json setup = channel.receive();
   if (setup.is_null()) return;
-  Subject subject = open_subject(setup, own);
+  std::vector<std::string> libraries;
+  Subject subject = open_subject(setup, own, libraries);
   const Device& device = *subject.device;
   channel.send({{"device", device.name},
                 {"driver", device.driver},
                 {"arch", device.arch.name},
                 {"wave", device.arch.wave},
                 {"fp8", device.arch.fp8},
+                {"files", libraries},
                 {"ops", offered_ops(*subject.plugin)}});
 
   for (Json request = channel.receive(); !request.is_null(); request = channel.receive()) {
@@ -129,7 +138,12 @@ void serve(const kcts_plugin* own) {
     channel.send({{"input_error", error.what()}});
   } catch (const RunError& error) {
     channel.send({{"run_error", error.what()}});
+  } catch (const std::exception& error) {  // the implementation's, perhaps: this counts as a crash
+    if (abridged(error.what()) == error.what()) throw;
+    throw std::runtime_error(abridged(error.what()));
   }
 }
+
+void send_run_error(const std::string& message) { Channel().send({{"run_error", message}}); }
 
 }  // namespace kcts
