@@ -9,7 +9,8 @@ namespace kcts {
 /// Refuses a call or an architecture for which there is no model, and says why.
 Tensor predict(const std::string& op, const Call& call, const Architecture& arch);
 
-/// Says which model gives every bit of `call.observed`, or that none does; empty if there is none.
+/// Says which model gives every bit of `call.observed`, or that none does. Empty if there is no
+/// model, or if the bits are no evidence of one because exact or plain f32 sums give them too.
 /// The call's own mode is tried on all of `candidates` before the other one is.
 std::string matching_model(const std::string& op, const Call& call,
                            const std::vector<Architecture>& candidates);

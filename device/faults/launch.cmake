@@ -6,7 +6,7 @@ patch(kernels/row_members.cuh
       [[{waves}]])
 patch(kernels/row_members.cuh [[{host.target().wave_size, kWavesPerBlock}]] [[{host.target().wave_size}]])
 
-fault(rows-on-grid-y cast "a row for each block in y, which NVIDIA limits to 65535 (vllm#45255)")
+fault(rows-on-grid-y cast "a row for each block in y, which NVIDIA limits to 65535 and AMD to 65536 (vllm#45255)")
 patch(ops/cast.cu
       [[host.capped({ceil_div(args.x.cols, block), args.x.rows}, block)]]
       [[{ceil_div(args.x.cols, block), args.x.rows}]])

@@ -1,8 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include "runners/commands/profile_file.hpp"
 #include "runners/commands/setup.hpp"
-#include "runners/supervisor/line_file.hpp"
-#include "support/toml.hpp"
 
 namespace kcts {
 namespace {
@@ -17,6 +16,10 @@ void print_comparison(const std::string& name, const Properties& measured) {
     fmt::print("  {:27} {}\n", key, value);
     const auto entry = table.extract(key);
     if (!listed || (entry && entry.mapped() == value)) continue;
+    if (!entry && key.starts_with("accumulator.")) {
+      fmt::print("  {:>27} {}\n", "NEW: the table has", "nothing");
+      continue;
+    }
     ++differences;
     fmt::print("  {:>27} {}\n", "DIFFERS: the table has", entry ? entry.mapped() : "nothing");
   }
@@ -36,7 +39,10 @@ int probe_command(const Options& options) {
       options.targets.empty() ? present_gpus() : choose_targets(options.targets, architectures);
   if (targets.empty())
     throw RunError("there is no GPU to probe; --target emu:ARCH probes an emulated one");
-  std::map<std::string, std::string> sections;
+  std::optional<ProfileFile> profile;
+  if (!options.out.empty()) profile.emplace(options.out, architectures);
+  std::set<std::string> recorded;
+  std::vector<std::string> departures;
   for (const Target& target : targets) {
     require(target.kind != "cpu", "the probe is for GPUs, real or emulated, not for cpu");
     Worker worker(worker_setup(options), target);
@@ -50,18 +56,17 @@ int probe_command(const Options& options) {
     fmt::print("\n");
     const auto measured = reply["properties"].get<Properties>();
     print_comparison(info.arch, measured);
-    std::string section =
-        fmt::format("\n# Measured on {}\n[arch.{}]\nvendor = {}\n", excerpt(where),
-                    toml_string(info.arch), toml_string(reply["vendor"]));
-    for (const auto& [key, value] : measured) section += fmt::format("{} = {}\n", key, value);
-    sections.emplace(info.arch, section);
+    for (const std::string phrase : reply["departures"])
+      departures.push_back(fmt::format("{}: {}", target.label(), phrase));
+    if (profile && recorded.insert(info.arch).second)
+      profile->record(info.arch, reply["vendor"], measured, where);
   }
-  if (options.out.empty()) return kConforms;
-  std::string text = "version = 1\n";
-  for (const auto& section : sections) text += section.second;
-  replace_file(options.out, text);
-  fmt::print("Use it with --profile {}\n", shell_quote(options.out));
-  return kConforms;
+  if (profile) {
+    profile->save();
+    fmt::print("Use it with --profile {}\n", shell_quote(options.out));
+  }
+  for (const std::string& departure : departures) fmt::print("FAIL  {}\n", departure);
+  return departures.empty() ? kConforms : kDoesNotConform;
 }
 
 }  // namespace kcts

@@ -1,4 +1,4 @@
-// What the parts of `kcts probe` share. None of them reads the device's entry in the table.
+// What the parts of `kcts probe` share. No experiment reads the device's entry in the table.
 #pragma once
 
 #include "device/backends/device.hpp"
@@ -13,6 +13,8 @@ struct Findings {
   Architecture arch;
   /// What was seen besides, a line each.
   std::vector<std::string> notes;
+  /// Where the chip is not what the table says that it is, or is narrower than all known ones.
+  std::vector<std::string> departures;
 };
 
 struct Experiment {
@@ -32,9 +34,9 @@ struct Experiment {
 void measure_limits(Device& device, Findings& findings);
 
 /// `dots` is the experiment that runs the unit, and `operands` the type that it multiplies.
-/// Nothing, and a note that says why, if no model gives the unit's bits.
-std::optional<Accumulator> measure_unit(Device& device, const Experiment& dots, DType operands,
-                                        Findings& findings);
+/// If no model gives the unit's bits, the result is not `known`, and has the widths that were seen.
+Accumulator measure_unit(Device& device, const Experiment& dots, DType operands,
+                         Findings& findings);
 
 Findings measure(Device& device);
 

@@ -23,12 +23,15 @@ class Unit {
   Unit(Device& device, const Experiment& experiment, DType operands)
       : device_(device), experiment_(experiment), operands_(operands) {}
 
-  /// `start` plus the terms, which are zero or a power of two with a sign.
+  /// `start` plus the terms, which are zeros or powers of two, with signs.
   double sum(double start, const std::vector<double>& terms) {
     std::vector<Dot> dots(1);
     dots[0].sum = static_cast<float>(start);
     for (size_t k = 0; k < terms.size(); ++k) {
-      if (terms[k] == 0) continue;
+      if (terms[k] == 0) {
+        dots[0].a[k] = encode(operands_, terms[k]);
+        continue;
+      }
       const double factor = power_of_two(std::ilogb(terms[k]) / 2);
       dots[0].a[k] = encode(operands_, factor);
       dots[0].b[k] = encode(operands_, terms[k] / factor);
@@ -64,6 +67,34 @@ int block_size(Unit& unit) {
            terms.back() = power_of_two(kTop - kRange);
            return unit.sum(kBig, terms) == 0;
          });
+}
+
+/// The block and alignment of a unit in which equal and opposite terms cancel.
+Accumulator plain_unit(Unit& unit) {
+  Accumulator model{.block = block_size(unit)};
+  model.alignment_bits = count_while(52, [&](int bit) {
+    const double small = power_of_two(kTop - bit);
+    // With no room in a block for a third term, the small one must show beside the large.
+    return model.block > 1 ? unit.sum(kBig, {-kBig, small}) == small
+                           : bit <= 23 && unit.sum(kBig, {small}) != kBig;
+  });
+  return model;
+}
+
+/// Where they leave a residue, that is one aligned unit, and each -0 in the block leaves another.
+/// The terms come last, so that no later block aligns the residue again.
+std::optional<Accumulator> complemented_unit(Unit& unit) {
+  std::vector<double> terms(kDepth);
+  terms.back() = -kBig;
+  const double residue = unit.sum(kBig, terms);
+  if (!(residue < 0 && residue > -kBig)) return std::nullopt;
+  std::fill(terms.begin(), terms.end() - 2, -0.0);
+  terms[kDepth - 2] = kBig;
+  const double units = unit.sum(0, terms) / residue;
+  return Accumulator{.block = units >= 1 && units < kDepth ? 1 + std::llround(units) : 1,
+                     .alignment_bits = std::min(kTop - std::ilogb(residue), 52),
+                     .order = Accumulator::Order::complemented,
+                     .exact = false};
 }
 
 /// The error of a sum whose fraction is `multiple` x 2^-bit. Where that is past the alignment,
@@ -115,16 +146,12 @@ int agreements(const Accumulator& model, DType operands, const std::vector<Dot>&
 
 }  // namespace
 
-std::optional<Accumulator> measure_unit(Device& device, const Experiment& dots, DType operands,
-                                        Findings& findings) {
+Accumulator measure_unit(Device& device, const Experiment& dots, DType operands,
+                         Findings& findings) {
   Unit unit(device, dots, operands);
-  Accumulator model{.block = block_size(unit), .known = true};
-  model.alignment_bits = count_while(52, [&](int bit) {
-    const double small = power_of_two(kTop - bit);
-    // With no room in a block for a third term, the small one must show beside the large.
-    return model.block > 1 ? unit.sum(kBig, {-kBig, small}) == small
-                           : bit <= 23 && unit.sum(kBig, {small}) != kBig;
-  });
+  const std::optional<Accumulator> complemented =
+      is_fp8(operands) ? std::nullopt : complemented_unit(unit);
+  Accumulator model = complemented ? *complemented : plain_unit(unit);
   model.sum_bits = count_while(23, [&](int bit) { return error_at(unit, model, bit, 1) == 0; });
   // One and a half units in the last place become one or, by ties to even, two.
   model.truncates = error_at(unit, model, static_cast<int>(model.sum_bits) + 1, 3) < 0;
@@ -139,12 +166,14 @@ std::optional<Accumulator> measure_unit(Device& device, const Experiment& dots, 
   int best = 0;
   for (size_t order = 0; order < Accumulator::kOrderNames.size(); ++order) {
     model.order = static_cast<Accumulator::Order>(order);
+    if ((model.order == Accumulator::Order::complemented) != complemented.has_value()) continue;
     // Where the alignment leaves too few bits to round in those sums, random ones still tell.
     for (int turn = 0; turn < 2; ++turn, model.truncates = !model.truncates) {
       best = std::max(best, agreements(model, operands, given, got));
       if (best < kRandomDots) continue;
       findings.notes.push_back(
           fmt::format("{}: the model gives every bit of {} random sums", what, best));
+      model.known = true;
       return model;
     }
   }
@@ -152,7 +181,7 @@ std::optional<Accumulator> measure_unit(Device& device, const Experiment& dots, 
       fmt::format("{} seems to have blocks of {}, {} bits of alignment and {} of sum, but no model "
                   "fits: the best gives {} of {} random sums",
                   what, model.block, model.alignment_bits, model.sum_bits, best, kRandomDots));
-  return std::nullopt;
+  return model;
 }
 
 }  // namespace kcts::probe

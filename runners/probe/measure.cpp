@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "device/kernels/registry.hpp"
 #include "reference/rounding.hpp"
 #include "runners/probe/experiment.hpp"
@@ -36,6 +38,13 @@ bool adds_pairs(uint32_t sums, DType dtype, Findings& findings) {
   return right;
 }
 
+bool table_has_model(const std::string& name, Accumulator Architecture::* unit) {
+  const Architectures built_in;
+  if (!built_in.all().contains(name)) return false;
+  const Accumulator& listed = built_in.find(name).*unit;
+  return listed.known && !listed.adds_in_f32();
+}
+
 void measure_units(Device& device, const Facts& facts, Findings& findings) {
   Architecture& arch = findings.arch;
   const Experiment f16{.kernel = Kernel::f16_dot, .block = {arch.wave, 1, 1}};
@@ -49,18 +58,23 @@ void measure_units(Device& device, const Facts& facts, Findings& findings) {
       (!on_nvidia_gpu || fp8.on_wgmma || arch.name == "sm_89" || arch.name.starts_with("sm_12"));
 
   const auto measure = [&](const char* key, bool reached, const Experiment& dots, DType dtype,
-                           Accumulator& unit) {
-    const std::optional<Accumulator> found =
-        reached ? measure_unit(device, dots, dtype, findings) : std::nullopt;
-    if (!reached)
+                           Accumulator Architecture::* unit) {
+    if (!reached) {
       findings.notes.push_back(fmt::format("{}: the probe has no instruction for this unit", key));
-    unit = found.value_or(unit);
+      return;
+    }
+    arch.*unit = measure_unit(device, dots, dtype, findings);
+    if (!(arch.*unit).known && table_has_model(arch.name, unit)) {
+      findings.departures.push_back(
+          fmt::format("{}'s {} does not give the bits of the built-in table's", arch.name, key));
+    }
   };
   if (arch.fp8 != "none") {
     measure("accumulator.fp8", reaches_fp8, fp8, arch.fp8 == "fnuz" ? DType::e5m2fnuz : DType::e5m2,
-            arch.fp8_accumulator);
+            &Architecture::fp8_accumulator);
   }
-  measure("accumulator.b16", facts.has_unit[1] != 0, f16, DType::f16, arch.b16_accumulator);
+  measure("accumulator.b16", facts.has_unit[1] != 0, f16, DType::f16,
+          &Architecture::b16_accumulator);
 }
 
 }  // namespace
@@ -94,6 +108,7 @@ Findings measure(Device& device) {
       fmt::format("f32 multiplication {} subnormals", facts.doubled == 0 ? "FLUSHES" : "keeps"));
   measure_units(device, facts, findings);
   measure_limits(device, findings);
+  std::ranges::move(departures_of(arch), std::back_inserter(findings.departures));
   return findings;
 }
 

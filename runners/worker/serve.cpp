@@ -81,6 +81,7 @@ Json probe_reply(Device& device) {
     const probe::Findings found = probe::measure(device);
     return {{"vendor", found.arch.vendor},
             {"properties", properties_of(found.arch)},
+            {"departures", found.departures},
             {"notes", found.notes}};
   } catch (const Unsupported& unsupported) {
     throw RunError(unsupported.what());
