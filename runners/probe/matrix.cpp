@@ -87,7 +87,7 @@ std::optional<Accumulator> complemented_unit(Unit& unit) {
   std::vector<double> terms(kDepth);
   terms.back() = -kBig;
   const double residue = unit.sum(kBig, terms);
-  if (!(residue < 0 && residue > -kBig)) return std::nullopt;
+  if (!std::isfinite(residue) || residue >= 0 || residue <= -kBig) return std::nullopt;
   std::fill(terms.begin(), terms.end() - 2, -0.0);
   terms[kDepth - 2] = kBig;
   const double units = unit.sum(0, terms) / residue;
