@@ -1,13 +1,70 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstring>
+#include <span>
 
 #include "runners/commands/commands.hpp"
+#include "runners/commands/inputs_kept.hpp"
 #include "runners/result.hpp"
 #include "runners/supervisor/keeper.hpp"
 #include "runners/worker/serve.hpp"
 #include "support/error.hpp"
+#include "support/quantities.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 namespace {
+
+constexpr double kMostSeconds = 1e8;
+
+/// An option whose text goes to `read`, with the option's name. CLI11's own reading of numbers
+/// takes `010` for 8, and lets `nan` into any range.
+CLI::Option* add_read(CLI::App& app, const std::string& name, const std::string& type,
+                      const std::function<void(const std::string&)>& read,
+                      const std::string& help) {
+  return app.add_option_function<std::string>(name, read, help)->type_name(type);
+}
+
+template <class Count>
+void add_count(CLI::App& app, const std::string& name, Count& count, int64_t most,
+               const std::string& help) {
+  const auto read = [=, &count](const std::string& text) {
+    const int64_t number = parse_integer(trim(text), name);
+    require(number >= 1 && number <= most, "{} must be from 1 to {}, not {}", name, most, number);
+    count = static_cast<Count>(number);
+  };
+  add_read(app, name, "N", read, help);
+}
+
+/// A time that is kept in whole seconds is rounded up.
+template <class Seconds>
+CLI::Option* add_time(CLI::App& app, const std::string& name, Seconds& time, double least,
+                      const std::string& help) {
+  const auto read = [=, &time](const std::string& text) {
+    const double seconds = parse_seconds(text, name);
+    require(seconds >= least && seconds <= kMostSeconds,
+            "{} must be from {:g} to {:.0f} seconds, not {}", name, least, kMostSeconds,
+            excerpt(text));
+    time = std::is_integral_v<Seconds> ? std::ceil(seconds) : seconds;
+  };
+  return add_read(app, name, "TIME", read, help);
+}
+
+/// An unset shell variable leaves an option with no text, or with the next option as its text.
+void require_values(const CLI::App& app) {
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string name = option->get_name();
+    if (option->get_expected_min() == 0 || name == "--reason") continue;
+    for (const std::string& value : option->results()) {
+      require(!trim(value).empty(), "{} must not be empty", name);
+      require(!value.starts_with("--") || !option->nonpositional(),
+              "{} needs a value, but is followed by {}", name, excerpt(value));
+    }
+  }
+}
 
 class CommandLine {
  public:
@@ -20,11 +77,9 @@ class CommandLine {
                     "The interpreter for torch and .py implementations")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     // Not on each command: CLI11 reads the variable for unused ones too, over the flag.
-    app_.add_option("--shrink-time", options_.shrink_time,
-                    "The longest that one failure is shrunk for (60s); 0 to shrink none")
-        ->envname("KCTS_SHRINK_TIME")
-        ->transform(as_seconds())
-        ->check(CLI::Range(0, 100'000'000));
+    add_time(app_, "--shrink-time", options_.shrink_time, 0,
+             "The longest that one failure is shrunk for (60s); 0 to shrink none")
+        ->envname("KCTS_SHRINK_TIME");
     app_.fallthrough();
     app_.allow_extras();
     app_.require_subcommand(0, 1);
@@ -33,31 +88,33 @@ class CommandLine {
     add_subject_options(run);
     add_selection_options(run);
     run.add_option("--tier", options_.tier, "smoke (the default), gate or bringup");
-    run.add_option("--cases", options_.cases,
-                   "Cases to draw for each op, in place of the tier's number")
-        ->check(CLI::Range(1, 1'000'000));
-    run.add_option("--max-bytes", options_.most_bytes,
-                   "Leave out large cases with more bytes of tensors, such as 512MiB")
-        ->transform(CLI::AsSizeValue(false));
+    add_count(run, "--cases", options_.cases, 1'000'000,
+              "Cases to draw for each op, in place of the tier's number");
+    add_read(
+        run, "--max-bytes", "SIZE",
+        [this](const std::string& text) { options_.most_bytes = parse_bytes(text, "--max-bytes"); },
+        "Leave out large cases with more bytes of tensors, such as 512MiB or 1.5G");
     run.add_option("--shard", options_.shard, "Run part i of n, counted from 0: i/n")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     run.add_flag("--spread", options_.spread,
                  "Share the cases out among the targets, such as a node's GPUs");
-    run.add_option("--budget", options_.budget, "Start no case after this time, such as 90s or 5m")
-        ->transform(as_seconds())
-        ->check(CLI::Range(1, 100'000'000));
+    add_time(run, "--budget", options_.budget, 1,
+             "Start no case after this time, such as 90s, 1h30m or 00:10:00");
     run.add_flag("--resume", options_.resume, "Go on with the run in --out, if there is one");
     add_repeated(run, "--corpus", options_.corpus_files, "A file of saved cases to replay first");
     run.add_option("--out", options_.out, "A folder for results.jsonl, junit.xml and summary.md");
     run.add_option("--part", options_.part,
                    "Replace only this named part of the run in --out, and keep the others");
-    run.add_option("--must-run", options_.must_run,
-                   "The share of each op's cases, from 0 to 1, that must not be declined")
-        ->check(CLI::Range(0.0, 1.0));
+    add_read(
+        run, "--must-run", "SHARE",
+        [this](const std::string& text) { options_.must_run = parse_share(text, "--must-run"); },
+        "The share of each op's cases that must not be declined, such as 0.5 or 50%");
     run.add_flag("--fail-fast", options_.fail_fast, "Stop at the first failure");
 
     CLI::App& replay = add("replay", "Run saved cases again", replay_command);
-    replay.add_option("case", options_.subject, "A case, a file of cases, or a results.jsonl")
+    replay
+        .add_option("case", options_.subject,
+                    "A case, a whole pasted replay line, a file of either, or a results.jsonl")
         ->required();
     add_subject_options(replay);
     replay.add_option("--dump", options_.dump,
@@ -108,6 +165,11 @@ class CommandLine {
   }
 
   int run(int argc, const char* const* argv) {
+    for (const std::string_view word : std::span(argv, argc)) {
+      // CLI11 would take the next word as its value.
+      require(!word.starts_with("--") || word.find('=') != word.size() - 1, "{} must not be empty",
+              excerpt(word.substr(0, word.size() - 1)));
+    }
     try {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
@@ -116,10 +178,15 @@ class CommandLine {
       refuse("{}", error.what());
     }
     refuse_extras();
-    if (!app_.get_subcommands().empty())
-      return commands_.at(app_.get_subcommands().front()->get_name())(options_);
-    fmt::print(stderr, "{}", app_.help());
-    return kBadInput;
+    if (app_.get_subcommands().empty()) {
+      fmt::print(stderr, "{}", app_.help());
+      return kBadInput;
+    }
+    const CLI::App& command = *app_.get_subcommands().front();
+    require_values(app_);
+    require_values(command);
+    require_inputs_kept(command.get_name(), options_);
+    return commands_.at(command.get_name())(options_);
   }
 
  private:
@@ -162,11 +229,6 @@ class CommandLine {
     return *app_.add_subcommand(name, summary);
   }
 
-  static CLI::Validator as_seconds() {
-    return CLI::AsNumberWithUnit(
-        std::map<std::string, int64_t>{{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}});
-  }
-
   static void add_repeated(CLI::App& app, const std::string& name, std::vector<std::string>& values,
                            const std::string& help) {
     app.add_option(name, values, help + "; may be repeated")->allow_extra_args(false);
@@ -180,8 +242,9 @@ class CommandLine {
   void add_targets(CLI::App& app) {
     add_repeated(app, "--target", options_.targets, "cpu, cuda:N, hip:N or emu:ARCH");
     add_arch_files(app);
-    app.add_option("--timeout", options_.timeout, "Seconds for one call of the implementation (10)")
-        ->check(CLI::Range(0.01, 1e6));
+    add_time(app, "--timeout", options_.timeout, 0.01, "For one call of the implementation (10s)");
+    add_time(app, "--warm-up", options_.warm_up, 0,
+             "For a call that compiles first (30 times --timeout, and at least 30s)");
   }
 
   void add_subject_options(CLI::App& app) {
@@ -197,8 +260,7 @@ class CommandLine {
   void add_selection_options(CLI::App& app) {
     add_repeated(app, "--op", options_.ops, "A glob of ops");
     app.add_option("--seed", options_.seed, "Chooses the cases (0)");
-    app.add_option("--jobs", options_.jobs, "Worker processes (one a core; one on a GPU)")
-        ->check(CLI::Range(1, 1024));
+    add_count(app, "--jobs", options_.jobs, 1024, "Worker processes (one a core; one on a GPU)");
   }
 
   void add_tensor_options(CLI::App& app) {
@@ -219,7 +281,9 @@ class CommandLine {
     for (const CLI::Option* option : app_.get_subcommands().front()->get_options()) {
       if (option->nonpositional()) known.push_back(option->get_name());
     }
-    refuse_unknown("option", extras.front(), known);
+    known.insert(known.end(), {"--python", "--shrink-time"});
+    require_values(*app_.get_subcommands().front());  // as in `--out --tier gate`
+    refuse_unknown("option", extras.front().substr(0, extras.front().find('=')), known);
   }
 
   CLI::App app_{"A conformance suite for FP8 and ragged GPU kernels", "kcts"};
@@ -227,10 +291,32 @@ class CommandLine {
   std::map<std::string, int (*)(const Options&)> commands_;
 };
 
+/// Or the first files to be opened would take their places, and get what is printed. Writing to
+/// the stand-in for standard output fails, as it should.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0)
+      open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+/// A command has not succeeded if some of what it printed was lost.
+int after_flushing(int status) {
+  errno = 0;
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  // If it was an earlier flush that failed, this may ask for the cause again.
+  const bool has_cause = errno != 0 || write(STDOUT_FILENO, "", 0) < 0;
+  std::fprintf(stderr, "kcts: cannot write to standard output: %s\n",
+               has_cause ? std::strerror(errno) : "some of it was lost");
+  return status == kConforms ? kNothingTested : status;
+}
+
 }  // namespace
 }  // namespace kcts
 
 int main(int argc, char** argv) {
-  if (argc > 2 && argv[1] == std::string_view(kcts::kKeepCommand)) return kcts::keep(argv + 2);
-  return kcts::guarded([&] { return kcts::CommandLine().run(argc, argv); }, kcts::print_error);
+  using namespace kcts;
+  if (argc > 2 && argv[1] == std::string_view(kKeepCommand)) return keep(argv + 2);
+  hold_closed_streams();
+  return after_flushing(guarded([&] { return CommandLine().run(argc, argv); }, print_error));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct Options {
   int64_t most_bytes = 0;
   int jobs = 0;
   double timeout = 10;
+  std::optional<double> warm_up;
   bool fail_fast = false;
   bool resume = false;
   bool spread = false;

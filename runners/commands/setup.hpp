@@ -32,7 +32,8 @@ inline WorkerSetup worker_setup(const Options& options) {
   return {.implementation = options.implementation,
           .python = options.python,
           .arch_files = options.arch_files,
-          .timeout = options.timeout};
+          .timeout = options.timeout,
+          .warm_up = options.warm_up};
 }
 
 /// Python and the vendors' libraries have no kernels to emulate, so with no GPU they run on the

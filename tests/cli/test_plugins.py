@@ -28,7 +28,7 @@ def troubled(trouble, *arguments, status):
     ],
 )
 def test_trouble_costs_only_its_cases_and_is_shrunk(trouble, status, evidence, tmp_path):
-    limit = ["--timeout", 1] if status == "timeout" else []
+    limit = ["--timeout", 1, "--warm-up", 0] if status == "timeout" else []
     report = troubled(trouble, *limit, "--cases", 12, "--out", tmp_path, status=1)
     assert evidence in report
     assert re.search(r"kcts replay group_index_select:v1:count=3,rows=1,cols=[01] ", report)

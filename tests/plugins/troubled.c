@@ -22,7 +22,11 @@ static kcts_status run(const kcts_call* call) {
   if (is("writes-before")) ((char*)output->data)[-1] ^= 1;
   if (is("writes-input")) ((char*)call->inputs[0].tensor.data)[0] ^= 1;
   if (is("errs")) call->explain(call, "out of <luck> \xff");
-  return is("errs") ? KCTS_ERROR : KCTS_OK;
+  if (is("rants")) {
+    static char message[20000000];
+    call->explain(call, memset(message, 'x', sizeof message - 1));
+  }
+  return is("errs") || is("rants") ? KCTS_ERROR : KCTS_OK;
 }
 
 static const char* misspelt(const char* op) { return op[0] == 'g' ? "tabel=dense" : NULL; }

@@ -70,8 +70,28 @@ def test_a_wrong_one_is_caught_and_shrunk(body, evidence, smallest, tmp_path):
         ("def broken(:", "SyntaxError"),
         ("import kcts", "no function with @kcts.implements"),
         ("import kcts\nkcts.implements('csat')", "did you mean 'cast'"),
+        ("import kcts\nkcts.implements('rms_norm')", "unknown op 'rms_norm'; known: "),
+        (
+            "import kcts\n"
+            "@kcts.implements('cast', 'to=f16')\ndef narrow(call): pass\n"
+            "@kcts.implements('cast', 'to=f32')\ndef wide(call): pass\n",
+            "both narrow (bad.py:2) and wide (bad.py:4) implement cast",
+        ),
     ],
 )
 def test_a_file_that_cannot_be_loaded_exits_2(text, message, tmp_path):
     (tmp_path / "bad.py").write_text(text)
     assert message in kcts("run", *PYTHON, "--impl", tmp_path / "bad.py", status=2)
+
+
+def test_one_function_declared_twice_gets_the_cases_of_both(tmp_path):
+    (tmp_path / "twice.py").write_text("""import kcts
+@kcts.implements("cast", "to=e4m3fnuz")
+@kcts.implements("cast", "to=e5m2fnuz")
+def cast(call):
+    raise kcts.Unsupported(call.attrs["to"])
+""")
+    subject = ["--impl", tmp_path / "twice.py", "--target", "cpu"]
+    kcts("run", *PYTHON, *subject, "--cases", 100, "--out", tmp_path, status=3)
+    formats = [record["reason"] for record in records(tmp_path)[1]]
+    assert min(formats.count("e4m3fnuz"), formats.count("e5m2fnuz")) > 25
