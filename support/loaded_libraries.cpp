@@ -1,7 +1,9 @@
 #include "support/loaded_libraries.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 
+#include <cstring>
 #include <filesystem>
 
 namespace kcts {
@@ -18,6 +20,14 @@ std::vector<std::string> loaded_libraries() {
       },
       &paths);
   return paths;
+}
+
+std::string trouble_loading(const std::string& name) {
+  const std::string error = dlerror();
+  const bool is_absent =
+      error.starts_with(name + ": ") &&
+      (error.ends_with(std::strerror(ENOENT)) || error.ends_with(std::strerror(ENOTDIR)));
+  return is_absent ? "" : error;
 }
 
 }  // namespace kcts

@@ -156,9 +156,13 @@ class CudaGpu : public Gpu {
 };
 
 int count_gpus() {
+  if (!cuda_driver::is_installed()) return 0;
+  const CUresult result = KCTS_CU(cuInit)(0);
+  // The toolkit's stub stands in for the driver on machines that only build.
+  if (result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY) return 0;
+  check(result, "cuInit");
   int count = 0;
-  if (cuda_driver::is_installed() && KCTS_CU(cuInit)(0) == CUDA_SUCCESS)
-    KCTS_CHECK(cuDeviceGetCount, &count);
+  KCTS_CHECK(cuDeviceGetCount, &count);
   return count;
 }
 

@@ -112,7 +112,7 @@ std::unique_ptr<Device> open_cpu(const Architecture& arch);
 /// A kind of GPU whose back end is in this build. Its runtime is loaded on first use.
 struct GpuBackend {
   std::string name;  // as in `cuda:0`
-  /// 0 where there is no driver or no card.
+  /// 0 where there is no driver or no card. Throws RunError if the driver is broken.
   int (*count)();
   std::unique_ptr<Device> (*open)(int index, const Architectures& architectures);
 };

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "device/backends/gpu.hpp"
+#include "support/loaded_libraries.hpp"
 #include "support/registry.hpp"
 
 namespace kcts {
@@ -17,21 +18,22 @@ struct Runtime {
 };
 
 Runtime load_runtime() {
-  // A runtime that an implementation has loaded already is the one that knows its pointers. After
-  // that, newest first: Debian's old one may be installed beside a ROCm that knows newer cards.
+  // A runtime that an implementation has loaded already is the one that knows its pointers. A
+  // wheel's copy may be anywhere, and have a longer name.
+  for (const std::string& path : loaded_libraries()) {
+    if (!path.substr(path.rfind('/')).starts_with("/libamdhip64")) continue;
+    if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD)) return {library, ""};
+  }
+  // Newest first: Debian's old one may be installed beside a ROCm that knows newer cards.
   std::vector<std::string> names = {"libamdhip64.so.7", "libamdhip64.so.6",
                                     "/opt/rocm/lib/libamdhip64.so", "libamdhip64.so.5",
                                     "libamdhip64.so"};
   if (const char* root = std::getenv("ROCM_PATH"); root != nullptr && *root != '\0')
     names.insert(names.begin(), fmt::format("{}/lib/libamdhip64.so", root));
-  for (const std::string& name : names) {
-    if (void* library = dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD)) return {library, ""};
-  }
   std::string trouble;
   for (const std::string& name : names) {
     if (void* library = dlopen(name.c_str(), RTLD_NOW)) return {library, ""};
-    const std::string error = dlerror();
-    if (trouble.empty() && !error.starts_with(name + ": cannot open")) trouble = error;
+    if (trouble.empty()) trouble = trouble_loading(name);
   }
   return {nullptr, trouble};
 }
@@ -58,7 +60,9 @@ void* runtime_symbol(const char* name) {
 #define KCTS_CHECK(name, ...) check(KCTS_HIP(name)(__VA_ARGS__), #name)
 
 std::string error_text(hipError_t error) {
-  return fmt::format("{} (HIP error {})", KCTS_HIP(hipGetErrorString)(error),
+  // A runtime that lacks even this must not hide the error's number.
+  const bool has_text = dlsym(runtime().library, "hipGetErrorString") != nullptr;
+  return fmt::format("{} (HIP error {})", has_text ? KCTS_HIP(hipGetErrorString)(error) : "unknown",
                      static_cast<int>(error));
 }
 
@@ -70,11 +74,14 @@ void check(hipError_t error, const char* call) {
 /// that checks its next launch with hipGetLastError would take the blame.
 void forget_error() { static_cast<void>(KCTS_HIP(hipGetLastError)()); }
 
-/// Without a card or its driver, runtimes answer with one error or another.
 int count_gpus() {
+  if (runtime().library == nullptr && runtime().trouble.empty()) return 0;
   int count = 0;
-  return runtime().library != nullptr && KCTS_HIP(hipGetDeviceCount)(&count) == hipSuccess ? count
-                                                                                           : 0;
+  const hipError_t error = KCTS_HIP(hipGetDeviceCount)(&count);
+  // Without a card, a runtime answers with one or the other.
+  if (error == hipErrorNoDevice || error == hipErrorInvalidDevice) return 0;
+  check(error, "hipGetDeviceCount");
+  return count;
 }
 
 class HipGpu : public Gpu {

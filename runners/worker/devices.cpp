@@ -2,7 +2,18 @@
 
 #include <set>
 
+#include "runners/worker/cards.hpp"
+#include "support/text.hpp"
+
 namespace kcts {
+namespace {
+
+[[noreturn]] void fail_to_find_gpus(const std::vector<std::string>& causes) {
+  throw RunError(fmt::format("{}. To test with no GPU, give --target cpu or --target {}",
+                             join(causes, "; "), kDefaultEmulatedTargets.front()));
+}
+
+}  // namespace
 
 std::unique_ptr<Device> open_device(const Target& target, const Architectures& architectures) {
   if (target.kind == "cpu") return open_cpu(architectures.find(target.arch));
@@ -16,10 +27,30 @@ std::unique_ptr<Device> open_device(const Target& target, const Architectures& a
 
 std::vector<Target> present_gpus() {
   std::vector<Target> gpus;
-  for (const auto& [kind, backend] : registry<GpuBackend>()) {
-    for (int index = 0, count = backend.count(); index < count; ++index)
-      gpus.push_back({kind, index, ""});
+  // Of a vendor that has no usable GPU here. They matter only if no other has, since a processor's
+  // own graphics, or a half-installed ROCm, is often found beside a working card.
+  std::vector<std::string> troubles;
+  for (const std::string kind : {"cuda", "hip"}) {
+    const auto backend = registry<GpuBackend>().find(kind);
+    const bool is_built = backend != registry<GpuBackend>().end();
+    int count = 0;
+    try {
+      if (is_built) count = backend->second.count();
+    } catch (const RunError& error) {
+      troubles.push_back(fmt::format("the driver for {}:N is broken: {}", kind, error.what()));
+      if (sign_of_card(kind)) fail_to_find_gpus(troubles);
+      continue;
+    }
+    for (int index = 0; index < count; ++index) gpus.push_back({kind, index, ""});
+    if (count > 0) continue;
+    if (const auto sign = sign_of_card(kind)) {
+      troubles.push_back(
+          is_built
+              ? fmt::format("{}, but the driver for {}:N is missing or finds no GPU", *sign, kind)
+              : fmt::format("{}, but this build of kcts has no {} back end", *sign, kind));
+    }
   }
+  if (gpus.empty() && !troubles.empty()) fail_to_find_gpus(troubles);
   return gpus;
 }
 

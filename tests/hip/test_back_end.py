@@ -1,6 +1,8 @@
 """The HIP back end's handling of a runtime's answers, on a fake one."""
 
 import os
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,6 +49,21 @@ def test_trouble_costs_only_its_cases(trouble, outcome, status, tmp_path):
 
 def test_no_card_exits_3():
     assert "finds no AMD GPU" in run("no-card", status=3)
+
+
+def test_python_gets_pytorchs_runtime_even_if_it_imports_pytorch_late(tmp_path):
+    own = shutil.copy(RUNTIME, tmp_path / "libamdhip64-1a2b.so.9")
+    (tmp_path / "torch.py").write_text(f"import ctypes\nctypes.CDLL({str(own)!r})")
+    (tmp_path / "late.py").write_text("""import kcts, pathlib
+@kcts.implements("cast")
+def cast(call):
+    import torch
+    mapped = set(pathlib.Path("/proc/self/maps").read_text().split())
+    raise kcts.Unsupported(f"runtimes: {sum('libamdhip64' in word for word in mapped)}")
+""")
+    subject = ["--impl", tmp_path / "late.py", "--python", sys.executable]
+    run("none", *subject, "--cases", 1, "--out", tmp_path, status=3)
+    assert {record["reason"] for record in records(tmp_path)[1]} == {"runtimes: 1"}
 
 
 def test_no_code_for_the_card_exits_3():

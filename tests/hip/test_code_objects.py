@@ -69,7 +69,12 @@ def test_kernels_start_with_subnormals_kept_and_rounding_to_nearest(arch):
     assert set(modes) == {("denorm", "3"), ("round", "0")}
 
 
+def test_the_build_has_code_objects():
+    """Or the tests above would pass by having nothing to look at."""
+    assert CMAKE_CACHE["KCTS_HIP"] == "ON"
+    assert ARCHITECTURES
+    assert KERNELS
+
+
 def test_no_card_exits_3():
-    assert re.search(
-        "no AMD GPU|AMD GPUs|no hip back end", kcts("run", "--target", "hip:99", status=3)
-    )
+    assert re.search("no AMD GPU|AMD GPUs", kcts("run", "--target", "hip:99", status=3))
