@@ -29,19 +29,46 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return cost.back().back();
 }
 
+/// Without what a whole family of names shares, such as `--` or `emu:`.
+std::string_view own_part(std::string_view name) {
+  name = name.substr(name.find(':') + 1);
+  return name.substr(std::min(name.find_first_not_of('-'), name.size()));
+}
+
+/// The one name that `word` is a slip of the fingers away from, or else a part of; or null.
+const std::string* meant(std::string_view word, const std::vector<std::string>& known) {
+  constexpr size_t kMostSlips = 2;
+  constexpr size_t kShortestPart = 4;
+  std::vector<const std::string*> nearest;
+  std::vector<const std::string*> holders;
+  size_t least = kMostSlips;
+  for (const std::string& name : known) {
+    if (own_part(word).size() >= kShortestPart && name.find(own_part(word)) != std::string::npos)
+      holders.push_back(&name);
+    const size_t slips = edit_distance(word, name);
+    if (slips > least || 3 * slips > std::max(own_part(word).size(), own_part(name).size()))
+      continue;
+    if (slips < least) nearest.clear();
+    least = slips;
+    if (nearest.empty() || *nearest.front() != name) nearest.push_back(&name);
+  }
+  const auto& candidates = nearest.empty() ? holders : nearest;
+  return candidates.size() == 1 ? candidates.front() : nullptr;
+}
+
 }  // namespace
 
 std::string suggestion(std::string_view given, const std::vector<std::string>& known) {
   if (known.empty()) return "there are none";
-  constexpr size_t kMostListed = 16;
-  const std::string_view word = given.substr(0, 64);
-  const auto nearest = std::min_element(known.begin(), known.end(), [&](auto& a, auto& b) {
-    return edit_distance(word, a) < edit_distance(word, b);
-  });
-  const std::string list = "known: " + join(known, ", ");
-  if (known.size() > kMostListed) return fmt::format("did you mean '{}'?", *nearest);
-  const bool near = 3 * edit_distance(word, *nearest) <= 2 * std::max(word.size(), nearest->size());
-  return near ? fmt::format("did you mean '{}'? ({})", *nearest, list) : list;
+  constexpr size_t kMostBesideHint = 16;
+  constexpr ptrdiff_t kMostListed = 64;
+  const std::string* hint = meant(given.substr(0, 64), known);
+  const auto end = known.begin() + std::min(std::ssize(known), kMostListed);
+  std::string list = "known: " + join({known.begin(), end}, ", ");
+  if (end != known.end()) list += fmt::format(", and {} more", known.end() - end);
+  if (hint == nullptr) return list;
+  return known.size() > kMostBesideHint ? fmt::format("did you mean '{}'?", *hint)
+                                        : fmt::format("did you mean '{}'? ({})", *hint, list);
 }
 
 void refuse_unknown(std::string_view what, std::string_view given,

@@ -23,6 +23,36 @@ void require_known(const toml::node& node, const std::string& what, const std::s
          suggestion(word, known));
 }
 
+/// The position after the string that starts at `start`.
+size_t end_of_string(std::string_view text, size_t start) {
+  const char quote = text[start];
+  const std::string triple(3, quote);
+  const std::string_view mark =
+      std::string_view(triple).substr(0, text.substr(start).starts_with(triple) ? 3 : 1);
+  size_t at = start + mark.size();
+  while (at < text.size() && !text.substr(at).starts_with(mark))
+    at += quote == '"' && text[at] == '\\' ? 2 : 1;
+  // A string of several lines may end in quotes of its own.
+  return std::min(mark.size() == 3 ? text.find_first_not_of(quote, at) : at + 1, text.size());
+}
+
+/// toml++ limits the nesting of values, but not that of dotted keys, which overflows its stack.
+void require_short_keys(std::string_view text, const std::string& path) {
+  constexpr int kMostParts = 32;
+  int parts = 1;
+  for (size_t at = 0; at < text.size();) {
+    const char letter = text[at];
+    if (letter == '\n' || letter == '=' || letter == ',') parts = 1;
+    if (letter == '.' && ++parts > kMostParts) {
+      refuse("{}:{}: a key is past the limit of {} dotted parts", path,
+             1 + std::count(text.begin(), text.begin() + at, '\n'), kMostParts);
+    }
+    at = letter == '"' || letter == '\'' ? end_of_string(text, at)
+         : letter == '#'                 ? text.find('\n', at)
+                                         : at + 1;
+  }
+}
+
 }  // namespace
 
 std::string toml_string(const std::string& text) {
@@ -81,6 +111,7 @@ void TomlTable::require_keys(const std::vector<std::string>& keys) const {
 }
 
 toml::table parse_versioned_toml(std::string_view text, const std::string& path) {
+  require_short_keys(text, path);
   toml::table root;
   try {
     root = toml::parse(text, path);

@@ -15,6 +15,8 @@ from harness import NUMPY, kcts, save
         ("run --teir gate", "did you mean '--tier'"),
         ("run --tier gaet", "did you mean 'gate'"),
         ("run --op csat", "did you mean 'cast'"),
+        ("run --op gemv", "did you mean 'fp8_gemv'"),
+        ("run --warmup=1m", "did you mean '--warm-up'"),
         ("run --op 'nothing*'", "no op matches"),
         ("run --target emu:gfx924", "did you mean 'emu:gfx942'"),
         ("run --target cuda:x", "must be a whole number"),
@@ -39,6 +41,25 @@ from harness import NUMPY, kcts, save
 )
 def test_command_line(command, message):
     assert message in kcts(*shlex.split(command), status=2)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "eval rms_norm --in a --out b",
+        "run --op scatter_max",
+        "run --op broadcast",
+        "run --target emu:sm_35",
+        "run --tier fast",
+        "run --verbose",
+        "run --target cpu --impl faulty:slow",
+        "test",
+    ],
+)
+def test_a_name_that_is_near_none_gets_no_guess(command):
+    report = kcts(*command.split(), status=2)
+    assert "did you mean" not in report
+    assert "known: " in report
 
 
 GEMM = {
@@ -102,3 +123,20 @@ def test_eval_and_check(tmp_path):
 def test_architecture_files(text, message, tmp_path):
     (tmp_path / "arch.toml").write_text(text)
     assert message in kcts("list", "targets", "--arch-file", tmp_path / "arch.toml", status=2)
+
+
+@pytest.mark.parametrize("form", ["[{}]", "[[{}]]", "{} = 1", "x = {{ {} = 1 }}"])
+@pytest.mark.parametrize("part", ["a", '"=,#"', " ']' "])
+def test_a_key_of_very_many_parts(form, part, tmp_path):
+    strings = 's = """\n\\""" "a""""\n' + "t = '\\' # it's\n"
+    key = ".".join([part] * 200_000)
+    (tmp_path / "deep.toml").write_text(f"version = 1\n{strings}{form.format(key)}")
+    report = kcts("run", "--op", "cast", "--expect", tmp_path / "deep.toml", status=2)
+    assert "deep.toml:5: a key is past the limit" in report
+
+
+def test_dots_outside_keys_have_no_limit(tmp_path):
+    dots = "a." * 1000
+    (tmp_path / "arch.toml").write_text(f'version = 1 # {dots}\n[arch.x]\nlike = "{dots}"')
+    report = kcts("list", "targets", "--profile", tmp_path / "arch.toml", status=2)
+    assert "unknown" in report
