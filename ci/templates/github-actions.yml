@@ -1,4 +1,6 @@
-# A merge gate that needs no GPU. Copy it to .github/workflows/kcts.yml, and set the three variables.
+# A merge gate that needs no GPU. Copy it to .github/workflows/kcts.yml, add kernelcts as a
+# submodule, and point KCTS_IMPL at your own code. It uses kcts-known.toml (from `kcts draft`) and
+# kcts-cases.txt (from `kcts save`) once you have them.
 name: kcts
 
 on:
@@ -11,7 +13,7 @@ permissions:
 
 env:
   KCTS_SOURCE: third_party/kernelcts # a submodule, which pins the cases
-  KCTS_IMPL: tests/kcts_impl.py # or the plug-in that an added step builds
+  KCTS_IMPL: third_party/kernelcts/examples/python/casts.py # or a plug-in that an added step builds
   KCTS_TARGET: cpu # or emu:gfx942 for emulated kernels, or cuda:0 on a runner of your own
 
 jobs:
@@ -36,9 +38,12 @@ jobs:
           test -d kcts-wheel || .venv/bin/pip wheel --no-deps --wheel-dir kcts-wheel "./$KCTS_SOURCE"
           .venv/bin/pip install kcts-wheel/*.whl
       - name: Run the gate
-        run: >
-          .venv/bin/kcts run --tier gate --impl "$KCTS_IMPL" --target "$KCTS_TARGET"
-          --expect kcts-known.toml --corpus kcts-cases.txt --budget 10m --out kcts-results
+        run: |
+          files=()
+          if [ -e kcts-known.toml ]; then files+=(--expect kcts-known.toml); fi
+          if [ -e kcts-cases.txt ]; then files+=(--corpus kcts-cases.txt); fi
+          .venv/bin/kcts run --tier gate --impl "$KCTS_IMPL" --target "$KCTS_TARGET" \
+            "${files[@]}" --budget 10m --out kcts-results
       - name: Report
         if: ${{ !cancelled() && hashFiles('kcts-results/results.jsonl') != '' }}
         run: |

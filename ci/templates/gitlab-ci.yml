@@ -1,10 +1,12 @@
-# A merge gate in four shards that needs no GPU. Include it in .gitlab-ci.yml, and set the variables.
+# A merge gate in four shards that needs no GPU. Include it in .gitlab-ci.yml, add kernelcts as a
+# submodule, and point KCTS_IMPL at your own code. It uses kcts-known.toml (from `kcts draft`) and
+# kcts-cases.txt (from `kcts save`) once you have them.
 .kcts:
   image: debian:12
   variables:
     GIT_SUBMODULE_STRATEGY: normal
     KCTS_SOURCE: third_party/kernelcts # a submodule, which pins the cases
-    KCTS_IMPL: tests/kcts_impl.py # or the plug-in that an added job builds
+    KCTS_IMPL: third_party/kernelcts/examples/python/casts.py # or a plug-in that an added job builds
     KCTS_TARGET: cpu # or emu:gfx942 for emulated kernels, or cuda:0 on a runner of your own
   before_script:
     - (cd "$KCTS_SOURCE" && source ci/packages.sh && need_build_packages python3-venv)
@@ -24,9 +26,12 @@ kcts-shard:
   needs: [kcts-build]
   parallel: 4
   script:
+    - files=()
+    - if [ -e kcts-known.toml ]; then files+=(--expect kcts-known.toml); fi
+    - if [ -e kcts-cases.txt ]; then files+=(--corpus kcts-cases.txt); fi
     - >
       .venv/bin/kcts run --tier gate --impl "$KCTS_IMPL" --target "$KCTS_TARGET"
-      --expect kcts-known.toml --corpus kcts-cases.txt --budget 10m
+      "${files[@]}" --budget 10m
       --shard "$((CI_NODE_INDEX - 1))/$CI_NODE_TOTAL" --out "kcts-shards/$CI_NODE_INDEX"
   artifacts:
     when: always
