@@ -25,8 +25,7 @@ find_program(KCTS_HIP_COMPILER NAMES amdclang++ clang++-22 clang++-21 clang++-20
 # compiler's. None may break the build, so try it.
 if(KCTS_HIP_COMPILER AND EXISTS ${KCTS_HIP_INCLUDE}/hip/hip_fp8.h)
   foreach(language "-xhip;--offload-host-only;-nogpulib;--rocm-path=${KCTS_HIP_INCLUDE}/.." "-D__HIP_PLATFORM_AMD__")
-    set(hip_fp8_command ${KCTS_HIP_COMPILER} ${language} -std=c++20 -fPIC ${kernel_includes}
-                        ${hip_includes} -idirafter ${KCTS_DLPACK_INCLUDE})
+    set(hip_fp8_command ${KCTS_HIP_COMPILER} ${language} -std=c++20 -fPIC ${kernel_includes} ${hip_includes})
     execute_process(COMMAND ${hip_fp8_command} -fsyntax-only ${CMAKE_CURRENT_SOURCE_DIR}/vendor/hip_cast.cpp
                     RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
     if(status EQUAL 0)
@@ -71,17 +70,23 @@ foreach(arch IN LISTS architectures)
     message(FATAL_ERROR "CMAKE_HIP_ARCHITECTURES: '${arch}' is not like gfx942")
   endif()
   set(stem ${PROJECT_BINARY_DIR}/hip/${arch})
+  # The options seldom change when the program that writes them does, and the kernels are slow to build.
+  add_custom_command(
+    OUTPUT ${stem}.options
+    COMMAND kcts-amd-flags ${arch} ${stem}.options.new ${KCTS_PROFILES}
+    COMMAND ${CMAKE_COMMAND} -E copy_if_different ${stem}.options.new ${stem}.options
+    DEPENDS kcts-amd-flags ${KCTS_PROFILES}
+    VERBATIM)
   # Version 4 of the code object format is the newest that every ROCm 5 loads.
   add_custom_command(
     OUTPUT ${stem}.hsaco
-    COMMAND kcts-amd-flags ${arch} ${stem}.options ${KCTS_PROFILES}
     COMMAND ${KCTS_HIP_COMPILER} -x hip --offload-arch=${arch} --offload-device-only --no-gpu-bundle-output
             -nogpuinc -nogpulib -mcode-object-version=4 -std=c++20 -O2 -ffp-contract=off -Wall -Wextra
             -Wno-unused-function -Wno-unused-const-variable $<$<BOOL:${KCTS_WARNINGS_AS_ERRORS}>:-Werror>
             @${stem}.options ${kernel_includes} -include kcts/amd/prelude.hpp
             -Xclang -dependency-file -Xclang ${stem}.d -Xclang -MT -Xclang ${stem}.hsaco
             ${all_kernels} -o ${stem}.hsaco
-    DEPENDS ${all_kernels} kcts-amd-flags ${KCTS_PROFILES}
+    DEPENDS ${all_kernels} ${stem}.options
     DEPFILE ${stem}.d
     COMMENT "Building the kernels for ${arch}"
     COMMAND_EXPAND_LISTS VERBATIM)

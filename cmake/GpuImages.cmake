@@ -5,6 +5,13 @@ list(TRANSFORM kcts_op_sources REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIAB
 list(JOIN includes "" includes)
 file(CONFIGURE OUTPUT ${all_kernels} CONTENT "@includes@" @ONLY)
 set(kernel_includes -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/layers/device)
+# The GPUs' compilers search only /usr/include. They are given DLPack alone, as the folder that it
+# is in may also hold a conda environment's own CUDA or C++ headers.
+if(NOT KCTS_DLPACK_INCLUDE STREQUAL /usr/include)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/layers/dlpack)
+  file(CREATE_LINK ${KCTS_DLPACK_INCLUDE}/dlpack ${PROJECT_BINARY_DIR}/layers/dlpack/dlpack SYMBOLIC)
+  list(APPEND kernel_includes -I${PROJECT_BINARY_DIR}/layers/dlpack)
+endif()
 
 set(image_files "")
 set(image_definitions "")

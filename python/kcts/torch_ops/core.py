@@ -114,11 +114,19 @@ def _blockwise(given: Any) -> str | None:
     return "blockwise scales are not mapped" if given.scale_a.dim() == given.a.dim() else None
 
 
+def _strided_for_mslk(given: Any) -> str | None:
+    """On ROCm the product is MSLK's, whose check of this has no message to match."""
+    if torch.version.hip and not (given.a.is_contiguous() and given.b.mT.is_contiguous()):
+        return "on ROCm, PyTorch needs a, and the transpose of b, to be contiguous"
+    return None
+
+
 def _scaled_gpu_constraints() -> str:
     fnuz = torch.version.hip and torch.cuda.is_available() and _gcn_arch().startswith("gfx942")
+    a_layouts = "dense" if torch.version.hip else "dense|padded"
     return ";".join(
         f"{sizes},format={'e4m3fnuz' if fnuz else 'e4m3fn'},mixed=false,scaling=rowwise,"
-        "scale_layout=dense|padded|odd|shifted,a=dense|padded,b=transposed"
+        f"scale_layout=dense|padded|odd|shifted,a={a_layouts},b=transposed"
         for sizes in (
             "layout=2d3d|3d3d,n%16,n>=16,k%16,k>=16",
             "layout=2d2d,groups%16,groups>=16,n%16,n>=16,k%16",
@@ -135,7 +143,7 @@ def _gcn_arch() -> str:
     "scaled_grouped_mm",
     _scaled_gpu_constraints(),
     on="gpu",
-    declines=[_blockwise, _unsafe_for_cutlass],
+    declines=[_blockwise, _strided_for_mslk, _unsafe_for_cutlass],
     refusals=[
         *STRIDE_REFUSALS,
         "only supported on CUDA devices with compute capability",
