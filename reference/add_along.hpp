@@ -34,6 +34,7 @@ Answer added_to(const Tensor& dst, const Tensor& src, const Sources& sources,
     visit(dst.value(i));
     sources(i, [&](Index position) { visit(src.value(position)); });
   });
+  summation.start = [=](Index i) { return dst.value(i); };
   summation.is_copy = [=](Index i) {
     bool addressed = false;
     sources(i, [&](Index) { addressed = true; });

@@ -171,7 +171,8 @@ void GroupedProduct::append_terms(const Position& at, std::vector<Term>& terms) 
     const double y = col[k - depth.first];
     terms[start + k - depth.first] = {
         x * y * factor,
-        std::fabs(factor) * nominal_size(x, least_of_a) * nominal_size(y, least_of_b)};
+        std::fabs(factor) * nominal_size(x, least_of_a) * nominal_size(y, least_of_b),
+        std::fabs(x) < least_of_a || std::fabs(y) < least_of_b};
   }
 }
 
@@ -192,6 +193,7 @@ Answer GroupedProduct::answer(const std::string& name, DType dtype) const {
     const Extent whole = self->extent(group);
     return Group{group, whole.rows.size() * whole.cols.size()};
   };
+  summation.parts = {"group", [self](Index i) { return self->position(i).group; }};
   const bool ragged = splits_rows() || splits_cols();
   Answer answer = summed_answer(
       name, dtype, ragged ? Shape{rows_, cols_} : Shape{groups_, rows_, cols_}, summation);

@@ -56,4 +56,10 @@ std::optional<Index> JaggedColumns::column_of(Index element) const {
   return segment * width_ + element % width_;
 }
 
+void JaggedColumns::describe(Summation& summation) const {
+  summation.parts = {"segment", [*this](Index i) { return offsets_.place_of(i / width_).segment; }};
+  summation.columns.count = count();
+  summation.columns.of = [*this](Index i) { return column_of(i).value_or(0); };
+}
+
 }  // namespace kcts

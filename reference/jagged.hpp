@@ -24,6 +24,9 @@ class JaggedColumns {
   /// Nothing for an element whose row takes no part.
   [[nodiscard]] std::optional<Index> column_of(Index element) const;
 
+  /// The segments, and each element's column, for an output's Summation.
+  void describe(Summation& summation) const;
+
   template <class Visit>
   void for_each_element(Index column, Visit visit) const {
     const Index first = offsets_.first(column / width_) * width_ + column % width_;

@@ -52,6 +52,7 @@ Summation scatter_rows(const Tensor& source, const Tensor& indices, Index rows) 
       visit(source.value(entry.second * width + i % width));
     }
   });
+  summation.parts = Parts::rows(width);
   summation.neighbours = [=](Index i, std::span<Sum> sums) {
     sums = sums.first(std::min(std::ssize(sums), width - i % width));
     std::fill(sums.begin(), sums.end(), Sum());

@@ -12,6 +12,7 @@ struct Term {
   double value;
   /// |value|, with subnormal factors counted as least normals: matrix units align on this.
   double nominal;
+  bool has_subnormal_factor = false;
 };
 
 /// The weight of the lowest set bit of `value`; infinity for zero and for non-finite values.
@@ -91,24 +92,56 @@ struct Group {
   Index size;
 };
 
+/// A division of an output into the pieces that a kernel is apt to get wrong as a whole, such as
+/// segments or rows. A pass must be evidence about each.
+struct Parts {
+  static constexpr Index kRest = -1;
+  /// A narrower row often sums to next to nothing by chance, so those are taken together.
+  static constexpr Index kNarrowestRow = 8;
+
+  const char* noun = "";
+  /// An element's part, counted from 0, or kRest. Unset means that all are the rest.
+  std::function<Index(Index)> of = nullptr;
+
+  static Index row_or_rest(Index row, Index width) { return width < kNarrowestRow ? kRest : row; }
+  static Parts rows(Index width) {
+    return {"row", [=](Index element) { return row_or_rest(element / width, width); }};
+  }
+};
+
+/// For a softmax and its gradient, where all the elements of a column depend on one sum.
+struct Columns {
+  Index count = 0;
+  std::function<Index(Index)> of = nullptr;
+  /// Appends the terms of a column's sum. A kernel computes them, so it has them rounded.
+  std::function<void(Index column, std::vector<Term>&)> terms = nullptr;
+  /// The size that an element of the gradient has when nothing cancels by chance.
+  std::function<double(Index)> typical_size = nullptr;
+};
+
 /// Describes an output whose elements are sums, which implementations may add in any order.
 struct Summation {
   DType operands;  // the type that decides which accumulator is used
   std::function<Sum(Index)> sum = nullptr;
   /// Appends an element's terms, in their natural order.
   std::function<void(Index, std::vector<Term>&)> terms = nullptr;
-  /// Unset, with `terms`, where no aggregate limit applies.
+  /// Unset, with `terms`, where no limit on a group applies.
   std::function<Group(Index)> group = nullptr;
   /// Elements that are not sums, and must have the reference's bits. Unset means none. `sum` gives
   /// them one term at most.
   std::function<bool(Index)> is_copy = nullptr;
   /// Takes the place of `sum` in a softmax.
   std::function<Share(Index)> share = nullptr;
+  /// Takes the place of `terms` in a softmax and its gradient.
+  Columns columns = {};
+  Parts parts = {};
+  /// What an element holds before anything is added, in an op that adds to a tensor.
+  std::function<double(Index)> start = nullptr;
 
   // Quicker ways to the same answers. Both may be unset.
 
   /// Gives the sums of up to kLongestSlice neighbours from an element on, and returns how many: at
-  /// least one, and only as many as are in one group and are all specified or all not.
+  /// least one, and only as many as share a group and a part, and are all specified or all not.
   std::function<Index(Index, std::span<Sum>)> neighbours = nullptr;
   /// True only if all the elements in [first, end) are empty sums or copies.
   std::function<bool(Index first, Index end)> adds_nothing = nullptr;

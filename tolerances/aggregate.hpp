@@ -8,10 +8,6 @@
 
 namespace kcts {
 
-/// The chance that one honest group exceeds each aggregate limit, under the model of envelope.hpp.
-/// A gate run judges some 10^4 groups, so it has a false alarm less than once in 10^4 seeds.
-inline constexpr double kFalseAlarmChance = 1e-9;
-
 /// An output element that stands for its group in the aggregate limits.
 struct Sample {
   Index element;

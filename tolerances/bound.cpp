@@ -45,13 +45,28 @@ double matrix_error(const Sum& sum, Index interval, const Accumulator& unit) {
   return std::expm1(relative) * sum.magnitude;
 }
 
+/// As matrix_error, for a unit in which zeros take part too, and whose errors have either sign.
+double slip_error(const Sum& sum, const Stage& stage, const Accumulator& unit) {
+  const Index terms = std::min(sum.length, stage.interval);
+  const Index blocks = ceil_div(terms, unit.known ? unit.block : 2) + 1;
+  const double relative =
+      static_cast<double>(terms + 3 * blocks) * power_of_two(-stage.slip_bits()) +
+      static_cast<double>(blocks) *
+          power_of_two(unit.known ? -static_cast<int>(unit.sum_bits) : -23);
+  // The least normal number may slip to a subnormal one, and be flushed.
+  return std::expm1(relative) * sum.magnitude +
+         (sum.quantum <= kLeastNormalF32 ? kLeastNormalF32 : 0);
+}
+
 /// The most that one operation loses by underflow. GPUs keep the subnormals of f16.
 double underflow_of(DType dtype) {
   return dtype == DType::f16 ? power_of_two(-24) : kLeastNormalF32;
 }
 
+}  // namespace
+
 /// Holds whether the scale multiplies the whole sum or its parts: y (g - s) and y g - y s.
-Bound bound_with_rounded_products(const Sum& sum, const Stage& stage) {
+Bound bound_with_rounded_products(const Sum& sum, const Stage& stage, const Leeway& leeway) {
   const double u = power_of_two(-stage.fraction_bits() - 1);
   const double tiny = underflow_of(stage.adder);
   const double size = std::fabs(sum.scale);
@@ -64,14 +79,15 @@ Bound bound_with_rounded_products(const Sum& sum, const Stage& stage) {
     error = (u + terms * power_of_two(-52)) * sum.magnitude + 2 * terms * tiny;
     Sum inflated = sum;
     inflated.magnitude += 2 * error;
-    error += adder_error(inflated, stage);
+    // The leeway is that of s, so the subtraction comes on top of it.
+    const double of_column = std::max(leeway.below, leeway.above);
+    error +=
+        std::min(adder_error(inflated, stage), of_column + u * (sum.magnitude + error + of_column));
     error += u * (1 + u) * (sum.magnitude + error);
   }
   const bool fits = (sum.magnitude + error) * std::max(size, 1.0) <= max_finite(stage.adder);
   return {sum.value(), exact || size == 0 ? 0 : error * size + 3 * tiny, !fits, !fits};
 }
-
-}  // namespace
 
 double finishing_error(const Sum& sum) {
   // f32 atomics and some matrix units flush subnormal operands and results to zero.
@@ -82,19 +98,39 @@ double finishing_error(const Sum& sum) {
          relative / (1 - relative) * std::fabs(sum.value());
 }
 
+double underflow_error(const Sum& sum, const Stage& stage) {
+  if (!sum.rounds_products) return finishing_error(sum);
+  return (2 * static_cast<double>(sum.nonzero) * std::fabs(sum.scale) + 3) *
+         underflow_of(stage.adder);
+}
+
+Bound bound_for(const Sum& sum, const Leeway& leeway) {
+  const double scale = std::fabs(sum.scale) * (1 + sum.scale_roundings * power_of_two(-23));
+  const double below = (sum.scale < 0 ? leeway.above : leeway.below) * scale;
+  const double above = (sum.scale < 0 ? leeway.below : leeway.above) * scale;
+  return {sum.value(), below + finishing_error(sum), false, false, above - below};
+}
+
 Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
   if (sum.length == 0) return {0, 0, false, false};
   if (sum.rounds_products) return bound_with_rounded_products(sum, stages.back());
   double error = 0;
   double largest = std::numeric_limits<float>::max();
+  bool slipped = false;  // so that the partial sums are no longer multiples of the quantum
   for (const Stage& stage : stages) {
     if (stage.adder == DType::f16 || stage.adder == DType::bf16) largest = max_finite(stage.adder);
-    if (sum.nonzero == 0 || is_exact(sum, stage)) continue;
+    const bool fits = !slipped && is_exact(sum, stage);
+    if (sum.nonzero == 0 || (fits && !stage.slips())) continue;
     // A later stage adds what earlier ones got wrong too, so its sums are not the exact ones.
     Sum inflated = sum;
     inflated.magnitude += 2 * error;
-    error += stage.matrix ? matrix_error(inflated, stage.interval, *stage.matrix)
-                          : adder_error(inflated, stage);
+    if (!stage.matrix) {
+      error += adder_error(inflated, stage);
+      continue;
+    }
+    slipped |= stage.slips();
+    error += std::max(fits ? 0 : matrix_error(inflated, stage.interval, *stage.matrix),
+                      stage.slips() ? slip_error(inflated, stage, *stage.matrix) : 0);
   }
   // The reference's own f64 additions are not exact for wide operands.
   if (error > 0) error += static_cast<double>(sum.nonzero) * power_of_two(-52) * sum.magnitude;
@@ -110,7 +146,7 @@ Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
           .may_overflow_down = unsure || (sum.scale < 0 ? positive : negative)};
 }
 
-Bound bound_for(const Share& share, const std::vector<Stage>& stages) {
+Bound bound_for(const Share& share, const std::vector<Stage>& stages, const Leeway& leeway) {
   const double exact = share.value();
   if (std::isnan(exact) || std::isinf(share.gap)) return {exact, 0, false, false};
   const Stage& stage = stages.back();
@@ -128,9 +164,14 @@ Bound bound_for(const Share& share, const std::vector<Stage>& stages) {
   const double drift = std::exp(of_exp + 5 * kV * lesser);
   const double adding = lesser == 0 && terms * roundoff <= 1 ? 0 : (terms - 1) * roundoff;
   const double moved = per_gap * share.spread + 2 * terms * tiny;
-  const double most_total = (share.total + moved) * drift * (1 + adding);
+  const double most_total =
+      (share.total + moved + std::min((share.total + moved) * adding, leeway.above)) * drift;
   // The largest input's term is 1, and no addition of another makes a sum smaller.
-  const double least_total = std::max((share.total - moved) * (1 - adding), 1.0) / drift;
+  const double least_total =
+      std::max(
+          share.total - moved - std::min(std::max(share.total - moved, 0.0) * adding, leeway.below),
+          1.0) /
+      drift;
 
   const double slack = per_gap * share.gap + of_exp + of_ratio;
   const double high = (std::exp(slack - share.gap) + 2 * tiny) / least_total + kLeastNormalF32;

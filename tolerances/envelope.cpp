@@ -64,6 +64,35 @@ Envelope rounding_losses(std::span<const Term> terms, double step) {
   return losses;
 }
 
+/// The drift of a matrix unit that may have either sign, beyond that of truncating the terms.
+double drift_of_unit(const Stage& stage, const Accumulator& unit, int exponent, double blocks,
+                     double length) {
+  double drift = 0;
+  if (unit.sum_bits < unit.alignment_bits || !unit.truncates) {
+    drift += blocks * (power_of_two(exponent - static_cast<int>(unit.sum_bits)) +
+                       3 * power_of_two(exponent - stage.fraction_bits()));
+  }
+  // Each term slips, and so does the running sum once for every two terms at most.
+  return stage.slips() ? drift + 2 * length * power_of_two(exponent - stage.slip_bits()) : drift;
+}
+
+/// What losing the terms that have a subnormal factor adds up to, over the worst run of terms.
+void add_flushing(std::span<const Term> terms, Envelope& envelope) {
+  double low = 0;
+  double high = 0;
+  double lowest = 0;
+  double highest = 0;
+  for (const Term& term : terms) {
+    if (!term.has_subnormal_factor) continue;
+    low = std::min(low - term.value, 0.0);
+    high = std::max(high - term.value, 0.0);
+    lowest = std::min(lowest, low);
+    highest = std::max(highest, high);
+  }
+  envelope.drift_low += lowest;
+  envelope.drift_high += highest;
+}
+
 void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& envelope) {
   const auto count = static_cast<double>(
       std::count_if(terms.begin(), terms.end(), [](const Term& term) { return term.value != 0; }));
@@ -79,9 +108,8 @@ void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& env
     // The running sum loses bits when it enters a higher binade, and in every block if the unit
     // keeps fewer bits of the sum than it aligned.
     worst.variance += blocks * step * step;
-    if (unit.sum_bits < unit.alignment_bits || !unit.truncates) {
-      either_way += blocks * (power_of_two(exponent - static_cast<int>(unit.sum_bits)) + 3 * step);
-    }
+    either_way += drift_of_unit(stage, unit, exponent, blocks, static_cast<double>(terms.size()));
+    if (stage.flushes) add_flushing(terms, envelope);
   } else {
     worst.variance = count * step * step / 4;
   }
@@ -99,6 +127,50 @@ Envelope envelope_of(std::span<const Term> terms, const std::vector<Stage>& stag
       add_interval(terms.subspan(first, std::min(stage.interval, std::ssize(terms) - first)), stage,
                    envelope);
     }
+  }
+  return envelope;
+}
+
+Envelope envelope_of_rounded(std::vector<Term> terms, const Stage& stage, bool are_exponentials) {
+  // Rounding is monotonic, so the least sum comes from the least terms, and the most from the most.
+  const double u = power_of_two(-stage.fraction_bits() - 1);
+  std::vector<Term> raised = terms;
+  double moved = 0;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    const double size = terms[i].nominal;
+    if (size == 0) continue;
+    const double slack =
+        size * (are_exponentials ? (u + power_of_two(-22)) * (1 - std::log(size)) : u);
+    terms[i].value -= slack;
+    raised[i].value += slack;
+    moved += slack;
+  }
+  Envelope low;
+  Envelope high;
+  add_interval(terms, stage, low);
+  add_interval(raised, stage, high);
+  return {low.drift_low - moved, high.drift_high + moved, std::max(low.variance, high.variance)};
+}
+
+Envelope rough_envelope_of(const Sum& sum, const std::vector<Stage>& stages) {
+  Envelope envelope;
+  if (sum.nonzero == 0 || !(sum.magnitude > 0)) return envelope;
+  const auto count = static_cast<double>(sum.nonzero);
+  const double term = sum.magnitude / count;
+  for (const Stage& stage : stages) {
+    const double at_once = std::min(count, static_cast<double>(stage.interval));
+    const double top = std::fabs(sum.total) * at_once / count + term * std::sqrt(at_once);
+    const int exponent =
+        static_cast<int>(std::bit_cast<uint64_t>(std::max(top, power_of_two(-400))) >> 52) - 1023;
+    const double step = power_of_two(exponent - stage.fraction_bits());
+    envelope.variance += count * step * step / 4;
+    if (!stage.matrix) continue;
+    const double either_way = drift_of_unit(
+        stage, *stage.matrix, exponent, count / static_cast<double>(stage.matrix->block), count);
+    // Truncation takes half a step off a large term, and about half of a small one.
+    const double toward_zero = -sum.total * step / (2 * (step + term));
+    envelope.drift_low += std::min(toward_zero, 0.0) - either_way;
+    envelope.drift_high += std::max(toward_zero, 0.0) + either_way;
   }
   return envelope;
 }

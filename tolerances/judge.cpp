@@ -7,6 +7,8 @@ namespace {
 
 constexpr size_t kMostShown = 3;
 constexpr size_t kMostSamples = 1 << 20;
+/// One fails the output. To be sure of each takes its terms, so a piece stops looking after these.
+constexpr Index kMostOutliers = 32;
 
 std::string show(DType dtype, Bits bits) {
   const int digits = 2 * format_of(dtype).bytes;
@@ -18,22 +20,37 @@ std::string show(DType dtype, Bits bits) {
   return fmt::format("{:g} (0x{:0{}x})", decode(dtype, bits), bits, digits);
 }
 
-}  // namespace
+std::string show_difference(DType dtype, Bits want, Bits got) {
+  if (dtype == DType::e2m1 || format_of(dtype).specials == Specials::integer) return "";
+  const uint64_t ulps = ulps_between(dtype, want, got).value_or(0);
+  return ulps == 0 ? "" : fmt::format("   {} ulp{} off", ulps, ulps == 1 ? "" : "s");
+}
 
-std::string element_name(const std::string& name, const Shape& shape, Index element) {
-  Shape position = shape;
-  for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
-    position[axis] = element % shape[axis];
+std::string show(const Bound& bound) {
+  if (bound.extra_above != 0) {
+    return fmt::format("must round from {:.9g} to {:.9g}", bound.exact - bound.error,
+                       bound.exact + bound.error_above());
   }
-  return name + to_string(position);
+  if (!(bound.error > 0)) return "must be exact";
+  return fmt::format("must round from {:.9g} +- {:.3g}", bound.exact, bound.error);
 }
 
-std::string Verdict::weakness() const {
-  const bool weak = std::any_of(trivial.begin(), trivial.end(), [](const Trivial& output) {
-    return output.passes && !output.is_right;
-  });
-  return weak ? "an all-zero or untouched output would pass too" : "";
+/// Raises `record` to the share of the bound that a value uses.
+void note_share(const Bound& bound, DType dtype, Bits got, double value, double& record) {
+  // The error before rounding is less than that after it, so most elements cannot set a record.
+  if (std::fabs(value - bound.exact) < record * std::min(bound.error, bound.error_above())) return;
+  const double error = error_before_rounding(dtype, got, bound.exact);
+  record = std::max(record, error > 0 ? error / bound.error_above() : -error / bound.error);
 }
+
+void append_first(std::vector<std::pair<Index, Bits>>& first,
+                  const std::vector<std::pair<Index, Bits>>& later) {
+  for (const auto& element : later) {
+    if (first.size() < kMostShown) first.push_back(element);
+  }
+}
+
+}  // namespace
 
 void Verdict::merge(const Verdict& other) {
   findings.insert(findings.end(), other.findings.begin(), other.findings.end());
@@ -42,16 +59,14 @@ void Verdict::merge(const Verdict& other) {
   bound_share = std::max(bound_share, other.bound_share);
   aggregate_share = std::max(aggregate_share, other.aggregate_share);
   conservative |= other.conservative;
-  for (size_t i = 0; i < trivial.size(); ++i) {
-    trivial[i].passes &= other.trivial[i].passes;
-    trivial[i].is_right &= other.trivial[i].is_right;
-  }
+  if (weak.empty()) weak = other.weak;
 }
 
 void OutputJudge::tally_one(Index element, Bits got, bool right, Tally& tally) const {
   ++tally.verdict.judged;
   if (right) return;
   ++tally.wrong;
+  tally.unwritten += got == untouched_ ? 1 : 0;
   tally.symptoms.add(answer_.value.dtype(), answer_.value.bits(element), got);
   if (tally.first_wrong.size() < kMostShown) tally.first_wrong.emplace_back(element, got);
   const ErrorGrid grid(answer_.value);
@@ -66,9 +81,12 @@ void OutputJudge::Tally::merge(const Tally& later) {
   wrong_in_cell.resize(std::max(wrong_in_cell.size(), later.wrong_in_cell.size()));
   for (size_t i = 0; i < later.wrong_in_cell.size(); ++i)
     wrong_in_cell[i] += later.wrong_in_cell[i];
-  for (const auto& element : later.first_wrong) {
-    if (first_wrong.size() < kMostShown) first_wrong.push_back(element);
-  }
+  append_first(first_wrong, later.first_wrong);
+  unwritten += later.unwritten;
+  outliers += later.outliers;
+  append_first(first_outliers, later.first_outliers);
+  power.merge(later.power);
+  truncation.merge(later.truncation);
   if (samples.size() < kMostSamples) {
     samples.insert(samples.end(), later.samples.begin(), later.samples.end());
   }
@@ -91,125 +109,136 @@ OutputJudge::OutputJudge(Answer answer, Tolerance tolerance, Bits untouched)
     : answer_(std::move(answer)),
       tolerance_(std::move(tolerance)),
       width_(format_of(answer_.value.dtype()).bytes),
-      trivial_{0, untouched},
-      trivial_values_{decode(answer_.value.dtype(), 0), decode(answer_.value.dtype(), untouched)} {}
-
-const Summation* OutputJudge::summation_at(Index element) const {
-  const auto& summation = answer_.summation;
-  return !summation || (summation->is_copy && summation->is_copy(element)) ? nullptr : &*summation;
+      untouched_(untouched) {
+  if (!answer_.summation) return;
+  const DType dtype = answer_.value.dtype();
+  const Limits limits(*answer_.summation, tolerance_.stages, dtype, answer_.value.size());
+  sums_ = {limits, Power(limits, decode(dtype, untouched))};
 }
 
-bool OutputJudge::same(Bits got, Bits want) const {
+const OutputJudge::Sums* OutputJudge::sums_at(Index element) const {
+  if (!sums_) return nullptr;
+  const auto& is_copy = sums_->limits.summation().is_copy;
+  return is_copy && is_copy(element) ? nullptr : &*sums_;
+}
+
+bool OutputJudge::is_right_copy(Index element, Bits got) const {
   const DType dtype = answer_.value.dtype();
+  const Bits want = answer_.value.bits(element);
   return got == want || (!tolerance_.nan_payloads_matter && std::isnan(decode(dtype, got)) &&
                          std::isnan(decode(dtype, want)));
 }
 
-bool OutputJudge::judge_within(const Bound& bound, Bits got, Verdict& verdict) const {
-  const DType dtype = answer_.value.dtype();
-  for (size_t i = 0; i < trivial_.size(); ++i) {
-    Verdict::Trivial& output = verdict.trivial[i];
-    if (!output.passes) continue;
-    const double trivial = trivial_values_[i];
-    output.passes = bound.accepts(dtype, trivial);
-    output.is_right =
-        output.is_right && (std::isnan(bound.exact) || trivial == round_to(dtype, bound.exact));
-  }
+bool OutputJudge::judge_sum(const Limits& limits, const Expected& expected, Bits got,
+                            const Group& group, Tally& tally) const {
+  const DType dtype = limits.dtype();
+  const bool sampled = group.size != 0 && is_sampled(expected.element, expected.sum, group);
+  if (sampled) tally.truncation.add(dtype, expected.sum, got);
   const double value = decode(dtype, got);
-  if (!bound.accepts(dtype, value)) return false;
-  // The error before rounding is less than that after it, so most elements cannot set a record.
-  if (bound.error > 0 && std::isfinite(bound.exact) &&
-      std::fabs(value - bound.exact) >=
-          verdict.bound_share * std::min(bound.error, bound.error_above())) {
-    const double error = error_before_rounding(dtype, got, bound.exact);
-    const double used = error > 0 ? error / bound.error_above() : -error / bound.error;
-    verdict.bound_share = std::max(verdict.bound_share, used);
+  Bound bound = limits.bound(expected);
+  if (!bound.accepts(dtype, value)) {
+    bound = limits.with_flushing(expected, bound);
+    if (!bound.accepts(dtype, value)) return false;
   }
-  return true;
-}
+  if (!(bound.error_above() > 0) || !std::isfinite(bound.exact)) return true;
+  note_share(bound, dtype, got, value, tally.verdict.bound_share);
+  if (sampled) tally.samples.push_back({expected.element, got, expected.sum, group});
 
-bool OutputJudge::judge_sum(const Summation& summation, const Sum& sum, Index element, Bits got,
-                            Tally& tally, bool may_be_sampled) const {
-  if (sum.length == 0 && got == 0) {  // most of a large scatter's output
-    tally.verdict.trivial[1] = {false, false};
+  if (!std::isfinite(value) || !limits.is_statistical() || tally.outliers == kMostOutliers ||
+      limits.screen(expected).accepts(dtype, value)) {
     return true;
   }
-  const Bound bound = bound_for(sum, tolerance_.stages);
-  if (!judge_within(bound, got, tally.verdict)) return false;
-  if (may_be_sampled && summation.group && bound.error > 0 && std::isfinite(bound.exact)) {
-    const Group group = summation.group(element);
-    if (is_sampled(element, sum, group)) tally.samples.push_back({element, got, sum, group});
+  const Bound likely = limits.likely(expected);
+  // A column's limit is partly the worst case, so its share would only repeat the bound's.
+  if (group.size != 0) note_share(likely, dtype, got, value, tally.verdict.aggregate_share);
+  if (!likely.accepts(dtype, value)) {
+    ++tally.outliers;
+    append_first(tally.first_outliers, {{expected.element, got}});
   }
   return true;
-}
-
-bool OutputJudge::judge_exact(Index element, Bits got, Verdict& verdict) const {
-  const Bits want = answer_.value.bits(element);
-  for (size_t i = 0; i < trivial_.size(); ++i) {
-    Verdict::Trivial& output = verdict.trivial[i];
-    if (output.passes && !same(trivial_[i], want)) output = {false, false};
-  }
-  return same(got, want);
 }
 
 void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
   if (answer_.is_unspecified && answer_.is_unspecified(element)) return;
-  const Summation* summation = summation_at(element);
-  bool right = false;
-  if (summation == nullptr) {
-    right = judge_exact(element, got, tally.verdict);
-  } else if (summation->share) {
-    right =
-        judge_within(bound_for(summation->share(element), tolerance_.stages), got, tally.verdict);
-  } else {
-    right = judge_sum(*summation, summation->sum(element), element, got, tally);
+  const Sums* sums = sums_at(element);
+  if (sums == nullptr) return tally_one(element, got, is_right_copy(element, got), tally);
+  const Expected expected = sums->limits.expect(element);
+  // Most of a large scatter's output.
+  if (expected.sum.length == 0 && got == 0) return tally_one(element, got, true, tally);
+  const Index part = sums->power.part_of(element);
+  Power::Marks& marks = tally.power.marks_of(part);
+  if (sums->power.cares_for(expected.sum.length, marks)) {
+    sums->power.weigh(expected, part, marks, tally.power);
   }
-  tally_one(element, got, right, tally);
+  const auto& group_of = sums->limits.summation().group;
+  const Group group = group_of ? group_of(element) : Group{};
+  tally_one(element, got, judge_sum(sums->limits, expected, got, group, tally), tally);
 }
 
-std::string OutputJudge::describe(Index element, Bits got) const {
+std::string OutputJudge::describe(Index element, Bits got, bool is_outlier) const {
   const DType dtype = answer_.value.dtype();
-  std::string allowance = "must be exact";
-  if (const Summation* summation = summation_at(element)) {
-    const Bound bound = summation->share ? bound_for(summation->share(element), tolerance_.stages)
-                                         : bound_for(summation->sum(element), tolerance_.stages);
-    if (bound.extra_above != 0) {
-      allowance = fmt::format("must round from {:.9g} to {:.9g}", bound.exact - bound.error,
-                              bound.exact + bound.error_above());
-    } else if (bound.error > 0) {
-      allowance = fmt::format("must round from {:.9g} +- {:.3g}", bound.exact, bound.error);
-    }
+  Bound bound{};
+  if (const Sums* sums = sums_at(element)) {
+    const Limits& limits = sums->limits;
+    const Expected expected = limits.expect(element);
+    bound = is_outlier ? limits.likely(expected)
+                       : limits.with_flushing(expected, limits.bound(expected));
   }
+  const Bits want = answer_.value.bits(element);
   return fmt::format("{}   got {}   want {}   {}{}",
                      element_name(answer_.name, answer_.value.shape(), element), show(dtype, got),
-                     show(dtype, answer_.value.bits(element)), allowance,
-                     got == trivial_[1] && got != 0 ? "   (never written?)" : "");
+                     show(dtype, want), show(bound), show_difference(dtype, want, got));
+}
+
+Finding OutputJudge::wrong_values(const Tally& tally) const {
+  const bool unwritten =
+      suggests_unwritten(answer_.value.dtype(), tolerance_, sums_.has_value(), untouched_,
+                         tally.unwritten, tally.unwritten == tally.wrong);
+  std::string evidence;
+  for (const auto& [element, got] : tally.first_wrong) {
+    evidence += describe(element, got, false) +
+                (unwritten && got == untouched_ ? "   (never written?)\n" : "\n");
+  }
+  evidence += fmt::format("{}: {} of {} elements judged are wrong", answer_.name, tally.wrong,
+                          tally.verdict.judged);
+  return {Kind::wrong_value, evidence, tally.symptoms.of(answer_.name)};
+}
+
+Finding OutputJudge::outliers(const Tally& tally) const {
+  std::string evidence;
+  for (const auto& [element, got] : tally.first_outliers) {
+    evidence += describe(element, got, true) + "\n";
+  }
+  evidence += fmt::format(
+      "{}: {}{} of {} elements judged are further off than the accumulator's noise explains",
+      answer_.name, tally.outliers >= kMostOutliers ? "at least " : "", tally.outliers,
+      tally.verdict.judged);
+  return {Kind::aggregate_error, evidence, {symptom(answer_.name, "outlier")}};
 }
 
 Verdict OutputJudge::conclude(const Tally& tally) const {
   Verdict verdict = tally.verdict;
   verdict.conservative = tolerance_.is_conservative();
+  std::optional<Finding> finding;
   if (tally.wrong > 0) {
-    std::string evidence;
-    for (const auto& [element, got] : tally.first_wrong) evidence += describe(element, got) + "\n";
-    evidence += fmt::format("{}: {} of {} elements judged are wrong", answer_.name, tally.wrong,
-                            verdict.judged);
-    verdict.findings.push_back({Kind::wrong_value, evidence, tally.symptoms.of(answer_.name)});
+    finding = wrong_values(tally);
     verdict.map = {answer_.name, answer_.value.shape(),
                    ErrorGrid(answer_.value).draw(tally.wrong_in_cell)};
-    return verdict;
+  } else {
+    if (tally.outliers > 0) finding = outliers(tally);
+    const AggregateResult groups = judge_aggregate(answer_, tolerance_.stages, tally.samples);
+    verdict.aggregate_share = std::max(verdict.aggregate_share, groups.largest_share);
+    if (groups.largest_share > 1) {
+      if (!finding) finding = {Kind::aggregate_error, ""};
+      finding->evidence += (tally.outliers > 0 ? "\n" : "") + groups.evidence;
+      finding->symptoms.insert(groups.symptoms.begin(), groups.symptoms.end());
+    }
   }
-  const AggregateResult aggregate = judge_aggregate(answer_, tolerance_.stages, tally.samples);
-  verdict.aggregate_share = aggregate.largest_share;
-  if (aggregate.largest_share > 1)
-    verdict.findings.push_back({Kind::aggregate_error, aggregate.evidence, aggregate.symptoms});
-
-  for (size_t i = 0; i < trivial_.size(); ++i) {
-    Verdict::Trivial& output = verdict.trivial[i];
-    if (!output.passes || output.is_right) continue;
-    std::vector<Sample> samples = tally.samples;
-    for (Sample& sample : samples) sample.got = trivial_[i];
-    output.passes = judge_aggregate(answer_, tolerance_.stages, samples).largest_share <= 1;
+  if (finding) {
+    finding->evidence += tally.truncation.hint(answer_.value.dtype());
+    verdict.findings.push_back(*finding);
+  } else if (sums_) {
+    verdict.weak = sums_->power.weakness(answer_, tolerance_, tally.power, tally.samples);
   }
   return verdict;
 }

@@ -1,31 +1,25 @@
 #pragma once
 
 #include "support/finding.hpp"
-#include "tolerances/aggregate.hpp"
-#include "tolerances/bound.hpp"
 #include "tolerances/error_map.hpp"
+#include "tolerances/hints.hpp"
+#include "tolerances/power.hpp"
 #include "tolerances/symptoms.hpp"
 
 namespace kcts {
 
 /// What the tolerances say of some outputs.
 struct Verdict {
-  /// Whether an output that took no work (all zeros, or left untouched) would have done.
-  struct Trivial {
-    bool passes = true;
-    bool is_right = true;
-  };
-
   std::vector<Finding> findings;
   std::optional<ErrorMap> map;  // of the first output that is wrong
   Index judged = 0;
   double bound_share = 0;      // the most of an element's error bound that was used
-  double aggregate_share = 0;  // the most of an aggregate limit that was used
+  double aggregate_share = 0;  // the most of a statistical limit that was used
   bool conservative = false;
-  std::array<Trivial, 2> trivial;
+  std::string weak = {};  // of the first output that is
 
   /// Which wrong answer would have passed too; empty if the limits are tight enough.
-  [[nodiscard]] std::string weakness() const;
+  [[nodiscard]] std::string weakness() const { return weak; }
   void merge(const Verdict& other);
 };
 
@@ -36,10 +30,16 @@ class OutputJudge {
   struct Tally {
     Verdict verdict;
     Index wrong = 0;
+    Index unwritten = 0;  // the wrong elements that hold what they began with
     Symptoms symptoms;
     std::vector<std::pair<Index, Bits>> first_wrong;
     std::vector<Index> wrong_in_cell;  // empty while all are right
+    /// Elements within their bound, but not their statistical limit. A piece stops at a few.
+    Index outliers = 0;
+    std::vector<std::pair<Index, Bits>> first_outliers;
     std::vector<Sample> samples;
+    Power::Tally power;
+    Truncation truncation;
 
     void merge(const Tally& later);
   };
@@ -56,33 +56,36 @@ class OutputJudge {
   [[nodiscard]] Verdict judge(const Tensor& got) const;
 
  private:
-  [[nodiscard]] const Summation* summation_at(Index element) const;
-  [[nodiscard]] bool same(Bits got, Bits want) const;
-  bool judge_within(const Bound& bound, Bits got, Verdict& verdict) const;
-  bool judge_sum(const Summation& summation, const Sum& sum, Index element, Bits got, Tally& tally,
-                 bool may_be_sampled = true) const;
-  bool judge_exact(Index element, Bits got, Verdict& verdict) const;
+  /// What an output of sums is judged with.
+  struct Sums {
+    Limits limits;
+    Power power;
+  };
+
+  /// Null for an element that is not a sum.
+  [[nodiscard]] const Sums* sums_at(Index element) const;
+  [[nodiscard]] bool is_right_copy(Index element, Bits got) const;
+  /// Says whether the element is within its bound, and notes what else it shows.
+  bool judge_sum(const Limits& limits, const Expected& expected, Bits got, const Group& group,
+                 Tally& tally) const;
   void tally_one(Index element, Bits got, bool right, Tally& tally) const;
   void judge_each(Slice slice, const std::byte* got, Tally& tally) const;
-  [[nodiscard]] bool all_same(const std::byte* got, const std::byte* want, Index count) const;
   void judge_exact(Slice slice, const std::byte* got, Tally& tally) const;
   /// Judges some neighbours from the start of the slice, and returns how many.
-  Index judge_sums(const Summation& summation, Slice slice, const std::byte* got,
-                   Tally& tally) const;
-  [[nodiscard]] std::string describe(Index element, Bits got) const;
+  Index judge_sums(const Sums& of_output, Slice slice, const std::byte* got, Tally& tally) const;
+  [[nodiscard]] std::string describe(Index element, Bits got, bool is_outlier) const;
+  [[nodiscard]] Finding wrong_values(const Tally& tally) const;
+  [[nodiscard]] Finding outliers(const Tally& tally) const;
 
   Answer answer_;
   Tolerance tolerance_;
   int width_;
-  std::array<Bits, 2> trivial_;
-  std::array<double, 2> trivial_values_;
+  Bits untouched_;
+  std::optional<Sums> sums_;
 };
 
 /// Calls `work(first, end, tally)` on fixed pieces of [0, count) in parallel, and merges in order.
 void tally_in_parallel(Index count, OutputJudge::Tally& total,
                        const std::function<void(Index, Index, OutputJudge::Tally&)>& work);
-
-/// `name[i,j]` for a row-major element.
-std::string element_name(const std::string& name, const Shape& shape, Index element);
 
 }  // namespace kcts

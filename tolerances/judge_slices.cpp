@@ -19,31 +19,21 @@ void OutputJudge::judge_each(Slice slice, const std::byte* got, Tally& tally) co
   }
 }
 
-bool OutputJudge::all_same(const std::byte* got, const std::byte* want, Index count) const {
-  const DType dtype = answer_.value.dtype();
-  return std::memcmp(got, want, count * width_) == 0 ||
-         (!tolerance_.nan_payloads_matter && is_within_f32(dtype) &&
-          same_numbers(dtype, got, want, count));
-}
-
 void OutputJudge::judge_exact(Slice slice, const std::byte* got, Tally& tally) const {
+  const DType dtype = answer_.value.dtype();
   SliceBytes want;
   answer_.value.read(slice, want.data());
-  if (!all_same(got, want.data(), slice.count)) return judge_each(slice, got, tally);
+  const bool all_same = std::memcmp(got, want.data(), slice.count * width_) == 0 ||
+                        (!tolerance_.nan_payloads_matter && is_within_f32(dtype) &&
+                         same_numbers(dtype, got, want.data(), slice.count));
+  if (!all_same) return judge_each(slice, got, tally);
   tally.verdict.judged += slice.count;
-  for (size_t i = 0; i < trivial_.size(); ++i) {
-    Verdict::Trivial& output = tally.verdict.trivial[i];
-    if (!output.passes) continue;
-    // All are the trivial value if the first is, and each is the same as the next.
-    if (!same(trivial_[i], load_bits(want.data(), width_)) ||
-        !all_same(want.data(), want.data() + width_, slice.count - 1)) {
-      output = {false, false};
-    }
-  }
 }
 
-Index OutputJudge::judge_sums(const Summation& summation, Slice slice, const std::byte* got,
+Index OutputJudge::judge_sums(const Sums& of_output, Slice slice, const std::byte* got,
                               Tally& tally) const {
+  const auto& [limits, power] = of_output;
+  const Summation& summation = limits.summation();
   thread_local std::array<Sum, kMostSums> sums;
   const Index most = std::min(slice.count, kMostSums);
   const Index count = summation.neighbours(slice.first, std::span(sums).first(most));
@@ -55,19 +45,22 @@ Index OutputJudge::judge_sums(const Summation& summation, Slice slice, const std
              rounded.data());
 
   const Group group = summation.group ? summation.group(slice.first) : Group{};
-  const auto& trivial = tally.verdict.trivial;
+  const Index part = power.part_of(slice.first);
+  Power::Marks& marks = tally.power.marks_of(part);
   for (Index i = 0; i < count; ++i) {
     const Index element = slice.first + i;
     const Bits bits = load_bits(got + i * width_, width_);
     const Sum& sum = sums[i];
-    const bool sampled = group.size != 0 && is_sampled(element, sum, group);
-    if (sum.length <= 1 && summation_at(element) == nullptr) {
-      tally_one(element, bits, judge_exact(element, bits, tally.verdict), tally);
-    } else if (bits == load_bits(&rounded[i * width_], width_) && !trivial[0].passes &&
-               !trivial[1].passes && !sampled) {
-      ++tally.verdict.judged;  // the exact sum, rounded once, is within any bound and uses none
+    if (sum.length <= 1 && sums_at(element) == nullptr) {
+      tally_one(element, bits, is_right_copy(element, bits), tally);
+      continue;
+    }
+    if (power.cares_for(sum.length, marks)) power.weigh({element, sum}, part, marks, tally.power);
+    if (bits == load_bits(&rounded[i * width_], width_) &&
+        (group.size == 0 || !is_sampled(element, sum, group))) {
+      ++tally.verdict.judged;  // the exact sum, rounded once, is within any limit and uses none
     } else {
-      tally_one(element, bits, judge_sum(summation, sum, element, bits, tally, sampled), tally);
+      tally_one(element, bits, judge_sum(limits, {element, sum}, bits, group, tally), tally);
     }
   }
   return count;
@@ -83,9 +76,9 @@ void OutputJudge::judge(Slice slice, const std::byte* got, Tally& tally) const {
         (!sums ||
          (sums->adds_nothing && sums->adds_nothing(part.first, part.at(part.count - 1) + 1)))) {
       judge_exact(part, bytes, tally);
-    } else if (worthwhile && sums && sums->neighbours && part.step == 1) {
+    } else if (worthwhile && sums_ && sums && sums->neighbours && part.step == 1) {
       for (Index i = 0; i < part.count;) {
-        i += judge_sums(*sums, part.part(i, kMostSums), bytes + i * width_, tally);
+        i += judge_sums(*sums_, part.part(i, kMostSums), bytes + i * width_, tally);
       }
     } else {
       judge_each(part, bytes, tally);

@@ -58,12 +58,30 @@ const Rule& rule_for(const std::string& op) {
 }
 
 /// The matrix unit that multiplies `operands`. Without FP8 hardware they are widened to 16 bits.
-std::optional<Accumulator> matrix_unit(DType operands, const Architecture& arch) {
+std::optional<Stage> matrix_stage(DType operands, const Architecture& arch, Index interval) {
   if (operands == DType::f32) return std::nullopt;
+  const bool widened = is_fp8(operands) && arch.fp8 == "none";
   const Accumulator& unit =
-      is_fp8(operands) && arch.fp8 != "none" ? arch.fp8_accumulator : arch.b16_accumulator;
-  return unit.block == 1 && !unit.truncates && unit.sum_bits == 23 ? std::nullopt
-                                                                   : std::optional(unit);
+      is_fp8(operands) && !widened ? arch.fp8_accumulator : arch.b16_accumulator;
+  // No FP8 value is a subnormal of bf16.
+  const bool flushes = !widened && unit.flushes(operands == DType::bf16);
+  if (unit.block == 1 && !unit.truncates && unit.sum_bits == 23 && unit.exact && !flushes) {
+    return std::nullopt;  // the f32 stage that follows does the adding
+  }
+  return Stage{.matrix = unit, .interval = interval, .flushes = flushes};
+}
+
+std::vector<Stage> stages_for(const std::vector<StageRule>& steps, DType operands, DType output,
+                              const Architecture& arch) {
+  std::vector<Stage> stages;
+  for (const StageRule& step : steps) {
+    if (step.unit != "matrix") {
+      stages.push_back({std::nullopt, step.unit == "output" ? output : DType::f32, step.interval});
+    } else if (const std::optional<Stage> stage = matrix_stage(operands, arch, step.interval)) {
+      stages.push_back(*stage);
+    }
+  }
+  return stages;
 }
 
 }  // namespace
@@ -81,15 +99,13 @@ Tolerance tolerance_for(const std::string& op, const Attributes& attributes, con
   const std::string& plain = rule.compare == "sum" ? rule.others : rule.compare;
   Tolerance tolerance{.nan_payloads_matter = plain == "copy", .stages = {}};
   if (!answer.summation) return tolerance;
-  const bool chosen = attributes.all().contains("accumulate");
-  for (const StageRule& step : rule.stages.at(chosen ? attributes.word("accumulate") : "always")) {
-    Stage stage{.matrix = std::nullopt, .interval = step.interval};
-    if (step.unit == "output") stage.adder = answer.value.dtype();
-    if (step.unit == "matrix") {
-      stage.matrix = matrix_unit(answer.summation->operands, arch);
-      if (!stage.matrix) continue;  // the f32 stage that follows does the adding
-    }
-    tolerance.stages.push_back(stage);
+  const std::string chosen =
+      attributes.all().contains("accumulate") ? attributes.word("accumulate") : "always";
+  require(rule.stages.contains(chosen), "the tolerance entry of {} lacks accumulate.{}", op,
+          chosen);
+  for (const auto& [mode, steps] : rule.stages) {
+    (mode == chosen ? tolerance.stages : tolerance.alternatives["accumulate=" + mode]) =
+        stages_for(steps, answer.summation->operands, answer.value.dtype(), arch);
   }
   return tolerance;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "reference/op.hpp"
@@ -14,9 +15,18 @@ struct Stage {
   DType adder = DType::f32;
   /// The most terms that it takes before it hands its sum to the next stage.
   Index interval = kMostElements;
+  /// Whether it takes the subnormals of this output's operands for zeros.
+  bool flushes = false;
 
   [[nodiscard]] int fraction_bits() const {
     return matrix ? static_cast<int>(matrix->alignment_bits) : format_of(adder).mantissa_bits;
+  }
+  /// Whether any term, even a zero, may come out one aligned unit off.
+  [[nodiscard]] bool slips() const { return matrix && !matrix->exact; }
+  /// The bits of fraction at which it does. An unknown unit is either as narrow as the narrowest
+  /// that a source describes, or as inexact as RDNA3's, which is as wide as f32.
+  [[nodiscard]] int slip_bits() const {
+    return matrix && matrix->known ? fraction_bits() : std::max(fraction_bits(), 23);
   }
 };
 
@@ -24,6 +34,8 @@ struct Stage {
 struct Tolerance {
   bool nan_payloads_matter = false;
   std::vector<Stage> stages;  // for sums
+  /// The stages under the op's other settings, such as `accumulate=f32`.
+  std::map<std::string, std::vector<Stage>> alternatives = {};
 
   /// True if a stage stands in for an accumulator that no source describes.
   [[nodiscard]] bool is_conservative() const;

@@ -2,26 +2,83 @@
 
 #include <algorithm>
 
+#include "tolerances/prediction.hpp"
+
 namespace kcts {
 namespace {
 
-/// The observed outputs that `call` defines and that are wrong; none if their shapes do not fit.
-std::optional<std::vector<std::string>> wrong_outputs(const Op& op, const Call& call,
-                                                      const Architecture& arch) {
-  std::vector<std::string> wrong;
-  size_t compared = 0;
+/// An output, as one call defines it, and what the tolerances then say of the observed one.
+struct Judged {
+  Answer answer;
+  Tolerance tolerance;
+  Verdict verdict;
+};
+
+/// The observed outputs that `call` defines; none at all if the shape of one does not fit.
+std::vector<Judged> judge_outputs(const Op& op, const Call& call, const Architecture& arch) {
+  std::vector<Judged> outputs;
   for (const Answer& answer : op.reference(call)) {
     const auto got = call.observed.find(answer.name);
     if (got == call.observed.end()) continue;
     if (got->second.shape() != answer.value.shape() ||
         got->second.bytes() != answer.value.bytes()) {
-      return std::nullopt;
+      return {};
     }
-    ++compared;
-    const OutputJudge judge(answer, tolerance_for(op.name, call.attributes, answer, arch), 0);
-    if (!judge.judge(got->second).findings.empty()) wrong.push_back(answer.name);
+    const Tolerance tolerance = tolerance_for(op.name, call.attributes, answer, arch);
+    outputs.push_back({answer, tolerance, OutputJudge(answer, tolerance, 0).judge(got->second)});
   }
-  return compared == call.observed.size() ? std::optional(wrong) : std::nullopt;
+  return outputs;
+}
+
+bool same_values(const Tensor& one, const Tensor& other, const Answer& answer) {
+  for (Index i = 0; i < one.size(); ++i) {
+    if (answer.is_unspecified && answer.is_unspecified(i)) continue;
+    if (one.value(i) != other.value(i) && !(std::isnan(one.value(i)) && std::isnan(other.value(i))))
+      return false;
+  }
+  return true;
+}
+
+/// What the variant's accumulator gives if it takes the terms in their order; or nothing.
+std::optional<Tensor> sums_in_order(const Op& op, const Call& variant, const Judged& output,
+                                    const Architecture& arch) {
+  const Stage& stage = output.tolerance.stages.front();
+  if (stage.matrix) return predict(op.name, variant, arch);
+  const std::optional<Summation>& summation = output.answer.summation;
+  if (!summation || !summation->terms) return std::nullopt;
+  const DType dtype = output.answer.value.dtype();
+  return Tensor(dtype, output.answer.value.shape(),
+                [dtype, adder = stage.adder, append = summation->terms](Index i) {
+                  std::vector<Term> terms;
+                  append(i, terms);
+                  double total = 0;
+                  for (const Term& term : terms) total = round_to(adder, total + term.value);
+                  return encode(dtype, total);
+                });
+}
+
+/// Whether a pass under `variant` is evidence that the implementation computes the variant.
+bool is_explained(const Op& op, const Call& call, const Call& variant, const Judged& before,
+                  const Judged& after, const Architecture& arch) {
+  if (!after.verdict.findings.empty()) return false;
+  const Tensor& got = call.observed.at(after.answer.name);
+  // A wider tolerance passes many faults, so only the very bits of that accumulator will do.
+  if (after.answer.summation && call.attributes.all().contains("accumulate") &&
+      variant.attributes.word("accumulate") != call.attributes.word("accumulate")) {
+    const std::optional<Tensor> model = sums_in_order(op, variant, after, arch);
+    return model && same_values(got, *model, after.answer);
+  }
+  if (!after.verdict.weakness().empty()) return false;
+  // Many bytes are a NaN of some other type, so a wrong element must be more than that.
+  const DType dtype = after.answer.value.dtype();
+  const bool nan_tells = dtype == before.answer.value.dtype() || is_fnuz(dtype);
+  for (Index i = 0; i < got.size(); ++i) {
+    if (after.answer.is_unspecified && after.answer.is_unspecified(i)) continue;
+    const bool was_right = got.bits(i) == before.answer.value.bits(i) ||
+                           (std::isnan(got.value(i)) && std::isnan(before.answer.value.value(i)));
+    if (!was_right && (nan_tells || !std::isnan(decode(dtype, got.bits(i))))) return true;
+  }
+  return false;
 }
 
 std::string label(const Attribute& attribute, const std::string& value) {
@@ -56,21 +113,23 @@ std::vector<std::pair<Call, std::string>> variants_of(const Op& op, const Call& 
 }
 
 std::string matching_variant(const Op& op, const Call& call, const Architecture& arch) {
-  const auto wrong = wrong_outputs(op, call, arch).value_or(std::vector<std::string>());
-  if (wrong.empty()) return {};
+  const auto is_right = [](const Judged& output) { return output.verdict.findings.empty(); };
+  const std::vector<Judged> before = judge_outputs(op, call, arch);
+  if (std::ranges::all_of(before, is_right)) return {};
   std::string partial;
   for (const auto& [variant, sentence] : variants_of(op, call)) {
     try {
-      const auto still_wrong = wrong_outputs(op, variant, arch);
-      if (!still_wrong) continue;
-      if (still_wrong->empty()) return "matches " + sentence;
-      for (const std::string& name : wrong) {
-        if (partial.empty() && std::count(still_wrong->begin(), still_wrong->end(), name) == 0) {
-          partial = fmt::format("{} matches {}", name, sentence);
-        }
+      const std::vector<Judged> after = judge_outputs(op, variant, arch);
+      if (after.size() != before.size()) continue;
+      for (size_t i = 0; i < before.size(); ++i) {
+        if (is_right(before[i]) || !is_explained(op, call, variant, before[i], after[i], arch))
+          continue;
+        if (std::ranges::all_of(after, is_right)) return "matches " + sentence;
+        if (partial.empty())
+          partial = fmt::format("{} matches {}", before[i].answer.name, sentence);
       }
     } catch (const InputError&) {
-      continue;  // the contract does not allow this variant for these inputs
+      continue;  // the contract does not allow this variant, or its accumulator has no model
     }
   }
   return partial;

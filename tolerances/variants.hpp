@@ -8,7 +8,8 @@ namespace kcts {
 Verdict judge_observed(const Op& op, const Call& call, const Architecture& arch);
 
 /// If the wrong outputs in `call.observed` are right for a variant of the call (another value of
-/// one attribute, or FP8 inputs of the other flavour), says so in the verdict's last finding.
+/// one attribute, or FP8 inputs of the other flavour), and chance would hardly make them so,
+/// says so in the verdict's last finding.
 void add_matching_variant(const Op& op, const Call& call, const Architecture& arch,
                           Verdict& verdict);
 

@@ -22,8 +22,15 @@ Answers reference(const Call& call) {
     }
   };
   const Index elements = tables->first_element.back();
-  return {summed_answer("grad_input", grad.dtype(), {elements},
-                        scattered_sums(grad.dtype(), elements, addends))};
+  Summation summation = scattered_sums(grad.dtype(), elements, addends);
+  summation.parts.noun = "row";
+  summation.parts.of = [=](Index i) {
+    const Index table = segment_of(tables->first_element, i);
+    const Index cols = tables->cols(table);
+    return Parts::row_or_rest(tables->first_row[table] + (i - tables->first_element[table]) / cols,
+                              cols);
+  };
+  return {summed_answer("grad_input", grad.dtype(), {elements}, summation)};
 }
 
 const Registration<Op> registration(

@@ -30,12 +30,19 @@ Answers reference(const Call& call) {
       call.input("grad_output", kWideFloats, Shape{features.batch(), tables->columns.total()});
   // Past a table's end no index names the row, so a gap's sums are empty.
   std::vector<Index> starts;
+  std::vector<Index> first_rows;
   std::vector<Summation> parts;
   for (Index t = 0; t < features.count(); t = features.owner(t) + 1) {
     if (tables->columns.length(t) == 0) continue;
     starts.push_back(tables->starts[t]);
+    first_rows.push_back(features.base(t));
     parts.push_back(table_gradient(tables, grad, t, features.owner(t)));
   }
+  const auto row_of = [=](Index i) {
+    const Index table = segment_of(starts, i);
+    const Index row = table < 0 ? Parts::kRest : parts[table].parts.of(i - starts[table]);
+    return row == Parts::kRest ? row : first_rows[table] + row;
+  };
   const Summation summation = {.operands = grad.dtype(),
                                .sum =
                                    [=](Index i) {
@@ -47,7 +54,8 @@ Answers reference(const Call& call) {
                                      const Index table = segment_of(starts, i);
                                      if (table >= 0) parts[table].terms(i - starts[table], terms);
                                    },
-                               .group = [=](Index) { return Group{0, tables->end}; }};
+                               .group = [=](Index) { return Group{0, tables->end}; },
+                               .parts = {"row", row_of}};
   return {summed_answer("grad_dev_weights", grad.dtype(), {tables->end}, summation)};
 }
 

@@ -33,7 +33,12 @@ Answers reference(const Call& call) {
     sources(i, [&](Index position) { add_neighbours(src, position, sums); });
     return std::ssize(sums);
   };
-  if (answer.summation) answer.summation->neighbours = neighbours;
+  if (answer.summation) {
+    answer.summation->neighbours = neighbours;
+    answer.summation->parts = {"row", [=, size = dst.size()](Index i) {
+                                 return Parts::row_or_rest(i / step % rows, size / rows);
+                               }};
+  }
   return {answer};
 }
 

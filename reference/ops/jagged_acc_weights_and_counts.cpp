@@ -84,7 +84,11 @@ Answers reference(const Call& call) {
   const std::optional<Index> given = optional_size(call, "num_unique_indices");
   const Index rows = given ? *given : rows_reached(indices);
   require_indices(indices, "reverse_indices", rows);
-  return {summed_answer("output", DType::f32, {rows, 2}, summation_of(weights, indices, rows))};
+  Summation summation = summation_of(weights, indices, rows);
+  // Right counts say nothing of the weights beside them.
+  summation.parts = {"column", [](Index i) { return i % 2; }};
+  summation.neighbours = nullptr;
+  return {summed_answer("output", DType::f32, {rows, 2}, summation)};
 }
 
 const Registration<Op> registration(

@@ -4,7 +4,9 @@ namespace kcts {
 namespace {
 
 Answers reference(const Call& call) {
-  return {PickedSegments(call).grad_input(call, kMostRowRank)};
+  Answer answer = PickedSegments(call).grad_input(call, kMostRowRank);
+  if (answer.summation) answer.summation->parts = Parts::rows(answer.value.row_size());
+  return {answer};
 }
 
 const Registration<Op> registration(

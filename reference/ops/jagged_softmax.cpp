@@ -30,10 +30,19 @@ Answers reference(const Call& call) {
     return column.share;
   };
   const DType dtype = values.dtype();
+  Summation summation{.operands = dtype, .share = share};
+  columns.describe(summation);
+  summation.columns.terms = [=](Index number, std::vector<Term>& terms) {
+    const double largest = column_at(number).largest;
+    columns.for_each_element(number, [&](Index i) {
+      const double term = std::exp(values.value(i) - largest);
+      terms.push_back({term, term});
+    });
+  };
   return {
       {.name = "output",
        .value = {dtype, values.shape(), [=](Index i) { return encode(dtype, share(i).value()); }},
-       .summation = Summation{.operands = dtype, .share = share},
+       .summation = summation,
        .is_unspecified = [=](Index i) { return !columns.column_of(i); }}};
 }
 

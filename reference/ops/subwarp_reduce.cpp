@@ -26,9 +26,9 @@ Answers reference(const Call& call) {
     for_each_member(i, [&](double value) { most = maximum_number(most, value); });
     return encode(x.dtype(), most);
   };
-  return {summed_answer("sum", x.dtype(), shape,
-                        scattered_sums(x.dtype(), element_count(shape), for_each_member)),
-          {"max", {x.dtype(), shape, maximum}}};
+  Summation summation = scattered_sums(x.dtype(), element_count(shape), for_each_member);
+  summation.parts = Parts::rows(groups);
+  return {summed_answer("sum", x.dtype(), shape, summation), {"max", {x.dtype(), shape, maximum}}};
 }
 
 const Registration<Op> registration({.name = "subwarp_reduce",

@@ -7,6 +7,7 @@ namespace kcts {
 namespace {
 
 constexpr Index kGuardBytes = 512;
+constexpr Index kEnoughOutliers = 4096;
 
 /// Of Memory::kPieceBytes.
 uint64_t digest_of(const std::byte* piece) {
@@ -143,7 +144,8 @@ Verdict Buffer::inspect(const OutputJudge* judge) {
     const Index range_end = static_cast<Index>(range.end) / width_;
     // A failure is certain after one bad piece, and the rest could take minutes.
     for (Index first = ceil_div(static_cast<Index>(range.first), width_);
-         first < range_end && total.wrong < slots_a_piece / 64 && total.verdict.findings.empty();
+         first < range_end && total.wrong < slots_a_piece / 64 &&
+         total.outliers < kEnoughOutliers && total.verdict.findings.empty();
          first += slots_a_piece) {
       const Index count = std::min(slots_a_piece, range_end - first);
       const std::byte* bytes = memory_

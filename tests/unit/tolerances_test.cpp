@@ -131,6 +131,40 @@ TEST(Tolerances, ACaseThatZerosWouldPassIsWeak) {
   EXPECT_EQ(verdict({2, -2}).weakness(), "");  // zero is the right answer
 }
 
+/// The one finding on an output of these bits, which began as `untouched`.
+Finding finding_of(const std::string& op, const Call& call, const std::vector<Bits>& got,
+                   Bits untouched = 0) {
+  const Answer answer = find_op(op).reference(call).front();
+  const OutputJudge judge(
+      answer, tolerance_for(op, call.attributes, answer, Architectures().find("cpu")), untouched);
+  return judge
+      .judge({answer.value.dtype(), answer.value.shape(), [&](Index i) { return got.at(i); }})
+      .findings.at(0);
+}
+
+TEST(Tolerances, SymptomsCoverAllWrongElements) {
+  const Call call =
+      call_of("cast", {{"x", tensor_of(DType::f32, {7}, {NAN, 0, 1, 1, 1, 0x1p-7, 1})}},
+              {{"to", "e4m3fn"}});
+  EXPECT_THAT(finding_of("cast", call, {0x7E, 0x80, 0x39, 0x40, 0x30, 0, 0x38}).symptoms,
+              testing::UnorderedElementsAre("y: nan -> max", "y: zero -> other sign",
+                                            "y: number -> neighbour", "y: number -> double",
+                                            "y: number -> half", "y: tiny -> zero"));
+}
+
+TEST(Tolerances, OnlyBitsThatAKernelWouldNotComputeSuggestAMissingWrite) {
+  const auto evidence = [](const char* to, Bits poison) {
+    const Call call = call_of("cast", {{"x", tensor_of(DType::f32, {1}, {1})}},
+                              {{"to", to}, {"saturation", "none"}});
+    return finding_of("cast", call, {poison}, poison).evidence;
+  };
+  const auto hints = testing::HasSubstr("never written?");
+  EXPECT_THAT(evidence("bf16", 0x7676), hints);
+  EXPECT_THAT(evidence("bf16", 0xFFFF), testing::Not(hints));
+  EXPECT_THAT(evidence("e4m3fn", 0xFF), testing::Not(hints));
+  EXPECT_THAT(evidence("e4m3fn", 0x76), testing::Not(hints));
+}
+
 TEST(Tolerances, ExactOpsCountTheSignOfZeroAndCopiesCountNanPayloads) {
   const auto passes = [](const std::string& op, Call call, const std::string& output, Bits bits) {
     call.observed.emplace(output, Tensor(DType::f16, {1}, [=](Index) { return bits; }));

@@ -1,0 +1,173 @@
+"""A pass is evidence about every element and every part, and a failure says no more than it knows."""
+
+import numpy as np
+import pytest
+
+from harness import NUMPY, bits, check, evaluate, kcts, load, save
+
+BF16 = NUMPY["bf16"]
+
+
+def normal(*shape, dtype=BF16, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape, np.float32).astype(dtype)
+
+
+def product(m, k, n):
+    return {
+        "a": normal(m, k, dtype=NUMPY["e4m3fn"]),
+        "b": normal(1, k, n, dtype=NUMPY["e4m3fn"], seed=1),
+        "scale_a": np.ones(m, np.float32),
+        "scale_b": np.ones((1, n), np.float32),
+        "offsets": np.array([m], np.int32),
+    }
+
+
+def model(folder, op, inputs, arch, *attributes):
+    given = save(folder / "in", inputs)
+    kcts("eval", op, *attributes, "--arch", arch, "--in", given, "--out", folder / "out")
+    return load(folder / "out")["out"]
+
+
+@pytest.fixture(scope="module")
+def hopper(tmp_path_factory):
+    inputs = product(256, 4096, 256)
+    folder = tmp_path_factory.mktemp("hopper")
+    return inputs, model(folder, "scaled_grouped_mm", inputs, "sm_90", "accumulate=fast")
+
+
+def check_fast(inputs, out, status):
+    return check("scaled_grouped_mm", inputs, {"out": out}, "sm_90", status, accumulate="fast")
+
+
+@pytest.mark.parametrize(
+    ("where", "value"), [(np.s_[-16:, -16:], 1000), (np.s_[-1], 0), (np.s_[77, 130], 300)]
+)
+def test_a_local_error_in_a_fast_product_fails(hopper, where, value):
+    inputs, out = hopper
+    assert check_fast(inputs, out, 0).startswith("PASS")
+    out = out.copy()
+    out[where] = value
+    assert "noise explains" in check_fast(inputs, out, 1)
+
+
+def test_a_local_error_does_not_hide_among_larger_honest_ones(tmp_path):
+    inputs = product(64, 4096, 64)
+    for name, half in (("a", np.s_[:32]), ("b", np.s_[:])):
+        inputs[name][half] = np.abs(inputs[name][half])  # these rows drift by tens
+    out = model(tmp_path, "scaled_grouped_mm", inputs, "sm_90", "accumulate=fast")
+    check_fast(inputs, out, 0)
+    out[50, 9] += 20
+    assert "out[50,9]" in check_fast(inputs, out, 1)
+
+
+def softmax(*lengths):
+    return {"values": normal(sum(lengths), 8), "x_offsets": np.cumsum([0, *lengths])}
+
+
+def test_a_doubled_softmax_fails():
+    inputs = softmax(128)
+    doubled = evaluate("jagged_softmax", inputs)["output"] * BF16.type(2)
+    check("jagged_softmax", inputs, {"output": doubled}, status=1)
+
+
+def test_a_softmax_that_is_never_divided_fails():
+    inputs = softmax(256)
+    x = inputs["values"].astype(np.float32)
+    check("jagged_softmax", inputs, {"output": np.exp(x - x.max(0)).astype(BF16)}, status=1)
+
+
+def test_one_long_segment_makes_a_softmax_weak():
+    inputs = softmax(4, 4096, 9)
+    right = evaluate("jagged_softmax", inputs)
+    report = check("jagged_softmax", inputs, right, status=3)
+    assert report.startswith("WEAK") and "segment 1" in report and "accumulate=f32" in report
+    check("jagged_softmax", inputs, right, accumulate="f32")
+
+
+def test_a_softmax_gradient_that_is_zeroed_in_a_long_segment_fails():
+    forward = softmax(4, 2048)
+    inputs = {
+        "grad_output": normal(2052, 8, seed=1),
+        "output": evaluate("jagged_softmax", forward)["output"],
+        "x_offsets": forward["x_offsets"],
+    }
+    got = evaluate("jagged_softmax_backward", inputs)
+    check("jagged_softmax_backward", inputs, got)
+    got["grad_input"][4:] = 0
+    check("jagged_softmax_backward", inputs, got, status=1)
+
+
+def test_a_long_sum_in_16_bits_is_weak_and_names_the_remedy():
+    index = np.arange(4096) % 4
+    inputs = {"dst": np.zeros((4, 64), BF16), "index": index, "src": normal(4096, 64)}
+    half = evaluate("index_add", {**inputs, "index": index[:2048], "src": inputs["src"][:2048]})
+    check("index_add", inputs, half, status=1)
+    right = evaluate("index_add", inputs)
+    report = check("index_add", inputs, right, status=3)
+    assert report.startswith("WEAK") and "accumulate=f32" in report
+    check("index_add", inputs, right, accumulate="f32")
+
+
+def test_additions_that_rounding_could_swallow_are_weak():
+    inputs = {
+        "dst": np.full((1, 8), 256, BF16),
+        "index": np.zeros(4, np.int64),
+        "src": np.full((4, 8), 0.75, BF16),
+    }
+    report = check("index_add", inputs, evaluate("index_add", inputs), status=3)
+    assert "row 0 of out would also pass if it were left as it started" in report
+
+
+def test_a_unit_that_flushes_subnormals_passes_only_where_it_is_listed(tmp_path):
+    a = np.array([[2.0**-15, 1]], np.float16)
+    b = np.array([[[2.0**14], [8]]], np.float16)
+    inputs = {"a": a, "b": b, "offsets": np.array([1], np.int32)}
+    out = model(tmp_path, "grouped_mm", inputs, "gfx90a")
+    assert out[0, 0] == 8
+    check("grouped_mm", inputs, {"out": out}, "gfx90a")
+    check("grouped_mm", inputs, {"out": out}, "gfx942", status=1)
+
+
+def test_an_exact_sum_may_be_a_unit_off_only_on_an_inexact_unit():
+    a = np.array([[1, -1, 1], [1, 1, 1]], BF16)
+    b = np.array([[[1], [1], [0]]], BF16)
+    inputs = {"a": a, "b": b, "offsets": np.array([2], np.int32)}
+    out = np.array([[-(2.0**-24)], [2]], BF16)
+    for arch, status in (("gfx1100", 0), ("gfx950", 0), ("gfx942", 1)):
+        check("grouped_mm", inputs, {"out": out}, arch, status)
+
+
+def test_differences_are_given_in_ulps():
+    inputs = {"amax": np.array([3, 5], np.float32)}
+    got = evaluate("compute_scale", inputs)
+    bits(got["scale"])[:] += np.array([1, 7], np.uint32)
+    report = check("compute_scale", inputs, got, status=1)
+    assert "1 ulp off" in report and "7 ulps off" in report
+
+
+def test_a_clamped_nan_is_not_taken_for_another_format():
+    inputs = {"x": np.array([np.nan], np.float32)}
+    got = {"y": np.array([448], NUMPY["e4m3fn"])}
+    assert "matches" not in check("cast", inputs, got, status=1, to="e4m3fn")
+
+
+def test_only_the_fast_accumulators_own_bits_match_it(tmp_path):
+    inputs = product(16, 4096, 16)
+    inputs["a"], inputs["b"] = np.abs(inputs["a"]), np.abs(inputs["b"])
+    fast = model(tmp_path, "scaled_grouped_mm", inputs, "sm_90", "accumulate=fast")
+    hint = "matches accumulate=fast"
+    assert hint in check("scaled_grouped_mm", inputs, {"out": fast}, "sm_90", 1)
+    short = {**inputs, "a": inputs["a"][:, :-128], "b": inputs["b"][:, :-128]}
+    assert hint not in check(
+        "scaled_grouped_mm", inputs, evaluate("scaled_grouped_mm", short), "sm_90", 1
+    )
+
+
+@pytest.mark.parametrize("arch", ["gfx942", "sm_90"])
+def test_truncation_is_named(arch):
+    inputs = product(32, 512, 32)
+    exact = inputs["a"].astype(np.float64) @ inputs["b"][0].astype(np.float64)
+    cut = (bits(exact.astype(np.float32)) >> 16).astype(np.uint16).view(BF16)
+    assert "truncation to bf16" in check("scaled_grouped_mm", inputs, {"out": cut}, arch, 1)
+    low = (exact * 0.99).astype(BF16)
+    assert "truncation" not in check("scaled_grouped_mm", inputs, {"out": low}, arch, 1)

@@ -1,0 +1,205 @@
+// What correct hardware and correct kernels give must pass, in every element.
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+
+#include "calls.hpp"
+#include "tolerances/prediction.hpp"
+#include "tolerances/variants.hpp"
+
+namespace kcts {
+namespace {
+
+/// KCTS_DAMAGE_SWEEP=N tries N times as many.
+Index scaled(Index count) {
+  const char* sweep = std::getenv("KCTS_DAMAGE_SWEEP");  // NOLINT(concurrency-mt-unsafe)
+  return count * (sweep == nullptr ? 1 : std::stoi(sweep));
+}
+
+std::string evidence_of(const Verdict& verdict) {
+  return verdict.findings.empty() ? "" : verdict.findings.front().evidence;
+}
+
+Call stored_call(const Case& c) {
+  Problem problem(c);
+  problem.store_inputs();
+  return problem.call();
+}
+
+/// Returns whether the architecture has a model for this call.
+bool expect_model_passes(const Case& c, Call call, const Architecture& arch) {
+  try {
+    call.observed = {{"out", predict(c.op(), call, arch)}};
+  } catch (const InputError&) {
+    return false;
+  }
+  EXPECT_EQ(evidence_of(judge_observed(find_op(c.op()), call, arch)), "")
+      << c.text() << " on " << arch.name;
+  return true;
+}
+
+TEST(HonestSums, EveryArchitecturesModelPasses) {
+  std::vector<Case> cases;
+  for (Index round = 0; round < scaled(1); ++round) {
+    for (const char* fill :
+         {"ones", "integers", "ramp", "positive", "normal", "sparse", "tiny", "wide", "spiked"}) {
+      const std::string shared =
+          fmt::format("groups=9,n=12,k={},seed={},fill={}",
+                      round % 3 == 1 ? 1 + round % 40 : 300 + round % 3 * 700, round, fill);
+      for (const char* dtype : {"f16", "bf16"}) {
+        cases.push_back(Case::parse(fmt::format("grouped_mm:v1:{},dtype={}", shared, dtype)));
+      }
+      for (const DType format : kFp8) {
+        for (const char* mode : {"precise", "fast"}) {
+          cases.push_back(Case::parse(
+              fmt::format("scaled_grouped_mm:v1:{},format={},accumulate={},scales={}", shared,
+                          name_of(format), mode, round % 2 == 0 ? "powers" : "factors")));
+        }
+      }
+    }
+  }
+  const Architectures architectures;
+  std::set<std::string> modelled;
+  for (const Case& c : cases) {
+    const Call call = stored_call(c);
+    for (const auto& [name, arch] : architectures.all()) {
+      if (expect_model_passes(c, call, arch)) modelled.insert(name);
+    }
+  }
+  EXPECT_THAT(modelled,
+              testing::IsSupersetOf({"gfx90a", "gfx942", "gfx1100", "gfx1201", "sm_89", "sm_90"}));
+}
+
+TEST(HonestSums, AnUnknownUnitMayBeAnyKnownOne) {
+  const Architectures architectures;
+  for (const char* fields :
+       {"dtype=bf16,fill=integers", "dtype=f16,fill=tiny", "dtype=f16,fill=normal"}) {
+    Call call =
+        stored_call(Case::parse(std::string("grouped_mm:v1:groups=16,n=16,k=300,") + fields));
+    for (const char* known : {"gfx90a", "gfx1100", "gfx1201", "sm_80"}) {
+      call.observed = {{"out", predict("grouped_mm", call, architectures.find(known))}};
+      EXPECT_EQ(
+          evidence_of(judge_observed(find_op("grouped_mm"), call, architectures.find("gfx950"))),
+          "")
+          << fields << " from " << known;
+    }
+  }
+}
+
+TEST(HonestSums, HoppersModelPassesInLongSums) {
+  const Architecture arch = Architectures().find("sm_90");
+  for (const char* fill : {"normal", "positive", "uniform"}) {
+    for (const char* mode : {"precise", "fast"}) {
+      const Case c = Case::parse(fmt::format(
+          "scaled_grouped_mm:v1:groups={},n=64,k=8192,scales=factors,fill={},accumulate={}",
+          scaled(16), fill, mode));
+      EXPECT_TRUE(expect_model_passes(c, stored_call(c), arch));
+    }
+  }
+}
+
+/// Adds in `dtype`, in this many chains that take the terms in turn.
+double sum_in_chains(const std::vector<double>& terms, DType dtype, size_t chains) {
+  std::vector<double> sums(chains);
+  for (size_t i = 0; i < terms.size(); ++i)
+    sums[i % chains] = round_to(dtype, sums[i % chains] + terms[i]);
+  double total = 0;
+  for (const double sum : sums) total = round_to(dtype, total + sum);
+  return total;
+}
+
+/// Calls `judge(case, add)` with cases of these sizes in 16 bits, and with several orders of
+/// adding.
+template <class Judge>
+void for_each_order(const std::string& op, const std::string& size_field, const std::string& fields,
+                    const std::vector<std::string>& fills, Judge judge) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  for (Index round = 0; round < scaled(6); ++round) {
+    for (const std::string& fill : fills) {
+      const DType dtype = round % 3 == 2 ? DType::f16 : DType::bf16;
+      const Case c = Case::parse(fmt::format("{}:v1:{}={},{},dtype={},fill={},seed={}", op,
+                                             size_field, (16 + random() % 16) << random() % 7,
+                                             fields, name_of(dtype), fill, round));
+      const bool shuffles = random() % 2 == 0;
+      const size_t chains = std::array<size_t, 4>{1, 1, 2, 32}[random() % 4];
+      Call call = stored_call(c);
+      judge(call, dtype, [&](std::vector<double> terms) {
+        if (shuffles) std::shuffle(terms.begin(), terms.end(), random);
+        return sum_in_chains(terms, dtype, chains);
+      });
+      EXPECT_EQ(evidence_of(judge_observed(find_op(op), call, Architectures().find("cpu"))), "")
+          << c.text() << " in " << chains << (shuffles ? " shuffled" : "") << " chains";
+    }
+  }
+}
+
+constexpr Index kCols = 16;
+
+/// The matrix whose columns are `work(col)`.
+template <class Work>
+Tensor by_columns(DType dtype, const Shape& shape, Work work) {
+  std::vector<double> values(element_count(shape));
+  for (Index col = 0; col < kCols; ++col) {
+    const std::vector<double> column = work(col);
+    for (Index row = 0; row < shape[0]; ++row) values[row * kCols + col] = column[row];
+  }
+  return tensor_of(dtype, shape, values);
+}
+
+std::vector<double> column_of(const Tensor& matrix, Index col) {
+  std::vector<double> values;
+  for (Index i = col; i < matrix.size(); i += kCols) values.push_back(matrix.value(i));
+  return values;
+}
+
+TEST(HonestSums, AtomicsThatStagnatePass) {
+  for_each_order("index_add", "count", "rows=1,cols=16",
+                 {"ones", "ramp", "positive", "normal", "sparse", "wide"},
+                 [](Call& call, DType dtype, auto add) {
+                   call.observed.emplace(
+                       "out", by_columns(dtype, {1, kCols}, [&](Index col) {
+                         return std::vector{add(column_of(call.inputs.at("src"), col))};
+                       }));
+                 });
+}
+
+TEST(HonestSums, ASoftmaxThatRoundsEveryStepPasses) {
+  for_each_order("jagged_softmax", "lengths", "cols=16",
+                 {"ones", "ramp", "uniform", "normal", "sparse", "high", "masked"},
+                 [](Call& call, DType dtype, auto add) {
+                   const Tensor& x = call.inputs.at("values");
+                   call.observed.emplace(
+                       "output", by_columns(dtype, x.shape(), [&](Index col) {
+                         std::vector<double> terms = column_of(x, col);
+                         const double largest = std::ranges::max(terms);
+                         for (double& term : terms)
+                           term = round_to(dtype, std::exp(round_to(dtype, term - largest)));
+                         const double reciprocal = round_to(dtype, 1 / add(terms));
+                         for (double& term : terms) term *= reciprocal;
+                         return terms;
+                       }));
+                 });
+}
+
+TEST(HonestSums, ASoftmaxGradientThatRoundsEveryStepPasses) {
+  for (const std::string shares : {"positive", "factors"}) {
+    for_each_order("jagged_softmax_backward", "lengths", "cols=16,shares=" + shares,
+                   {"ones", "positive", "normal", "sparse"}, [](Call& call, DType dtype, auto add) {
+                     const Tensor& grad = call.inputs.at("grad_output");
+                     call.observed.emplace(
+                         "grad_input", by_columns(dtype, grad.shape(), [&](Index col) {
+                           const std::vector<double> y = column_of(call.inputs.at("output"), col);
+                           std::vector<double> terms = column_of(grad, col);
+                           for (size_t i = 0; i < y.size(); ++i)
+                             terms[i] = round_to(dtype, terms[i] * y[i]);
+                           const double dot = add(terms);
+                           for (size_t i = 0; i < y.size(); ++i)
+                             terms[i] -= round_to(dtype, dot * y[i]);
+                           return terms;
+                         }));
+                   });
+  }
+}
+
+}  // namespace
+}  // namespace kcts
