@@ -18,6 +18,19 @@ int64_t parse_count(std::string_view text, const std::string& name) {
   return number;
 }
 
+/// The word for a boolean as Python prints it, or for a type as PyTorch and NumPy name it.
+std::string_view own_word(std::string_view word) {
+  static const std::map<std::string_view, std::string_view> kWords = {
+      {"True", "true"},     {"False", "false"},        {"float32", "f32"},
+      {"fp32", "f32"},      {"float16", "f16"},        {"fp16", "f16"},
+      {"bfloat16", "bf16"}, {"int32", "i32"},          {"int64", "i64"},
+      {"uint8", "u8"},      {"float4_e2m1fn", "e2m1"}, {"float4_e2m1fn_x2", "e2m1"}};
+  for (const std::string_view prefix : {"torch.", "float8_"}) {
+    if (word.starts_with(prefix)) word.remove_prefix(prefix.size());
+  }
+  return kWords.contains(word) ? kWords.at(word) : word;
+}
+
 }  // namespace
 
 std::vector<int64_t> parse_list(const std::string& text, const std::string& name) {
@@ -47,9 +60,8 @@ std::string list_text(const std::vector<int64_t>& values) {
 
 std::string Attribute::canonical(const std::string& value) const {
   if (type == Type::choice) {
-    // Python prints its booleans with a capital.
-    std::string word = value;
-    if (value == "True" || value == "False") word[0] = value == "True" ? 't' : 'f';
+    if (std::count(choices.begin(), choices.end(), value) > 0) return value;
+    std::string word(own_word(value));
     if (std::count(choices.begin(), choices.end(), word) == 0) {
       refuse_unknown("value of " + name, value, choices);
     }
