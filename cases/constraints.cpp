@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cases/opt_in.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
 
@@ -41,6 +42,11 @@ Constraints::Constraints(const std::string& op, const std::string& text) {
       Alternative& conditions = alternatives_.emplace_back();
       for (const std::string& condition : split(alternative, ','))
         conditions.push_back(parse(op, condition));
+      for (const Attribute& field : fields_of(op)) {
+        if (is_opt_in(op, field.name) &&
+            std::ranges::count(conditions, field.name, &Condition::field) == 0)
+          conditions.push_back({field.name, {field.fallback}});
+      }
     }
   } catch (const InputError& error) {
     refuse("the implementation's constraints on {}: {}", op, error.what());
@@ -66,12 +72,37 @@ Case Constraints::moved(Case c, const Alternative& conditions, uint64_t key) {
   return c;
 }
 
-Case Constraints::nearest_to(const Case& c) const {
-  const auto holds = [&](const Alternative& conditions) {
-    return moved(c, conditions, 0).all() == c.all();
+bool Constraints::allow(const std::string& field, const std::string& value) const {
+  const auto admits = [&](const Condition& condition) {
+    return condition.field != field || std::ranges::count(condition.values, value) > 0;
   };
-  if (alternatives_.empty() || std::any_of(alternatives_.begin(), alternatives_.end(), holds))
-    return c;
+  return alternatives_.empty() ||
+         std::ranges::any_of(alternatives_, [&](const Alternative& conditions) {
+           return std::ranges::all_of(conditions, admits);
+         });
+}
+
+bool Constraints::hold_for(const Case& c) const {
+  return std::ranges::any_of(alternatives_, [&](const Alternative& conditions) {
+    return moved(c, conditions, 0).all() == c.all();
+  });
+}
+
+Case Constraints::nearest_to(const Case& c) const {
+  if (alternatives_.empty()) return c;
+  Case near = hold_for(c) ? c : moved_inside(c);
+  // One case in three. The seed chooses, so that a second call changes nothing.
+  const Index seed = c.integer("seed");
+  for (const Attribute& field : fields_of(c.op())) {
+    if (seed % 3 != 1 || !is_opt_in(c.op(), field.name)) continue;
+    const Case opted =
+        near.with({{field.name, field.choices[1 + seed / 3 % (field.choices.size() - 1)]}});
+    if (hold_for(opted)) near = opted;
+  }
+  return near;
+}
+
+Case Constraints::moved_inside(const Case& c) const {
   constexpr int kAttempts = 8;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const uint64_t key = stream_key(attempt, c.text());

@@ -1,6 +1,7 @@
 #include "cases/draw.hpp"
 
 #include "cases/family.hpp"
+#include "cases/opt_in.hpp"
 
 namespace kcts {
 
@@ -67,7 +68,7 @@ const std::string& Draw::choose(const std::string& field) {
 
 Case Draw::finish() {
   for (const Attribute& field : fields_of(op_)) {
-    if (field.type == Attribute::Type::choice) choose(field.name);
+    if (field.type == Attribute::Type::choice && !is_opt_in(op_, field.name)) choose(field.name);
   }
   if (one_in(4)) set("grid", between(1, 3));
   set("seed", between(0, 9999));

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "cases/opt_in.hpp"
+
 namespace kcts {
 namespace {
 
@@ -46,6 +48,7 @@ void add_ragged_edges(Edges& edges, const std::string& field) {
 Edges all_edges(const std::string& op) {
   Edges edges = find_family(op).edges();
   for (const Attribute& field : fields_of(op)) {
+    if (is_opt_in(op, field.name)) continue;
     for (const std::string& choice : field.choices) {
       edges.push_back({field.name + "=" + choice, [name = field.name, choice](const Case& c) {
                          return c.word(name) == choice;

@@ -37,16 +37,16 @@ inline constexpr Bits kMxNan = 0xFF;
 /// A tensor whose rows are cut into MX blocks, each with a scale. Rows count over all leading axes.
 class MxBlocks {
  public:
-  /// `exponent_of` takes an amax that is not NaN. A block that holds a NaN has a NaN scale.
-  MxBlocks(const Tensor& x, const std::function<int(float)>& exponent_of)
+  /// `exponent_of` takes an amax that is not NaN. A NaN that is kept gives a NaN scale.
+  MxBlocks(const Tensor& x, const std::function<int(float)>& exponent_of, Nans nans = Nans::keep)
       : x_(x),
         cols_(x.shape().back()),
         across_(ceil_div(cols_, kMxBlock)),
         scales_(memoized_f32(
             with_last(x.shape(), across_), [=, cols = cols_, across = across_](Index block) {
               const Index col = block % across * kMxBlock;
-              const float amax = amax_of(x, block / across * cols + col,
-                                         std::min(kMxBlock, cols - col), Nans::keep);
+              const float amax =
+                  amax_of(x, block / across * cols + col, std::min(kMxBlock, cols - col), nans);
               return std::isnan(amax) ? amax : power_of_two(exponent_of(amax));
             })) {}
 

@@ -1,3 +1,4 @@
+#include "cases/opt_in.hpp"
 #include "cases/quantized.hpp"
 #include "reference/blocks.hpp"
 
@@ -33,6 +34,7 @@ const Registration<Family> registration({.name = "quantize_mx",
                                          .build = build,
                                          .edges = edges,
                                          .large = large});
+const Registration<OptIn> opt_in({.name = "quantize_mx", .attributes = {"amax_nan"}});
 
 }  // namespace
 }  // namespace kcts

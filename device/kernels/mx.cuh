@@ -33,7 +33,7 @@ KCTS_INLINE float from_e8m0(uint32_t code) {
 
 struct MxOctet {
   float values[kOctet];
-  uint32_t amax_bits;  // of the whole block; above infinity's if it holds a NaN
+  uint32_t amax_bits;  // of the whole block; above infinity's if it keeps a NaN
 
   [[nodiscard]] __device__ float scaled(int i, uint32_t scale_code) const {
     return __fmul_rn(values[i], from_e8m0(scale_code == kMxNan ? kMxNan : 254 - scale_code));
@@ -42,7 +42,7 @@ struct MxOctet {
 
 /// The block's four lanes call this together, and must all be in `lanes`.
 static __device__ __forceinline__ MxOctet load_mx_octet(const View& x, int64_t row, int64_t first,
-                                                        LaneMask lanes) {
+                                                        LaneMask lanes, bool drops_nan = false) {
   const Octet octet = load_octet(x, row, first);
   MxOctet mine{};
   const auto include = [&](uint32_t bits) {
@@ -50,7 +50,8 @@ static __device__ __forceinline__ MxOctet load_mx_octet(const View& x, int64_t r
   };
   for (int i = 0; i < kOctet; ++i) {
     mine.values[i] = to_float(x.type, octet.bits[i]);
-    include(bits_of(mine.values[i]) & 0x7FFFFFFF);
+    const uint32_t magnitude = bits_of(mine.values[i]) & 0x7FFFFFFF;
+    include(drops_nan && magnitude > kInfinityBits ? 0 : magnitude);
   }
   for (int offset = kMxLanes / 2; offset > 0; offset /= 2)
     include(__shfl_xor_sync(lanes, mine.amax_bits, offset));

@@ -11,6 +11,7 @@ struct Args {
   View scale;
   float largest;
   bool ceil;
+  bool drops_nan;
 };
 
 /// An f32 pattern whose exponent field is the scale. Its mantissa means nothing.
@@ -57,7 +58,7 @@ KCTS_KERNEL void quantize_mx_kernel(const Args args) {
        i += all_threads() / kGroupLanes) {
     const int64_t row = i / across;
     const int64_t first = (i % across * kGroupLanes + lane) * kOctet;
-    const MxOctet x = load_mx_octet(args.x, row, first, group);
+    const MxOctet x = load_mx_octet(args.x, row, first, group, args.drops_nan);
     const uint32_t pattern = scale_pattern(args, x.amax_bits);
     store_elements(args.q, row, first, x, pattern >> 23);
     const int64_t shift = lane / kMxLanes * 8;
@@ -71,9 +72,12 @@ KCTS_KERNEL void quantize_mx_kernel(const Args args) {
 #ifdef KCTS_EMULATED
 static void launch(Host& host) {
   const Type format = host.type("format");
-  const Args args{host.view("x"), host.view("q"), host.view("scale"),
+  const Args args{host.view("x"),
+                  host.view("q"),
+                  host.view("scale"),
                   format == Type::e2m1x2 ? from_e2m1(e2m1_spec().largest) : largest_of(format),
-                  host.is("scale_rounding", "ceil")};
+                  host.is("scale_rounding", "ceil"),
+                  host.is("amax_nan", "drop")};
   const int64_t words = args.scale.rows * ceil_div(args.scale.cols, kWordScales);
   KCTS_LAUNCH(host, quantize_mx_kernel, args,
               host.capped({ceil_div(words, kBlock / kGroupLanes)}, kBlock), {kBlock});

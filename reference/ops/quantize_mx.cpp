@@ -20,8 +20,9 @@ Answers reference(const Call& call) {
   const Tensor& x = call.input("x", kWideFloats, 1, kMostQuantizedRank);
   const DType format = call.attributes.dtype("format");
   const bool ceil = call.attributes.word("scale_rounding") == "ceil";
-  const MxBlocks blocks(x,
-                        [=](float amax) { return exponent_for(amax, max_finite(format), ceil); });
+  const Nans nans = call.attributes.word("amax_nan") == "drop" ? Nans::drop : Nans::keep;
+  const MxBlocks blocks(
+      x, [=](float amax) { return exponent_for(amax, max_finite(format), ceil); }, nans);
 
   const Index packed = format == DType::e2m1 ? 2 : 1;  // the even element is in the low nibble
   const Index bytes = ceil_div(x.shape().back(), packed);
@@ -32,18 +33,25 @@ Answers reference(const Call& call) {
     const Index col = i % bytes * packed;
     return packed == 1 ? code(col) : code(col) | code(col + 1) << 4;
   });
-  // Under a NaN scale every element means NaN, whatever its bits.
-  const auto under_nan = [=](Index i) { return blocks.is_nan(i / bytes, i % bytes * packed); };
+  // Under a NaN scale every element means NaN, whatever its bits. And e2m1 has no NaN.
+  const auto has_no_code = [=](Index i) {
+    const Index row = i / bytes;
+    const Index col = i % bytes * packed;
+    if (nans == Nans::keep) return blocks.is_nan(row, col);
+    return packed == 2 &&
+           (std::isnan(blocks.scaled(row, col)) || std::isnan(blocks.scaled(row, col + 1)));
+  };
   return {
       {"scale", {DType::e8m0, blocks.scale_shape(), [=](Index i) { return blocks.scale_bits(i); }}},
-      {.name = "q", .value = q, .is_unspecified = under_nan}};
+      {.name = "q", .value = q, .is_unspecified = has_no_code}};
 }
 
 const Registration<Op> registration(
     {.name = "quantize_mx",
      .summary = "x -> q, scale",
      .attributes = {Attribute::choice("format", names_of(kMxFormats)),
-                    Attribute::choice("scale_rounding", {"floor", "ceil"})},
+                    Attribute::choice("scale_rounding", {"floor", "ceil"}),
+                    Attribute::choice("amax_nan", {"keep", "drop"})},
      .reference = reference});
 
 }  // namespace

@@ -102,6 +102,33 @@ TEST(Constraints, MoveMostCasesToWhereAnImplementationRuns) {
   EXPECT_LT(inside, cases.size());
 }
 
+TEST(Constraints, GiveAnOptInValueOnlyToThoseWhoNameIt) {
+  const auto share_dropping = [](const std::string& text) {
+    const std::vector<Case> cases =
+        gate("quantize_mx", {32, "ocp"}, Constraints("quantize_mx", text));
+    const auto drops = [](const Case& c) { return c.word("amax_nan") == "drop"; };
+    return 100 * std::ranges::count_if(cases, drops) / static_cast<double>(cases.size());
+  };
+  EXPECT_EQ(share_dropping(""), 0);
+  EXPECT_EQ(share_dropping("cols%32;format=e5m2"), 0);
+  EXPECT_NEAR(share_dropping("amax_nan=keep|drop"), 30, 10);
+  EXPECT_NEAR(share_dropping("amax_nan=drop,scale_rounding=ceil"), 87, 5);
+  EXPECT_FALSE(Constraints("quantize_mx", "cols%32").allow("amax_nan", "drop"));
+  EXPECT_FALSE(Constraints("quantize_mx", "amax_nan=drop").allow("amax_nan", "keep"));
+  EXPECT_TRUE(Constraints("quantize_mx", "amax_nan=drop;cols%32").allow("amax_nan", "keep"));
+}
+
+TEST(Shrink, LeavesAnOptInAttributeAsItIs) {
+  for (const char* value : {"keep", "drop"}) {
+    const Case failing = Case::parse("quantize_mx:v1:rows=9,cols=70").with({{"amax_nan", value}});
+    const auto fails = [&](const Case& c) {
+      EXPECT_EQ(c.word("amax_nan"), value);
+      return c.integer("cols") > 32;
+    };
+    EXPECT_GT(shrink(failing, fails, [] { return false; }).steps, 0);
+  }
+}
+
 TEST(Constraints, NameWhatIsWrongWithThem) {
   EXPECT_THAT([] { Constraints("cast", "colls%16"); }, refuses("did you mean 'cols'"));
   EXPECT_THAT([] { Constraints("cast", "to%2"); }, refuses("to is not a size"));

@@ -130,6 +130,13 @@ TEST(QuantizeMx, ScalesOfZerosNanInfinityAndTheEndsOfF32) {
               ElementsAre(0, 255, 254, 0, 247, 127, 128));
 }
 
+TEST(QuantizeMx, ANanThatIsDroppedFromAmaxChangesOnlyItsOwnElement) {
+  const Tensors inputs = {{"x", tensor_of(DType::f32, {2, 2}, {kNan, 896, kNan, kNan})}};
+  const Tensors outputs = evaluate("quantize_mx", inputs, {{"amax_nan", "drop"}});
+  EXPECT_THAT(bits_of(outputs.at("scale")), ElementsAre(128, 0));
+  EXPECT_THAT(bits_of(outputs.at("q")), ElementsAre(0x7F, 0x7E, 0x7F, 0x7F));
+}
+
 TEST(QuantizeMx, TiesGoToEvenAndInMx4AwayFromZero) {
   const Tensors inputs = {{"x", tensor_of(DType::f32, {2}, {3, -0.625})}};
   EXPECT_THAT(
