@@ -76,6 +76,11 @@ def test_quantize_blockwise_agrees_with_numpy(height):
         assert_same_bits(got["q" + suffix], saturated(matrix * spread, "e4m3fnuz"))
 
 
+def nearest_bf16(exact):
+    fraction, exponent = np.frexp(exact)  # astype would round twice, through f32
+    return np.ldexp(np.rint(fraction * 256), exponent - 8).astype(NUMPY["bf16"])
+
+
 def grouped_problem(layout, format):
     """Inputs of scaled_grouped_mm, and its answer in f64 by NumPy."""
     random = np.random.default_rng(0)
@@ -108,12 +113,40 @@ def grouped_problem(layout, format):
 @pytest.mark.parametrize("layout", ["2d3d", "2d2d", "3d2d", "3d3d"])
 def test_scaled_grouped_mm_agrees_with_numpy(layout, format):
     inputs, exact = grouped_problem(layout, format)
-    fraction, exponent = np.frexp(exact)  # astype would round twice, through f32
-    want = np.ldexp(np.rint(fraction * 256), exponent - 8).astype(NUMPY["bf16"])
+    want = nearest_bf16(exact)
     assert_same_bits(evaluate("scaled_grouped_mm", inputs)["out"], want)
     assert "PASS" in check("scaled_grouped_mm", inputs, {"out": want})
     want[-1, -1] *= 1.25
     assert "wrong-value" in check("scaled_grouped_mm", inputs, {"out": want}, status=1)
+
+
+@pytest.mark.parametrize("layout", ["2d3d", "2d2d", "3d2d", "3d3d"])
+def test_blockwise_scales_agree_with_numpy(layout):
+    """No scale is a power of two, and groups start and end inside blocks."""
+    random = np.random.default_rng(0)
+    ends = [0, 140, 140, 290]
+    a_groups, b_groups = [(4,) * (part == "3d") for part in (layout[:2], layout[2:])]
+    a = random.normal(size=(*a_groups, 290, 290)).astype(NUMPY["e4m3fn"])
+    b = random.normal(size=(*b_groups, 290, 290)).astype(NUMPY["e5m2"])
+    scale_a = random.uniform(0.1, 3, (*a_groups, 290, 3)).astype(np.float32)
+    scale_b = random.uniform(0.1, 3, (*b_groups, 3, 3)).astype(np.float32)
+    block = np.arange(290) // 128
+    x = a.astype(float) * scale_a[..., block]
+    y = b.astype(float) * scale_b[..., block, :][..., block]
+    parts = list(enumerate(map(slice, [0, *ends], ends)))
+    exact = {
+        "2d3d": lambda: np.concatenate([x[part] @ y[g] for g, part in parts]),
+        "2d2d": lambda: np.stack([x[:, part] @ y[part] for _, part in parts]),
+        "3d2d": lambda: np.concatenate([x[g] @ y[:, part] for g, part in parts], axis=1),
+        "3d3d": lambda: x @ y,
+    }[layout]()
+    inputs = {"a": a, "b": b, "scale_a": scale_a, "scale_b": scale_b}
+    if layout != "3d3d":
+        inputs["offsets"] = np.array(ends)
+    assert_same_bits(evaluate("scaled_grouped_mm", inputs)["out"], nearest_bf16(exact))
+    check("scaled_grouped_mm", inputs, {"out": nearest_bf16(exact)})
+    inputs["scale_b"] = scale_b * np.float32(1.02)
+    check("scaled_grouped_mm", inputs, {"out": nearest_bf16(exact)}, status=1)
 
 
 def test_check_names_the_variant_that_a_wrong_answer_matches():
