@@ -2,9 +2,25 @@
 
 #include <algorithm>
 
+#include "reference/inputs_read.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
+namespace {
+
+struct Watch {
+  const Call* call = nullptr;  // a reference may make calls of its own
+  std::set<std::string>* names = nullptr;
+};
+thread_local Watch watch;
+
+}  // namespace
+
+Answers answers_noting_inputs(const Op& op, const Call& call, std::set<std::string>& names) {
+  watch = {&call, &names};
+  const std::unique_ptr<Watch, void (*)(Watch*)> stop(&watch, [](Watch* ended) { *ended = {}; });
+  return op.reference(call);
+}
 
 const Tensor& operand(const Tensors& tensors, const char* role, const std::string& name,
                       const DTypes& dtypes) {
@@ -32,6 +48,7 @@ std::vector<std::string> matching_ops(const std::vector<std::string>& globs) {
 }
 
 const Tensor& Call::input(const std::string& name, const DTypes& dtypes) const {
+  if (watch.call == this) watch.names->insert(name);
   return operand(inputs, "input", name, dtypes);
 }
 

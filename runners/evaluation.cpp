@@ -1,43 +1,64 @@
 #include "runners/evaluation.hpp"
 
-#include <algorithm>
-#include <set>
-
+#include "runners/operands.hpp"
 #include "runners/verdict.hpp"
 #include "support/text.hpp"
 #include "tolerances/prediction.hpp"
 #include "tolerances/variants.hpp"
 
 namespace kcts {
+namespace {
 
-Evaluation::Evaluation(const std::string& op, Settings settings) : op_(find_op(op)) {
-  for (const std::string& name : op_.inline_inputs) {
-    auto given = settings.extract(name);
-    if (!given) continue;
-    std::replace(given.mapped().begin(), given.mapped().end(), ',', '/');
-    call_.inputs.emplace(name, Tensor::of_integers(DType::i64, parse_list(given.mapped(), name)));
+/// Puts the file's path before the message of a refusal.
+template <class Work>
+void reading(const TensorFile& file, Work work) {
+  try {
+    work();
+  } catch (const InputError& error) {
+    if (file.path.empty()) throw;
+    refuse("{}: {}", file.path, error.what());
   }
-  call_.attributes = Attributes(op_.attributes, settings);
 }
 
-void Evaluation::set_inputs(const Tensors& inputs) {
-  call_.inputs.insert(inputs.begin(), inputs.end());
-  answers_ = op_.reference(call_);
+std::string fp8_flavour(const Tensors& inputs) {
+  for (const auto& [name, tensor] : inputs) {
+    if (is_fp8(tensor.dtype())) return is_fnuz(tensor.dtype()) ? "fnuz" : "ocp";
+  }
+  return "none";
 }
 
-void Evaluation::set_outputs(const Tensors& outputs) {
-  // An optional set may be absent, but only as a whole.
-  std::set<std::string> present_sets;
-  for (const Answer& answer : answers_) {
-    if (outputs.contains(answer.name)) present_sets.insert(answer.optional_set);
+std::string named_or_profiled(const Architectures& architectures, const std::string& arch) {
+  return arch.empty() ? architectures.only_profiled() : architectures.find_or_unlisted(arch).name;
+}
+
+}  // namespace
+
+int naming_lack_of_memory(const std::function<int()>& work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    throw RunError(kNoMemory);
   }
-  for (const Answer& answer : answers_) {
-    const std::string& set = answer.optional_set;
-    if (!set.empty() && !present_sets.empty() && !present_sets.contains(set)) continue;
-    const Tensor& output = operand(outputs, "output", answer.name, {answer.value.dtype()});
-    require_shape(output, answer.name, answer.value.shape());
-    call_.observed.emplace(answer.name, output);
+}
+
+Evaluation::Evaluation(const std::string& op, const Settings& words, const TensorFile& inputs,
+                       const TensorFile* outputs)
+    : op_(find_op(op)), settings_(op_, words) {
+  reading(inputs, [&] { settings_.add_metadata(inputs, true); });
+  if (outputs != nullptr) {
+    reading(*outputs, [&] {
+      settings_.add_metadata(*outputs, false);
+      settings_.add_output_types(outputs->tensors);
+    });
   }
+  call_ = {inputs.tensors, settings_.attributes()};
+  reading(inputs, [&] {
+    settings_.add_inline_inputs(call_.inputs);
+    answers_ = fit_inputs(op_, call_);
+  });
+  if (outputs == nullptr) return;
+  reading(*outputs,
+          [&] { call_.observed = fit_outputs(outputs->tensors, answers_, inputs.tensors); });
 }
 
 Tensors Evaluation::predicted(const Architecture& arch) const {
@@ -46,9 +67,10 @@ Tensors Evaluation::predicted(const Architecture& arch) const {
 
 std::string Evaluation::model_note(const Architectures& architectures,
                                    const std::string& arch) const {
+  const std::string named = named_or_profiled(architectures, arch);
   std::vector<Architecture> candidates;
   for (const auto& [name, entry] : architectures.all()) {
-    if (name == arch || (arch.empty() && entry.vendor != "cpu")) candidates.push_back(entry);
+    if (name == named || (named.empty() && entry.vendor != "cpu")) candidates.push_back(entry);
   }
   const std::string sentence = matching_model(op_.name, call_, candidates);
   return sentence.empty() ? "" : "  " + sentence + "\n";
@@ -56,8 +78,9 @@ std::string Evaluation::model_note(const Architectures& architectures,
 
 Evaluation::Judgement Evaluation::judge(const Architectures& architectures,
                                         const std::string& arch) const {
-  const Architecture where =
-      arch.empty() ? architectures.unnamed("none") : architectures.find(arch);
+  const std::string named = named_or_profiled(architectures, arch);
+  const Architecture where = named.empty() ? architectures.unnamed(fp8_flavour(call_.inputs))
+                                           : architectures.find_or_unlisted(named);
   Verdict verdict = judge_observed(op_, call_, where);
   if (!verdict.findings.empty()) add_matching_variant(op_, call_, where, verdict);
   Result result;
@@ -65,10 +88,14 @@ Evaluation::Judgement Evaluation::judge(const Architectures& architectures,
   Counts counts;
   counts.add(result);
 
-  std::string text = fmt::format("{}  {} as on {}: {} elements of {} judged\n{}",
-                                 heading_of(result.status), op_.name, where.name, verdict.judged,
-                                 join(keys_of(call_.observed), ", "), indented(result.findings));
+  std::string text =
+      fmt::format("{}  {} as on {}: {} elements of {} judged\n{}", heading_of(result.status),
+                  op_.name, where.name, verdict.judged,
+                  excerpt(join(keys_of(call_.observed), ", ")), indented(result.findings));
   if (!result.reason.empty()) text += fmt::format("  {}\n", result.reason);
+  text += settings_.notes();
+  for (const std::string& departure : architectures.departures(named))
+    text += fmt::format("  by the profile, {}\n", departure);
   if (result.findings.empty() && verdict.bound_share > 0) {
     text += fmt::format(
         "  used {:.1f}% of the bound on an element, and {:.1f}% of the limit on a group\n",
@@ -76,7 +103,7 @@ Evaluation::Judgement Evaluation::judge(const Architectures& architectures,
   }
   if (verdict.conservative) {
     text += fmt::format("  the bound is conservative: the accumulator is unknown{}\n",
-                        arch.empty() ? ", as no architecture was named" : "");
+                        named.empty() ? ", as no architecture was named" : "");
   }
   return {conclude(counts).status, text};
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reference/op.hpp"
 #include "runners/result.hpp"
+#include "runners/stated_settings.hpp"
 #include "tolerances/architectures.hpp"
 
 namespace kcts {
@@ -9,14 +9,13 @@ namespace kcts {
 /// An op on a user's own tensors: what `eval`, `check` and the library's functions share.
 class Evaluation {
  public:
-  /// Refuses a bad op or attribute.
-  Evaluation(const std::string& op, Settings settings);
-
-  /// These refuse tensors that break the contract.
-  void set_inputs(const Tensors& inputs);
-  void set_outputs(const Tensors& outputs);
+  /// Refuses a call that breaks the contract or contradicts itself, and a tensor that it would not
+  /// use. `outputs` is null if there is nothing to judge.
+  Evaluation(const std::string& op, const Settings& words, const TensorFile& inputs,
+             const TensorFile* outputs = nullptr);
 
   [[nodiscard]] const Answers& answers() const { return answers_; }
+  [[nodiscard]] const StatedSettings& settings() const { return settings_; }
 
   /// The outputs as a matrix unit's model predicts them. Refuses if there is no such model.
   [[nodiscard]] Tensors predicted(const Architecture& arch) const;
@@ -28,13 +27,19 @@ class Evaluation {
     ExitStatus status;
     std::string text;
   };
-  /// With an empty `arch`, bounds are conservative.
+  /// An empty `arch` stands for the one chip that the profiles describe, or else for any that has
+  /// the operands' format.
   [[nodiscard]] Judgement judge(const Architectures& architectures, const std::string& arch) const;
 
  private:
   const Op& op_;
+  StatedSettings settings_;
   Call call_;
   Answers answers_;
 };
+
+/// Runs `work`. If memory runs out, throws a RunError that says so.
+int naming_lack_of_memory(const std::function<int()>& work);
+inline constexpr const char* kNoMemory = "out of memory: these tensors need more than there is";
 
 }  // namespace kcts

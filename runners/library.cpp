@@ -10,25 +10,27 @@
 namespace kcts {
 namespace {
 
-Tensors views_of(const kcts_tensor* tensors, size_t count) {
+TensorFile views_of(const kcts_tensor* tensors, size_t count) {
   Tensors views;
-  for (const kcts_tensor& tensor : std::span(tensors, count))
-    views.emplace(tensor.name, view_of(tensor));
-  return views;
+  for (const kcts_tensor& tensor : std::span(tensors, count)) {
+    require(views.emplace(tensor.name, view_of(tensor)).second, "the tensor '{}' is given twice",
+            tensor.name);
+  }
+  return {views};
 }
 
-template <class Work>
-int with_evaluation(const kcts_query& query, Work work) {
-  const auto evaluate = [&] {
-    Settings settings;
-    for (const kcts_attribute& attribute : std::span(query.attributes, query.attribute_count)) {
-      settings[attribute.name] = attribute.value;
-    }
-    Evaluation evaluation(query.op, settings);
-    evaluation.set_inputs(views_of(query.inputs, query.input_count));
-    return work(evaluation);
-  };
-  return guarded(evaluate, [&](const char* text) { query.explain(query.user, text); });
+Evaluation evaluation_of(const kcts_query& query, const TensorFile* outputs) {
+  Settings settings;
+  for (const kcts_attribute& attribute : std::span(query.attributes, query.attribute_count)) {
+    require(settings.emplace(attribute.name, attribute.value).second, "'{}' is given twice",
+            attribute.name);
+  }
+  return {query.op, settings, views_of(query.inputs, query.input_count), outputs};
+}
+
+int answering(const kcts_query& query, const std::function<int()>& work) {
+  return guarded([&] { return naming_lack_of_memory(work); },
+                 [&](const char* text) { query.explain(query.user, text); });
 }
 
 }  // namespace
@@ -47,7 +49,8 @@ const char* kcts_op_name(size_t index) {
 
 int kcts_reference(const kcts_query* query,
                    void* (*allocate)(void* user, const kcts_tensor* output)) {
-  return with_evaluation(*query, [&](const Evaluation& evaluation) {
+  return answering(*query, [&] {
+    const Evaluation evaluation = evaluation_of(*query, nullptr);
     for (const Answer& answer : evaluation.answers()) {
       Shape shape = answer.value.shape();
       const kcts_tensor output = {answer.name.c_str(),
@@ -69,9 +72,10 @@ int kcts_reference(const kcts_query* query,
 
 int kcts_check(const kcts_query* query, const kcts_tensor* outputs, size_t output_count,
                const char* arch) {
-  return with_evaluation(*query, [&](Evaluation& evaluation) {
-    evaluation.set_outputs(views_of(outputs, output_count));
-    const auto judgement = evaluation.judge(Architectures(), arch == nullptr ? "" : arch);
+  return answering(*query, [&] {
+    const TensorFile given = views_of(outputs, output_count);
+    const auto judgement =
+        evaluation_of(*query, &given).judge(Architectures(), arch == nullptr ? "" : arch);
     query->explain(query->user, judgement.text.c_str());
     return judgement.status;
   });

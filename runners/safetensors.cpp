@@ -9,14 +9,17 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "runners/draft_file.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;  // not the ordered kind, whose every insertion is a search
 
 constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
+constexpr const char* kMetadataKey = "__metadata__";
+constexpr const char* kVersionKey = "kcts_format_version";
 
 /// From the first 9 bytes of a file of `size`, or as many as it has.
 uint64_t header_length(const std::byte* start, size_t size) {
@@ -46,13 +49,14 @@ std::shared_ptr<const std::byte> map_file(const std::string& path, size_t& size)
   if (file < 0) refuse("cannot read it: {}", std::strerror(errno));
   void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
   close(file);
+  if (bytes == MAP_FAILED && errno == ENOMEM) throw std::bad_alloc();
   if (bytes == MAP_FAILED) refuse("cannot read it: {}", std::strerror(errno));
   return {static_cast<const std::byte*>(bytes),
           [bytes, size](const std::byte*) { munmap(bytes, size); }};
 }
 
-Shape whole_numbers(const nlohmann::json& list, const std::string& name) {
-  const auto is_size = [](const nlohmann::json& n) {
+Shape whole_numbers(const Json& list, const std::string& name) {
+  const auto is_size = [](const Json& n) {
     return n.is_number_unsigned() && n.get<uint64_t>() <= INT64_MAX;
   };
   require(list.is_array() && std::all_of(list.begin(), list.end(), is_size),
@@ -60,7 +64,7 @@ Shape whole_numbers(const nlohmann::json& list, const std::string& name) {
   return list.get<Shape>();
 }
 
-void add_tensor(TensorFile& file, const std::string& name, const nlohmann::json& entry,
+void add_tensor(TensorFile& file, const std::string& name, const Json& entry,
                 const std::shared_ptr<const std::byte>& data, Index data_bytes) {
   const std::string shown = excerpt(name);
   Shape shape = whole_numbers(entry.at("shape"), shown);
@@ -73,10 +77,7 @@ void add_tensor(TensorFile& file, const std::string& name, const nlohmann::json&
   const std::string type = entry.at("dtype");
   const auto* format = std::find_if(kFormats.begin(), kFormats.end(),
                                     [&](const Format& f) { return f.safetensors_name == type; });
-  if (format == kFormats.end()) {
-    file.foreign[name] = type;
-    return;
-  }
+  require(format != kFormats.end(), "'{}' has type {}, which no op takes", shown, excerpt(type));
   if (format->dtype == DType::e2m1) {
     require(!shape.empty() && shape.back() % 2 == 0, "'{}' is F4, so its last size must be even",
             shown);
@@ -86,36 +87,53 @@ void add_tensor(TensorFile& file, const std::string& name, const nlohmann::json&
                       std::shared_ptr<const std::byte>(data, data.get() + range[0]));
   require(tensor.bytes() == range[1] - range[0], "'{}' is {} {}, which takes {} bytes, but has {}",
           shown, type, to_string(shape), tensor.bytes(), range[1] - range[0]);
-  file.tensors.emplace(name, tensor);
+  require(file.tensors.emplace(name, tensor).second, "it has two tensors named '{}'", shown);
 }
 
 TensorFile parse_bytes(const std::shared_ptr<const std::byte>& bytes, size_t size) {
   const uint64_t header_bytes = header_length(bytes.get(), size);
   const auto* text = reinterpret_cast<const char*>(bytes.get());
-  const auto shallow = [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
-    require(depth < 8, "its header is nested too deeply");
-    return true;
-  };
-  // Not the ordered kind, whose every insertion is a search.
-  const auto header = nlohmann::json::parse(text + 8, text + 8 + header_bytes, shallow);
   const std::shared_ptr<const std::byte> data(bytes, bytes.get() + 8 + header_bytes);
   TensorFile file;
-  for (const auto& [name, entry] : header.items()) {
-    if (name != "__metadata__")
-      add_tensor(file, name, entry, data, static_cast<Index>(size - 8 - header_bytes));
-  }
+  std::string name;
+  // Each entry is dropped once it is read. The parser would look through all that it holds after
+  // each one, and would let the later of two with one name win.
+  const auto take = [&](int depth, Json::parse_event_t event, Json& parsed) {
+    using Event = Json::parse_event_t;
+    require(depth < 8, "its header is nested too deeply");
+    if (depth != 1 || event == Event::object_start) return true;
+    if (event == Event::key) {
+      name = parsed;
+      return true;
+    }
+    if (name != kMetadataKey) {
+      require(event == Event::object_end, "its header's entry '{}' is no tensor", excerpt(name));
+      add_tensor(file, name, parsed, data, static_cast<Index>(size - 8 - header_bytes));
+    } else if (event == Event::object_end) {
+      for (const auto& [key, value] : parsed.items()) {
+        if (value.is_string()) file.metadata[key] = value;
+      }
+    }
+    return false;
+  };
+  std::ignore = Json::parse(text + 8, text + 8 + header_bytes, take);
   return file;
+}
+
+void write_elements(const Tensor& tensor, const DraftFile& file) {
+  constexpr Index kPiece = Index{1} << 24;
+  const int width = format_of(tensor.dtype()).bytes;
+  std::vector<std::byte> piece(std::min(tensor.size(), kPiece) * width);
+  for (Index first = 0; first < tensor.size(); first += kPiece) {
+    const Index count = std::min(kPiece, tensor.size() - first);
+    tensor.copy_to(piece.data(), first, count);
+    file.write(std::span(piece).first(count * width));
+  }
 }
 
 }  // namespace
 
-std::string TensorFile::foreign_note() const {
-  std::string note;
-  for (const auto& [name, type] : foreign) {
-    note += fmt::format("; '{}' has type {}, which no op takes", excerpt(name), excerpt(type));
-  }
-  return note;
-}
+bool TensorFile::is_from_kcts() const { return metadata.contains(kVersionKey); }
 
 TensorFile parse_safetensors(const std::shared_ptr<const std::byte>& bytes, size_t size) {
   try {
@@ -129,20 +147,22 @@ TensorFile read_safetensors(const std::string& path) {
   try {
     size_t size = 0;
     const auto bytes = map_file(path, size);
-    return parse_safetensors(bytes, size);
+    TensorFile file = parse_safetensors(bytes, size);
+    file.path = path;
+    return file;
   } catch (const InputError& error) {
     refuse("{}: {}", path, error.what());
   }
 }
 
 void write_safetensors(const std::string& path, const Tensors& tensors, Settings metadata) {
-  metadata.insert({{"format", "pt"}, {"kcts_format_version", "1"}});
+  metadata.insert({{"format", "pt"}, {kVersionKey, "1"}});
   // Widest first, so that every tensor is aligned.
   std::vector<std::pair<std::string, Tensor>> ordered(tensors.begin(), tensors.end());
   std::stable_sort(ordered.begin(), ordered.end(), [](const auto& a, const auto& b) {
     return format_of(a.second.dtype()).bytes > format_of(b.second.dtype()).bytes;
   });
-  Json header = {{"__metadata__", metadata}};
+  Json header = {{kMetadataKey, metadata}};
   Index offset = 0;
   for (const auto& [name, tensor] : ordered) {
     Shape shape = tensor.shape();
@@ -155,34 +175,16 @@ void write_safetensors(const std::string& path, const Tensors& tensors, Settings
   std::string text = header.dump();
   text.resize(ceil_div(std::ssize(text), 8) * 8, ' ');
 
-  std::error_code error;
-  // Renaming would replace a device or a pipe, such as /dev/null, so those are written in place.
-  const bool in_place = std::filesystem::is_other(path, error);
-  const std::string draft = in_place ? path : fmt::format("{}.{}.part", path, getpid());
-  std::ofstream file(draft, std::ios::binary);
-  if (!file) refuse("cannot write {}: {}", path, std::strerror(errno));
-  const auto room = in_place ? UINT64_MAX : std::filesystem::space(draft, error).available;
   const uint64_t header_bytes = text.size();
-  file.write(reinterpret_cast<const char*>(&header_bytes), 8) << text;
-  for (const auto& [name, tensor] : ordered) {
-    constexpr Index kPiece = Index{1} << 24;
-    const int width = format_of(tensor.dtype()).bytes;
-    std::vector<std::byte> piece(std::min(tensor.size(), kPiece) * width);
-    for (Index first = 0; first < tensor.size() && file && static_cast<uint64_t>(offset) <= room;
-         first += kPiece) {
-      const Index count = std::min(kPiece, tensor.size() - first);
-      tensor.copy_to(piece.data(), first, count);
-      file.write(reinterpret_cast<const char*>(piece.data()), count * width);
-    }
+  try {
+    DraftFile file(path, offset);
+    file.write(std::as_bytes(std::span(&header_bytes, 1)));
+    file.write(std::as_bytes(std::span(text)));
+    for (const auto& [name, tensor] : ordered) write_elements(tensor, file);
+    file.publish();
+  } catch (const std::system_error& error) {
+    refuse("cannot write the {} bytes of {}: {}", offset, path, error.code().message());
   }
-  file.close();
-  error = file ? std::error_code() : std::error_code(errno, std::generic_category());
-  if (static_cast<uint64_t>(offset) > room)
-    error = std::make_error_code(std::errc::no_space_on_device);
-  if (!error && !in_place) std::filesystem::rename(draft, path, error);
-  if (!error) return;
-  if (!in_place) std::filesystem::remove(draft);
-  refuse("cannot write the {} bytes of {}: {}", offset, path, error.message());
 }
 
 }  // namespace kcts

@@ -7,13 +7,13 @@ namespace kcts {
 /// A safetensors file's tensors, as views of the mapped file.
 struct TensorFile {
   Tensors tensors;
-  /// Tensors of types that no op takes, such as F64, with those types.
-  std::map<std::string, std::string> foreign;
+  Settings metadata = {};
+  std::string path = {};  // empty for tensors that were given in memory
 
-  /// A note on `foreign` to append to a refusal; empty if there are none.
-  [[nodiscard]] std::string foreign_note() const;
+  [[nodiscard]] bool is_from_kcts() const;
 };
 
+/// These refuse a tensor of a type that no op takes, such as F64.
 TensorFile parse_safetensors(const std::shared_ptr<const std::byte>& bytes, size_t size);
 TensorFile read_safetensors(const std::string& path);
 

@@ -18,7 +18,8 @@ int kcts_serve(const kcts_plugin* plugin);
 /* Null past the last op. */
 const char* kcts_op_name(size_t index);
 
-/* A call of an op on tensors in host memory, which may have any strides. */
+/* A call of an op on tensors in host memory, which may have any strides. A tensor that the
+ * call would not use is refused. */
 typedef struct kcts_query {
   size_t size;
   const char* op;
@@ -35,7 +36,8 @@ typedef struct kcts_query {
 int kcts_reference(const kcts_query* query,
                    void* (*allocate)(void* user, const kcts_tensor* output));
 
-/* As `kcts check`. Without `arch`, bounds are conservative. */
+/* As `kcts check`: 0 only if values were judged and are right, and 3 if nothing can be said.
+ * Without `arch`, the bounds admit every architecture that has the operands' format. */
 int kcts_check(const kcts_query* query, const kcts_tensor* outputs, size_t output_count,
                const char* arch);
 

@@ -23,17 +23,25 @@ def _is_operand(value: Any) -> bool:
     return isinstance(value, np.ndarray) or _is_torch(value)
 
 
-def _numbered(tensors: Mapping[str, Any]) -> dict[str, Any]:
-    """A list of tensors stands for its numbered members."""
+def _numbered(*groups: Mapping[str, Any]) -> dict[str, Any]:
+    """The tensors of all `groups`. A list of tensors stands for its numbered members."""
     flat: dict[str, Any] = {}
-    for name, value in tensors.items():
+    for name, value in (entry for group in groups for entry in group.items()):
         if not isinstance(value, list | tuple):
-            flat[name] = value
+            tensors = {name: value}
         elif _is_operand(value):
-            flat |= {f"{name}.{i}": member for i, member in enumerate(value)}
+            tensors = {f"{name}.{i}": member for i, member in enumerate(value)}
         else:
-            flat[name] = np.asarray(value)
-    return {name: value for name, value in flat.items() if value is not None}
+            tensors = {name: np.asarray(value)}
+        for member, tensor in tensors.items():
+            if tensor is not None and flat.setdefault(member, tensor) is not tensor:
+                raise ValueError(f"the tensor {member!r} is given twice")
+    return flat
+
+
+def _take_operands(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Takes the tensors out of `keywords`, which leaves the attributes."""
+    return {name: keywords.pop(name) for name in list(keywords) if _is_operand(keywords[name])}
 
 
 def _host_words(name: str, value: Any) -> tuple[str, Array]:
@@ -120,8 +128,7 @@ def reference(op: str, inputs: Mapping[str, Any] | None = None, /, **more: Any) 
     Keywords give attributes, and may give inputs too. Input that breaks the op's contract raises
     ValueError.
     """
-    operands = {name: more.pop(name) for name in list(more) if _is_operand(more[name])}
-    tensors = _numbered({**(inputs or {}), **operands})
+    tensors = _numbered(inputs or {}, _take_operands(more))
     outputs: dict[str, tuple[str, Array]] = {}
 
     def allocate(_: None, pointer: Any) -> int | None:
@@ -156,19 +163,28 @@ def _arch_of(outputs: Mapping[str, Any]) -> str:
 
 
 def assert_conforms(
-    op: str,
-    inputs: Mapping[str, Any],
-    outputs: Mapping[str, Any],
+    op: str | None = None,
+    inputs: Mapping[str, Any] | None = None,
+    outputs: Mapping[str, Any] | None = None,
+    /,
     *,
     arch: str | None = None,
     **attributes: Any,
 ) -> None:
     """Raises AssertionError unless `outputs` are right for `inputs`, by the op's derived tolerance.
 
-    `arch` is where they were computed. It defaults to the GPU that holds them; with none, or with
-    "", bounds are conservative. Inputs so tame that zeros would pass too also raise.
+    It also raises if nothing was judged, or if a plainly wrong answer would pass too. `arch` is
+    where the outputs were computed, and defaults to the GPU that holds them. With none, or with "",
+    the bounds admit every architecture that has the operands' format.
+
+    The first three may be given by name. After all three, the keyword `outputs` is an attribute.
     """
     __tracebackhide__ = True
+    op = attributes.pop("op", None) if op is None else op
+    inputs = attributes.pop("inputs", None) if inputs is None else inputs
+    outputs = attributes.pop("outputs", None) if outputs is None else outputs
+    if op is None or not isinstance(inputs, Mapping) or not isinstance(outputs, Mapping):
+        raise TypeError("assert_conforms() needs an op, and its inputs and outputs by name")
     flat = _numbered(outputs)
     got = _Described(flat)
     where = (_arch_of(flat) if arch is None else arch).encode()

@@ -40,8 +40,82 @@ def test_assert_conforms_takes_any_order_of_additions_and_no_lost_term():
         ("cast", {"x": X.astype(float), "to": "f16"}, "'x' is float64"),
         ("cast", {"x": X.astype(">f4"), "to": "f16"}, "which no op takes"),
         ("cast", {"y": X, "to": "f16"}, "'x' is missing"),
+        ("cast", {"x": X, "to": "f16", "alpha": X}, "no use for the tensor 'alpha'"),
+        ("compute_scale", {"amax": X, "epsilon": X[0, :1]}, "'epsilon' is an attribute"),
+        ("group_index_select", {"input": [X], "input.0": -X}, "'input.0' is given twice"),
     ],
 )
 def test_bad_input_raises_value_error(op, arguments, message):
     with pytest.raises(ValueError, match=message):
         kcts.reference(op, **arguments)
+
+
+def test_a_misspelt_output_is_refused():
+    outputs = kcts.reference("quantize_blockwise", x=X)
+    misspelt = {name.replace("_t", "_T"): tensor for name, tensor in outputs.items()}
+    with pytest.raises(ValueError, match="'q_T'"):
+        kcts.assert_conforms("quantize_blockwise", {"x": X}, misspelt)
+
+
+def test_assert_conforms_raises_if_nothing_is_judged():
+    inputs = {"a": X, "b": X.T[None], "offsets": [0]}
+    with pytest.raises(AssertionError, match="no value was judged"):
+        kcts.assert_conforms("grouped_mm", inputs, {"out": np.full((6, 6), np.nan, np.float32)})
+
+
+def test_an_attribute_may_share_a_parameters_name():
+    op, inputs = "quantize_blockwise", {"x": X}
+    outputs = kcts.reference(op, inputs, outputs="plain")
+    assert outputs.keys() == {"q", "scale_inv"}
+    kcts.assert_conforms(op, inputs, outputs, outputs="plain")
+    kcts.assert_conforms(op, inputs, outputs=outputs)
+    kcts.assert_conforms(op=op, inputs=inputs, outputs=outputs, arch="", block="1x128")
+    with pytest.raises(ValueError, match="unknown output 'q'"):
+        kcts.assert_conforms(op, inputs, outputs, outputs="transposed")
+    with pytest.raises(TypeError, match="inputs and outputs"):
+        kcts.assert_conforms(op, inputs, outputs="plain")
+
+
+def test_outputs_may_come_as_libraries_give_them():
+    rowwise = kcts.reference("quantize_rowwise", x=X, format="e5m2")
+    rowwise["scale_inv"] = rowwise["scale_inv"].repeat(2).reshape(6, 2)[:, :1]
+    kcts.assert_conforms("quantize_rowwise", {"x": X}, rowwise)
+    mx = kcts.reference("quantize_mx", x=X, format="e4m3fnuz")
+    kcts.assert_conforms("quantize_mx", {"x": X}, mx | {"scale": mx["scale"].view(np.uint8)})
+
+
+@pytest.mark.parametrize(
+    "arch",
+    [
+        "sm_86",
+        "sm_87",
+        "sm_103",
+        "sm_110",
+        "sm_121",
+        "sm_999",
+        "gfx908",
+        "gfx1101",
+        "gfx1151",
+        "gfx1200",
+        "gfx9999",
+        "MI300X",
+        "H100",
+    ],
+)
+def test_assert_conforms_judges_on_any_architecture(arch):
+    a = X[None].astype(np.float16)
+    inputs = {"a": a, "b": a.transpose(0, 2, 1)}
+    out = kcts.reference("grouped_mm", inputs)["out"]
+    kcts.assert_conforms("grouped_mm", inputs, {"out": out}, arch=arch)
+    with pytest.raises(AssertionError, match="wrong-value"):
+        kcts.assert_conforms("grouped_mm", inputs, {"out": out * 1.01}, arch=arch)
+
+
+def test_fnuz_operands_are_not_judged_by_the_bound_of_a_chip_without_them():
+    random = np.random.default_rng(0)
+    a, b = random.uniform(0.5, 1, (2, 1, 64, 1024)).astype(ml_dtypes.float8_e4m3fnuz)
+    ones = np.ones((1, 64), np.float32)
+    inputs = {"a": a, "b": b.transpose(0, 2, 1), "scale_a": ones, "scale_b": ones}
+    out = a[..., :-1].astype(float) @ inputs["b"][:, :-1].astype(float)
+    with pytest.raises(AssertionError, match="FAIL"):
+        kcts.assert_conforms("scaled_grouped_mm", inputs, {"out": out.astype(ml_dtypes.bfloat16)})
