@@ -1,6 +1,7 @@
 #include "cases/case.hpp"
 
 #include "cases/family.hpp"
+#include "cases/pasted.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -59,18 +60,7 @@ void require_valid(const Case& c) { static_cast<void>(Problem(c)); }
 
 std::vector<Case> parse_case_lines(std::string_view text, const std::string& path) {
   std::vector<Case> cases;
-  const std::vector<std::string> lines =
-      split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n');
-  for (size_t i = 0; i < lines.size(); ++i) {
-    const std::string_view line = trim(std::string_view(lines[i]).substr(0, lines[i].find('#')));
-    try {
-      if (line.empty()) continue;
-      cases.push_back(Case::parse(line));
-      require_valid(cases.back());
-    } catch (const InputError& error) {
-      refuse("{}:{}: {}", path, i + 1, error.what());
-    }
-  }
+  for (PastedCase& pasted : parse_pasted_lines(text, path)) cases.push_back(std::move(pasted.c));
   return cases;
 }
 

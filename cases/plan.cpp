@@ -1,6 +1,6 @@
 #include "cases/plan.hpp"
 
-#include <set>
+#include <algorithm>
 
 #include "cases/family.hpp"
 #include "support/mix.hpp"
@@ -30,40 +30,72 @@ bool is_planned(const LargeCase& large, Index bytes, Tier tier, Capacity capacit
 
 }  // namespace
 
+Index drawn_by(Tier tier) {
+  return std::array<Index, 3>{40, 400, 8000}.at(static_cast<size_t>(tier));
+}
+
+CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, Traits traits,
+                       Constraints constraints)
+    : op_(std::move(op)),
+      tier_(plan.tier),
+      seed_(plan.seed),
+      drawn_(plan.drawn > 0 ? plan.drawn : drawn_by(plan.tier)),
+      traits_(std::move(traits)),
+      constraints_(std::move(constraints)) {
+  add_saved(corpus());
+  add_saved(plan.saved);
+  if (tier_ == Tier::smoke) return;
+  for (const LargeCase& large : find_family(op_).large()) {
+    Case c = Case::parse(op_ + ":v1:" + large.fields);
+    if (large.when != LargeCase::When::exhaustive) {
+      c = constraints_.nearest_to(
+          c.with({{"seed", std::to_string(stream_key(seed_, large.fields) % 10000)}}));
+    }
+    if (constraints_.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
+    const Index bytes = plan.most_bytes > 0 || capacity == Capacity::cpu ? Problem(c).bytes() : 0;
+    if (!is_planned(large, bytes, tier_, capacity)) continue;
+    if (plan.most_bytes > 0 && bytes > plan.most_bytes) {
+      ++too_large_;
+    } else {
+      large_.push_back(c);
+    }
+  }
+}
+
+CaseStream::CaseStream(std::string op, const std::vector<Case>& saved) : op_(std::move(op)) {
+  add_saved(saved);
+}
+
+void CaseStream::add_saved(const std::vector<Case>& cases) {
+  std::ranges::copy_if(cases, std::back_inserter(saved_),
+                       [&](const Case& c) { return c.op() == op_; });
+}
+
+Case CaseStream::at(Index place) const {
+  const Index i = place - std::ssize(saved_);
+  if (i < 0) return saved_[place];
+  if (i >= drawn_) return large_[i - drawn_];
+  // Four cases in five are the same on every target, so that two vendors' runs compare.
+  const Case c = draw_case(op_, seed_, i, budget_for(tier_, i),
+                           i % 5 == 4 ? std::optional(traits_) : std::nullopt);
+  // Some stay as drawn: outside its constraints, an implementation must decline or be right.
+  return i % 8 == 7 ? c : constraints_.nearest_to(c);
+}
+
+std::optional<Case> CaseStream::next() {
+  while (place_ < most()) {
+    Case c = at(place_++);
+    if (seen_.insert(stream_key(0, c.text())).second) return c;
+  }
+  seen_ = std::unordered_set<uint64_t>();
+  return std::nullopt;
+}
+
 std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
                                 const Traits& traits, const Constraints& constraints) {
+  CaseStream stream(op, plan, capacity, traits, constraints);
   std::vector<Case> cases;
-  std::set<std::string> seen;
-  const auto add = [&](const Case& c) {
-    if (seen.insert(c.text()).second) cases.push_back(c);
-  };
-  for (const std::vector<Case>* list : {&corpus(), &plan.saved}) {
-    for (const Case& saved : *list) {
-      if (saved.op() == op) add(saved);
-    }
-  }
-  const Index drawn = plan.drawn > 0
-                          ? plan.drawn
-                          : std::array<Index, 3>{40, 400, 8000}.at(static_cast<size_t>(plan.tier));
-  for (Index i = 0; i < drawn; ++i) {
-    // Four cases in five are the same on every target, so that two vendors' runs compare.
-    const Case c = draw_case(op, plan.seed, i, budget_for(plan.tier, i),
-                             i % 5 == 4 ? std::optional(traits) : std::nullopt);
-    // Some stay as drawn: outside its constraints, an implementation must decline or be right.
-    add(i % 8 == 7 ? c : constraints.nearest_to(c));
-  }
-  if (plan.tier == Tier::smoke) return cases;
-  for (const LargeCase& large : find_family(op).large()) {
-    Case c = Case::parse(op + ":v1:" + large.fields);
-    if (large.when != LargeCase::When::exhaustive) {
-      c = constraints.nearest_to(
-          c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}}));
-    }
-    if (constraints.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
-    const Index bytes = plan.most_bytes > 0 || capacity == Capacity::cpu ? Problem(c).bytes() : 0;
-    if (plan.most_bytes > 0 && bytes > plan.most_bytes) continue;
-    if (is_planned(large, bytes, plan.tier, capacity)) add(c);
-  }
+  while (std::optional<Case> c = stream.next()) cases.push_back(std::move(*c));
   return cases;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "cases/constraints.hpp"
 #include "cases/draw.hpp"
 
@@ -19,7 +21,43 @@ struct Plan {
   std::vector<Case> saved = {};  // a user's own corpus
 };
 
-/// An op's cases in the order in which they run: the corpus, drawn cases, then large ones.
+/// How many cases a tier draws for each op.
+Index drawn_by(Tier tier);
+
+/// An op's cases in the order in which they run: the corpus, drawn cases, then large ones. Each is
+/// drawn as it is asked for, and none comes twice.
+class CaseStream {
+ public:
+  CaseStream(std::string op, const Plan& plan, Capacity capacity, Traits traits,
+             Constraints constraints = {});
+
+  /// Only the op's cases among `saved`.
+  CaseStream(std::string op, const std::vector<Case>& saved);
+
+  std::optional<Case> next();
+  /// It gives no more cases than this.
+  [[nodiscard]] Index most() const { return std::ssize(saved_) + drawn_ + std::ssize(large_); }
+  /// The large cases that `most_bytes` leaves out.
+  [[nodiscard]] Index too_large() const { return too_large_; }
+
+ private:
+  void add_saved(const std::vector<Case>& cases);
+  [[nodiscard]] Case at(Index place) const;
+
+  std::string op_;
+  Tier tier_ = Tier::smoke;
+  uint64_t seed_ = 0;
+  Index drawn_ = 0;
+  Traits traits_{};
+  Constraints constraints_;
+  std::vector<Case> saved_;
+  std::vector<Case> large_;
+  Index too_large_ = 0;
+  Index place_ = 0;
+  std::unordered_set<uint64_t> seen_;
+};
+
+/// The whole of a stream.
 std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
                                 const Traits& traits, const Constraints& constraints = {});
 

@@ -73,12 +73,16 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
   if (!result.shrunk.empty()) json["shrunk"] = result.shrunk;
   for (const Finding& finding : result.findings) {
     json["findings"].push_back({{"kind", name_of(finding.kind)}, {"evidence", finding.evidence}});
+    if (!finding.symptoms.empty()) json["findings"].back()["symptoms"] = finding.symptoms;
   }
   if (const auto& map = result.map)
     json["map"] = {{"output", map->output}, {"shape", map->shape}, {"cells", map->cells}};
   if (!result.script.empty()) json["script"] = result.script;
   if (!result.reason.empty()) json["reason"] = result.reason;
   if (result.sampled) json["sampled"] = true;
+  if (result.on_host) json["on_host"] = true;
+  if (result.without_matrix_unit) json["without_matrix_unit"] = true;
+  if (result.intermittent) json["intermittent"] = true;
   if (result.conservative) json["conservative_bound"] = true;
   if (!result.kernels.empty()) json["kernels"] = result.kernels;
   if (result.timing.calls > 0) json["timing"] = nlohmann::json(result.timing);
@@ -92,7 +96,8 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
 void from_json(const nlohmann::ordered_json& json, Result& result) {
   result.status = parse_name<Status>(kStatusNames, json.at("status"), "status");
   for (const auto& finding : json.value("findings", nlohmann::ordered_json::array())) {
-    result.findings.push_back({parse_kind(finding.at("kind")), finding.at("evidence")});
+    result.findings.push_back({parse_kind(finding.at("kind")), finding.at("evidence"),
+                               finding.value("symptoms", std::set<std::string>())});
   }
   result.shrunk = json.value("shrunk", "");
   result.script = json.value("script", "");
@@ -100,6 +105,9 @@ void from_json(const nlohmann::ordered_json& json, Result& result) {
     result.map = {json["map"].at("output"), json["map"].at("shape"), json["map"].at("cells")};
   result.reason = json.value("reason", "");
   result.sampled = json.value("sampled", false);
+  result.on_host = json.value("on_host", false);
+  result.without_matrix_unit = json.value("without_matrix_unit", false);
+  result.intermittent = json.value("intermittent", false);
   result.conservative = json.value("conservative_bound", false);
   result.kernels = json.value("kernels", result.kernels);
   if (json.contains("timing")) result.timing = nlohmann::json(json["timing"]);
@@ -108,6 +116,8 @@ void from_json(const nlohmann::ordered_json& json, Result& result) {
   result.aggregate_share = json.value("aggregate_share", 0.0);
   result.seconds = json.value("seconds", 0.0);
 }
+
+std::string valid_utf8(const std::string& text) { return nlohmann::json::parse(json_line(text)); }
 
 std::string json_line(const nlohmann::ordered_json& json) {
   return json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";

@@ -57,7 +57,7 @@ struct Result {
   bool sampled = false;
   bool on_host = false;              // the target is emulated, but no kernel was launched on it
   bool without_matrix_unit = false;  // of a product
-  bool unwitnessed = false;          // excused by a waiver that has no witness
+  bool intermittent = false;         // a failure that did not come again
   bool conservative = false;
   int64_t judged = 0;
   double bound_share = 0;
@@ -82,6 +82,9 @@ void from_json(const nlohmann::ordered_json& json, Result& result);
 
 /// One line. Bytes that are not UTF-8, which a plug-in's message may hold, are replaced.
 std::string json_line(const nlohmann::ordered_json& json);
+
+/// With the same replacement.
+std::string valid_utf8(const std::string& text);
 
 /// The exit statuses of every command.
 enum ExitStatus : uint8_t { kConforms = 0, kDoesNotConform = 1, kBadInput = 2, kNothingTested = 3 };

@@ -54,7 +54,10 @@ void Counts::add(const Result& result) {
   ++counts_.at(static_cast<size_t>(result.status));
   sampled_ += result.sampled ? 1 : 0;
   on_host_ += result.on_host && result.status == Status::pass ? 1 : 0;
-  unwitnessed_ += result.unwitnessed && result.status == Status::xfail ? 1 : 0;
+  // A worker that died has not said where its work was done.
+  const bool is_known = result.status != Status::unsupported && result.status != Status::crash &&
+                        result.status != Status::timeout;
+  if (is_known) (result.on_host ? any_on_host_ : any_off_host_) = true;
 }
 
 size_t Counts::all() const { return std::accumulate(counts_.begin(), counts_.end(), size_t{0}); }
@@ -77,17 +80,22 @@ std::string Counts::text() const {
     show(of(status), status == Status::addresses_only ? "addresses only"
                      : status == Status::not_modelled ? "not modelled"
                                                       : name_of(status));
-    if (status == Status::xfail && unwitnessed_ > 0)
-      parts.back() += fmt::format(" ({} waived with no witness)", unwitnessed_);
   }
   return (parts.empty() ? "none run" : join(parts, ", ")) +
          (sampled_ > 0 ? fmt::format(" ({} sampled)", sampled_) : "");
 }
 
+void add_list(std::vector<std::string>& phrases, const std::string& what,
+              std::vector<std::string> items, size_t most) {
+  if (items.empty()) return;
+  const size_t more = items.size() > most + 1 ? items.size() - most : 0;
+  items.resize(items.size() - more);
+  phrases.push_back(fmt::format("{}: {}{}", what, join(items, ", "),
+                                more > 0 ? fmt::format(" and {} more", more) : ""));
+}
+
 Conclusion conclude(const Counts& counts, const Circumstances& circumstances) {
-  const auto& [stale, missing, untested, remarks, empty_will_do] = circumstances;
-  const bool tested =
-      counts.of(Status::pass) > 0 || (empty_will_do && counts.of(Status::empty) > 0);
+  const auto& [stale, is_finished, missing, untested, remarks, empty_will_do] = circumstances;
   std::vector<std::string> parts = missing;
   parts.push_back(counts.text() + (stale > 0 ? fmt::format(", {} stale expectations", stale) : ""));
   parts.insert(parts.end(), remarks.begin(), remarks.end());
@@ -95,10 +103,11 @@ Conclusion conclude(const Counts& counts, const Circumstances& circumstances) {
     return Conclusion{status, heading + ": " + join(parts, "; ")};
   };
   if (counts.problems() > 0 || stale > 0) return headed(kDoesNotConform, "FAIL");
+  if (!is_finished) return headed(kNothingTested, "INCOMPLETE");
   if (!untested.empty())
     return headed(kNothingTested, "NOTHING WAS TESTED on " + join(untested, ", "));
-  if (!missing.empty()) return headed(kNothingTested, "INCOMPLETE");
-  return tested ? headed(kConforms, "PASS") : headed(kNothingTested, "NOTHING WAS TESTED");
+  if (!counts.is_tested(empty_will_do)) return headed(kNothingTested, "NOTHING WAS TESTED");
+  return missing.empty() ? headed(kConforms, "PASS") : headed(kNothingTested, "INCOMPLETE");
 }
 
 ExitStatus worst_of(ExitStatus a, ExitStatus b) {

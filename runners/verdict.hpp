@@ -22,22 +22,28 @@ class Counts {
   [[nodiscard]] size_t of(Status status) const { return counts_.at(static_cast<size_t>(status)); }
   /// Failures, and passes that make an expectation stale.
   [[nodiscard]] size_t problems() const;
+  [[nodiscard]] bool is_tested(bool empty_will_do = false) const {
+    return of(Status::pass) > 0 || (empty_will_do && of(Status::empty) > 0);
+  }
   [[nodiscard]] size_t ran() const;
   [[nodiscard]] size_t sampled() const { return sampled_; }
-  [[nodiscard]] size_t on_host() const { return on_host_; }
+  /// Whether the host did the work of an emulated target in every case.
+  [[nodiscard]] bool is_all_on_host() const { return any_on_host_ && !any_off_host_; }
   /// Such as `40 pass, 2 weak`.
   [[nodiscard]] std::string text() const;
 
  private:
   std::array<size_t, kStatusNames.size()> counts_{};
   size_t sampled_ = 0;
-  size_t on_host_ = 0;      // among the passes
-  size_t unwitnessed_ = 0;  // among the known failures
+  size_t on_host_ = 0;  // among the passes
+  bool any_on_host_ = false;
+  bool any_off_host_ = false;
 };
 
 /// What a command knows besides its cases' statuses.
 struct Circumstances {
-  size_t stale = 0;                        // expectations that no longer hold
+  size_t stale = 0;  // expectations that no longer hold
+  bool is_finished = true;
   std::vector<std::string> missing = {};   // work that was asked for and not done
   std::vector<std::string> untested = {};  // targets on which nothing passed
   std::vector<std::string> remarks = {};   // what a reader must know, though it changes no status
@@ -49,6 +55,10 @@ struct Conclusion {
   /// PASS, FAIL, INCOMPLETE or NOTHING WAS TESTED; then the counts, and the circumstances.
   std::string text;
 };
+
+/// Such as `what: a, b, c and 5 more`. Adds nothing if there are no items.
+void add_list(std::vector<std::string>& phrases, const std::string& what,
+              std::vector<std::string> items, size_t most = 3);
 
 Conclusion conclude(const Counts& counts, const Circumstances& circumstances = {});
 /// A failure comes before an open question, and that before a pass.

@@ -32,6 +32,12 @@ target_link_libraries(sound_plugin PUBLIC kcts::headers)
 add_library(troubled_plugin MODULE plugins/troubled.c)
 target_link_libraries(troubled_plugin PRIVATE sound_plugin)
 
+# One plug-in, with the header of the first release and with today's.
+add_library(widen_as_built MODULE released/widen.c)
+target_include_directories(widen_as_built SYSTEM PRIVATE released/include ${KCTS_DLPACK_INCLUDE})
+add_library(widen_rebuilt MODULE released/widen.c)
+target_link_libraries(widen_rebuilt PRIVATE kcts::headers)
+
 if(KCTS_HIP AND KCTS_HIP_INCLUDE)
   add_library(fake_hip_runtime MODULE hip/fake_runtime.cpp)
   target_include_directories(fake_hip_runtime SYSTEM PRIVATE ${KCTS_HIP_INCLUDE})

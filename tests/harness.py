@@ -18,6 +18,8 @@ CMAKE_CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").re
 
 # Tests name the smallest case, which a busy machine may not reach in the usual minute.
 os.environ["KCTS_SHRINK_TIME"] = "10m"
+# They edit implementations within the second, which a cached compilation would hide.
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
 
 TYPES = {
     "f32": ("F32", np.float32),
@@ -51,6 +53,31 @@ def kcts(*arguments, status=0, **options):
     )
     assert done.returncode == status, done.stdout
     return done.stdout
+
+
+# A right cast, unless `before` declines or `after` spoils it.
+CAST_SOURCE = """
+import numpy as np
+import kcts
+
+@kcts.implements("cast")
+def cast(call):
+    x, y, to = call.numpy("x"), call.numpy("y"), call.attrs["to"]
+    {before}
+    y[...] = kcts.reference("cast", x=x, **call.attrs)["y"]
+    {after}
+"""
+
+
+def python_cast(path, before="", after="", more=""):
+    """Writes an implementation of cast, and gives the options that test it."""
+    Path(path).write_text(CAST_SOURCE.format(before=before, after=after) + more)
+    return ["--target", "cpu", "--impl", path]
+
+
+def expectations(folder, *entries):
+    (folder / "known.toml").write_text("version = 1\n" + "\n".join(entries))
+    return ["--expect", folder / "known.toml"]
 
 
 def save(path, arrays):

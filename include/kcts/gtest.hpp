@@ -61,6 +61,7 @@ inline void register_tests(int argc, char** argv, const GTestOptions& options = 
                                           "--shard",    "0/1"};  // GoogleTest has sharded already
       command.insert(command.end(), options.arguments.begin(), options.arguments.end());
       std::replace(target.begin(), target.end(), ':', '_');
+      command.insert(command.end(), {"--part", (op + ".").append(target)});  // of the run in --out
       testing::RegisterTest(("kcts_" + op).c_str(), target.c_str(), nullptr, nullptr, __FILE__,
                             __LINE__, [command] { return new CommandTest(command); });
     }

@@ -51,22 +51,27 @@ bool audit(const Fault& fault, const std::vector<Job>& jobs, const Options& opti
   const WorkerSetup correct = worker_setup(options);
   WorkerSetup faulty = correct;
   faulty.implementation = "faulty:" + fault.name;
+  size_t started = 0;
   size_t cases = 0;
   std::optional<Result> failure;
-  run_jobs(faulty, jobs, {options.jobs}, [&](const Job&, const Result& result) {
+  const auto next = [&] {
+    return started < jobs.size() ? std::optional(jobs[started++]) : std::nullopt;
+  };
+  run_jobs(faulty, {{false, next}}, {options.jobs}, [&](const Job&, const Result& result) {
     ++cases;
     if (is_failure(result.status)) failure = result;
     return !failure;
   });
-  const Job& job = jobs[cases - 1];
-  Triage triage(faulty, {}, Triage::Time::max(), std::chrono::seconds(options.shrink_time));
-  const auto diagnosis = failure ? triage.examine(job, *failure) : std::nullopt;
-  if (!failure || !diagnosis) {
+  if (!failure) {
     fmt::print("MISSED  {}  after {} cases\n", fault.name, cases);
     return false;
   }
+  const Job& job = jobs[cases - 1];
+  const Expectations none;
+  const Diagnosis diagnosis =
+      Shrinker(faulty, none, std::chrono::seconds(options.shrink_time)).diagnose(job, *failure);
   // A case that the correct kernels fail too says nothing about the fault.
-  const Job smallest{job.target, diagnosis->smallest};
+  const Job smallest{job.target, diagnosis.smallest};
   const bool genuine = !is_failure(Worker(correct, job.target).run(smallest.c).status);
   fmt::print("{}  {}  by {} on {} after {} cases; shrunk to {} elements\n  {}\n",
              genuine ? "caught" : "FALSE ALARM", fault.name,

@@ -14,7 +14,7 @@ constexpr int kFormatVersion = 1;
 std::vector<Case> cases_to_time(const Options& options) {
   std::vector<Case> cases;
   for (const std::string& subject : options.subjects) {
-    for (const Case& c : cases_named_by(subject)) cases.push_back(c);
+    for (const PastedCase& pasted : cases_named_by(subject)) cases.push_back(pasted.c);
   }
   if (!options.subjects.empty() && options.ops.empty()) return cases;
   for (const std::string& op : matching_ops(options.ops)) {

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "runners/commands/commands.hpp"
+#include "runners/commands/setup.hpp"
 #include "runners/supervisor/console.hpp"
 #include "runners/supervisor/results_file.hpp"
 #include "runners/supervisor/shard.hpp"
@@ -10,23 +10,29 @@ namespace {
 
 void require_whole(const Run& run) {
   require(run.header.planned.has_value(),
-          "{} is from a release that did not record its plan, so nothing shows that it is whole",
+          "{} does not say how many cases it should have, so nothing shows that it is whole",
           run.path);
   const Shard shard(run.header.shard);
-  std::set<int64_t> indices;
   for (const Record& record : run.records) {
-    require(indices.insert(record.index).second, "{} has {} twice", run.path, record.case_text);
     require(shard.holds(record.case_text), "{} has {}, which is not in shard {}", run.path,
             record.case_text, shard.text());
   }
-  require(std::ssize(indices) == run.header.planned,
-          "{} has {} of its {} cases; finish it with --resume", run.path, indices.size(),
+  require(std::ssize(run.records) == run.header.planned,
+          "{} has {} of its {} cases; finish it with --resume", run.path, run.records.size(),
           run.header.planned.value_or(0));
 }
 
 }  // namespace
 
 int merge_command(const Options& options) {
+  namespace fs = std::filesystem;
+  for (const std::string& path : options.subjects) {
+    std::error_code ignored;
+    require(!fs::equivalent(path, options.out, ignored) &&
+                !fs::equivalent(path, fs::path(options.out) / "results.jsonl", ignored),
+            "--out is the folder of shard {}", path);
+  }
+  ResultsFolder results(options.out, {.build = kBuild, .implementation = "unknown", .tier = ""});
   std::map<int64_t, Run> shards;
   Run first;
   for (const std::string& path : options.subjects) {
@@ -42,10 +48,6 @@ int merge_command(const Options& options) {
     if (shards.contains(shard.index))
       refuse("shard {} is given twice: as {} and as {}", shard.text(), shards[shard.index].path,
              run.path);
-    std::error_code ignored;
-    require(!std::filesystem::equivalent(
-                run.path, std::filesystem::path(options.out) / "results.jsonl", ignored),
-            "--out is the folder of shard {}", shard.text());
     shards[shard.index] = std::move(run);
   }
   const int64_t count = Shard(first.header.shard).count;
@@ -62,17 +64,14 @@ int merge_command(const Options& options) {
   RunHeader header = first.header;
   header.shard = "0/1";
   header.planned = std::ssize(records);
-  Summary summary(header);
-  ResultsFolder results(options.out, header, false);
-  for (const auto& [index, record] : records) {
-    results.append(*record);
-    summary.add(*record, Case::parse(record->case_text));
-  }
-  results.finish(summary);
+  results.set_aside();
+  results.begin(header);
+  for (const auto& [index, record] : records) results.append(*record);
+  const Summary summary = results.finish(header);
   Console console(summary, {});
   console.print_problems();
   console.conclude(summary.total.seconds);
-  return summary.status();
+  return summary.conclusion().status;
 }
 
 }  // namespace kcts

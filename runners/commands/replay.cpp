@@ -1,79 +1,135 @@
-#include <filesystem>
-#include <fstream>
+#include <algorithm>
 
+#include "runners/commands/dump_folder.hpp"
 #include "runners/commands/setup.hpp"
+#include "runners/reports/paths.hpp"
 #include "runners/supervisor/console.hpp"
 #include "runners/supervisor/line_file.hpp"
-#include "runners/worker/devices.hpp"
 
 namespace kcts {
 namespace {
 
-std::vector<Job> jobs_to_replay(const Options& options) {
-  const Architectures architectures = load_architectures(options.arch_files);
-  const std::string& subject = options.subject;
-  std::vector<Case> cases;
-  std::vector<Job> jobs;
-  if (!holds_results(subject)) {
-    cases = cases_named_by(subject);
-  } else {
-    const Run run = read_run(subject);
-    // A file never chooses what code is loaded.
-    if (run.header.implementation != options.implementation) {
-      fmt::print("note: these results are for --impl {}\n",
-                 shell_quote(excerpt(run.header.implementation)));
+/// What is to be replayed, and what was asked for but cannot be.
+class Replays {
+ public:
+  explicit Replays(const Options& options)
+      : options_(options), architectures_(load_architectures(options.arch_files)) {
+    if (holds_results(options.subject)) {
+      add_failures(read_run(options.subject));
+    } else {
+      for (const PastedCase& pasted : cases_named_by(options.subject)) add_line(pasted);
     }
-    std::set<std::pair<std::string, std::string>> seen;
+    if (anywhere_.empty()) return;
+    for (const Target& target : targets_of(options, architectures_)) {
+      for (const Case& c : anywhere_) jobs.push_back({target, c});
+    }
+  }
+
+  std::vector<Job> jobs;
+  std::vector<std::string> unknown;  // cases from a build with other ops
+
+ private:
+  /// A file never chooses what is loaded. Nor may a failure seem mended by testing something else.
+  void require_subject(const std::string& implementation, bool has_profile) const {
+    require(options_.names_implementation || implementation == "builtin",
+            "this is for the implementation {0}; give --impl with {0} or its path, or --impl "
+            "builtin to try the suite's own kernels",
+            shell_quote(excerpt(implementation)));
+    require(!has_profile || !options_.arch_files.empty() || !options_.targets.empty(),
+            "this is for an architecture from a profile; give --profile with it, or --target to "
+            "try another");
+  }
+
+  void add(const Case& c, const std::string& target) {
+    const bool is_placed = options_.targets.empty() && !target.empty();
+    if (!seen_.emplace(is_placed ? target : "", c.text()).second) return;
+    if (is_placed) {
+      jobs.push_back({Target::parse(target, architectures_), c});
+    } else {
+      anywhere_.push_back(c);
+    }
+  }
+
+  void add_line(const PastedCase& pasted) {
+    const auto& given = pasted.options;
+    const auto implementation = given.find("--impl");
+    require_subject(implementation == given.end() ? "builtin" : implementation->second,
+                    given.contains("--arch-file") || given.contains("--profile"));
+    if (!given.contains("--target")) add(pasted.c, "");
+    for (auto [target, end] = given.equal_range("--target"); target != end; ++target)
+      add(pasted.c, target->second);
+  }
+
+  void add_failures(const Run& run) {
+    require_subject(run.header.implementation,
+                    run.header.replay_options.find(" --arch-file ") != std::string::npos);
     for (const Record& record : run.records) {
       if (!is_failure(record.result.status)) continue;
-      if (!seen.emplace(options.targets.empty() ? record.target : "", record.smallest()).second)
-        continue;
-      const Case c = Case::parse(record.smallest());
-      if (options.targets.empty()) jobs.push_back({Target::parse(record.target, architectures), c});
-      if (!options.targets.empty()) cases.push_back(c);
+      if (record.known_case()) {
+        add(Case::parse(record.smallest()), record.target);
+      } else {
+        unknown.push_back(record.case_text);
+      }
     }
   }
-  if (cases.empty()) return jobs;
-  for (const Target& target : targets_of(options, architectures)) {
-    for (const Case& c : cases) jobs.push_back({target, c});
+
+  const Options& options_;
+  Architectures architectures_;
+  std::vector<Case> anywhere_;  // on the targets of the command line
+  std::set<std::pair<std::string, std::string>> seen_;
+};
+
+/// As that of a run with no tier, whose cases are all the user's own.
+Summary empty_summary(const Options& options, const std::vector<Job>& jobs) {
+  const Architectures architectures = load_architectures(options.arch_files);
+  RunHeader header{
+      .build = kBuild, .implementation = implementation_name(options.implementation), .tier = ""};
+  for (const Job& job : jobs) {
+    if (std::ranges::count(header.targets, job.target.text(), &RunTarget::target) != 0) continue;
+    RunTarget& target = header.targets.emplace_back(
+        RunTarget{job.target.text(), "", "", job.target.arch, job.target.is_emulated()});
+    if (!options.arch_files.empty()) target.departures = architectures.departures(job.target.arch);
   }
-  return jobs;
+  return Summary(header);
 }
 
 }  // namespace
 
 int replay_command(const Options& options) {
-  const std::vector<Job> jobs = jobs_to_replay(options);
-  if (jobs.empty()) throw RunError(fmt::format("{} has no case to replay", options.subject));
+  const Replays replays(options);
+  const std::vector<Job>& jobs = replays.jobs;
+  if (jobs.empty() && replays.unknown.empty())
+    throw RunError(fmt::format("{} has no case to replay", options.subject));
   const Expectations expectations = expectations_of(options, "");
+  Expectations::Census census(expectations);
+  const WorkerSetup setup = worker_setup(options);
+  std::optional<DumpFolder> dump;
+  if (!options.dump.empty() && !jobs.empty()) dump.emplace(options.dump, jobs.size());
   std::map<std::string, Worker> workers;
-  bool failed = false;
-  bool tested = false;
+  Summary summary = empty_summary(options, jobs);
   for (size_t i = 0; i < jobs.size(); ++i) {
     const Job& job = jobs[i];
-    std::string dump = options.dump;
-    if (!dump.empty()) {
-      if (jobs.size() > 1) dump = std::filesystem::path(dump) / std::to_string(i);
-      make_folder(dump);
-      // It would pass for this run's, if this one ends with no outputs.
-      std::filesystem::remove(std::filesystem::path(dump) / "actual.safetensors");
-    }
-    Worker& worker =
-        workers.try_emplace(job.target.text(), worker_setup(options), job.target).first->second;
+    const std::filesystem::path folder = dump ? dump->draft_of(i) : "";
+    Worker& worker = workers.try_emplace(job.target.text(), setup, job.target).first->second;
     Result result =
-        worker.run(job.c, {.threads = available_cores(), .explain = true, .dump = dump});
+        worker.run(job.c, {.threads = available_cores(), .explain = true, .dump = folder});
     expectations.apply(job, result);
+    census.see(job);
+    summary.add({job.c.text(), job.target.text(), 0, result, true}, nullptr);
     fmt::print("{}", describe(job, result, job.c.text()));
     if (is_failure(result.status))
       fmt::print("  the case spans {} elements\n", Problem(job.c).elements());
-    if (!dump.empty() && !result.script.empty())
-      std::ofstream(std::filesystem::path(dump) / "reproduce.py") << result.script;
-    if (!dump.empty()) fmt::print("  tensors are in {}\n", dump);
+    if (dump && !result.script.empty()) replace_file(folder / "reproduce.py", result.script);
+    if (dump) fmt::print("  tensors are in {}\n", dump->place_of(i).string());
     std::fflush(stdout);
-    failed |= is_failure(result.status) || result.status == Status::xpass;
-    tested |= result.status == Status::pass;
   }
-  return failed ? kDoesNotConform : tested ? kConforms : kNothingTested;
+  if (dump) dump->commit();
+  summary.header.unwitnessed = census.unwitnessed();
+  Circumstances circumstances = summary.circumstances();
+  add_list(circumstances.missing, "cases that this build does not know", replays.unknown);
+  const Conclusion conclusion = conclude(summary.total.counts, circumstances);
+  fmt::print("{}\n", conclusion.text);
+  return conclusion.status;
 }
 
 }  // namespace kcts

@@ -13,20 +13,22 @@ int report_command(const Options& options) {
   std::vector<Summary> runs;
   fs::path out = options.out;
   for (const std::string& path : options.subjects) {
-    const Run run = read_run(path);
-    if (out.empty()) out = fs::path(run.path).replace_filename("report.html");
-    runs.emplace_back(run);
+    runs.push_back(Summary::of_file(path));
+    if (out.empty())
+      out =
+          (fs::is_directory(path) ? fs::path(path) : fs::path(path).parent_path()) / "report.html";
   }
   require(formats.contains(out.extension()), "--out must end in .html, .md or .xml, but is {}",
           out.string());
   replace_file(out, formats.at(out.extension())(runs));
-  std::set<ExitStatus> statuses;
+  ExitStatus status = kConforms;
   for (const Summary& run : runs) {
-    fmt::print("{}\n", run.verdict());
-    statuses.insert(run.status());
+    const Conclusion conclusion = run.conclusion();
+    fmt::print("{}\n", conclusion.text);
+    status = worst_of(status, conclusion.status);
   }
   fmt::print("The report is in {}\n", out.string());
-  return statuses.contains(kDoesNotConform) ? kDoesNotConform : *statuses.rbegin();
+  return status;
 }
 
 }  // namespace kcts

@@ -2,10 +2,13 @@
 
 #include <csignal>
 #include <mutex>
+#include <utility>
 
 #include "runners/commands/run_plan.hpp"
 #include "runners/commands/setup.hpp"
+#include "runners/reports/paths.hpp"
 #include "runners/supervisor/console.hpp"
+#include "runners/supervisor/parts.hpp"
 #include "runners/supervisor/results_file.hpp"
 
 namespace kcts {
@@ -27,62 +30,150 @@ void exit_when_interrupted() {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error like a full disk
 }
 
+class Runner {
+ public:
+  Runner(const Options& options, ResultsFolder* results, Clock::time_point start)
+      : options_(options),
+        results_(results),
+        deadline_(after(start, 1)),
+        setup_(worker_setup(options)),
+        expectations_(expectations_of(options, options.tier)),
+        plan_(options, setup_, expectations_, after(start, 0.25)),
+        summary_(plan_.header),
+        console_(summary_, plan_.counts),
+        shrinker_(setup_, expectations_, std::chrono::seconds(options.shrink_time), deadline_) {}
+
+  const Summary& run() {
+    const std::vector<Record> unshrunk = begin();
+    for (const Record& failure : unshrunk) {
+      shrink({Target::parse(failure.target, load_architectures(options_.arch_files)),
+              Case::parse(failure.case_text), failure.index, failure.asked},
+             failure.result);
+    }
+    run_jobs(setup_, plan_.lanes(deadline_, done_),
+             {options_.jobs, [&](const Job& job, Result& result) { return keep(job, result); },
+              std::move(plan_.workers)},
+             [&](const Job& job, const Result& failure) { return shrink(job, failure), true; });
+    if (plan_.is_exhausted() && !summary_.header.planned)
+      summary_.header.planned = static_cast<int64_t>(summary_.total.counts.all());
+    if (results_ != nullptr) results_->finish(summary_.header);
+    if (!summary_.shortfall().empty() && Clock::now() >= deadline_)
+      console_.print(fmt::format("\nThe budget of {} s ran out.\n", options_.budget));
+    console_.conclude();
+    return summary_;
+  }
+
+ private:
+  [[nodiscard]] Clock::time_point after(Clock::time_point start, double share_of_budget) const {
+    if (options_.budget <= 0) return Clock::time_point::max();
+    return start + std::chrono::duration_cast<Clock::duration>(
+                       std::chrono::duration<double>(share_of_budget * options_.budget));
+  }
+
+  static Record record_of(const Job& job, const Result& result) {
+    return {job.c.text(), job.target.text(), job.index, result, job.asked};
+  }
+
+  /// Takes in what is being resumed, and gives the failures that were still to be shrunk.
+  std::vector<Record> begin() {
+    std::vector<Record> first_failures;
+    if (results_ != nullptr) {
+      results_->begin(plan_.header, [&](const Record& record) {
+        summary_.add(record);
+        require(record.index >= 0 && record.index < plan_.indices(),
+                "cannot resume: {} is not in this run", record.case_text);
+        done_.resize(plan_.indices());
+        done_[record.index] = true;
+        if (is_failure(record.result.status) && triage_.admit(record))
+          first_failures.push_back(record);
+      });
+    }
+    console_.print(plan_.greeting);
+    if (!done_.empty())
+      console_.print(fmt::format("Resuming after {} cases.\n", summary_.total.counts.all()));
+    console_.print_problems();
+    std::ranges::sort(first_failures, {}, &Record::index);
+    std::vector<Record> unshrunk;
+    for (const Record& failure : first_failures) {
+      if (failure.result.shrunk.empty()) {
+        unshrunk.push_back(failure);
+      } else {
+        triage_.learn(failure);
+      }
+    }
+    return unshrunk;
+  }
+
+  /// Saves a result the moment that there is one. True for a failure that may be worth shrinking.
+  bool keep(const Job& job, Result& result) {
+    expectations_.apply(job, result);
+    remove_home(result);
+    Record record = record_of(job, result);
+    const std::scoped_lock lock(recording_);
+    const bool fails = is_failure(result.status);
+    const bool is_first = fails && !triage_.has_seen_like(record);
+    const bool is_wanted = fails && triage_.admit(record);
+    if (fails) triage_.annotate(record);
+    if (results_ != nullptr) results_->append(record);
+    summary_.add(record, &job.c);
+    if (is_first) console_.print("\n" + describe(job, result, job.c.text()));
+    console_.show(job, result);
+    if (fails && options_.fail_fast) plan_.stop();
+    return is_wanted;
+  }
+
+  void shrink(const Job& job, const Result& failure) {
+    Record record = record_of(job, failure);
+    std::unique_lock lock(recording_);
+    if (!triage_.wants(record) || (options_.fail_fast && std::exchange(has_shrunk_, true))) return;
+    lock.unlock();
+    const Diagnosis diagnosis = shrinker_.diagnose(job, failure);
+    record.result.shrunk = diagnosis.smallest.text();
+    record.result.script = diagnosis.result.script;
+    record.result.intermittent = diagnosis.result.intermittent;
+    lock.lock();
+    if (triage_.learn(record))
+      console_.print("\n" + describe(diagnosis, job.target, setup_) + "\n");
+    if (results_ != nullptr) results_->amend(record, triage_);
+  }
+
+  const Options& options_;
+  ResultsFolder* results_;
+  Clock::time_point deadline_;
+  WorkerSetup setup_;
+  Expectations expectations_;
+  RunPlan plan_;
+  std::mutex recording_;  // guards the results, the summary, the console and the triage
+  Summary summary_;
+  Console console_;
+  Triage triage_;
+  Shrinker shrinker_;
+  std::vector<bool> done_;  // by index, in the run that is resumed
+  bool has_shrunk_ = false;
+};
+
 }  // namespace
 
 int run_command(const Options& options) {
+  const Clock::time_point start = Clock::now();
   require(!options.resume || !options.out.empty(),
           "--resume needs --out, the folder of the run to go on with");
   exit_when_interrupted();
-  const auto deadline = options.budget > 0 ? Clock::now() + std::chrono::seconds(options.budget)
-                                           : Clock::time_point::max();
-  const WorkerSetup setup = worker_setup(options);
-  const Expectations expectations = expectations_of(options, options.tier);
-  RunPlan plan = plan_run(options, expectations);
-  Summary summary(plan.header);
+  // This comes first, so that an earlier verdict never outlives a run that cannot start.
+  const bool is_part = !options.out.empty() && !options.part.empty();
+  const RunHeader subject = subject_of(options);
   std::optional<ResultsFolder> results;
   if (!options.out.empty()) {
-    std::set<int64_t> done;
-    for (const Record& record :
-         results.emplace(options.out, plan.header, options.resume).take_earlier()) {
-      summary.add(record, Case::parse(record.case_text));
-      done.insert(record.index);
-    }
-    std::erase_if(plan.jobs, [&](const Job& job) { return done.contains(job.index); });
-    if (!done.empty()) plan.greeting += fmt::format("Resuming after {} cases.\n", done.size());
+    std::optional<FolderLock> whole;
+    if (is_part) whole.emplace(options.out, true);
+    results.emplace(is_part ? begin_part(options.out, options.part, subject) : options.out,
+                    subject);
+    if (!options.resume) results->set_aside();
   }
-
-  Console console(summary, plan.jobs);
-  console.print(plan.greeting);
-  console.print_problems();
-  std::mutex recording;
-  const auto record = [&](const Job& job, const Result& result) {
-    const std::scoped_lock lock(recording);
-    const Record done{job.c.text(), job.target.text(), job.index, result};
-    if (results) results->append(done);
-    summary.add(done, job.c);
-    console.show(job, result);
-  };
-  // A result is kept the moment that it is final. A failure is final once it has been shrunk, which
-  // happens in the order of the plan so that it is the same in every run.
-  const auto keep_if_final = [&](const Job& job, Result& result) {
-    expectations.apply(job, result);
-    if (!is_failure(result.status)) record(job, result);
-  };
-  Triage triage(setup, expectations, deadline, std::chrono::seconds(options.shrink_time));
-  run_jobs(setup, plan.jobs, {options.jobs, [&] { return Clock::now() < deadline; }, keep_if_final},
-           [&](const Job& job, Result& result) {
-             if (!is_failure(result.status)) return true;
-             if (const auto diagnosis = triage.examine(job, result))
-               console.print("\n" + describe(*diagnosis, job.target, setup) + "\n");
-             record(job, result);
-             return !options.fail_fast;
-           });
-  if (results) results->finish(summary);
-  if (!summary.shortfall().empty() && Clock::now() >= deadline) {
-    console.print(fmt::format("\nThe budget of {} s ran out.\n", options.budget));
-  }
-  console.conclude();
-  return summary.status();
+  Runner runner(options, results ? &*results : nullptr, start);
+  const Summary& summary = runner.run();
+  if (is_part) join_parts(options.out, summary.header);
+  return summary.conclusion().status;
 }
 
 }  // namespace kcts

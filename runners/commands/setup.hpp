@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cases/pasted.hpp"
 #include "runners/commands/commands.hpp"
 #include "runners/supervisor/expectations.hpp"
 #include "runners/worker/devices.hpp"
@@ -19,13 +20,13 @@ inline bool is_file(const std::string& subject) {
   return std::filesystem::exists(subject, ignored);
 }
 
-/// A case's text, or the path of a file of cases.
-inline std::vector<Case> cases_named_by(const std::string& subject) {
-  if (is_file(subject)) return parse_case_lines(read_text_file(subject), subject);
+/// A case's text or a replay line, or the path of a file of them.
+inline std::vector<PastedCase> cases_named_by(const std::string& subject) {
+  if (is_file(subject)) return parse_pasted_lines(read_text_file(subject), subject);
   require(subject.find(':') != std::string::npos,
           "'{}' is neither a file nor a case, which reads op:v1:key=value,key=value",
           excerpt(subject));
-  return {Case::parse(subject)};
+  return {parse_pasted(subject)};
 }
 
 inline WorkerSetup worker_setup(const Options& options) {
@@ -47,7 +48,8 @@ inline std::vector<Target> targets_of(const Options& options, const Architecture
 }
 
 inline Expectations expectations_of(const Options& options, const std::string& tier) {
-  return {options.expect_files, options.implementation, tier};
+  const Architectures architectures = load_architectures(options.arch_files);
+  return {options.expect_files, {options.implementation, tier, &architectures}};
 }
 
 inline uint64_t seed_of(const Options& options) {

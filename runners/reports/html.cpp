@@ -20,33 +20,34 @@ std::string anchor(size_t run, const Summary::Key& key) {
 }
 
 std::string banner(const Summary& run) {
-  const char* tone = run.status() == kConforms         ? "pass"
-                     : run.status() == kDoesNotConform ? "fail"
-                                                       : "open";
-  std::string text =
-      markup(R"(<div class="verdict {}"><b>{}</b><br><span class="dim">{}; {}</span>)", tone,
-             run.verdict(), run.title(), run.header.build);
+  const Conclusion conclusion = run.conclusion();
+  const char* tone = conclusion.status == kConforms         ? "pass"
+                     : conclusion.status == kDoesNotConform ? "fail"
+                                                            : "open";
+  std::string text = markup(R"(<div class="verdict {}"><b>{}</b><br><span class="dim">{}</span>)",
+                            tone, conclusion.text, run.header.build);
   for (const std::string& entry : run.header.stale)
     text += markup("<br>Stale expectation: {}", entry);
   return text + "</div>\n";
 }
 
 std::string cell(size_t number, const Summary::Key& key, const Summary::Row& row) {
-  const char* tone = row.problems() > 0             ? "fail"
-                     : !row.tested                  ? "skip"
-                     : row.count(Status::xfail) > 0 ? "open"
-                                                    : "pass";
+  const char* tone = row.counts.problems() > 0          ? "fail"
+                     : !row.counts.is_tested()          ? "skip"
+                     : row.counts.of(Status::xfail) > 0 ? "open"
+                                                        : "pass";
   std::string text = markup(R"(<td class="{}">)", tone);
-  for (size_t i = 0; i < row.counts.size(); ++i) {
+  for (size_t i = 0; i < kStatusNames.size(); ++i) {
     const auto status = static_cast<Status>(i);
-    if (row.counts[i] == 0) continue;
-    const std::string count = fmt::format("{} {}", row.counts[i], name_of(status));
+    if (row.counts.of(status) == 0) continue;
+    const std::string count = fmt::format("{} {}", row.counts.of(status), name_of(status));
     text += is_failure(status) || status == Status::xpass
                 ? markup(R"(<a href="#{}"><b>{}</b></a> )", anchor(number, key), count)
             : status == Status::pass ? markup("{} ", count)
                                      : markup(R"(<span class="tag">{}</span> )", count);
   }
-  if (row.sampled > 0) text += markup(R"(<span class="tag">{} sampled</span>)", row.sampled);
+  if (row.counts.sampled() > 0)
+    text += markup(R"(<span class="tag">{} sampled</span>)", row.counts.sampled());
   text += markup(R"(<br><span class="dim">edges {})", row.edges_text());
   if (row.bound_share > 0) {
     text += markup(R"( &middot; bound <span class="bar"><span style="width:{}%"></span></span> {})",
@@ -63,8 +64,11 @@ std::string matrix(std::span<const Summary> runs) {
     for (const RunTarget& t : run.header.targets) {
       text +=
           markup(R"(<th>{} <span class="tag">{}</span><br><span class="dim">{}: {}{}</span></th>)",
-                 t.target, t.emulated ? "emulated" : "hardware", run.header.implementation,
-                 t.device, t.driver == "none" ? "" : ", " + t.driver);
+                 t.target,
+                 !t.emulated                ? "hardware"
+                 : run.is_on_host(t.target) ? "on the host"
+                                            : "emulated",
+                 run.header.implementation, t.device, t.driver == "none" ? "" : ", " + t.driver);
     }
   }
   text += "</tr>\n";
@@ -82,7 +86,7 @@ std::string matrix(std::span<const Summary> runs) {
   return text +
          R"(</table></div><p class="dim">Edges are the situations that the generator aims at. The bar is the largest
 share of an element's error bound that a passing case used; * marks a conservative bound. A sampled case ran only some of its blocks.
-A weak one would pass with zeros too, and counts for nothing.</p>)";
+A weak one would pass with a grossly wrong answer too, and counts for nothing. In an empty one, or one with addresses only, no value was judged.</p>)";
 }
 
 std::string figure(const ErrorMap& map) {
@@ -170,15 +174,20 @@ std::string html_report(std::span<const Summary> runs) {
     failed += failures(i, runs[i]);
   }
   text += matrix(runs) + (failed.empty() ? "" : "<h2>Failures</h2>\n" + failed);
-  text += lists("Known failures", runs, [](const Summary::Row& row) { return counted(row.known); });
-  text +=
-      lists("Unsupported", runs, [](const Summary::Row& row) { return counted(row.unsupported); });
+  for (const auto& [heading, status] : {std::pair{"Known failures", Status::xfail},
+                                        {"Unsupported", Status::unsupported},
+                                        {"Not modelled", Status::not_modelled},
+                                        {"Weak", Status::weak}}) {
+    text += lists(heading, runs, [which = status](const Summary::Row& row) {
+      return counted(row.reasons_for(which));
+    });
+  }
   text += lists("Edges never reached", runs, [](const Summary::Row& row) {
     std::vector<std::string> names;
     for (const Edge& edge : row.unreached) names.push_back(edge.name);
     return names;
   });
-  return text + "</body></html>\n";
+  return valid_utf8(text) + "</body></html>\n";
 }
 
 }  // namespace kcts

@@ -17,6 +17,7 @@ class Suite {
            const std::string& message, const std::string& details = "") {
     ++counts_[outcome];
     ++tests_;
+    seconds_ += seconds;
     const std::string inside = outcome.empty()
                                    ? fmt::format("<system-out>{}</system-out>", xml_text(message))
                                    : fmt::format("<{0} message=\"{1}\">{2}</{0}>", outcome,
@@ -29,20 +30,22 @@ class Suite {
   std::string text() {
     if (tests_ == 0) return {};
     return fmt::format(
-        "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
+        "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" "
+        "time=\"{:.3f}\">\n{}  "
         "</testsuite>\n",
-        name_, tests_, counts_["failure"], counts_["error"], counts_["skipped"], body_);
+        name_, tests_, counts_["failure"], counts_["error"], counts_["skipped"], seconds_, body_);
   }
 
  private:
   std::string name_;
   std::string body_;
   size_t tests_ = 0;
+  double seconds_ = 0;
   std::map<std::string, size_t> counts_;
 };
 
 std::string suite_of(const Summary& run, const RunTarget& target) {
-  Suite suite(run.header.implementation + " on " + target.label());
+  Suite suite(run.header.implementation + " on " + run.label(target.target));
   for (const auto& [key, row] : run.rows) {
     if (key.second != target.target) continue;
     std::string details;
@@ -52,10 +55,10 @@ std::string suite_of(const Summary& run, const RunTarget& target) {
                              problem.evidence(), run.replay_line(problem.first));
     }
     suite.add(key.first, row.seconds,
-              row.problems() > 0 ? "failure"
-              : row.tested       ? ""
-                                 : "skipped",
-              row.counts_text(), details);
+              row.counts.problems() > 0 ? "failure"
+              : row.counts.is_tested()  ? ""
+                                        : "skipped",
+              row.counts.text(), details);
   }
   return suite.text();
 }
@@ -87,15 +90,16 @@ std::string junit_report(std::span<const Summary> runs) {
   for (const Summary& run : runs) {
     for (const RunTarget& target : run.header.targets) text += suite_of(run, target);
     Suite whole(run.title());
-    if (!run.shortfall().empty()) whole.add("the run finished", 0, "error", run.shortfall());
-    for (const std::string& target : run.untested_targets())
-      whole.add(target + " was tested", 0, "error", "nothing was tested");
+    const Conclusion conclusion = run.conclusion();
+    // A failure has a test of its own.
+    const bool is_open = conclusion.status == kNothingTested || !run.shortfall().empty();
+    whole.add("the verdict", 0, is_open ? "error" : "", conclusion.text);
     if (!run.header.stale.empty())
       whole.add("expectations are current", 0, "failure", "stale expectations",
                 join(run.header.stale, "\n"));
     text += whole.text();
   }
-  return text + "</testsuites>\n";
+  return valid_utf8(text) + "</testsuites>\n";
 }
 
 }  // namespace kcts

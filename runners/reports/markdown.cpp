@@ -1,7 +1,4 @@
-#include <filesystem>
-
 #include "runners/reports/reports.hpp"
-#include "runners/supervisor/line_file.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -30,10 +27,10 @@ std::string code_block(std::string text) {
 }
 
 std::string section_of(const Summary& run) {
-  std::string text = fmt::format("## {}\n\n{}\n", plain(run.verdict()), plain(run.title()));
+  std::string text = fmt::format("## {}\n", plain(run.conclusion().text));
   for (const RunTarget& t : run.header.targets) {
-    text += fmt::format(
-        "\n- {}", plain(t.label() + ": " + t.device + (t.driver == "none" ? "" : ", " + t.driver)));
+    text += fmt::format("\n- {}", plain(run.label(t.target) + ": " + t.device +
+                                        (t.driver == "none" ? "" : ", " + t.driver)));
   }
   text += "\n";
   for (const std::string& entry : run.header.stale)
@@ -53,11 +50,11 @@ std::string section_of(const Summary& run) {
   text += "\n| Op | Target | Edges | Bound | Cases |\n|---|---|--:|--:|---|\n";
   std::string known;
   for (const auto& [key, row] : run.rows) {
-    text += fmt::format(
-        "| {} | {} | {} | {} | {} |\n", plain(key.first), plain(run.label(key.second)),
-        row.edges_text(), plain(row.bound_text()),
-        row.problems() > 0 ? "**" + plain(row.counts_text()) + "**" : plain(row.counts_text()));
-    for (const auto& [reason, count] : row.known) {
+    text += fmt::format("| {} | {} | {} | {} | {} |\n", plain(key.first),
+                        plain(run.label(key.second)), row.edges_text(), plain(row.bound_text()),
+                        row.counts.problems() > 0 ? "**" + plain(row.counts.text()) + "**"
+                                                  : plain(row.counts.text()));
+    for (const auto& [reason, count] : row.reasons_for(Status::xfail)) {
       known += "- " +
                plain(fmt::format("{} on {}, {} cases: {}", key.first, key.second, count, reason)) +
                "\n";
@@ -71,16 +68,7 @@ std::string section_of(const Summary& run) {
 std::string markdown_report(std::span<const Summary> runs) {
   std::vector<std::string> sections;
   for (const Summary& run : runs) sections.push_back(section_of(run));
-  return join(sections, "\n");
-}
-
-void write_gate_reports(const std::string& folder, const Summary& run) {
-  const std::filesystem::path junit = std::filesystem::path(folder) / "junit.xml";
-  const std::filesystem::path markdown = std::filesystem::path(folder) / "summary.md";
-  // If the disk is full, an earlier run's verdict must not stay.
-  for (const auto& path : {junit, markdown}) std::filesystem::remove(path);
-  replace_file(junit, junit_report({&run, 1}));
-  replace_file(markdown, markdown_report({&run, 1}));
+  return valid_utf8(join(sections, "\n"));
 }
 
 }  // namespace kcts

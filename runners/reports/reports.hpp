@@ -14,7 +14,4 @@ std::string markdown_report(std::span<const Summary> runs);
 /// `text` for HTML or XML, inside an element or a quoted attribute.
 std::string xml_text(std::string_view text);
 
-/// Writes junit.xml and summary.md.
-void write_gate_reports(const std::string& folder, const Summary& run);
-
 }  // namespace kcts

@@ -6,17 +6,8 @@
 
 namespace kcts {
 
-size_t Summary::Row::problems() const {
-  return count(Status::fail) + count(Status::crash) + count(Status::timeout) + count(Status::xpass);
-}
-
-std::string Summary::Row::counts_text() const {
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < counts.size(); ++i) {
-    if (counts[i] > 0) parts.push_back(fmt::format("{} {}", counts[i], kStatusNames[i]));
-  }
-  return (parts.empty() ? "none run" : join(parts, ", ")) +
-         (sampled > 0 ? fmt::format(" ({} sampled)", sampled) : "");
+std::map<std::string, size_t> Summary::Row::reasons_for(Status status) const {
+  return reasons.contains(status) ? reasons.at(status) : std::map<std::string, size_t>();
 }
 
 std::string Summary::Row::bound_text() const {
@@ -39,74 +30,66 @@ std::string Summary::Problem::evidence() const {
 }
 
 Summary::Summary(const Run& run) : header(run.header) {
-  for (const Record& record : run.records) add(record, Case::parse(record.case_text));
+  for (const Record& record : run.records) add(record);
 }
 
-void Summary::add(const Record& record, const Case& c) {
+Summary Summary::of_file(const std::string& path) {
+  Summary summary{RunHeader{}};
+  summary.header = read_run(path, [&](const RunHeader&, Record& r) { summary.add(r); }).header;
+  return summary;
+}
+
+void Summary::add(const Record& record) {
+  const std::optional<Case> c = record.known_case();
+  add(record, c ? &*c : nullptr);
+}
+
+void Summary::add(const Record& record, const Case* c) {
+  constexpr size_t kMostReasons = 20;  // they may name each case's sizes
   const Result& result = record.result;
-  const Key key{c.op(), record.target};
+  const Key key{record.op(), record.target};
   Row& row = rows[key];
-  if (row.done == 0) {
-    row.unreached = all_edges(c.op());
+  if (row.edges == 0 && c != nullptr) {
+    row.unreached = all_edges(c->op());
     row.edges = row.unreached.size();
   }
+  by_target[record.target].add(result);
   for (Row* tally : {&row, &total}) {
-    ++tally->done;
-    ++tally->counts.at(static_cast<size_t>(result.status));
-    tally->sampled += result.sampled ? 1 : 0;
+    tally->counts.add(result);
     tally->conservative |= result.conservative;
-    // In a wrong output, some elements land just inside the bound by chance.
-    if (result.status == Status::pass)
-      tally->bound_share = std::max(tally->bound_share, result.bound_share);
     tally->seconds += result.seconds;
+    if (result.status != Status::pass) continue;
+    // In a wrong output, some elements land just inside the bound by chance.
+    tally->bound_share = std::max(tally->bound_share, result.bound_share);
+    tally->without_matrix_unit += result.without_matrix_unit ? 1 : 0;
   }
-  if (result.status == Status::unsupported) ++row.unsupported[result.reason];
-  if (result.status == Status::xfail) ++row.known[result.reason];
   if (is_failure(result.status) || result.status == Status::xpass) {
     const Problem fresh{record, 0};
     const std::string what =
-        fresh.kind() + " " + (is_failure(result.status) ? record.smallest() : result.reason);
+        fresh.kind() + " " + (is_failure(result.status) ? result.shrunk : result.reason);
     ++problems.try_emplace({key, what}, fresh).first->second.count;
+  } else if (result.status != Status::pass) {
+    std::map<std::string, size_t>& reasons = row.reasons[result.status];
+    const bool has_room = reasons.size() < kMostReasons || reasons.contains(result.reason);
+    ++reasons[has_room ? result.reason : "other reasons"];
   }
-  if (!has_run(result.status)) return;
-  // A case with no output elements passes for anything that merely returns.
-  row.tested |= result.status != Status::pass || result.judged > 0 || result.sampled;
-  std::erase_if(row.unreached, [&](const Edge& edge) { return edge.reached_by(c); });
-}
-
-std::vector<std::string> Summary::untested_targets() const {
-  std::vector<std::string> untested;
-  for (const RunTarget& target : header.targets) {
-    const auto tests_it = [&](const auto& entry) {
-      return entry.first.second == target.target && entry.second.tested;
-    };
-    if (std::none_of(rows.begin(), rows.end(), tests_it)) untested.push_back(target.target);
-  }
-  return untested;
+  if (record.asked && !has_run(result.status))
+    asked_in_vain.push_back(
+        fmt::format("{} on {} ({})", record.case_text, record.target, excerpt(result.reason)));
+  // An edge counts where a bug at it would have shown.
+  if (c != nullptr && has_run(result.status) && result.status != Status::weak)
+    std::erase_if(row.unreached, [&](const Edge& edge) { return edge.reached_by(*c); });
 }
 
 std::string Summary::shortfall() const {
-  const int64_t missing = header.planned.value_or(0) - static_cast<int64_t>(total.done);
-  return missing > 0
-             ? fmt::format("{} of {} cases have not run", missing, header.planned.value_or(0))
-             : "";
+  if (!header.planned) return header.plan.empty() ? "" : "an unknown number of cases have not run";
+  const int64_t missing = *header.planned - static_cast<int64_t>(total.counts.all());
+  return missing > 0 ? fmt::format("{} of {} cases have not run", missing, *header.planned) : "";
 }
 
-ExitStatus Summary::status() const {
-  if (total.problems() > 0 || !header.stale.empty()) return kDoesNotConform;
-  return shortfall().empty() && untested_targets().empty() ? kConforms : kNothingTested;
-}
-
-std::string Summary::verdict() const {
-  std::string word = status() == kConforms ? "PASS" : "FAIL";
-  if (status() == kNothingTested) {
-    word = shortfall().empty() ? "NOTHING WAS TESTED on " + join(untested_targets(), ", ")
-                               : "INCOMPLETE";
-  }
-  const std::string stale =
-      header.stale.empty() ? "" : fmt::format(", {} stale expectations", header.stale.size());
-  return word + ": " + (shortfall().empty() ? "" : shortfall() + "; ") + total.counts_text() +
-         stale;
+std::string Summary::label(const std::string& target) const {
+  if (!header.target(target).emulated) return target;
+  return target + (is_on_host(target) ? " (on the host)" : " (emulated)");
 }
 
 std::string Summary::replay_line(const Record& record) const {
@@ -115,8 +98,9 @@ std::string Summary::replay_line(const Record& record) const {
 }
 
 std::string Summary::title() const {
-  return fmt::format("{}, {} tier, seed {}{}", header.implementation, header.tier, header.seed,
-                     header.shard == "0/1" ? "" : ", shard " + header.shard);
+  if (header.tier.empty()) return "implementation " + header.implementation;
+  return fmt::format("implementation {}, {} tier, seed {}{}", header.implementation, header.tier,
+                     header.seed, header.shard == "0/1" ? "" : ", shard " + header.shard);
 }
 
 }  // namespace kcts

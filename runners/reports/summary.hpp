@@ -4,6 +4,7 @@
 
 #include "cases/family.hpp"
 #include "runners/reports/run.hpp"
+#include "runners/verdict.hpp"
 
 namespace kcts {
 
@@ -11,30 +12,23 @@ namespace kcts {
 class Summary {
  public:
   struct Row {
-    size_t done = 0;
-    size_t sampled = 0;
-    std::array<size_t, kStatusNames.size()> counts{};
+    Counts counts;
     double bound_share = 0;
     double seconds = 0;
     bool conservative = false;
-    bool tested = false;
+    size_t without_matrix_unit = 0;  // among the passes
     size_t edges = 0;
     Edges unreached;
-    std::map<std::string, size_t> unsupported;  // by reason
-    std::map<std::string, size_t> known;        // expected failures, by reason
+    /// The cases that neither pass nor fail, by status and reason.
+    std::map<Status, std::map<std::string, size_t>> reasons;
 
-    [[nodiscard]] size_t count(Status status) const {
-      return counts.at(static_cast<size_t>(status));
-    }
-    /// Failures, and passes that make an expectation stale.
-    [[nodiscard]] size_t problems() const;
-    [[nodiscard]] std::string counts_text() const;
+    [[nodiscard]] std::map<std::string, size_t> reasons_for(Status status) const;
     /// The share of the bound, with a star if that is conservative.
     [[nodiscard]] std::string bound_text() const;
     [[nodiscard]] std::string edges_text() const;
   };
 
-  /// Failures with one op, target, kind and shrunk case; or the passes of one stale expectation.
+  /// Failures with one op, target, kind and shrunk case; or the cases of one stale expectation.
   struct Problem {
     Record first;
     size_t count;
@@ -47,18 +41,22 @@ class Summary {
 
   explicit Summary(RunHeader run_header) : header(std::move(run_header)) {}
   explicit Summary(const Run& run);
+  /// Of a results file, or of the one in a folder.
+  static Summary of_file(const std::string& path);
 
-  void add(const Record& record, const Case& c);
+  void add(const Record& record);
+  /// `c` is the record's case, or null if this build does not know it.
+  void add(const Record& record, const Case* c);
 
-  [[nodiscard]] ExitStatus status() const;
-  /// PASS, FAIL, INCOMPLETE or NOTHING WAS TESTED, and then the counts.
-  [[nodiscard]] std::string verdict() const;
+  [[nodiscard]] Circumstances circumstances() const;
+  [[nodiscard]] Conclusion conclusion() const { return conclude(total.counts, circumstances()); }
   /// Says how many planned cases have no result; empty if none.
   [[nodiscard]] std::string shortfall() const;
-  [[nodiscard]] std::vector<std::string> untested_targets() const;
-  [[nodiscard]] std::string label(const std::string& target) const {
-    return header.target(target).label();
+  [[nodiscard]] bool is_on_host(const std::string& target) const {
+    return by_target.contains(target) && by_target.at(target).is_all_on_host();
   }
+  /// The target, and whether it was emulated or the host did its work.
+  [[nodiscard]] std::string label(const std::string& target) const;
   [[nodiscard]] std::string replay_line(const Record& record) const;
   /// The implementation, tier, seed and shard.
   [[nodiscard]] std::string title() const;
@@ -66,7 +64,9 @@ class Summary {
   RunHeader header;
   std::map<Key, Row> rows;
   Row total;
+  std::map<std::string, Counts> by_target;
   std::map<std::pair<Key, std::string>, Problem> problems;
+  std::vector<std::string> asked_in_vain;  // the user's own cases that did not run
 };
 
 }  // namespace kcts

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runners/reports/paths.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -18,15 +19,22 @@ std::string sizes_of(const Case& c) {
   return join(sizes, ",");
 }
 
+/// A path for a shell, which expands a `~` only where it is not quoted.
+std::string argument(const std::string& path) {
+  const std::string shown = without_home(path);
+  return shown.starts_with("~/") ? "~/" + shell_quote(shown.substr(2)) : shell_quote(path);
+}
+
 }  // namespace
 
 std::string describe(const Job& job, const Result& result, const std::string& remark) {
-  std::string status(name_of(result.status));
-  std::transform(status.begin(), status.end(), status.begin(), ::toupper);
-  std::string text = fmt::format("{}  {} on {}{}{}\n", status, job.c.op(), job.target.label(),
+  const std::string where =
+      result.on_host ? job.target.text() + " (on the host)" : job.target.label();
+  std::string text = fmt::format("{}  {} on {}{}{}\n", heading_of(result.status), job.c.op(), where,
                                  remark.empty() ? "" : "      ", remark);
   if (!result.reason.empty()) text += "  " + result.reason + "\n";
   text += indented(result.findings);
+  if (result.intermittent) text += "  it did not fail when it was run again\n";
   if (result.sampled)
     text += fmt::format("  sampled: only some blocks ran, and {} elements were judged\n",
                         result.judged);
@@ -38,8 +46,8 @@ std::string describe(const Job& job, const Result& result, const std::string& re
 
 std::string replay_options(const WorkerSetup& setup) {
   std::string line;
-  if (setup.implementation != "builtin") line += " --impl " + shell_quote(setup.implementation);
-  for (const std::string& file : setup.arch_files) line += " --arch-file " + shell_quote(file);
+  if (setup.implementation != "builtin") line += " --impl " + argument(setup.implementation);
+  for (const std::string& file : setup.arch_files) line += " --arch-file " + argument(file);
   if (setup.timeout != WorkerSetup().timeout) line += fmt::format(" --timeout {}", setup.timeout);
   return line;
 }
@@ -58,10 +66,8 @@ std::string describe(const Diagnosis& diagnosis, const Target& target, const Wor
   return describe(job, diagnosis.result, remark) + "  " + replay_line(job, setup) + "\n";
 }
 
-Console::Console(const Summary& summary, std::span<const Job> jobs)
-    : summary_(summary), is_terminal_(isatty(STDOUT_FILENO) != 0) {
-  for (const Job& job : jobs) ++to_run_[{job.c.op(), job.target.text()}];
-}
+Console::Console(const Summary& summary, std::map<Summary::Key, size_t> planned)
+    : summary_(summary), planned_(std::move(planned)), is_terminal_(isatty(STDOUT_FILENO) != 0) {}
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes what is on the screen
 void Console::print(const std::string& text) {
@@ -81,7 +87,7 @@ void Console::print_problems() {
 void Console::show(const Job& job, const Result& result) {
   const Summary::Key key{job.c.op(), job.target.text()};
   const Summary::Row& row = summary_.rows.at(key);
-  const bool is_last = --to_run_.at(key) == 0;
+  const bool is_last = planned_[key] == row.counts.all();
   if (result.status == Status::xpass && stale_.insert(result.reason).second)
     print(describe(job, result, job.c.text()));
 
@@ -89,10 +95,13 @@ void Console::show(const Job& job, const Result& result) {
   const bool due = now - last_shown_ > std::chrono::milliseconds(is_terminal_ ? 100 : 30'000);
   if (!due && (is_terminal_ || !is_last)) return;
   last_shown_ = now;
-  const std::string where = fmt::format("[{}/{}] {} on {}", summary_.total.done,
-                                        summary_.header.planned.value_or(0), key.first, key.second);
-  print(is_terminal_ ? fmt::format("{}, {} failed", where, summary_.total.problems()).substr(0, 79)
-                     : fmt::format("{}: {}\n", where, row.counts_text()));
+  const std::optional<int64_t>& planned = summary_.header.planned;
+  const std::string where =
+      fmt::format("[{}/{}] {} on {}", summary_.total.counts.all(),
+                  planned ? std::to_string(*planned) : "?", key.first, key.second);
+  print(is_terminal_
+            ? fmt::format("{}, {} failed", where, summary_.total.counts.problems()).substr(0, 79)
+            : fmt::format("{}: {}\n", where, row.counts.text()));
 }
 
 void Console::print_table() {
@@ -111,11 +120,11 @@ void Console::print_table() {
   line("op", "target", "edges", "bound", "cases");
   for (const auto& [key, row] : summary_.rows) {
     line(key.first, summary_.label(key.second), row.edges_text(), row.bound_text(),
-         row.counts_text());
+         row.counts.text());
   }
   if (summary_.total.conservative)
     print("* a conservative bound: no source gives this architecture's accumulator\n");
-  if (summary_.total.sampled > 0)
+  if (summary_.total.counts.sampled() > 0)
     print("Sampled cases ran only some blocks, and claim nothing about the rest.\n");
 }
 
@@ -124,11 +133,13 @@ void Console::print_notes() {
   std::map<std::string, std::set<std::string>> unreached;
   for (const auto& [key, row] : summary_.rows) {
     for (const Edge& edge : row.unreached) unreached[key.first].insert(edge.name);
-    size_t shown = 0;
-    for (const auto& reason : row.unsupported) {
-      if (++shown <= kMostReasons)
-        print(fmt::format("unsupported: {} on {}: {}\n", key.first, summary_.label(key.second),
-                          reason.first));
+    for (const Status status : {Status::unsupported, Status::not_modelled}) {
+      size_t shown = 0;
+      for (const auto& reason : row.reasons_for(status)) {
+        if (++shown <= kMostReasons)
+          print(fmt::format("{}: {} on {}: {}\n", name_of(status), key.first,
+                            summary_.label(key.second), reason.first));
+      }
     }
   }
   if (!unreached.empty()) print("\nEdges never reached:\n");
@@ -149,9 +160,10 @@ void Console::conclude(std::optional<double> seconds) {
   print_table();
   print_notes();
   std::vector<std::string> labels;
-  for (const RunTarget& target : summary_.header.targets) labels.push_back(target.label());
+  for (const RunTarget& target : summary_.header.targets)
+    labels.push_back(summary_.label(target.target));
   print(fmt::format(
-      "\n{} in {:.1f} s on {}\n", summary_.verdict(),
+      "\n{}; in {:.1f} s on {}\n", summary_.conclusion().text,
       seconds.value_or(
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count()),
       join(labels, ", ")));

@@ -19,8 +19,8 @@ std::string describe(const Diagnosis& diagnosis, const Target& target, const Wor
 /// Shows a run as it goes: a progress line on a terminal, and plain lines in a log.
 class Console {
  public:
-  /// `jobs` are those that are still to run.
-  Console(const Summary& summary, std::span<const Job> jobs);
+  /// `planned` has the number of cases of each op and target, as far as they were counted.
+  Console(const Summary& summary, std::map<Summary::Key, size_t> planned);
 
   /// For a result that the summary has just been given.
   void show(const Job& job, const Result& result);
@@ -35,7 +35,7 @@ class Console {
   void print_notes();
 
   const Summary& summary_;
-  std::map<Summary::Key, size_t> to_run_;
+  std::map<Summary::Key, size_t> planned_;
   std::set<std::string> stale_;  // shown already
   bool is_terminal_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

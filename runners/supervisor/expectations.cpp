@@ -2,166 +2,163 @@
 
 #include <algorithm>
 
+#include "runners/verdict.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
-#include "support/toml.hpp"
 
 namespace kcts {
 namespace {
 
-/// A misspelt field or value would match nothing, and say nothing.
-void require_possible(const Settings& fields, const std::string& op_glob) {
-  std::map<std::string, std::vector<std::string>> choices;
-  std::map<std::string, bool> is_free;
-  for (const std::string& op : matching_ops({op_glob})) {
-    for (const Attribute& field : fields_of(op)) {
-      is_free[field.name] |= field.choices.empty();
-      std::vector<std::string>& known = choices[field.name];
-      std::copy_if(field.choices.begin(), field.choices.end(), std::back_inserter(known),
-                   [&](const std::string& word) {
-                     return std::count(known.begin(), known.end(), word) == 0;
-                   });
-    }
+/// A job that the waiver covers has one of these among the keys that `covering` looks up.
+std::vector<std::string> index_keys(const Waiver& waiver) {
+  if (!waiver.cases.empty() && std::ranges::none_of(waiver.cases, is_glob)) return waiver.cases;
+  // A number is shared by fewer cases than a choice.
+  const Condition* rarest = nullptr;
+  for (const Condition& condition : waiver.conditions) {
+    if (condition.globs.empty() || std::ranges::any_of(condition.globs, is_glob)) continue;
+    if (rarest == nullptr || std::isdigit(condition.globs[0][0]) != 0) rarest = &condition;
   }
-  for (const auto& [name, glob] : fields) {
-    if (!find_named(is_free, name, "field"))
-      matching_names(choices[name], {glob}, "value of " + name);
-  }
+  if (rarest == nullptr) return {is_glob(waiver.op) ? "*" : waiver.op};
+  std::vector<std::string> keys;
+  for (const std::string& value : rarest->globs) keys.push_back(rarest->field + "=" + value);
+  return keys;
+}
+
+/// Two waivers may share a finding between them, where one output shows two known bugs.
+bool is_excused(const Finding& finding, std::vector<const Waiver*> waivers) {
+  std::erase_if(waivers, [&](const Waiver* waiver) { return !waiver->is_of_kind(finding); });
+  std::set<std::string> symptoms = symptoms_of(finding);
+  if (symptoms.empty()) symptoms = {""};
+  return std::ranges::all_of(symptoms, [&](const std::string& symptom) {
+    return std::ranges::any_of(waivers,
+                               [&](const Waiver* waiver) { return waiver->names(symptom); });
+  });
+}
+
+bool shows(const Result& result, const Waiver& waiver) {
+  return std::ranges::any_of(result.findings, [&](const Finding& finding) {
+    return waiver.is_of_kind(finding) &&
+           (waiver.symptoms.empty() ||
+            std::ranges::any_of(symptoms_of(finding),
+                                [&](const std::string& symptom) { return waiver.names(symptom); }));
+  });
+}
+
+std::string why_stale(const Waiver& waiver, const Result& result) {
+  const std::string what = result.status == Status::pass ? "passes"
+                           : is_failure(result.status)
+                               ? "fails in another way"
+                               : fmt::format("is {} ({})", name_of(result.status), result.reason);
+  return fmt::format("{} is stale, as this case {}: {}", waiver.position, what, waiver.reason);
 }
 
 }  // namespace
 
-Expectations::Expectations(const std::vector<std::string>& paths, const std::string& implementation,
-                           const std::string& tier) {
-  for (const std::string& path : paths) add_file(path, implementation, tier);
-}
-
-void Expectations::add_file(const std::string& path, const std::string& implementation,
-                            const std::string& tier) {
-  const toml::table document = parse_versioned_toml(read_text_file(path), path);
-  const TomlTable root(document, {"version", "waive", "expect"});
-  for (const std::string list : {"expect", "waive"}) {
-    if (root.find(list) == nullptr) continue;
-    for (const toml::node& node : as_array(*root.find(list))) {
-      const TomlTable table(
-          node, {"op", "target", "impl", "tier", "case", "where", "kind", "witness", "reason"});
-      table.require_keys({"reason"});
-      const auto text_of = [&](const char* key, std::string value) {
-        table.read(key, value);
-        return value;
-      };
-      Entry entry{list == "expect",
-                  text_of("op", "*"),
-                  text_of("target", "*"),
-                  text_of("case", "*"),
-                  {},
-                  {},
-                  {},
-                  text_of("reason", ""),
-                  position_of(node)};
-      std::string kind;
-      table.read_choice("kind", kind, {kKindNames.begin(), kKindNames.end()});
-      if (!kind.empty()) entry.kind = parse_kind(kind);
-      std::string only_tier = tier;
-      table.read_choice("tier", only_tier, kTierNames);
-      const std::string where = text_of("where", "");
-      std::string witness = text_of("witness", "");
-      try {
-        if (!where.empty()) entry.fields = parse_settings(split(where, ','));
-        require_possible(entry.fields, entry.op);
-        if (entry.case_text.find_first_of("*?[") == std::string::npos) {
-          entry.case_text = Case::parse(entry.case_text).text();
-          if (entry.must_fail && witness.empty()) witness = entry.case_text;
-        }
-        if (!witness.empty()) require_valid(entry.witness.emplace(Case::parse(witness)));
-        require(!entry.witness || matches_glob(entry.op, entry.witness->op()),
-                "the case is not of the op '{}'", entry.op);
-      } catch (const InputError& error) {
-        refuse("{}: {}", entry.position, error.what());
-      }
-      if (matches_glob(text_of("impl", "*"), implementation) && (tier.empty() || tier == only_tier))
-        entries_.push_back(entry);
+Expectations::Expectations(const std::vector<std::string>& paths, const WaiverScope& scope) {
+  for (const std::string& path : paths) {
+    for (Waiver& waiver : read_waivers(path, scope)) {
+      for (const std::string& key : index_keys(waiver)) index_.emplace(key, waivers_.size());
+      if (waiver.witness) index_.emplace(waiver.witness->text(), waivers_.size());
+      waivers_.push_back(std::move(waiver));
     }
   }
 }
 
-bool Expectations::Entry::is_for(const Job& job) const {
-  return matches_glob(op, job.c.op()) && matches_glob(target, job.target.text());
-}
-
-bool Expectations::Entry::is_witness(const Job& job) const {
-  return witness && witness->op() == job.c.op() && witness->all() == job.c.all();
-}
-
-bool Expectations::Entry::covers(const Job& job) const {
-  const auto holds = [&](const auto& field) {
-    return job.c.all().contains(field.first) && matches_glob(field.second, job.c.word(field.first));
-  };
-  return is_for(job) &&
-         (is_witness(job) || (std::all_of(fields.begin(), fields.end(), holds) &&
-                              (case_text == "*" || matches_glob(case_text, job.c.text()))));
+std::vector<const Waiver*> Expectations::covering(const Job& job) const {
+  if (waivers_.empty()) return {};
+  const std::string text = job.c.text();
+  std::vector<std::string> keys = {text, job.c.op(), "*"};
+  for (const auto& [field, value] : job.c.all()) keys.push_back(fmt::format("{}={}", field, value));
+  std::set<const Waiver*> found;
+  for (const std::string& key : keys) {
+    for (auto [entry, end] = index_.equal_range(key); entry != end; ++entry) {
+      if (waivers_[entry->second].covers(job, text)) found.insert(&waivers_[entry->second]);
+    }
+  }
+  return {found.begin(), found.end()};
 }
 
 void Expectations::apply(const Job& job, Result& result) const {
-  std::vector<Finding> unexcused = result.findings;
-  std::string reason;
-  for (const Entry& entry : entries_) {
-    if (!entry.covers(job)) continue;
-    if (result.status == Status::pass && (entry.must_fail || entry.is_witness(job))) {
-      result.status = Status::xpass;
-      result.reason =
-          fmt::format("{} is stale, as this case passes: {}", entry.position, entry.reason);
+  const std::vector<const Waiver*> waivers = covering(job);
+  if (waivers.empty()) return;
+  if (is_failure(result.status)) {
+    std::vector<Finding> unexcused = result.findings;
+    std::erase_if(unexcused, [&](const Finding& finding) { return is_excused(finding, waivers); });
+    if (std::ranges::any_of(unexcused,
+                            [](const Finding& f) { return f.kind != Kind::not_modelled; })) {
+      result.findings = unexcused;
+      return settle(result);
     }
-    const auto excused = [&](const Finding& finding) {
-      return !entry.kind || finding.kind == entry.kind;
-    };
-    if (std::erase_if(unexcused, excused) > 0 && reason.empty()) reason = entry.reason;
+  }
+  for (const Waiver* waiver : waivers) {
+    const bool had_to_fail =
+        waiver->is_witness(job) || (waiver->must_fail && result.status == Status::pass);
+    if (!had_to_fail || shows(result, *waiver)) continue;
+    result.reason = why_stale(*waiver, result);
+    result.status = Status::xpass;
+    result.findings.clear();
+    result.map.reset();
+    return;
   }
   if (!is_failure(result.status)) return;
-  if (unexcused.empty()) {
-    result.status = Status::xfail;
-    result.reason = reason;
-    result.map.reset();
-  } else {
-    result.findings = unexcused;
-  }
+  const auto cause =
+      std::ranges::find_if(waivers, [&](const Waiver* w) { return shows(result, *w); });
+  result.status = Status::xfail;
+  result.reason = (cause == waivers.end() ? waivers.front() : *cause)->reason;
+  result.map.reset();
 }
 
 std::vector<Case> Expectations::witnesses(const Target& target) const {
   std::vector<Case> cases;
-  for (const Entry& entry : entries_) {
-    if (entry.witness && matches_glob(entry.target, target.text())) cases.push_back(*entry.witness);
+  for (const Waiver& waiver : waivers_) {
+    if (waiver.witness && matches_glob(waiver.target, target.text()))
+      cases.push_back(*waiver.witness);
   }
   return cases;
 }
 
-std::vector<std::string> Expectations::unmatched(std::span<const Job> jobs) const {
-  std::vector<std::string> lines;
-  for (const Entry& entry : entries_) {
-    if (!entry.must_fail || entry.witness) continue;
-    // A pattern that starts with an op's name is for that op.
-    const std::string case_op = entry.case_text.substr(0, entry.case_text.find(':'));
-    const bool names_op = registry<Op>().contains(case_op);
-    const auto in_scope = [&](const Job& job) {
-      return entry.is_for(job) && (!names_op || job.c.op() == case_op);
-    };
-    if (std::any_of(jobs.begin(), jobs.end(), in_scope) &&
-        std::none_of(jobs.begin(), jobs.end(), [&](const Job& job) { return entry.covers(job); })) {
-      lines.push_back(fmt::format("{} matches no case: {}", entry.position, entry.reason));
-    }
-  }
-  return lines;
-}
-
 uint64_t Expectations::digest() const {
   uint64_t digest = 0;
-  for (const Entry& e : entries_) {
-    digest = stream_key(
-        digest, fmt::format("{} {} {} {} {} {}", e.must_fail, e.op, e.target, e.case_text,
-                            e.kind ? name_of(*e.kind) : "", e.witness ? e.witness->text() : ""));
-    for (const auto& [name, glob] : e.fields) digest = stream_key(stream_key(digest, name), glob);
+  for (const Waiver& w : waivers_) {
+    digest = stream_key(digest, fmt::format("{} {} {} {} {} {} {} {}", w.must_fail, w.op, w.target,
+                                            join(w.cases, " "),
+                                            join({w.exceptions.begin(), w.exceptions.end()}, " "),
+                                            w.kind ? name_of(*w.kind) : "", join(w.symptoms, "\n"),
+                                            w.witness ? w.witness->text() : ""));
+    for (const Condition& condition : w.conditions) digest = stream_key(digest, condition.text());
   }
   return digest;
+}
+
+void Expectations::Census::see(const Job& job) {
+  examples_.try_emplace({job.c.op(), job.target.text()}, job);
+  for (const Waiver* waiver : all_.covering(job)) matched_.insert(waiver);
+}
+
+std::vector<const Waiver*> Expectations::Census::without_witness() const {
+  std::vector<const Waiver*> found;
+  for (const Waiver& waiver : all_.waivers_) {
+    const auto is_in_scope = [&](const auto& example) {
+      // A pattern that starts with an op's name is for that op.
+      const auto may_be_of_op = [&](const std::string& glob) {
+        const std::string op = glob.substr(0, glob.find(':'));
+        return is_glob(op) || op == example.first.first;
+      };
+      return waiver.is_for(example.second) &&
+             (waiver.cases.empty() || std::ranges::any_of(waiver.cases, may_be_of_op));
+    };
+    if (!waiver.witness && std::ranges::any_of(examples_, is_in_scope)) found.push_back(&waiver);
+  }
+  return found;
+}
+
+std::vector<std::string> Expectations::Census::unmatched() const {
+  std::vector<std::string> lines;
+  for (const Waiver* waiver : without_witness()) {
+    if (waiver->must_fail && !matched_.contains(waiver))
+      lines.push_back(fmt::format("{} matches no case: {}", waiver->position, waiver->reason));
+  }
+  return lines;
 }
 
 }  // namespace kcts

@@ -1,50 +1,52 @@
 #pragma once
 
-#include "runners/supervisor/pool.hpp"
+#include <unordered_map>
+
+#include "runners/supervisor/waiver.hpp"
 
 namespace kcts {
 
-/// Known failures, from the files given with `--expect`. docs/gates.md has their format.
+/// Known failures, from the files given with `--expect`.
 class Expectations {
  public:
   Expectations() = default;
-  /// Keeps the entries that are for this implementation and tier. An empty tier stands for any.
-  Expectations(const std::vector<std::string>& paths, const std::string& implementation,
-               const std::string& tier);
+  Expectations(const std::vector<std::string>& paths, const WaiverScope& scope);
 
   /// Turns a failure into `xfail` if every finding is excused, and otherwise drops the excused
-  /// findings. Turns a pass that was expected to fail into `xpass`.
+  /// findings. Turns a case that had to fail, and did not, into `xpass`.
   void apply(const Job& job, Result& result) const;
 
   /// The cases that must fail on a target. A run includes them, so that it sees when they pass.
   [[nodiscard]] std::vector<Case> witnesses(const Target& target) const;
-  /// Describes each entry that must fail, and is for an op and a target that `jobs` have, but
-  /// matches none of them.
-  [[nodiscard]] std::vector<std::string> unmatched(std::span<const Job> jobs) const;
   /// Changes with anything in an entry that can change a verdict.
   [[nodiscard]] uint64_t digest() const;
 
- private:
-  struct Entry {
-    bool must_fail = false;
-    std::string op = "*";
-    std::string target = "*";
-    std::string case_text = "*";
-    Settings fields;
-    std::optional<Kind> kind;
-    std::optional<Case> witness;
-    std::string reason;
-    std::string position;
+  /// Is shown the jobs of a run, and finds the entries that nothing in it holds to account.
+  class Census {
+   public:
+    explicit Census(const Expectations& expectations) : all_(expectations) {}
 
-    [[nodiscard]] bool is_for(const Job& job) const;
-    [[nodiscard]] bool is_witness(const Job& job) const;
-    [[nodiscard]] bool covers(const Job& job) const;
+    void see(const Job& job);
+    /// The entries with no witness that are for an op and a target of the run.
+    [[nodiscard]] int64_t unwitnessed() const { return std::ssize(without_witness()); }
+    /// Describes those of them that must fail, and match no case.
+    [[nodiscard]] std::vector<std::string> unmatched() const;
+
+   private:
+    [[nodiscard]] std::vector<const Waiver*> without_witness() const;
+
+    const Expectations& all_;
+    std::map<std::pair<std::string, std::string>, Job> examples_;  // by op and target
+    std::set<const Waiver*> matched_;
   };
 
-  void add_file(const std::string& path, const std::string& implementation,
-                const std::string& tier);
+ private:
+  /// In the order of the files.
+  [[nodiscard]] std::vector<const Waiver*> covering(const Job& job) const;
 
-  std::vector<Entry> entries_;
+  std::vector<Waiver> waivers_;
+  /// By a case, by a `field=value` or by an op that a job must have, so that few need a look.
+  std::unordered_multimap<std::string, size_t> index_;
 };
 
 }  // namespace kcts

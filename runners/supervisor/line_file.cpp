@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 
@@ -39,22 +40,38 @@ void LineFile::append(const std::string& lines) {
 }
 
 void replace_file(const std::string& path, const std::string& text) {
+  replace_file(path, [&](LineFile& file) { file.append(text); });
+}
+
+void replace_file(const std::string& path, const std::function<void(LineFile&)>& write) {
+  const auto write_to = [&](const std::string& name) {
+    LineFile file(name);
+    write(file);
+  };
   std::error_code error;
   // A rename would put a plain file in the place of a link or a device, such as /dev/stdout.
-  if (fs::exists(path, error) && !fs::is_regular_file(path, error))
-    return LineFile(path).append(text);
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) return write_to(path);
   const std::string target = fs::weakly_canonical(path);
   const std::string draft = fmt::format("{}.{}.part", target, getpid());
   require(fs::is_directory(fs::absolute(target).parent_path(), error),
           "cannot write {}: its folder does not exist", path);
   try {
     fs::remove(draft);
-    LineFile(draft).append(text);
+    write_to(draft);
     fs::rename(draft, target);
   } catch (const std::exception&) {
     fs::remove(draft, error);
     throw;
   }
+}
+
+void add_lines(const std::string& path, const std::string& old, const std::string& lines) {
+  const std::string end =
+      old.find("\r\n") != std::string::npos                                        ? "\r\n"
+      : old.find('\r') != std::string::npos && old.find('\n') == std::string::npos ? "\r"
+                                                                                   : "\n";
+  const bool open_line = !old.empty() && old.back() != '\n' && old.back() != '\r';
+  LineFile(path).append((open_line ? end : "") + join(split(lines, '\n'), end));
 }
 
 std::string fresh_path(const std::string& folder, const std::string& stem) {

@@ -1,6 +1,7 @@
 // Files that a kill or a full disk never leaves half written.
 #pragma once
 
+#include <functional>
 #include <string>
 
 namespace kcts {
@@ -23,6 +24,11 @@ class LineFile {
 
 /// Replaces the file only once the whole of `text` is written.
 void replace_file(const std::string& path, const std::string& text);
+/// The same, for what `write` appends.
+void replace_file(const std::string& path, const std::function<void(LineFile&)>& write);
+
+/// Adds to the end of a file whose text is `old`, with the line ends that it has.
+void add_lines(const std::string& path, const std::string& old, const std::string& lines);
 
 /// Makes the folder, and gives the path of `stem`.jsonl in it. Moves an earlier file aside, as
 /// `stem`.N.jsonl.

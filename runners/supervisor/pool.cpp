@@ -2,9 +2,9 @@
 
 #include <sched.h>
 
-#include <atomic>
-#include <future>
+#include <condition_variable>
 #include <mutex>
+#include <set>
 #include <shared_mutex>
 #include <thread>
 
@@ -12,12 +12,6 @@
 
 namespace kcts {
 namespace {
-
-/// Jobs that share workers: one GPU's, or those that run on the host's cores.
-struct Lane {
-  std::vector<size_t> jobs;
-  std::atomic<size_t> next = 0;
-};
 
 struct Machine {
   std::shared_mutex use;
@@ -47,6 +41,93 @@ Result run_job(Worker& worker, const Job& job, Machine& machine) {
   return run_alone(worker, job.c, {}, machine);
 }
 
+class Pool {
+ public:
+  Pool(const WorkerSetup& setup, const std::vector<Lane>& lanes, PoolOptions options)
+      : setup_(setup), options_(std::move(options)), queues_(lanes.size()) {
+    const std::scoped_lock lock(state_);
+    for (size_t i = 0; i < lanes.size(); ++i) {
+      const int usual = lanes[i].is_gpu ? 1 : available_cores();
+      for (int n = options_.workers > 0 ? options_.workers : usual; n > 0; --n, ++working_)
+        threads_.emplace_back([this, &lane = lanes[i], i] { work(lane, queues_[i]); });
+    }
+  }
+
+  ~Pool() {
+    const std::scoped_lock lock(state_);
+    over_ = true;
+  }
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
+  /// The next result that no running job of its lane comes before; nothing at the end.
+  std::optional<std::pair<Job, Result>> take() {
+    for (std::unique_lock lock(state_);; changed_.wait(lock)) {
+      if (error_) std::rethrow_exception(error_);
+      for (Queue& queue : queues_) {
+        const auto first = queue.finished.begin();
+        if (first != queue.finished.end() &&
+            (queue.running.empty() || first->first < *queue.running.begin()))
+          return std::move(queue.finished.extract(first).mapped());
+      }
+      if (working_ == 0) return std::nullopt;
+    }
+  }
+
+ private:
+  /// A lane's jobs, by the turn in which they started.
+  struct Queue {
+    size_t started = 0;
+    std::set<size_t> running;
+    std::map<size_t, std::pair<Job, Result>> finished;
+  };
+
+  void work(const Lane& lane, Queue& queue) {
+    Workers workers;
+    std::exception_ptr error;
+    try {
+      while (run_next(lane, queue, workers)) continue;
+    } catch (const std::exception&) {
+      error = std::current_exception();
+    }
+    const std::scoped_lock lock(state_);
+    if (!error_) error_ = error;
+    --working_;
+    changed_.notify_one();
+  }
+
+  bool run_next(const Lane& lane, Queue& queue, Workers& workers) {
+    std::unique_lock lock(state_);
+    const std::optional<Job> job = over_ || error_ ? std::nullopt : lane.next();
+    if (!job) return false;
+    const size_t turn = *queue.running.insert(queue.started++).first;
+    std::unique_ptr<Worker>& worker = workers[job->target.text()];
+    if (!worker) worker = std::move(options_.spare[job->target.text()]);
+    if (!worker) worker = std::make_unique<Worker>(setup_, job->target);
+    lock.unlock();
+
+    Result result = run_job(*worker, *job, machine_);
+    const bool wanted = !options_.on_finished || options_.on_finished(*job, result);
+
+    lock.lock();
+    queue.running.erase(turn);
+    if (wanted) queue.finished.try_emplace(turn, *job, std::move(result));
+    if (!queue.finished.empty()) changed_.notify_one();
+    return true;
+  }
+
+  const WorkerSetup& setup_;
+  PoolOptions options_;
+  Machine machine_;
+  std::mutex state_;
+  std::condition_variable changed_;
+  std::vector<Queue> queues_;
+  int working_ = 0;
+  bool over_ = false;
+  std::exception_ptr error_;
+  std::vector<std::jthread> threads_;  // last, so that they end before the rest goes
+};
+
 }  // namespace
 
 int available_cores() {
@@ -54,53 +135,12 @@ int available_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-void run_jobs(const WorkerSetup& setup, std::span<const Job> jobs, const PoolOptions& options,
+void run_jobs(const WorkerSetup& setup, const std::vector<Lane>& lanes, PoolOptions options,
               const std::function<bool(const Job&, Result&)>& consume) {
-  std::vector<std::promise<std::optional<Result>>> promises(jobs.size());
-  std::vector<std::future<std::optional<Result>>> results;
-  std::map<std::string, Lane> lanes;  // by GPU
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    results.push_back(promises[i].get_future());
-    lanes[jobs[i].target.capacity() == Capacity::gpu ? jobs[i].target.text() : ""].jobs.push_back(
-        i);
+  Pool pool(setup, lanes, std::move(options));
+  while (auto finished = pool.take()) {
+    if (!consume(finished->first, finished->second)) break;
   }
-  Machine machine;
-  std::atomic<bool> over = false;
-
-  const auto work = [&](const std::stop_token& stop, Lane* lane) {
-    std::map<std::string, Worker> by_target;
-    for (size_t turn = lane->next++; turn < lane->jobs.size() && !stop.stop_requested();
-         turn = lane->next++) {
-      const size_t i = lane->jobs[turn];
-      const Job& job = jobs[i];
-      try {
-        std::optional<Result> result;
-        if (!over && (!options.may_start || options.may_start())) {
-          result =
-              run_job(by_target.try_emplace(job.target.text(), setup, job.target).first->second,
-                      job, machine);
-          if (options.on_finished) options.on_finished(job, *result);
-        }
-        promises[i].set_value(std::move(result));
-      } catch (const std::exception&) {
-        over = true;
-        promises[i].set_exception(std::current_exception());
-      }
-    }
-  };
-  std::vector<std::jthread> threads;
-  for (auto& [gpu, lane] : lanes) {
-    const size_t workers = options.workers > 0 ? options.workers
-                           : gpu.empty()       ? available_cores()
-                                               : 1;
-    for (size_t i = 0; i < std::min(workers, lane.jobs.size()); ++i)
-      threads.emplace_back(work, &lane);
-  }
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    std::optional<Result> result = results[i].get();
-    if (result && !consume(jobs[i], *result)) break;
-  }
-  over = true;
 }
 
 }  // namespace kcts

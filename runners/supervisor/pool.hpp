@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <memory>
 
 #include "runners/supervisor/worker_process.hpp"
 
@@ -9,25 +9,35 @@ namespace kcts {
 struct Job {
   Target target;
   Case c;
-  int64_t index = 0;  // in the run's plan
+  int64_t index = 0;   // its order in the run's plan
+  bool asked = false;  // the user named this case, so it must run
 };
 
 /// The processors that this process may use.
 int available_cores();
 
-struct PoolOptions {
-  /// Processes for each GPU, and for all other targets together. 0 means one for a GPU, and
-  /// otherwise one a core.
-  int workers = 0;
-  /// Is asked before each job, which is left out if it says no.
-  std::function<bool()> may_start = nullptr;
-  /// Is given each result as soon as there is one, on any thread.
-  std::function<void(const Job&, Result&)> on_finished = nullptr;
+/// Jobs that share workers: one GPU's, or those that run on the host's cores.
+struct Lane {
+  bool is_gpu;
+  /// Gives nothing once there are no more. It is called on one thread at a time.
+  std::function<std::optional<Job>()> next;
 };
 
-/// Runs jobs, those of different GPUs side by side. Gives the results to `consume` on the calling
-/// thread, in the order of `jobs`, and stops early if it returns false.
-void run_jobs(const WorkerSetup& setup, std::span<const Job> jobs, const PoolOptions& options,
+/// By target.
+using Workers = std::map<std::string, std::unique_ptr<Worker>>;
+
+struct PoolOptions {
+  /// Processes for each lane. 0 means one for a GPU, and otherwise one a core.
+  int workers = 0;
+  /// Is given each result as soon as there is one, on any thread, and says whether to consume it.
+  std::function<bool(const Job&, Result&)> on_finished = nullptr;
+  /// Running already, and used before others are started.
+  Workers spare = {};
+};
+
+/// Runs the lanes side by side. Gives results to `consume` on the calling thread, in the order of
+/// their lane, and stops early if it returns false.
+void run_jobs(const WorkerSetup& setup, const std::vector<Lane>& lanes, PoolOptions options,
               const std::function<bool(const Job&, Result&)>& consume);
 
 }  // namespace kcts

@@ -67,16 +67,14 @@ Result Execution::call(Stopwatch* stopwatch) {
   Result result =
       invocation_.run(*subject_.plugin, case_.op(), problem_.call().attributes, inputs, outputs);
   options_.on_running(false, problem_.is_large());
-  if (!result.findings.empty()) result.status = Status::fail;
+  result.on_host = device_.ran_no_kernel();
+  if (!result.findings.empty()) settle(result);
   return result;
 }
 
 Result Execution::test() {
   Result result = call();
   if (device_.ran_to_end() && !result.has(Kind::error)) judge(result);
-  std::stable_sort(result.findings.begin(), result.findings.end(),
-                   [](auto& a, auto& b) { return a.kind < b.kind; });
-  if (!result.findings.empty()) result.status = Status::fail;
   return result;
 }
 
@@ -89,9 +87,13 @@ void Execution::judge(Result& result) {
   const Answers answers = problem_.op().reference(call);
   Verdict verdict;
   for (size_t i = 0; i < answers.size(); ++i) {
-    const OutputJudge judge(answers[i],
-                            tolerance_for(case_.op(), call.attributes, answers[i], device_.arch),
-                            outputs_[i].poison_bits());
+    const Tolerance tolerance =
+        tolerance_for(case_.op(), call.attributes, answers[i], device_.arch);
+    result.without_matrix_unit |= device_.used_no_matrix_unit() &&
+                                  std::ranges::any_of(tolerance.stages, [](const Stage& stage) {
+                                    return stage.matrix.has_value();
+                                  });
+    const OutputJudge judge(answers[i], tolerance, outputs_[i].poison_bits());
     verdict.merge(outputs_[i].inspect(&judge));
   }
   for (Buffer& buffer : inputs_) verdict.merge(buffer.inspect(nullptr));

@@ -7,6 +7,7 @@ import re
 import resource
 import shlex
 import subprocess
+from collections import defaultdict
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -15,19 +16,8 @@ import tomllib
 import yaml
 from markdown_it import MarkdownIt
 
-from harness import BUILD, KCTS, ROOT, kcts, records, verdicts
+from harness import BUILD, KCTS, ROOT, expectations, kcts, python_cast, records, verdicts
 
-CASTS = """
-import numpy as np
-import kcts
-
-@kcts.implements("cast")
-def cast(call):
-    y = call.numpy("y")
-    y[...] = kcts.reference("cast", x=call.numpy("x"), **call.attrs)["y"]
-    if call.attrs["to"] == "e5m2" and y.size:
-        {bug}
-"""
 WRONG = "y[-1] = np.where(np.isnan(y[-1]), 0, np.nan)"
 MARKUP = "</pre></td>]]><b>bold</b> <img src=x> & **strong** [a](b) `c` | d\n```\n# e \x01 é"
 FAULTY = ["--target", "emu:gfx942", "--op", "quantize_blockwise", "--impl", "faulty:fnuz-max-448"]
@@ -36,24 +26,11 @@ FAULTY = ["--target", "emu:gfx942", "--op", "quantize_blockwise", "--impl", "fau
 @pytest.fixture
 def gate(tmp_path):
     def run(bug, *arguments, status):
-        (tmp_path / "casts.py").write_text(CASTS.format(bug=bug))
-        subject = ["--target", "cpu", "--impl", tmp_path / "casts.py", "--jobs", 1]
-        return kcts(
-            "run",
-            *subject,
-            "--out",
-            tmp_path / "run",
-            *arguments,
-            status=status,
-            env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
-        )
+        after = f'if to == "e5m2" and y.size: {bug}'
+        subject = [*python_cast(tmp_path / "casts.py", after=after), "--jobs", 1]
+        return kcts("run", *subject, "--out", tmp_path / "run", *arguments, status=status)
 
     return run
-
-
-def expectations(folder, *entries):
-    (folder / "known.toml").write_text("version = 1\n" + "\n".join(entries))
-    return ["--expect", folder / "known.toml"]
 
 
 def test_a_drafted_entry_excuses_its_bug_and_no_other_until_it_is_stale(gate, tmp_path):
@@ -188,7 +165,7 @@ def test_the_report_maps_a_failure_and_gives_a_line_that_replays_it(gate, tmp_pa
 def test_the_share_of_the_bound_leaves_out_failures(tmp_path):
     fault = ["--impl", "faulty:mfma-lanes-misplaced", "--target", "emu:gfx942"]
     table = kcts("run", *fault, "--cases", 150, "--out", tmp_path, status=1)
-    shares = {"pass": 0, "fail": 0}
+    shares = defaultdict(int)
     for record in records(tmp_path)[1]:
         shares[record["status"]] = max(shares[record["status"]], record.get("bound_share", 0))
     shown = int(re.search(r"\d+/\d+ +(\d+)%", table)[1])

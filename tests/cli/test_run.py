@@ -48,7 +48,7 @@ def test_results_hold_a_header_and_every_case_and_an_earlier_file_is_kept(tmp_pa
     report = kcts("run", *CAST, "--out", tmp_path)
     header, cases = records(tmp_path)
     assert (header["version"], header["targets"][0]["emulated"]) == (1, True)
-    assert re.search(rf"PASS: {len(cases)} pass .*\(emulated\)", report)
+    assert re.search(rf"PASS: {len(cases)} pass; .*\(emulated\)", report)
     assert {(c["op"], c["target"], c["status"]) for c in cases} == {("cast", "emu:gfx942", "pass")}
     earlier = (tmp_path / "results.jsonl").read_text()
     kcts("run", *CAST, "--out", tmp_path)
@@ -112,14 +112,14 @@ def test_a_users_file_adds_an_architecture(tmp_path):
     assert "shared-limit" in kcts(*shlex.split(re.search(r"kcts (replay .*)", report)[1]), status=1)
 
 
-@pytest.mark.parametrize(("kind", "status"), [("race", 0), ("early-exit", 1)])
+@pytest.mark.parametrize(("kind", "status"), [("race", 3), ("early-exit", 1)])
 def test_a_waiver_excuses_only_its_kind(kind, status, tmp_path):
     waivers = tmp_path / "known.toml"
     waivers.write_text(f'version = 1\n[[waive]]\nkind = "{kind}"\nreason = "reported upstream"\n')
     case = "group_index_select_backward:v1:count=0,rows=1,cols=33"
     faulty = ["--target", "emu:sm_90", "--impl", "faulty:host-assumes-64-lanes"]
     report = kcts("replay", case, *faulty, "--expect", waivers, status=status)
-    assert report.startswith("FAIL" if status else "XFAIL")
+    assert report.startswith("FAIL" if status == 1 else "XFAIL")
 
 
 def test_a_case_past_32_bits_is_sampled_and_says_so():

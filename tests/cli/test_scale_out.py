@@ -1,6 +1,7 @@
 """Shards, merging, and runs that are cut short."""
 
 import contextlib
+import json
 import os
 import random
 import re
@@ -37,6 +38,11 @@ def is_running(pid):
 def lines_in(folder):
     path = folder / "results.jsonl"
     return path.read_bytes().split(b"\n")[1:-1] if path.exists() else []
+
+
+def outcomes(lines):
+    """What stays of records, which gain a shrunk case after they are saved."""
+    return {(r["index"], r["status"], r["seconds"]) for r in map(json.loads, lines)}
 
 
 def wait_for(condition):
@@ -129,7 +135,7 @@ def kill_during_a_run(victim, most, folder, planned, chance):
         process.send_signal(number)
         status = process.wait()
         wait_for(lambda workers=workers: not any(map(is_running, workers)))
-        assert set(kept) <= set(lines_in(folder))
+        assert outcomes(kept) <= outcomes(lines_in(folder))
         if len(lines_in(folder)) < planned:
             kills += 1
             assert status in (3, -signal.SIGKILL)

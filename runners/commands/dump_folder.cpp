@@ -1,0 +1,72 @@
+#include "runners/commands/dump_folder.hpp"
+
+#include <array>
+
+#include "runners/safetensors.hpp"
+#include "runners/supervisor/line_file.hpp"
+
+namespace kcts {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kFiles = {"reproduce.py", "actual.safetensors", "expected.safetensors",
+                               "inputs.safetensors"};
+
+bool holds_dump(const fs::path& folder) {
+  try {
+    return !read_safetensors(folder / "inputs.safetensors").tensors.empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void remove_dump(const fs::path& folder) {
+  if (!holds_dump(folder)) return;
+  for (const char* name : kFiles) fs::remove(folder / name);
+}
+
+}  // namespace
+
+DumpFolder::DumpFolder(const std::string& folder, size_t cases)
+    : folder_(folder), draft_(fs::absolute(folder) / ".unfinished-dump"), cases_(cases) {
+  for (size_t i = 0; i < cases; ++i) {
+    const fs::path place = place_of(i);
+    if (holds_dump(place)) continue;
+    require(!fs::exists(place) || fs::is_directory(place), "{} is not a folder", place.string());
+    for (const char* name : kFiles) {
+      require(!fs::exists(place / name), "{} is not from a dump, and would be lost",
+              (place / name).string());
+    }
+  }
+  make_folder(folder);
+  fs::remove_all(draft_);
+}
+
+DumpFolder::~DumpFolder() {
+  std::error_code ignored;
+  fs::remove_all(draft_, ignored);
+}
+
+fs::path DumpFolder::draft_of(size_t number) const {
+  make_folder(of(draft_, number));
+  return of(draft_, number);
+}
+
+void DumpFolder::commit() {
+  remove_dump(folder_);
+  for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder_), {})) {
+    if (path.filename().string().find_first_not_of("0123456789") != std::string::npos ||
+        !holds_dump(path))
+      continue;
+    remove_dump(path);
+    if (fs::is_empty(path)) fs::remove(path);
+  }
+  for (size_t i = 0; i < cases_; ++i) {
+    make_folder(place_of(i));
+    for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(draft_of(i)), {}))
+      fs::rename(path, place_of(i) / path.filename());
+  }
+}
+
+}  // namespace kcts

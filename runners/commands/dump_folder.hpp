@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+
+namespace kcts {
+
+/// The folder of `replay --dump`. Dumps are written beside what it holds, and take the place of all
+/// the earlier ones at once, or not at all. The user's other files stay.
+class DumpFolder {
+ public:
+  /// Refuses a folder in which a file of the user's has the name of a dump's.
+  DumpFolder(const std::string& folder, size_t cases);
+  ~DumpFolder();
+  DumpFolder(const DumpFolder&) = delete;
+  DumpFolder& operator=(const DumpFolder&) = delete;
+
+  /// Where to write a case's files, and where `commit` puts them.
+  [[nodiscard]] std::filesystem::path draft_of(size_t number) const;
+  [[nodiscard]] std::filesystem::path place_of(size_t number) const { return of(folder_, number); }
+  void commit();
+
+ private:
+  [[nodiscard]] std::filesystem::path of(const std::filesystem::path& root, size_t number) const {
+    return cases_ > 1 ? root / std::to_string(number) : root;
+  }
+
+  std::filesystem::path folder_;
+  std::filesystem::path draft_;
+  size_t cases_;
+};
+
+}  // namespace kcts
