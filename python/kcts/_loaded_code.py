@@ -92,7 +92,8 @@ class LoadedCode:
 
     def describe(self) -> dict[str, list[str]]:
         """The user's own files, and the installed distributions that they use."""
-        files, distributions = set(), set()
+        files: set[Path] = set()
+        distributions: set[str] = set()
         names = set(sys.modules) - self._earlier_modules
         loaded = libraries() - self._earlier_libraries
 

@@ -17,8 +17,9 @@ def test_the_gpus_compilers_are_given_dlpacks_folder(tmp_path):
     dlpack = tmp_path / "environment/dlpack"
     shutil.copytree(Path(CMAKE_CACHE["KCTS_DLPACK_INCLUDE"]) / "dlpack", dlpack)
     options = [f"-DKCTS_DLPACK_INCLUDE={dlpack.parent}", "-DCMAKE_HIP_ARCHITECTURES=gfx942"]
-    subprocess.run(["cmake", "-GNinja", "-S", ROOT, "-B", tmp_path, *options], check=True)
-    listed = subprocess.check_output(["ninja", "-C", tmp_path, "-t", "compdb"], text=True)
+    build = tmp_path / "build"
+    subprocess.run(["cmake", "-GNinja", "-S", ROOT, "-B", build, *options], check=True)
+    listed = subprocess.check_output(["ninja", "-C", build, "-t", "compdb"], text=True)
     commands = [
         entry["command"]
         for entry in json.loads(listed)
