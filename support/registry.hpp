@@ -31,10 +31,14 @@ std::map<std::string, Entry>& registry() {
   return entries;
 }
 
-/// Define one at namespace scope to add an entry.
+/// Define one at namespace scope to add an entry. A name that is taken stops the program as it
+/// starts.
 template <class Entry>
 struct Registration {
-  explicit Registration(const Entry& entry) { registry<Entry>().emplace(entry.name, entry); }
+  explicit Registration(const Entry& entry) {
+    require(registry<Entry>().emplace(entry.name, entry).second, "'{}' is registered twice",
+            entry.name);
+  }
 };
 
 }  // namespace kcts
