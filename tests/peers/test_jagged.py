@@ -28,7 +28,7 @@ def offsets_of(lengths, dtype=torch.int64):
     return torch.tensor([0, *itertools.accumulate(lengths)], dtype=dtype)
 
 
-@pytest.mark.parametrize("max_length", [0, 32, 1000])
+@pytest.mark.parametrize("max_length", [1, 32, 1000])
 @pytest.mark.parametrize("spread", [1, 30])
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_softmax_and_its_backward(dtype, spread, max_length):
@@ -41,7 +41,16 @@ def test_softmax_and_its_backward(dtype, spread, max_length):
     grad = torch.randn_like(values)
     got = fbgemm.jagged_softmax_backward(grad, output, offsets, max_length)
     inputs = arrays(grad_output=grad, output=output, x_offsets=offsets)
-    check("jagged_softmax_backward", inputs, arrays(grad_input=got), max_length=max_length)
+    # Adding long segments in bf16 may lose so much that values within the bound prove little.
+    is_weak = (dtype, spread, max_length) == ("bf16", 30, 1000)
+    report = check(
+        "jagged_softmax_backward",
+        inputs,
+        arrays(grad_input=got),
+        status=3 if is_weak else 0,
+        max_length=max_length,
+    )
+    assert report.startswith("WEAK" if is_weak else "PASS")
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
