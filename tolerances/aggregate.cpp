@@ -31,9 +31,7 @@ double excess_of(const Sample& sample, const Answer& answer, const Summation& su
   const double error = error_before_rounding(answer.value.dtype(), sample.got, sum.value());
   const double unexplained = std::fabs(error) - finishing_error(sum);
   if (!(unexplained > 0) || sum.scale == 0) return 0;
-  std::vector<Term> terms;
-  summation.terms(sample.element, terms);
-  const Envelope envelope = envelope_of(terms, stages);
+  const Envelope envelope = envelope_of(summation, sample.element, sum, stages);
   const double unscaled = std::copysign(unexplained, error) / sum.scale;
   const double outside = unscaled - std::clamp(unscaled, envelope.drift_low, envelope.drift_high);
   return outside == 0 ? 0 : std::copysign(outside / std::sqrt(envelope.variance), error);

@@ -2,6 +2,7 @@
 #include "tolerances/envelope.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "reference/vectorised.hpp"
 
@@ -52,8 +53,10 @@ Envelope rounding_losses(std::span<const Term> terms, double step) {
       for (int i = 0; i < kLevels; ++i) {
         const double steps = term.value * per_step[i];
         const double loss = ((kTruncate ? std::trunc(steps) : std::rint(steps)) - steps) * sizes[i];
-        low[i] = std::min(low[i] + loss, 0.0);
-        high[i] = std::max(high[i] + loss, 0.0);
+        // The sum's last bit settles a tie, and periodic terms can make it the same every time.
+        const bool is_tie = !kTruncate && 2 * std::fabs(loss) == sizes[i];
+        low[i] = std::min(low[i] + (is_tie ? -std::fabs(loss) : loss), 0.0);
+        high[i] = std::max(high[i] + (is_tie ? std::fabs(loss) : loss), 0.0);
         lowest[i] = std::min(+lowest[i], +low[i]);
         highest[i] = std::max(+highest[i], +high[i]);
         squares[i] += loss * loss;
@@ -93,7 +96,8 @@ void add_flushing(std::span<const Term> terms, Envelope& envelope) {
   envelope.drift_high += highest;
 }
 
-void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& envelope) {
+void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& envelope,
+                  bool low_bits_unknown = false) {
   const auto count = static_cast<double>(
       std::count_if(terms.begin(), terms.end(), [](const Term& term) { return term.value != 0; }));
   const int exponent = top_exponent(terms);
@@ -112,6 +116,7 @@ void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& env
     if (stage.flushes) add_flushing(terms, envelope);
   } else {
     worst.variance = count * step * step / 4;
+    if (low_bits_unknown) either_way += count * step / 2;
   }
   envelope.drift_low += worst.drift_low - either_way;
   envelope.drift_high += worst.drift_high + either_way;
@@ -120,12 +125,19 @@ void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& env
 
 }  // namespace
 
-Envelope envelope_of(std::span<const Term> terms, const std::vector<Stage>& stages) {
+Envelope envelope_of(const Summation& summation, Index element, const Sum& sum,
+                     const std::vector<Stage>& stages) {
+  std::vector<Term> all;
+  summation.terms(element, all);
+  const std::span terms(all);
+  // FP8 products round only when they are scaled, which a kernel may do to any partial sum. So the
+  // low bits of what an adder then sees are unknown, and may all round the same way.
+  const bool is_scaled_early = is_fp8(summation.operands) && sum.underflow > 0;
   Envelope envelope;
   for (const Stage& stage : stages) {
     for (Index first = 0; first < std::ssize(terms); first += stage.interval) {
       add_interval(terms.subspan(first, std::min(stage.interval, std::ssize(terms) - first)), stage,
-                   envelope);
+                   envelope, is_scaled_early);
     }
   }
   return envelope;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "tolerances/bound.hpp"
 
 namespace kcts {
@@ -25,7 +23,9 @@ struct Envelope {
   }
 };
 
-Envelope envelope_of(std::span<const Term> terms, const std::vector<Stage>& stages);
+/// From the terms of an element, whose sum is `sum`.
+Envelope envelope_of(const Summation& summation, Index element, const Sum& sum,
+                     const std::vector<Stage>& stages);
 
 /// For the terms of a softmax or its gradient, each of which a kernel has a little off.
 Envelope envelope_of_rounded(std::vector<Term> terms, const Stage& stage, bool are_exponentials);

@@ -74,9 +74,8 @@ Bound Limits::likely(const Expected& expected) const {
     return expected.share ? bound_for(*expected.share, stages_, leeway)
                           : bound_with_rounded_products(expected.sum, stages_.back(), leeway);
   }
-  std::vector<Term> terms;
-  summation_.terms(expected.element, terms);
-  const Leeway exact = envelope_of(terms, stages_).leeway(deviations_);
+  const Leeway exact =
+      envelope_of(summation_, expected.element, expected.sum, stages_).leeway(deviations_);
   const Leeway rough = rough_envelope_of(expected.sum, stages_).leeway(deviations_);
   return bound_for(expected.sum,
                    Leeway{std::max(exact.below, rough.below), std::max(exact.above, rough.above)});

@@ -1,4 +1,4 @@
-"""A pass is evidence about every element and every part, and a failure says no more than it knows."""
+"""A pass is evidence about every element and part, and a failure says only what it knows."""
 
 import numpy as np
 import pytest
@@ -80,7 +80,9 @@ def test_one_long_segment_makes_a_softmax_weak():
     inputs = softmax(4, 4096, 9)
     right = evaluate("jagged_softmax", inputs)
     report = check("jagged_softmax", inputs, right, status=3)
-    assert report.startswith("WEAK") and "segment 1" in report and "accumulate=f32" in report
+    assert report.startswith("WEAK")
+    assert "segment 1" in report
+    assert "accumulate=f32" in report
     check("jagged_softmax", inputs, right, accumulate="f32")
 
 
@@ -104,7 +106,8 @@ def test_a_long_sum_in_16_bits_is_weak_and_names_the_remedy():
     check("index_add", inputs, half, status=1)
     right = evaluate("index_add", inputs)
     report = check("index_add", inputs, right, status=3)
-    assert report.startswith("WEAK") and "accumulate=f32" in report
+    assert report.startswith("WEAK")
+    assert "accumulate=f32" in report
     check("index_add", inputs, right, accumulate="f32")
 
 
@@ -116,6 +119,14 @@ def test_additions_that_rounding_could_swallow_are_weak():
     }
     report = check("index_add", inputs, evaluate("index_add", inputs), status=3)
     assert "row 0 of out would also pass if it were left as it started" in report
+
+
+def test_periodic_terms_whose_ties_all_round_up_pass():
+    src = np.tile(np.array([2, 1], np.float32), 2000)
+    inputs = {"dst": np.array([2**24], np.float32), "index": np.zeros(4000, np.int64), "src": src}
+    in_order = np.cumsum(np.concatenate([inputs["dst"], src]), dtype=np.float32)[-1:]
+    assert in_order == 2**24 + 8000
+    check("index_add", inputs, {"out": in_order})
 
 
 def test_a_unit_that_flushes_subnormals_passes_only_where_it_is_listed(tmp_path):
@@ -142,7 +153,8 @@ def test_differences_are_given_in_ulps():
     got = evaluate("compute_scale", inputs)
     bits(got["scale"])[:] += np.array([1, 7], np.uint32)
     report = check("compute_scale", inputs, got, status=1)
-    assert "1 ulp off" in report and "7 ulps off" in report
+    assert "1 ulp off" in report
+    assert "7 ulps off" in report
 
 
 def test_a_clamped_nan_is_not_taken_for_another_format():

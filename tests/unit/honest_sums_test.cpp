@@ -4,6 +4,8 @@
 #include <random>
 
 #include "calls.hpp"
+#include "reference/grouped_product.hpp"
+#include "tolerances/matrix_model.hpp"
 #include "tolerances/prediction.hpp"
 #include "tolerances/variants.hpp"
 
@@ -95,6 +97,71 @@ TEST(HonestSums, HoppersModelPassesInLongSums) {
           scaled(16), fill, mode));
       EXPECT_TRUE(expect_model_passes(c, stored_call(c), arch));
     }
+  }
+}
+
+/// Judges a product before its last rounding, which would hide all but one error in thousands.
+template <class Element>
+void expect_f32_sums_pass(const Case& c, const Call& call, const Architecture& arch,
+                          Element element) {
+  Answer answer = find_op(c.op()).reference(call).front();
+  if (!answer.summation) FAIL() << "the output is not a sum";
+  answer = summed_answer("out", DType::f32, answer.value.shape(), *answer.summation);
+  const Tensor got(DType::f32, answer.value.shape(),
+                   [&](Index i) { return encode(DType::f32, element(i)); });
+  const OutputJudge judge(answer, tolerance_for(c.op(), call.attributes, answer, arch), 0);
+  EXPECT_EQ(evidence_of(judge.judge(got)), "") << c.text() << " on " << arch.name;
+}
+
+TEST(HonestSums, EveryMatrixUnitPassesBeforeTheLastRoundingAndWithKSplit) {
+  const Architectures architectures;
+  for (Index round = 0; round < scaled(1); ++round) {
+    for (const char* fill : {"integers", "ramp", "positive", "normal", "sparse", "wide"}) {
+      for (const char* mode : {"f16", "precise", "fast"}) {
+        const bool is_fp8 = mode != std::string("f16");
+        const Index depth = std::array{700, 40, 200, 2100}[round % 4];
+        const Index interval = mode == std::string("precise") ? 128 - 32 * (round % 3)
+                                                              : ceil_div(depth, 1 + round % 3);
+        const std::string shared =
+            fmt::format("groups=8,n=8,k={},seed={},fill={}", depth, round, fill);
+        const Case c =
+            Case::parse(is_fp8 ? fmt::format("scaled_grouped_mm:v1:{},accumulate={}", shared, mode)
+                               : fmt::format("grouped_mm:v1:{},dtype=f16", shared));
+        const Call call = stored_call(c);
+        const GroupedProduct product(call, is_fp8 ? kFp8 : kWideFloats);
+        for (const auto& entry : architectures.all()) {
+          const Accumulator& unit =
+              is_fp8 ? entry.second.fp8_accumulator : entry.second.b16_accumulator;
+          if (!unit.known || unit.block == 1 || (is_fp8 && entry.second.fp8 == "none")) continue;
+          expect_f32_sums_pass(c, call, entry.second, [&](Index i) {
+            const UnitLine row(product.row_values(product.position(i)), product.a().dtype(), unit);
+            const UnitLine col(product.col_values(product.position(i)), product.b().dtype(), unit);
+            float total = 0;
+            for (Index k = 0; k < depth; k += interval)
+              total += row.dot(col, k, std::min(k + interval, depth), 0, unit);
+            return total;
+          });
+        }
+      }
+    }
+  }
+}
+
+TEST(HonestSums, AKernelThatScalesEachTermPasses) {
+  for (const std::string fill : {"ones", "positive", "normal"}) {
+    const Case c = Case::parse("fp8_gemv:v1:m=1,n=24,k=16384,scales=factors,fill=" + fill);
+    const Call call = stored_call(c);
+    const Tensors& in = call.inputs;
+    expect_f32_sums_pass(
+        c, call, Architectures().find("cpu"), [&, x = values_of(in.at("x"))](Index j) {
+          const auto scale =
+              static_cast<float>(in.at("x_scale").value(0) * in.at("w_scale").value(j));
+          const Tensor& w = in.at("w");
+          float total = 0;
+          for (Index k = 0; k < w.dim(1); ++k)
+            total += static_cast<float>(x[k] * w.value(j * w.dim(1) + k)) * scale;
+          return total;
+        });
   }
 }
 
