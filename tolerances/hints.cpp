@@ -4,7 +4,9 @@ namespace kcts {
 
 void Truncation::add(DType dtype, const Sum& sum, Bits got) {
   const double exact = sum.value();
-  if (!(std::fabs(exact) >= least_normal(dtype) && std::fabs(exact) <= max_finite(dtype))) return;
+  if (std::isnan(exact) || std::fabs(exact) < least_normal(dtype) ||
+      std::fabs(exact) > max_finite(dtype))
+    return;
   const Bits cut = encode(dtype, exact, Saturation::none, Rounding::toward_zero);
   ++seen_;
   agreeing_ += got == cut ? 1 : 0;

@@ -130,7 +130,7 @@ bool OutputJudge::is_right_copy(Index element, Bits got) const {
 }
 
 bool OutputJudge::judge_sum(const Limits& limits, const Expected& expected, Bits got,
-                            const Group& group, Tally& tally) const {
+                            const Group& group, Tally& tally) {
   const DType dtype = limits.dtype();
   const bool sampled = group.size != 0 && is_sampled(expected.element, expected.sum, group);
   if (sampled) tally.truncation.add(dtype, expected.sum, got);

@@ -5,37 +5,33 @@
 
 #include "calls.hpp"
 #include "support/mix.hpp"
+#include "support/text.hpp"
 #include "tolerances/judge.hpp"
 
 namespace kcts {
 namespace {
 
 /// Sums as long as those of models, in outputs cut down to a few tiles.
-const std::vector<std::string> kModelCases = {
-    "scaled_grouped_mm:v1:groups=40/24,n=96,k=5120,scales=factors,fill=normal",
-    "scaled_grouped_mm:v1:groups=48,n=48,k=4096,scales=factors,fill=positive",
-    "scaled_grouped_mm:v1:groups=32,n=130,k=7168,scales=factors,scaling=blockwise,fill=normal",
-    "grouped_mm:v1:groups=40/24,n=96,k=5120,dtype=bf16,fill=normal",
-    "fp8_gemv:v1:m=4,n=256,k=8192,scales=factors,fill=normal",
-    "index_add:v1:count=4096,rows=4,cols=32,dtype=bf16,pattern=random,fill=normal,start=normal",
-    "scatter_add:v1:count=2048,rows=200,cols=16,dtype=bf16,pattern=skewed,fill=normal",
-    "group_index_select_backward:v1:count=2048,rows=300,cols=32,dtype=f16,pattern=skewed,fill="
-    "normal",
-    "batch_index_select_backward:v1:count=2048,rows=300,cols=16,dtype=f16,pattern=skewed,fill="
-    "normal",
-    "jagged_index_select_backward:v1:count=512,segments=4,lengths=3/0/9/"
-    "1,cols=16,dtype=f16,pattern=random,fill=normal",
-    "keyed_jagged_index_select_backward:v1:count=2048,segments=4,lengths=3/0/9/"
-    "40,dtype=f16,pattern=random,fill=normal",
-    "embedding_bag:v1:count=2560,rows=1000,batch=128,cols=16,dtype=f16,pattern=random,fill=normal",
-    "embedding_bag_backward:v1:count=2560,rows=300,batch=128,cols=16,dtype=f16,pattern=skewed,fill="
-    "normal",
-    "jagged_acc_weights_and_counts:v1:count=40000,rows=500,pattern=skewed,fill=uniform",
-    "jagged_softmax:v1:lengths=3/128/17,cols=32,dtype=bf16,fill=normal",
-    "jagged_softmax:v1:lengths=3/2048/256,cols=4,dtype=bf16,fill=normal",
-    "jagged_softmax_backward:v1:lengths=3/2048/256,cols=4,dtype=f16,fill=normal",
-    "subwarp_reduce:v1:rows=16,cols=4096,width=64,dtype=bf16,fill=normal",
-};
+const std::string kModelCases = R"(
+scaled_grouped_mm:v1:groups=40/24,n=96,k=5120,scales=factors,fill=normal
+scaled_grouped_mm:v1:groups=48,n=48,k=4096,scales=factors,fill=positive
+scaled_grouped_mm:v1:groups=32,n=130,k=7168,scales=factors,scaling=blockwise,fill=normal
+grouped_mm:v1:groups=40/24,n=96,k=5120,dtype=bf16,fill=normal
+fp8_gemv:v1:m=4,n=256,k=8192,scales=factors,fill=normal
+index_add:v1:count=4096,rows=4,cols=32,dtype=bf16,pattern=random,fill=normal,start=normal
+scatter_add:v1:count=2048,rows=200,cols=16,dtype=bf16,pattern=skewed,fill=normal
+group_index_select_backward:v1:count=2048,rows=300,cols=32,dtype=f16,pattern=skewed,fill=normal
+batch_index_select_backward:v1:count=2048,rows=300,cols=16,dtype=f16,pattern=skewed,fill=normal
+jagged_index_select_backward:v1:count=512,segments=4,lengths=3/0/9/1,cols=16,dtype=f16,pattern=random,fill=normal
+keyed_jagged_index_select_backward:v1:count=2048,segments=4,lengths=3/0/9/40,dtype=f16,pattern=random,fill=normal
+embedding_bag:v1:count=2560,rows=1000,batch=128,cols=16,dtype=f16,pattern=random,fill=normal
+embedding_bag_backward:v1:count=2560,rows=300,batch=128,cols=16,dtype=f16,pattern=skewed,fill=normal
+jagged_acc_weights_and_counts:v1:count=40000,rows=500,pattern=skewed,fill=uniform
+jagged_softmax:v1:lengths=3/128/17,cols=32,dtype=bf16,fill=normal
+jagged_softmax:v1:lengths=3/2048/256,cols=4,dtype=bf16,fill=normal
+jagged_softmax_backward:v1:lengths=3/2048/256,cols=4,dtype=f16,fill=normal
+subwarp_reduce:v1:rows=16,cols=4096,width=64,dtype=bf16,fill=normal
+)";
 
 /// The size of a sum whose terms have random signs. In a softmax, the mean of the column.
 double typical_size(const Summation& summation, Index element) {
@@ -192,7 +188,7 @@ TEST_P(Damage, FailsOrIsWeakInDrawnCases) {
 
 TEST_P(Damage, FailsOrIsWeakAtTheSizesOfModels) {
   std::vector<Case> cases;
-  for (const std::string& text : kModelCases) {
+  for (const std::string& text : split(kModelCases, '\n')) {
     if (text.starts_with(GetParam() + ":")) cases.push_back(Case::parse(text));
   }
   ASSERT_FALSE(cases.empty()) << "kModelCases lacks this op";
