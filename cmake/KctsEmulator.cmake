@@ -26,19 +26,24 @@ kcts_write_shims("#error \"the kcts emulator does not model <@header@>: see docs
 kcts_write_shims("#include <kcts/emu/unmodelled.hpp>" cooperative_groups.h hip/hip_cooperative_groups.h
                  curand_kernel.h)
 
-# The sanitizers put a call before every load and store, which the emulator answers; their own
-# libraries are never linked. The other flags keep loops, accesses and source lines as written.
+# The sanitizers put a call before every load and store, and each cast or shift that is out of range.
+# The emulator answers these calls; the sanitizers' own libraries are never linked. The other flags
+# keep loops, accesses, calls and source lines as written.
 set(KCTS_EMULATED_OPTIONS
-    -O2 -g1 -fsanitize=thread -fsanitize=alignment -fno-strict-aliasing -ffp-contract=off
+    -O2 -g1 -fsanitize=thread -fsanitize=alignment,float-cast-overflow,shift-exponent
+    -fno-strict-aliasing -ffp-contract=off
     -fno-finite-loops -fno-optimize-sibling-calls -fno-threadsafe-statics -Wno-unknown-pragmas
     -Wno-pedantic)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND KCTS_EMULATED_OPTIONS --param=tsan-instrument-func-entry-exit=0 -Wno-tsan
+       --param=tsan-distinguish-volatile=1
        -fno-tree-loop-distribute-patterns -fno-tree-tail-merge -fno-crossjumping -fno-ipa-icf)
 else()
   list(APPEND KCTS_EMULATED_OPTIONS -gdwarf-aranges -Wno-parentheses-equality
        -Wno-unused-function -Wno-unused-const-variable -Wno-pass-failed -Wno-unused-value
-       -Wp,-mllvm,-tsan-instrument-func-entry-exit=0)
+       -Wp,-mllvm,-tsan-instrument-func-entry-exit=0 -Wp,-mllvm,-tsan-distinguish-volatile=1
+       -Wp,-mllvm,-simplifycfg-sink-common=0 -Wp,-mllvm,-simplifycfg-hoist-common=0
+       -Wp,-mllvm,-enable-tail-merge=0)
 endif()
 set(KCTS_EMULATED_OPTIONS ${KCTS_EMULATED_OPTIONS} CACHE INTERNAL "")
 
@@ -89,6 +94,9 @@ function(kcts_add_emulated_sources target)
       set(arg_SEED 0)
     endif()
     set(flags "-DKCTS_EMU_ARCH=\"${arg_ARCH}\"" -DKCTS_EMU_SEED=${arg_SEED})
+    if(arg_ARCH MATCHES "^sm_")
+      list(APPEND flags -DKCTS_EMU_FOR_NVIDIA)
+    endif()
   endif()
   foreach(source IN LISTS arg_SOURCES)
     get_filename_component(source ${source} ABSOLUTE)

@@ -1,8 +1,9 @@
-add_executable(kcts-rewrite emulator/rewrite.cpp)
+file(GLOB sources CONFIGURE_DEPENDS emulator/rewrite/*.cpp)
+add_executable(kcts-rewrite ${sources})
+target_include_directories(kcts-rewrite PRIVATE ${KCTS_INCLUDE})
 add_executable(kcts::rewrite ALIAS kcts-rewrite)
 
 file(GLOB sources CONFIGURE_DEPENDS emulator/*.cpp emulator/checks/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/rewrite[.]cpp$")
 add_library(kcts_emulator STATIC ${sources} launch_limits.cpp)
 add_library(kcts::emulator ALIAS kcts_emulator)
 kcts_expose_folder(kcts_emulator)

@@ -95,6 +95,9 @@ class Emulator : public Device {
   [[nodiscard]] bool ran_no_kernel() const override {
     return !is_cpu_ && emu::execution().launch_serial_in_case == 0;
   }
+  [[nodiscard]] bool used_no_matrix_unit() const override {
+    return emu::execution().launch_serial_in_case > 0 && !emu::execution().used_matrix_unit;
+  }
   [[nodiscard]] bool is_lazy() const override { return large_ && !is_cpu_; }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <tuple>
 
 #include "device/emulator/checks/barriers.hpp"
@@ -25,19 +26,26 @@ class Core {
 
   int barrier(Site site, bool vote, const void* pc);
   uint64_t wave_call(const WaveCall& call, const void* pc);
-  void fence() {
-    tell([&](auto& observer) { observer.on_fence(run); });
+  void enter_kernel(const char* name, int64_t most_threads, const void* pc);
+  void fence(Semantics semantics) {
+    tell([&](auto& observer) { observer.on_fence(run, semantics); });
+  }
+  void ignore_result() {
+    tell([&](auto& observer) { observer.on_result_ignored(run); });
   }
 
   [[gnu::always_inline]] void access(std::byte* address, size_t bytes, AccessKind kind,
-                                     const void* pc) {
-    step(pc);
+                                     Semantics semantics, const void* pc) {
+    step(pc, kind == AccessKind::read);
     const Window& window = windows_[window_index(address)];
     if (address < window.first || address + bytes > window.end) [[unlikely]] {
-      return access_slowly(address, bytes, kind, pc);
+      return access_slowly(address, bytes, kind, semantics, pc);
     }
-    observe({address, bytes, kind, pc, window.page});
+    observe({address, bytes, kind, semantics, pc, window.page});
   }
+  /// An atomic or volatile access, with which a thread may be waiting for another.
+  void synchronising_access(std::byte* address, size_t bytes, AccessKind kind, Semantics semantics,
+                            const void* pc);
 
   template <class Check>
   Check& observer() {
@@ -56,6 +64,17 @@ class Core {
     Page* page = nullptr;
   };
 
+  struct PausedBlock {
+    BlockState state;
+    Fibers::Paused threads;
+    struct SharedPage {
+      Page* page;
+      Page state;
+      std::vector<std::byte> bytes;
+    };
+    std::vector<SharedPage> pages;
+  };
+
   static constexpr int kStepsPerTurn = 1 << 14;
 
   static size_t window_index(const std::byte* address) {
@@ -64,13 +83,13 @@ class Core {
 
   template <class Event>
   [[gnu::always_inline]] void tell(Event event) {
-    std::apply([&](auto&... observers) __attribute__((always_inline)) { (event(observers), ...); },
-               observers_);
+    [&]<class... Checks>(std::tuple<Checks...>& all)
+        __attribute__((always_inline)) { (event(std::get<Checks>(all)), ...); }(observers_);
   }
 
-  [[gnu::always_inline]] void step(const void* pc) {
-    if (--fuel_ == 0) [[unlikely]]
-      end_turn(pc);
+  [[gnu::always_inline]] void step(const void* pc, bool is_read = false) {
+    if (--run.fuel == 0) [[unlikely]]
+      out_of_fuel(pc, is_read);
   }
 
   [[gnu::always_inline]] void observe(const Access& access) {
@@ -79,10 +98,18 @@ class Core {
     tell([&](auto& observer) __attribute__((always_inline)) { observer.on_access(run, access); });
   }
 
-  void access_slowly(std::byte* address, size_t bytes, AccessKind kind, const void* pc);
-  void enter_page(const Access& access);
-  void end_turn(const void* pc);
+  void access_slowly(std::byte* address, size_t bytes, AccessKind kind, Semantics semantics,
+                     const void* pc);
+  void enter_page(Access access);
+  void out_of_fuel(const void* pc, bool is_read);
+  void finish_store();
+  void wait_for_blocks(const std::byte* address);
+  void yield(const void* pc, uint64_t steps);
   void wait(uint64_t Wave::* state);
+  Thread& arrive(int site, const void* pc);
+  void begin_block(uint64_t block);
+  void pause_block();
+  void resume_block();
   void run_block();
   void run_wave(int number);
 
@@ -90,12 +117,12 @@ class Core {
              LaneCheck, ProgressCheck>
       observers_;
   std::array<Window, 1024> windows_{};
-  std::array<uint64_t, kMostThreads> results_{};
-  int fuel_ = kStepsPerTurn;
-  int votes_ = 0;
-  int last_votes_ = 0;
-  uint64_t order_key_ = 0;
-  uint64_t order_draws_ = 0;
+  std::vector<Page*> shared_pages_;  // that this block has touched
+  std::deque<PausedBlock> paused_;
+  bool has_postponed_ = false;
+  bool has_idled_ = false;
+  bool waits_for_blocks_ = false;  // in this round, a thread has waited on global memory
+  bool are_threads_fresh_ = false;
 };
 
 /// Made on first use, and never destroyed.
@@ -109,5 +136,9 @@ struct HookState {
   Core* core = nullptr;
 };
 [[gnu::visibility("hidden")]] inline HookState hook_state;
+
+[[gnu::always_inline]] inline bool is_private(const void* address) {
+  return reinterpret_cast<uintptr_t>(address) - hook_state.private_start < hook_state.private_bytes;
+}
 
 }  // namespace kcts::emu

@@ -56,22 +56,54 @@ std::string Execution::place(const Site& site, int of_thread) const {
 
 std::string Execution::place(const void* pc) const { return place(source_line(pc), block, thread); }
 
+void Execution::name_kernel(std::string_view name) {
+  name = name.substr(0, name.find('<'));
+  name = name.substr(0, name.find_last_not_of(") ") + 1);
+  name.remove_prefix(name.find_last_of(":(*& ") + 1);
+  kernel = name;
+  kinds_ = kinds_by_kernel_[kernel];
+}
+
+/// Returns whether this kind is waived in this kernel.
+bool Execution::add(Kind kind, const std::string& what, const std::string& where) {
+  const uint32_t bit = 1U << static_cast<int>(kind);
+  if (!has(kind)) {
+    kinds_by_kernel_[kernel] = kinds_ |= bit;
+    // As it was launched, with its template arguments, unless that was through a pointer.
+    const std::string_view launched = launch.name;
+    const bool is_named = launched.find(kernel) != std::string_view::npos;
+    Finding finding{kind,
+                    fmt::format("{}\nin {} at {}", what, is_named ? launched : kernel, where),
+                    {"in " + kernel}};
+    if (listener && listener(finding)) {
+      waived_kinds_[kernel] |= bit;
+    } else {
+      findings.push_back(std::move(finding));
+    }
+  }
+  return (waived_kinds_[kernel] & bit) != 0;
+}
+
 void Execution::report(Kind kind, const std::string& what, const std::string& where) {
-  if (has(kind)) return;
-  kinds_ |= 1U << static_cast<int>(kind);
-  findings.push_back({kind, fmt::format("{}\nin {} at {}", what, launch.name, where)});
+  add(kind, what, where);
 }
 
 void Execution::fail(Kind kind, const std::string& what, const std::string& where) {
-  report(kind, what, where);
+  is_stop_waived = add(kind, what, where);
   stopped = true;
   if (is_block_running()) abandon_block();
 }
 
+void Execution::not_modelled(const std::string& what, const std::string& where) {
+  fail(Kind::not_modelled, "the emulator does not model " + what, where);
+}
+
 std::vector<Finding> Execution::take_findings() {
-  std::sort(findings.begin(), findings.end(), [](auto& a, auto& b) { return a.kind < b.kind; });
+  std::ranges::stable_sort(findings, {}, &Finding::kind);
   kinds_ = 0;
-  stopped = false;
+  kinds_by_kernel_.clear();
+  waived_kinds_.clear();
+  stopped = is_stop_waived = false;
   return std::exchange(findings, {});
 }
 

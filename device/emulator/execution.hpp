@@ -1,26 +1,16 @@
 #pragma once
 
-#include <kcts/emu/core.hpp>
+#include <utility>
 #include <vector>
 
-#include "device/emulator/memory.hpp"
+#include "device/emulator/access.hpp"
+#include "device/emulator/path.hpp"
 #include "support/finding.hpp"
 #include "tolerances/architectures.hpp"
 
 namespace kcts::emu {
 
 inline constexpr int kMostThreads = 1024;
-
-/// One load, store or atomic, within one page.
-struct Access {
-  std::byte* address;
-  size_t bytes;
-  AccessKind kind;
-  const void* pc;
-  Page* page;
-
-  [[nodiscard]] size_t offset() const { return address - page->start; }
-};
 
 /// The state of a wave's lanes, as bit masks.
 struct Wave {
@@ -47,27 +37,68 @@ struct WaveStep {
 /// The lane that `lane` reads in a shuffle.
 int source_lane(const WaveCall& call, int lane);
 
+struct Thread {
+  WaveCall call{};     // what it waits for; at a barrier, only the site
+  uint64_t place = 0;  // the hash of its path, as it waits
+  uint64_t result = 0;
+  Path path;
+  int waiting_loops = 0;
+  // Its last atomic or volatile read, and how many times running it has been the same.
+  int repeats = 0;
+  const std::byte* polled = nullptr;
+  uint64_t polled_value = 0;
+};
+
+/// What is put aside while a block waits for others.
+struct BlockState {
+  uint64_t block = 0;         // linear
+  uint64_t first_serial = 0;  // of its first turn
+  std::vector<Wave> waves;
+  std::vector<Thread> states;
+  int votes = 0;
+  int last_votes = 0;
+  uint64_t order_key = 0;
+  uint64_t order_draws = 0;
+};
+
 /// What the core has done so far, for the checks to read, and their way to report.
-class Execution {
+class Execution : public BlockState {
  public:
   Architecture arch;
+  bool is_amd = false;
   uint64_t seed = 0;
   bool may_sample = false;  // large grids run only in part
+  bool is_bounded = true;   // a case of the suite, whose work is known to be small
 
   Launch launch{};
+  std::string kernel;  // its bare name
   uint64_t launch_serial = 0;
   uint64_t launch_serial_in_case = 0;
-  uint64_t block_serial = 0;
-  uint64_t block = 0;  // linear
-  int thread = 0;      // linear, in the block
+  uint64_t block_serial = 0;  // rises when a block begins, and when one goes on
+  int thread = 0;             // linear, in the block
   int threads = 0;
-  uint64_t steps = 0;  // accesses and synchronisations of this block, roughly
-  std::vector<Wave> waves;
-  std::array<WaveCall, kMostThreads> wave_calls{};  // what each waiting thread asked for
-  std::array<Site, kMostThreads> barrier_sites{};
+  uint64_t steps = 0;       // accesses and synchronisations since a block last began, roughly
+  bool is_starved = false;  // blocks wait, and no more can begin
+  bool used_matrix_unit = false;
+  int lanes_in_matrix_unit = 0;
 
-  std::vector<Finding> findings;  // the first of each kind
+  int fuel = 0;             // steps until the core next takes its slow path
+  int saved_fuel = 0;       // while a store is awaited
+  int storing_thread = -1;  // whose store is awaited
+
+  std::vector<Finding> findings;  // the first of each kind in each kernel
   bool stopped = false;           // nothing more runs in this case
+  bool is_stop_waived = false;    // so the next kernel does run
+  /// Sees each finding as it is made. If it returns true the finding is waived, and not kept.
+  std::function<bool(const Finding&)> listener;
+
+  /// Checks see an access before it is made. This asks for on_stored, once it has been.
+  void await_store() {
+    if (storing_thread < 0) saved_fuel = std::exchange(fuel, 1);
+    storing_thread = thread;
+  }
+  /// `name` may have a namespace, brackets and template arguments.
+  void name_kernel(std::string_view name);
 
   [[nodiscard]] int thread_at(int wave, int lane) const {
     return wave * static_cast<int>(arch.wave) + lane;
@@ -82,10 +113,16 @@ class Execution {
   void report(Kind kind, const std::string& what, const std::string& where);
   /// Reports, and runs nothing further. Does not return if a kernel is running.
   void fail(Kind kind, const std::string& what, const std::string& where);
+  /// Fails with "the emulator does not model `what`", which says nothing against the kernel.
+  void not_modelled(const std::string& what, const std::string& where);
   std::vector<Finding> take_findings();
 
  private:
-  uint32_t kinds_ = 0;
+  bool add(Kind kind, const std::string& what, const std::string& where);
+
+  uint32_t kinds_ = 0;  // found in this kernel
+  std::map<std::string, uint32_t> kinds_by_kernel_;
+  std::map<std::string, uint32_t> waived_kinds_;
 };
 
 Dim3 unflatten(uint64_t linear, Dim3 size);
@@ -97,15 +134,29 @@ std::string describe(AccessKind kind, size_t bytes, const Region& region, const 
 [[noreturn]] void abandon_block();
 bool is_block_running();
 
+/// Null on the host, which may call a `__host__ __device__` function too.
+[[gnu::visibility("hidden")]] inline Thread* running_thread = nullptr;
+
 /// A check overrides (by hiding) the events that it watches. The core calls them statically.
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 struct Observer {
   void on_launch(Execution& /*run*/) {}
   void on_block(Execution& /*run*/) {}
+  /// The kernel's first thread has begun, at `pc`. `most_threads` is 0 if it states no bound.
+  void on_kernel(Execution& /*run*/, const void* /*pc*/, int64_t /*most_threads*/) {}
+  /// The block waits for others, which run until it is resumed.
+  void on_pause(Execution& /*run*/) {}
+  void on_resume(Execution& /*run*/) {}
+  void on_block_end(Execution& /*run*/) {}
   /// The block's first access to this page, before on_access.
   void on_page(Execution& /*run*/, const Access& /*access*/) {}
   void on_access(Execution& /*run*/, const Access& /*access*/) {}
-  void on_fence(Execution& /*run*/) {}
+  void on_stored(Execution& /*run*/) {}
+  /// The thread does not use what its last atomic update returned.
+  void on_result_ignored(Execution& /*run*/) {}
+  /// What a thread was waiting for has changed.
+  void on_wait_over(Execution& /*run*/) {}
+  void on_fence(Execution& /*run*/, Semantics /*semantics*/) {}
   /// Every live thread waits at a barrier, and is about to go on.
   void on_barrier(Execution& /*run*/) {}
   void on_wave_step(Execution& /*run*/, const WaveStep& /*step*/) {}

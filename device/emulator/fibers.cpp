@@ -11,6 +11,7 @@ extern "C" {
 kcts::emu::Dim3 kcts_emu_thread_index, kcts_emu_block_index, kcts_emu_block_size,
     kcts_emu_grid_size;
 int kcts_emu_wave_size = 32;
+bool kcts_emu_first_thread;
 kcts::emu::AmdFeatures kcts_emu_amd_features;
 }
 
@@ -21,7 +22,6 @@ namespace context = boost::context::detail;
 
 constexpr size_t kStackBytes = size_t{1} << 20;  // reports are written on these stacks too
 constexpr size_t kGuardBytes = size_t{1} << 16;
-constexpr size_t kArgumentBytes = size_t{1} << 16;
 
 Fibers* instance = nullptr;
 
@@ -45,6 +45,7 @@ void Fibers::begin_launch() {
   for (int thread = 0; thread < run_.threads; ++thread) {
     indices_[thread] = unflatten(thread, run_.launch.block);
   }
+  kcts_emu_first_thread = true;
   kcts_emu_block_size = run_.launch.block;
   kcts_emu_grid_size = run_.launch.grid;
   kcts_emu_wave_size = static_cast<int>(run_.arch.wave);
@@ -52,8 +53,7 @@ void Fibers::begin_launch() {
   const AmdFp8 flavour = arch.fp8 == "fnuz"  ? AmdFp8::fnuz
                          : arch.fp8 == "ocp" ? AmdFp8::ocp
                                              : AmdFp8::none;
-  kcts_emu_amd_features = {arch.vendor == "amd" ? flavour : AmdFp8::none, arch.fp8_mfma,
-                           arch.fp8_saturates};
+  kcts_emu_amd_features = {run_.is_amd ? flavour : AmdFp8::none, arch.fp8_mfma, arch.fp8_saturates};
 }
 
 void Fibers::begin_block() {
@@ -64,8 +64,32 @@ void Fibers::begin_block() {
   kcts_emu_block_index = unflatten(run_.block, run_.launch.grid);
 }
 
+Fibers::Paused Fibers::pause() const {
+  Paused paused{{}, free_stacks_, stacks_used_};
+  for (int wave = 0; wave < std::ssize(run_.waves); ++wave) {
+    for_each_lane(run_.waves[wave].live(), [&](int lane) {
+      const int thread = run_.thread_at(wave, lane);
+      // A context is the thread's stack pointer.
+      paused.stacks.push_back(
+          {thread, tops_[thread], {static_cast<std::byte*>(contexts_[thread]), tops_[thread]}});
+    });
+  }
+  return paused;
+}
+
+void Fibers::resume(const Paused& paused) {
+  begin_block();
+  free_stacks_ = paused.free_stacks;
+  stacks_used_ = paused.stacks_used;
+  for (const auto& [thread, top, bytes] : paused.stacks) {
+    tops_[thread] = top;
+    contexts_[thread] = std::memcpy(top - bytes.size(), bytes.data(), bytes.size());
+  }
+}
+
 void Fibers::make_current(int thread) {
   run_.thread = thread;
+  running_thread = &run_.states[thread];
   kcts_emu_thread_index = indices_[thread];
 }
 
@@ -96,6 +120,7 @@ void Fibers::thread_main(context::transfer_t from) {
   if (from.data != nullptr) *static_cast<Context*>(from.data) = from.fctx;
   std::byte* const stack = self.newest_stack_;
   while (true) {
+    self.tops_[self.run_.thread] = stack;
     self.run_.launch.entry(self.memory_.data());
     if (self.queue_.empty() || self.contexts_[self.queue_.front()] != nullptr) break;
     self.make_current(self.queue_.front());
@@ -112,6 +137,7 @@ void Fibers::run(std::span<const int> threads) {
   running_ = true;
   switch_away(&scheduler_);
   running_ = false;
+  running_thread = nullptr;
 }
 
 void Fibers::wait() { switch_away(&contexts_[run_.thread]); }

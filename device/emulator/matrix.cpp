@@ -31,12 +31,19 @@ std::array<Fragment, kMostThreads> b_fragments;
 
 }  // namespace
 
-Float4 mfma_16x16x32(Site site, bool a_is_bf8, bool b_is_bf8, uint64_t a, uint64_t b, Float4 sums) {
+Float4 mfma_16x16x32(Site site, bool a_is_bf8, bool b_is_bf8, uint64_t a, uint64_t b, Float4 sums,
+                     int broadcast_size, int broadcast_block, int lane_pattern) {
   if (!kcts_amd_features.fp8_mfma) trap("an FP8 MFMA, which this architecture lacks", site);
-  const int thread = execution().thread;
+  if (broadcast_size != 0 || broadcast_block != 0 || lane_pattern != 0)
+    not_modelled("an MFMA that broadcasts or permutes its operands", site);
+  Execution& run = execution();
+  run.used_matrix_unit = true;
+  ++run.lanes_in_matrix_unit;  // no other block may run while the fragments are in use
+  const int thread = run.thread;
   a_fragments[thread] = fragment_of(a, amd_spec(site, a_is_bf8));
   b_fragments[thread] = fragment_of(b, amd_spec(site, b_is_bf8));
-  if (active_mask(site) != ~Mask{0}) trap("an MFMA that only some lanes of the wave reach", site);
+  if (active_mask(site) != ~Mask{0})
+    not_modelled("an MFMA that only some lanes of the wave reach", site);
 
   const int lane = thread % kLanes;
   for (int i = 0; i < 4; ++i) {
@@ -50,10 +57,11 @@ Float4 mfma_16x16x32(Site site, bool a_is_bf8, bool b_is_bf8, uint64_t a, uint64
         count += products[count].value != 0 ? 1 : 0;
       }
     }
-    sums[i] = accumulate(execution().arch.fp8_accumulator, std::span(products).first(count), kDepth,
-                         sums[i]);
+    sums[i] =
+        accumulate(run.arch.fp8_accumulator, std::span(products).first(count), kDepth, sums[i]);
   }
   active_mask(site);  // every lane has read the fragments
+  --run.lanes_in_matrix_unit;
   return sums;
 }
 

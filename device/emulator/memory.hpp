@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 namespace kcts::emu {
 
@@ -39,7 +40,10 @@ class ByteSet {
 
  private:
   template <class Visit>
-  static void for_each_word(size_t first, size_t count, Visit visit) {
+  [[gnu::always_inline]] static void for_each_word(size_t first, size_t count, Visit visit) {
+    if (count > 0 && first % 64 + count <= 64) {
+      return visit(first / 64, (~uint64_t{0} >> (64 - count)) << (first % 64));
+    }
     while (count > 0) {
       const size_t bits = std::min(count, 64 - first % 64);
       visit(first / 64, (~uint64_t{0} >> (64 - bits)) << (first % 64));
@@ -62,6 +66,7 @@ struct Page {
   uint64_t last_block = 0;  // the serial number of the last block that touched it
   /// Shared memory: written by this block. Global memory in a sampled case: final and judgeable.
   ByteSet written;
+  ByteSet store_starts;  // shared memory: where this block's stores began
   /// The race check's records, made a line at a time.
   std::array<void*, kPageBytes / kLineBytes> lines{};
   std::array<uint8_t, kPageBytes / kLineBytes> line_granule_log2{};
@@ -94,6 +99,10 @@ class Region {
     return address >= first && address <= end && count <= static_cast<size_t>(end - address);
   }
 
+  [[nodiscard]] bool is_padding(const std::byte* address) const {
+    return !padding.empty() && padding[address - start_];
+  }
+
   Page& page(const std::byte* address);
   [[nodiscard]] const std::unordered_map<size_t, Page>& pages() const { return pages_; }
   /// Gives pages their contents now, so that the host can use them.
@@ -113,6 +122,7 @@ class Region {
   bool may_hold_pointers = false;  // the host wrote it
   bool partial = false;            // blocks that were not run could have written it
   bool unjudgeable = false;
+  std::vector<bool> padding;  // for each byte, where its type is known
 
  private:
   void enrol();

@@ -1,24 +1,23 @@
-// The runtime calls and the reports of programs that run their own kernels.
-#include <cstdlib>
-#include <cstring>
-#include <kcts/emulator.hpp>
+// The runtime calls of programs that run their own kernels.
+#include <fmt/core.h>
 
+#include <chrono>
+#include <cstring>
+#include <kcts/emu/runtime.hpp>
+#include <optional>
+
+#include "device/emulator/core.hpp"
 #include "device/emulator/machine.hpp"
-#include "support/error.hpp"
+#include "device/emulator/source_lines.hpp"
 
 namespace kcts::emu {
-namespace {
 
-void print_reports_and_fail() {
-  const std::vector<Report> reports = take_reports();
-  if (reports.empty()) return;
-  std::fflush(nullptr);
-  for (const Report& report : reports) {
-    fmt::print(stderr, "kcts: {} on emu:{} (emulated)\n{}\n", report.kind, execution().arch.name,
-               report.evidence);
-  }
-  std::_Exit(1);
-}
+struct Event {
+  bool is_timed;
+  std::optional<std::chrono::steady_clock::time_point> recorded;
+};
+
+namespace {
 
 cudaError_t allocate(void** address, size_t bytes, bool host_may_touch) {
   static int count = 0;
@@ -30,17 +29,22 @@ cudaError_t allocate(void** address, size_t bytes, bool host_may_touch) {
 }
 
 /// Makes a range ready for the host to use. False if it is device memory, and out of bounds.
-bool prepare(const void* address, size_t bytes, bool writing) {
+bool prepare(const char* call, const void* address, size_t bytes, bool writing,
+             const void* caller) {
   const auto* byte = static_cast<const std::byte*>(address);
   Region* region = Region::at(address);
   if (region == nullptr || bytes == 0) return true;
   if (!region->holds(byte, bytes) || (writing && region->read_only)) {
-    execution().findings.push_back(
-        {Kind::out_of_bounds,
-         fmt::format("the host's {}, which has {} bytes{}",
-                     describe(writing ? AccessKind::write : AccessKind::read, bytes, *region, byte),
-                     region->end - region->first, region->read_only ? " and is an input" : "")});
-    execution().stopped = true;
+    Execution& run = execution();
+    run.launch.name = call;
+    run.name_kernel(call);
+    run.fail(
+        Kind::out_of_bounds,
+        fmt::format("the host's {}, which has {} bytes{}",
+                    describe(writing ? AccessKind::write : AccessKind::read, bytes, *region, byte),
+                    region->end - region->first, region->read_only ? " and is an input" : ""),
+        source_line(caller));
+    if (std::exchange(run.is_stop_waived, false)) run.stopped = false;
     return false;
   }
   if (region->partial && !writing) stop_unjudged();
@@ -49,31 +53,18 @@ bool prepare(const void* address, size_t bytes, bool writing) {
   return true;
 }
 
+/// sm_90 is 9.0 and sm_100 is 10.0. gfx942 is 9.4 and gfx1100 is 11.0: the last digit is a
+/// stepping.
+std::pair<int, int> version_of(const Architecture& arch) {
+  const size_t first = arch.name.find_first_of("0123456789");
+  if (first == std::string::npos) return {0, 0};
+  std::string digits = arch.name.substr(first);
+  if (arch.vendor == "amd") digits.pop_back();
+  const auto number = static_cast<int>(std::strtol(digits.c_str(), nullptr, 10));
+  return {number / 10, number % 10};
+}
+
 }  // namespace
-
-void select(const char* arch, uint64_t seed) {
-  static const int registered = std::atexit(print_reports_and_fail);
-  static_cast<void>(registered);
-  try {
-    begin_case(Architectures().find(arch), seed, false);
-  } catch (const InputError& error) {
-    fmt::print(stderr, "kcts: {}\n", error.what());
-    std::exit(2);  // NOLINT(concurrency-mt-unsafe): this may be a static initialiser
-  }
-}
-
-std::vector<Report> take_reports() {
-  std::vector<Report> reports;
-  for (const Finding& finding : execution().take_findings()) {
-    reports.push_back({std::string(name_of(finding.kind)), finding.evidence});
-  }
-  return reports;
-}
-
-size_t& shared_opt_in() {
-  static size_t bytes = 0;
-  return bytes;
-}
 
 namespace runtime {
 
@@ -94,7 +85,10 @@ cudaError_t cudaFree(void* address) {
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/) {
-  if (!prepare(from, bytes, false) || !prepare(to, bytes, true)) return cudaErrorInvalidValue;
+  const void* caller = __builtin_return_address(0);
+  if (!prepare("cudaMemcpy", from, bytes, false, caller) ||
+      !prepare("cudaMemcpy", to, bytes, true, caller))
+    return cudaErrorInvalidValue;
   std::memmove(to, from, bytes);
   return cudaSuccess;
 }
@@ -106,7 +100,8 @@ cudaError_t cudaMemset(void* address, int value, size_t bytes) {
     region->refill(static_cast<std::byte>(value));
     return cudaSuccess;
   }
-  if (!prepare(address, bytes, true)) return cudaErrorInvalidValue;
+  if (!prepare("cudaMemset", address, bytes, true, __builtin_return_address(0)))
+    return cudaErrorInvalidValue;
   std::memset(address, value, bytes);
   return cudaSuccess;
 }
@@ -117,24 +112,26 @@ cudaError_t cudaGetLastError() {
 
 const char* cudaGetErrorString(cudaError_t error) {
   if (error == cudaSuccess) return "no error";
+  if (error == cudaErrorInvalidResourceHandle) return "invalid resource handle";
   return error == cudaErrorInvalidValue ? "invalid argument" : "the emulator stopped a kernel";
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device, size_t size) {
   const Architecture& arch = execution().arch;
-  *properties = {};
-  arch.name.copy(properties->name, sizeof properties->name - 1);
-  arch.name.copy(properties->gcnArchName, sizeof properties->gcnArchName - 1);
-  properties->warpSize = static_cast<int>(arch.wave);
-  properties->maxThreadsPerBlock = static_cast<int>(arch.max_block_threads);
+  cudaDeviceProp all{};
+  arch.name.copy(all.name, sizeof all.name - 1);
+  arch.name.copy(all.gcnArchName, sizeof all.gcnArchName - 1);
+  std::tie(all.major, all.minor) = version_of(arch);
+  all.warpSize = static_cast<int>(arch.wave);
+  all.maxThreadsPerBlock = static_cast<int>(arch.max_block_threads);
   for (size_t axis = 0; axis < 3; ++axis) {
-    properties->maxThreadsDim[axis] = static_cast<int>(arch.max_block[axis]);
-    properties->maxGridSize[axis] =
-        static_cast<int>(std::min<int64_t>(arch.max_grid[axis], INT32_MAX));
+    all.maxThreadsDim[axis] = static_cast<int>(arch.max_block[axis]);
+    all.maxGridSize[axis] = static_cast<int>(std::min<int64_t>(arch.max_grid[axis], INT32_MAX));
   }
-  properties->multiProcessorCount = 4;  // few, so that grids sized by it need their stride loops
-  properties->sharedMemPerBlock = std::min(arch.shared_bytes, arch.shared_bytes_without_opt_in);
-  properties->sharedMemPerBlockOptin = arch.shared_bytes;
+  all.multiProcessorCount = 4;  // few, so that grids sized by it need their stride loops
+  all.sharedMemPerBlock = std::min(arch.shared_bytes, arch.shared_bytes_without_opt_in);
+  all.sharedMemPerBlockOptin = arch.shared_bytes;
+  std::memcpy(properties, &all, size);
   return cudaSetDevice(device);
 }
 
@@ -155,10 +152,34 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
   return error;
 }
 
-cudaError_t opt_in_to_shared_memory(int bytes) {
+cudaError_t opt_in_to_shared_memory(const void* kernel, int bytes) {
   if (bytes < 0 || bytes > execution().arch.shared_bytes) return cudaErrorInvalidValue;
-  shared_opt_in() = std::max<size_t>(shared_opt_in(), bytes);
+  core().observer<LimitCheck>().opt_ins[kernel] = bytes;
   return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  *event = new Event{(flags & cudaEventDisableTiming) == 0, std::nullopt};
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
+  if (event == nullptr) return cudaErrorInvalidResourceHandle;
+  if (event->is_timed) event->recorded = std::chrono::steady_clock::now();
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  if (start == nullptr || end == nullptr || !start->recorded || !end->recorded)
+    return cudaErrorInvalidResourceHandle;
+  *milliseconds =
+      std::chrono::duration<float, std::milli>(*end->recorded - *start->recorded).count();
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return event == nullptr ? cudaErrorInvalidResourceHandle : cudaSuccess;
 }
 
 }  // namespace runtime

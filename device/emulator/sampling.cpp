@@ -50,7 +50,8 @@ std::vector<uint64_t> boundaries_of(const Region& region) {
 void Sampler::on_launch(Execution& run) {
   const Dim3 grid = run.launch.grid;
   blocks_ = uint64_t{grid.x} * grid.y * grid.z;
-  issued_ = cost_ = 0;
+  issued_ = cost_ = lowest_ = 0;
+  begun_.clear();
   sampling_ = incomplete_ = run.may_sample && blocks_ > kFewBlocks;
   reachable_.clear();
   if (run.stopped) return;
@@ -103,13 +104,25 @@ void Sampler::aim_at_boundaries() {
   }
 }
 
+uint64_t Sampler::shuffled(uint64_t position) const {
+  return static_cast<uint64_t>((static_cast<__uint128_t>(position) * stride_ + offset_) % blocks_);
+}
+
+void Sampler::on_pause(Execution& /*run*/) {
+  if (!begun_.empty()) return;
+  begun_.resize(blocks_);
+  for (uint64_t position = 0; position < issued_; ++position) begun_[shuffled(position)] = true;
+}
+
 std::optional<uint64_t> Sampler::next_block(Execution& run) {
   if (issued_ > 0) cost_ += run.steps + block_pages_ * kPageCost;
   block_pages_ = 0;
   if (!sampling_) {
     if (issued_ == blocks_) return std::nullopt;
-    return static_cast<uint64_t>((static_cast<__uint128_t>(issued_++) * stride_ + offset_) %
-                                 blocks_);
+    if (begun_.empty()) return shuffled(issued_++);
+    while (begun_[lowest_]) ++lowest_;
+    ++issued_;
+    return lowest_++;
   }
   if (issued_ == 2) aim_at_boundaries();
   while (issued_ < queue_.size() && (issued_ < 3 || cost_ < kLaunchBudget)) {
@@ -129,14 +142,14 @@ void Sampler::on_page(Execution& run, const Access& access) {
   }
 }
 
-void Sampler::track(const Access& access) {
+void Sampler::note_first_touch(const Region& region, const std::byte* address) {
+  const std::byte*& lowest = first_touches_[&region].at(issued_ - 1);
+  if (lowest == nullptr || address < lowest) lowest = address;
+}
+
+void Sampler::track(Access access) {
   Page& page = *access.page;
   const Region& region = *page.region;
-  if (sampling_ && issued_ <= 2 && region.space == Region::Space::global) {
-    const std::byte*& lowest = first_touches_[&region].at(issued_ - 1);
-    if (lowest == nullptr || access.address < lowest) lowest = access.address;
-  }
-  if (region.read_only || region.space != Region::Space::global) return;
   if (access.kind == AccessKind::write) {
     page.written.insert(access.offset(), access.bytes);
   } else if (access.kind != AccessKind::read) {
@@ -150,14 +163,13 @@ void Sampler::on_steering_atomic(const Region& region) {
   if (region.partial) give_up_block();
 }
 
-/// The block read something that blocks which were not run should have made, or it is too long.
 void Sampler::give_up_block() {
   incomplete_ = true;
   for (Region* region : reachable_) region->unjudgeable = !region->read_only;
   abandon_block();
 }
 
-void Sampler::on_fence(Execution& /*run*/) {
+void Sampler::on_fence(Execution& /*run*/, Semantics /*semantics*/) {
   // Blocks that hand data to each other may each overwrite the other's.
   for (Region* region : reachable_) region->unjudgeable |= sampling_ && !region->read_only;
 }

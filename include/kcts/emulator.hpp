@@ -12,8 +12,9 @@ struct Report {
   std::string evidence;
 };
 
-/// What the checks have found since `select` or the last call, causes before effects. Reports that
-/// are never taken are printed when the program ends, and make it exit 1.
+/// What the checks have found since `select` or the last call, causes before effects. Waived
+/// findings are left out. Reports that are never taken make the program exit 1, or 3 if they only
+/// say what is not modelled.
 std::vector<Report> take_reports();
 
 }  // namespace kcts::emu

@@ -10,13 +10,18 @@ using testing::ContainsRegex;
 
 std::vector<Twins> all_twins() {
   std::vector<Twins> all;
-  for (const auto& some : {thread_twins(), memory_twins(), limit_twins()})
+  for (const auto& some :
+       {thread_twins(), memory_twins(), limit_twins(), hand_over_twins(), path_twins()})
     all.insert(all.end(), some.begin(), some.end());
   return all;
 }
 
 class Check : public testing::TestWithParam<Twins> {
  protected:
+  static bool is_slow() {
+    return GetParam().kind == std::string("never-ends") ||
+           GetParam().name == std::string("GridPastTheChip");
+  }
   static std::vector<kcts::emu::Report> reports(bool bad, uint64_t seed) {
     kcts::emu::select(GetParam().arch, seed);
     GetParam().run(bad);
@@ -29,11 +34,15 @@ TEST_P(Check, FlagsTheBadKernelInAnyOrder) {
   if (GetParam().name == std::string("Misaligned"))
     GTEST_SKIP() << "Clang leaves a vector's assignment unchecked";
 #endif
-  const uint64_t seeds = GetParam().kind == std::string("never-ends") ? 1 : 8;
+  const uint64_t seeds = is_slow() ? 1 : 16;
   for (uint64_t seed = 0; seed < seeds; ++seed) {
     const auto found = reports(true, seed);
     ASSERT_FALSE(found.empty()) << "seed " << seed;
     EXPECT_EQ(found[0].kind, GetParam().kind);
+    // A failure beside it would be held against the kernel.
+    if (found[0].kind == "not-modelled") {
+      EXPECT_EQ(found.size(), 1) << found.back().evidence;
+    }
     EXPECT_THAT(found[0].evidence, ContainsRegex(GetParam().evidence));
     EXPECT_THAT(found[0].evidence, ContainsRegex("\nin .+ at .*_twins.cu:[0-9]+.*, block "));
   }

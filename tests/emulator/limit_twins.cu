@@ -22,11 +22,46 @@ void static_shared(bool bad) {
   if (!bad) hipLaunchKernelGGL(has_a_tile<65536>, 1, 1, 0, nullptr);
 }
 
-void opts_in(bool bad) {
-  constexpr int kBytes = 50 * 1024;
-  if (!bad) hipFuncSetAttribute(idle, hipFuncAttributeMaxDynamicSharedMemorySize, kBytes);
-  launch(1, 1, kBytes);
+constexpr int kLargeTile = 50 * 1024;
+
+template <int kWhich, class T>
+__global__ void takes(const T* /*data*/) {}
+
+template <int kWhich>
+void opt_in(int bytes = kLargeTile) {
+  hipFuncSetAttribute(takes<kWhich, int>, hipFuncAttributeMaxDynamicSharedMemorySize, bytes);
 }
+
+// The kernel's last template argument is deduced, so the launch does not have its address.
+template <int kWhich>
+void launch_large() {
+#ifndef KCTS_NO_REWRITE
+  hipLaunchKernelGGL(takes<kWhich>, 1, 1, kLargeTile, nullptr, device_zeros(1));
+#endif
+}
+
+void opts_in(bool bad) {
+  if (bad) return launch_large<0>();
+  opt_in<1>();
+  launch_large<1>();
+}
+
+void another_opts_in(bool bad) {
+  opt_in<2>();
+  bad ? launch_large<3>() : launch_large<2>();
+}
+
+void opts_in_to_less(bool bad) {
+  opt_in<4>();
+  opt_in<4>(kLargeTile - (bad ? 1 : 0));
+  launch_large<4>();
+}
+
+template <int kWaves>
+__global__ void __launch_bounds__(kWaves > 1 ? 64 * kWaves : 64, 2) bounded() {}
+
+__launch_bounds__(96) __global__ void bounded_when_declared();
+__global__ void bounded_when_declared() {}
 
 }  // namespace
 
@@ -44,5 +79,13 @@ std::vector<Twins> limit_twins() {
           {"StaticShared", "gfx942", "shared-limit", "65537 bytes", static_shared},
           {"DynamicShared", "gfx1100", "shared-limit", "65537 bytes",
            [](bool bad) { launch(1, 1, bad ? 65537 : 65536); }},
-          {"NoOptIn", "sm_90", "shared-limit", "unless the kernel opts in", opts_in}};
+          {"NoOptIn", "sm_90", "shared-limit", "unless the kernel opts in", opts_in},
+          {"AnotherKernelOptsIn", "sm_90", "shared-limit", "unless the kernel opts in",
+           another_opts_in},
+          {"OptsInToLess", "sm_90", "shared-limit", "opted in to 51199", opts_in_to_less},
+          {"LaunchBounds", "gfx942", "launch-limit", "130 threads.*allow 128",
+           [](bool bad) { hipLaunchKernelGGL(bounded<2>, 1, dim3(bad ? 65 : 64, 2), 0, nullptr); }},
+          {"DeclaredLaunchBounds", "sm_90", "launch-limit", "97 threads.*allow 96", [](bool bad) {
+             hipLaunchKernelGGL(bounded_when_declared, 1, bad ? 97 : 96, 0, nullptr);
+           }}};
 }

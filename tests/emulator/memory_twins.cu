@@ -40,7 +40,7 @@ __global__ void clears_then_adds(int* data, bool bad) {
 }
 
 __global__ void shares_a_word(int* data, bool bad) {
-  reinterpret_cast<char*>(data)[threadIdx.x / (bad ? 2 : 1)] = 1;
+  reinterpret_cast<char*>(data)[threadIdx.x / (bad ? 2 : 1)] = static_cast<char>(threadIdx.x);
 }
 
 __global__ void last_block_sums(int* data, bool bad) {
@@ -79,6 +79,119 @@ __global__ void reads_unwritten(int* data, bool bad) {
   atomicAdd(data, tile[threadIdx.x]);
 }
 
+__global__ void all_store(int* data, bool bad) {
+  __shared__ int flag;
+  if (bad || threadIdx.x == 0) flag = static_cast<int>(blockDim.x);
+  if (!bad) __syncthreads();
+  asm volatile("" ::: "memory");
+  data[threadIdx.x] = flag;
+}
+
+__global__ void all_store_a_vector(int* data, bool bad) {
+  auto* vectors = reinterpret_cast<int4*>(data);
+  if (bad || threadIdx.x == 0) vectors[0] = vectors[1];
+}
+
+__global__ void one_stores_another_value(int* data, bool bad) {
+  if (bad || threadIdx.x == 0) data[0] = threadIdx.x == 37 ? 2 : 1;
+}
+
+__global__ void one_stores_again(int* data, bool bad) {
+  if (bad || threadIdx.x == 37) data[0] = 1;
+  asm volatile("" ::: "memory");
+  if (threadIdx.x == 37) data[0] = 2;
+}
+
+__global__ void one_reads_first(int* data, bool bad) {
+  if (threadIdx.x == 37) data[1] = data[0];
+  if (bad || threadIdx.x == 37) data[0] = 1;
+}
+
+__global__ void one_wave_is_forgotten(int* data, bool bad) {
+  if (threadIdx.x != 0) data[threadIdx.x] = data[0];
+  if (bad) __syncwarp();
+  if (!bad) __syncthreads();
+  if (threadIdx.x == 0) data[0] = 1;
+}
+
+__device__ void sum_in_a_wave(volatile int* sums, bool with_barriers) {
+  for (unsigned offset = warpSize / 2; offset > 0; offset /= 2) {
+    if (threadIdx.x < offset) sums[threadIdx.x] = sums[threadIdx.x] + sums[threadIdx.x + offset];
+    if (with_barriers) __syncwarp();
+  }
+}
+
+__global__ void sums_through_volatile(int* data, bool bad) {
+  __shared__ int sums[kThreads];
+  sums[threadIdx.x] = 1;
+  if (!bad) __syncwarp();
+  sum_in_a_wave(sums, !bad);
+  if (threadIdx.x == 0) data[0] = sums[0];
+}
+
+__global__ void broadcasts_through_volatile(int* data, bool bad) {
+  volatile __shared__ int value;
+  if (threadIdx.x == 5) value = 1;
+  if (!bad) __syncwarp();
+  data[threadIdx.x] = value;
+}
+
+struct Padded {
+  char tag;
+  int value;
+  short extra;
+};
+
+struct alignas(16) Point {
+  float x, y, z;
+};
+
+__device__ __attribute__((noinline)) int value_of(Padded padded) {
+  return padded.tag + padded.value + padded.extra;
+}
+__device__ __attribute__((noinline)) void fill(Padded& padded, bool whole) {
+  padded.tag = 1;
+  if (whole) padded.value = 2;
+  padded.extra = 3;
+}
+
+__global__ void copies_padding(int* data, bool bad) {
+  __shared__ Padded first[4];
+  __shared__ Padded second[4];
+  __shared__ Point points[4];
+  extern __shared__ char untyped[];
+  auto* third = reinterpret_cast<Padded*>(untyped);
+  const unsigned i = threadIdx.x;
+  if (i < 4) {
+    fill(first[i], !bad);
+    fill(third[i], true);
+    points[i].x = points[i].y = points[i].z = 1;
+  }
+  __syncthreads();
+  if (i < 4) second[i] = first[3 - i];
+  if (i < 4) reinterpret_cast<Point*>(data)[1 + i] = points[3 - i];
+  __syncthreads();
+  if (i < 4) data[i] = value_of(second[3 - i]) + value_of(third[3 - i]);
+}
+
+__global__ void copies_an_unwritten_field(int* data, bool bad) {
+  __shared__ int4 first[2];
+  __shared__ int4 second[2];
+  if (threadIdx.x < 2) first[threadIdx.x].x = 1;
+  __syncthreads();
+  if (threadIdx.x < 2) second[threadIdx.x] = first[1 - threadIdx.x];
+  __syncthreads();
+  data[threadIdx.x] = bad ? second[threadIdx.x % 2].w : second[threadIdx.x % 2].x;
+}
+
+__global__ void uses_half_a_word(int* data, bool bad) {
+  __shared__ __align__(4) short halves[2 * kThreads];
+  halves[2 * threadIdx.x] = 1;
+  if (!bad) halves[2 * threadIdx.x + 1] = 1;
+  __syncthreads();
+  data[threadIdx.x] = reinterpret_cast<int*>(halves)[threadIdx.x] + 1;
+}
+
 void passes_host_memory(bool bad) {
   std::vector<int> host(kThreads);
   hipLaunchKernelGGL(reads_next, 1, 1, 0, nullptr, bad ? host.data() : device_zeros(kThreads),
@@ -97,6 +210,19 @@ std::vector<Twins> memory_twins() {
       {"AtomicAgainstPlain", "sm_90", "race", "atomic update", run<clears_then_adds>},
       {"RaceOnOneByte", "sm_90", "race", "1-byte write", run<shares_a_word>},
       {"HandOverWithNoFence", "sm_90", "race", "read", run<last_block_sums, 2>},
+      {"SameValue", "sm_90", "same-value-race", "of the same value", run<all_store>},
+      {"SameVector", "sm_90", "same-value-race", "of the same value", run<all_store_a_vector>},
+      {"OneOtherValue", "sm_90", "race", "write", run<one_stores_another_value>},
+      {"SameValueThenAnother", "sm_90", "race", "write", run<one_stores_again>},
+      {"ReadBeforeSameValue", "sm_90", "race", "read", run<one_reads_first>},
+      {"ReadByAnotherWave", "sm_90", "race", "read", run<one_wave_is_forgotten>},
+      {"LockstepSum", "gfx942", "not-modelled", "lockstep", run<sums_through_volatile>},
+      {"LockstepBroadcast", "gfx942", "not-modelled", "lockstep", run<broadcasts_through_volatile>},
+      {"NoLockstepOnNvidia", "sm_90", "race", "shared sums", run<sums_through_volatile>},
+      {"Padding", "sm_90", "uninitialised-shared", "shared (first|second)", run<copies_padding>},
+      {"CopyOfAnUnwrittenField", "sm_90", "uninitialised-shared", "shared second",
+       run<copies_an_unwritten_field>},
+      {"HalfAWord", "sm_90", "uninitialised-shared", "shared halves", run<uses_half_a_word>},
       {"ReadPastTheEnd", "sm_90", "out-of-bounds",
        "4-byte read .* at byte 256, which has 256 bytes", run<reads_next>},
       {"RewritesTheSameBytes", "sm_90", "out-of-bounds", "at byte -4", run<adds_nothing>},

@@ -7,7 +7,7 @@ namespace {
 
 template <auto kKernel, int kThreads = 128>
 void run(bool bad) {
-  hipLaunchKernelGGL(kKernel, 2, kThreads, 0, nullptr, device_zeros(kThreads), bad);
+  hipLaunchKernelGGL(kKernel, 2, kThreads, 0, nullptr, device_zeros(128), bad);
 }
 
 __global__ void barrier_in_a_branch(int* /*data*/, bool bad) {
@@ -57,6 +57,37 @@ __global__ void traps(int* /*data*/, bool bad) {
   if (bad) __trap();
 }
 
+__global__ void mask_names_leavers(int* /*data*/, bool bad) {
+  if (threadIdx.x % 64 >= 48) return;
+  __shfl_xor_sync(bad ? ~0ULL : ~0ULL >> 16, 1, 1);
+}
+
+__global__ void masks_overlap(int* /*data*/, bool bad) {
+  const bool is_low = threadIdx.x % 64 < 32;
+  __ballot_sync(is_low ? (bad ? ~0ULL : ~0ULL >> 32) : ~0ULL << 32, true);
+}
+
+__global__ void casts(int* data, bool bad) {
+  data[threadIdx.x + 64 * blockIdx.x] = static_cast<int>((bad ? 5e7F : 2e7F) * blockDim.x);
+}
+
+__global__ void shifts(int* data, bool bad) {
+  data[threadIdx.x + 64 * blockIdx.x] = static_cast<int>((1U << (bad ? blockDim.x : 31)) - 1);
+}
+
+__global__ void allocates(int* /*data*/, bool bad) {
+  if (bad) free(malloc(4));
+}
+
+__global__ void multiplies(int* /*data*/, bool bad) {
+  __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(0, 0, kcts::emu::Float4{}, 0, 0, bad ? 1 : 0);
+}
+
+__global__ void multiplies_in_some_lanes(int* /*data*/, bool bad) {
+  if (!bad || threadIdx.x < 16)
+    __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(0, 0, kcts::emu::Float4{}, 0, 0, 0);
+}
+
 }  // namespace
 
 std::vector<Twins> thread_twins() {
@@ -74,5 +105,14 @@ std::vector<Twins> thread_twins() {
           {"LoopWithNoAccess", "sm_90", "never-ends", "without touching memory",
            run<counts_in_registers, 1>},
           {"Assembly", "sm_90", "not-modelled", "inline assembly", run<uses_assembly>},
+          {"HipMaskNamesLeavers", "gfx942", "wave-mask", "names lane 48, which has exited",
+           run<mask_names_leavers>},
+          {"HipMasksOverlap", "gfx942", "wave-mask", "names lane 32", run<masks_overlap>},
+          {"CastOutOfRange", "sm_90", "not-modelled", "cannot hold the value", run<casts, 64>},
+          {"ShiftTooFar", "sm_90", "not-modelled", "shift by", run<shifts, 32>},
+          {"DeviceHeap", "sm_90", "not-modelled", "malloc", run<allocates>},
+          {"MfmaLanePattern", "gfx942", "not-modelled", "permutes", run<multiplies>},
+          {"MfmaInSomeLanes", "gfx942", "not-modelled", "only some lanes",
+           run<multiplies_in_some_lanes>},
           {"Trap", "sm_90", "error", "__trap", run<traps>}};
 }

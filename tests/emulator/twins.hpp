@@ -15,6 +15,8 @@ struct Twins {
 std::vector<Twins> thread_twins();
 std::vector<Twins> memory_twins();
 std::vector<Twins> limit_twins();
+std::vector<Twins> hand_over_twins();
+std::vector<Twins> path_twins();
 
 /// Device memory that the host can read too. It is never freed.
 template <class T = int>

@@ -30,7 +30,7 @@ void BoundsCheck::on_misaligned(Execution& run, std::byte* address, size_t align
            run.place(pc));
 }
 
-void BoundsCheck::on_input_written(Execution& run, const Access& access) {
+void BoundsCheck::on_input_written(Execution& run, Access access) {
   run.fail(Kind::stray_write,
            describe(access.kind, access.bytes, *access.page->region, access.address) +
                ", which must stay as it is",

@@ -18,7 +18,7 @@ struct BoundsCheck : Observer {
   }
 
  private:
-  static void on_input_written(Execution& run, const Access& access);
+  static void on_input_written(Execution& run, Access access);
 };
 
 }  // namespace kcts::emu

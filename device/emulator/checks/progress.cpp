@@ -21,7 +21,7 @@ constexpr int kQuietTimerTicks = 100;  // two seconds of processor time
 
 struct Watch {
   Execution* run = nullptr;
-  const volatile int* pulse = nullptr;
+  const volatile int* pulse = nullptr;  // changes with every step
   std::tuple<uint64_t, uint64_t, int, int> last_seen;
   int quiet_ticks = 0;
 } watch;
@@ -72,16 +72,24 @@ void set_timer(long nanoseconds) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(readability-make-member-function-const): observers' events are never const
 void ProgressCheck::on_launch(Execution& run) {
-  watch = {&run, pulse, {}, 0};
+  watch = {&run, &run.fuel, {}, 0};
   set_timer(kTimerNanoseconds);
 }
 
 void ProgressCheck::on_launch_end(Execution& /*run*/) { set_timer(0); }
 
 void ProgressCheck::on_tick(Execution& run) const {
-  if (run.steps - last_progress_ <= kPatience) return;
+  if (idle_steps(run) <= kPatience) return;
+  if (run.is_starved) {
+    return run.not_modelled("blocks that wait for more blocks than it holds at once",
+                            run.place(last_pc));
+  }
+  if (!has_waited && !run.is_bounded) {
+    return run.not_modelled(
+        fmt::format("a block that makes more than {} steps without reaching new memory", kPatience),
+        run.place(last_pc));
+  }
   run.fail(Kind::never_ends,
            fmt::format("a block made {} steps without ending or reaching new memory", kPatience),
            run.place(last_pc));

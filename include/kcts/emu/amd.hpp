@@ -10,7 +10,8 @@ namespace kcts::emu {
 using Float4 = float __attribute__((vector_size(16)));
 
 /// Each lane of a whole wave gives 8 numbers of a row of A and 8 of a column of B.
-Float4 mfma_16x16x32(Site site, bool a_is_bf8, bool b_is_bf8, uint64_t a, uint64_t b, Float4 sums);
+Float4 mfma_16x16x32(Site site, bool a_is_bf8, bool b_is_bf8, uint64_t a, uint64_t b, Float4 sums,
+                     int broadcast_size, int broadcast_block, int lane_pattern);
 
 }  // namespace kcts::emu
 
@@ -47,9 +48,7 @@ KCTS_INLINE int pack_fp8(minifloat::Spec spec, float first, float second, unsign
 #define __builtin_amdgcn_cvt_f32_bf8(word, byte) \
   ::kcts::minifloat::widen((word) >> 8 * (byte) & 0xFF, KCTS_AMD_SPEC(true))
 
-// The last three arguments broadcast between blocks, of which this shape has one.
-#define KCTS_MFMA(a_is_bf8, b_is_bf8, a, b, sums, ...) \
-  ::kcts::emu::mfma_16x16x32(KCTS_SITE, a_is_bf8, b_is_bf8, a, b, sums)
+#define KCTS_MFMA(...) ::kcts::emu::mfma_16x16x32(KCTS_MEETING, __VA_ARGS__)
 #define __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(...) KCTS_MFMA(false, false, __VA_ARGS__)
 #define __builtin_amdgcn_mfma_f32_16x16x32_fp8_bf8(...) KCTS_MFMA(false, true, __VA_ARGS__)
 #define __builtin_amdgcn_mfma_f32_16x16x32_bf8_fp8(...) KCTS_MFMA(true, false, __VA_ARGS__)

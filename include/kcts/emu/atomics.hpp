@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kcts/emu/core.hpp>
+#include <kcts/emu/math.hpp>
 #include <kcts/minifloat.hpp>
 #include <type_traits>
 
@@ -9,10 +10,11 @@ namespace kcts::emu {
 
 /// Replaces `*address` by `update(*address)`, and returns the old value.
 template <class T, class Update>
-KCTS_INLINE T atomic_update(T* address, Update update, AccessKind kind = AccessKind::atomic,
+KCTS_INLINE T atomic_update(T* address, Update update, Scope scope,
+                            AccessKind kind = AccessKind::atomic,
                             bool steers = std::is_integral_v<T>) {
   static_assert(sizeof(T) <= 8);
-  uint64_t bits = atomic_begin(address, sizeof(T), kind, steers);
+  uint64_t bits = atomic_begin(address, sizeof(T), kind, steers, scope);
   T old;
   __builtin_memcpy(static_cast<void*>(&old), &bits, sizeof old);
   const T next = update(old);
@@ -24,6 +26,15 @@ KCTS_INLINE T atomic_update(T* address, Update update, AccessKind kind = AccessK
 template <class T>
 KCTS_INLINE T atomic_sum(const T* /*address*/, T old, T value) {
   return T(old + value);
+}
+
+/// Compares bits, so a NaN equals itself and -0 does not equal +0.
+template <class T>
+KCTS_INLINE T compare_and_swap(T* address, T expected, T value, Scope scope) {
+  const auto swap = [=](T old) {
+    return __builtin_memcmp(&old, &expected, sizeof old) == 0 ? value : old;
+  };
+  return atomic_update(address, swap, scope, AccessKind::compare_and_swap, true);
 }
 
 /// Adds each 16-bit half of `value` to its half of `*address`.
@@ -38,29 +49,30 @@ KCTS_INLINE void atomic_add_halves(Word* address, Word value, minifloat::Spec sp
     }
     return static_cast<Word>(sum);
   };
-  atomic_update(address, add, AccessKind::atomic, false);
+  atomic_update(address, add, Scope::device, AccessKind::atomic, false);
 }
 
 }  // namespace kcts::emu
 
 // NOLINTBEGIN(readability-identifier-naming): CUDA's names
 
-#define KCTS_ATOMIC_SCOPE(name, result)                                                          \
-  template <class T>                                                                             \
-  KCTS_INLINE T name(T* address, std::type_identity_t<T> value) {                                \
-    return kcts::emu::atomic_update(address, [=]([[maybe_unused]] T old) { return T(result); }); \
+#define KCTS_ATOMIC_SCOPE(name, result, scope)                                 \
+  template <class T>                                                           \
+  KCTS_INLINE T name(T* address, std::type_identity_t<T> value) {              \
+    const auto update = [=]([[maybe_unused]] T old) { return T(result); };     \
+    return kcts::emu::atomic_update(address, update, kcts::emu::Scope::scope); \
   }
-#define KCTS_ATOMIC(name, result)         \
-  KCTS_ATOMIC_SCOPE(name, result)         \
-  KCTS_ATOMIC_SCOPE(name##_block, result) \
-  KCTS_ATOMIC_SCOPE(name##_system, result)
+#define KCTS_ATOMIC(name, result)                \
+  KCTS_ATOMIC_SCOPE(name, result, device)        \
+  KCTS_ATOMIC_SCOPE(name##_block, result, block) \
+  KCTS_ATOMIC_SCOPE(name##_system, result, system)
 
 KCTS_ATOMIC(atomicAdd, kcts::emu::atomic_sum(address, old, value))
 KCTS_ATOMIC(unsafeAtomicAdd, kcts::emu::atomic_sum(address, old, value))
 KCTS_ATOMIC(atomicSub, old - value)
 KCTS_ATOMIC(atomicExch, value)
-KCTS_ATOMIC(atomicMin, value < old ? value : old)
-KCTS_ATOMIC(atomicMax, value > old ? value : old)
+KCTS_ATOMIC(atomicMin, ::min(old, value))
+KCTS_ATOMIC(atomicMax, ::max(old, value))
 KCTS_ATOMIC(atomicAnd, (old & value))
 KCTS_ATOMIC(atomicOr, old | value)
 KCTS_ATOMIC(atomicXor, old ^ value)
@@ -69,12 +81,15 @@ KCTS_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
 #undef KCTS_ATOMIC
 #undef KCTS_ATOMIC_SCOPE
 
-template <class T>
-KCTS_INLINE T atomicCAS(T* address, std::type_identity_t<T> expected,
-                        std::type_identity_t<T> value) {
-  return kcts::emu::atomic_update(
-      address, [=](T old) { return old == expected ? value : old; },
-      kcts::emu::AccessKind::compare_and_swap);
-}
+#define KCTS_CAS(name, scope)                                                              \
+  template <class T>                                                                       \
+  KCTS_INLINE T name(T* address, std::type_identity_t<T> expected,                         \
+                     std::type_identity_t<T> value) {                                      \
+    return kcts::emu::compare_and_swap(address, expected, value, kcts::emu::Scope::scope); \
+  }
+KCTS_CAS(atomicCAS, device)
+KCTS_CAS(atomicCAS_block, block)
+KCTS_CAS(atomicCAS_system, system)
+#undef KCTS_CAS
 
 // NOLINTEND(readability-identifier-naming)

@@ -13,6 +13,9 @@ struct Fp8 {
 
   Fp8() = default;
   explicit Fp8(float value) : __x(narrow(value, kSpec, kClamp)) {}
+  template <class T>
+    requires std::is_same_v<T, double>
+  explicit Fp8(T value) : Fp8(sticky_float(value)) {}
   explicit operator float() const { return widen(__x, kSpec); }
 };
 

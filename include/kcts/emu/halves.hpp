@@ -79,7 +79,7 @@ KCTS_HALF_OPERATOR(/, __hdiv)
     return result;                             \
   }
 KCTS_HALF_BINARY(bool, __heq, a == b)
-KCTS_HALF_BINARY(bool, __hne, a<b || a> b)
+KCTS_HALF_BINARY(bool, __hne, kcts_is_amd ? a != b : islessgreater(float{a}, float{b}))
 KCTS_HALF_BINARY(bool, __hlt, a < b)
 KCTS_HALF_BINARY(bool, __hle, a <= b)
 KCTS_HALF_BINARY(bool, __hgt, a > b)
@@ -90,7 +90,13 @@ KCTS_HALF_BINARY(Half<B>, __hmin, fminf(a, b))
 
 template <bool B>
 Half<B> __hfma(Half<B> a, Half<B> b, Half<B> c) {
-  return fma(double{a}, double{b}, double{c});
+  // The product is exact. Where the sum is not, its error moves it off a tie.
+  const double product = double{a} * double{b};
+  const double sum = product + double{c};
+  const double addend = sum - product;
+  const double error = (product - (sum - addend)) + (double{c} - addend);
+  const bool is_odd = (__double_as_longlong(sum) & 1) != 0;
+  return error == 0 || !isfinite(sum) || is_odd ? sum : nextafter(sum, error * HUGE_VAL);
 }
 template <bool B>
 Half2<B> __hfma2(Half2<B> a, Half2<B> b, Half2<B> c) {

@@ -3,6 +3,9 @@
 
 #include <kcts/emu/prelude.hpp>
 
+#undef KCTS_WIDEST_MASK
+#define KCTS_WIDEST_MASK ::kcts::emu::Mask
+
 // NOLINTBEGIN(readability-identifier-naming): HIP's names
 #define hipError_t cudaError_t
 #define hipSuccess cudaSuccess
@@ -29,6 +32,24 @@
 #define hipStreamCreate cudaStreamCreate
 #define hipStreamDestroy cudaStreamDestroy
 #define hipStreamSynchronize cudaStreamSynchronize
+#define hipStreamCreateWithFlags cudaStreamCreateWithFlags
+#define hipStreamDefault cudaStreamDefault
+#define hipStreamNonBlocking cudaStreamNonBlocking
+#define hipStreamWaitEvent cudaStreamWaitEvent
+#define hipMallocAsync cudaMallocAsync
+#define hipFreeAsync cudaFreeAsync
+#define hipEvent_t cudaEvent_t
+#define hipEventDefault cudaEventDefault
+#define hipEventBlockingSync cudaEventBlockingSync
+#define hipEventDisableTiming cudaEventDisableTiming
+#define hipEventCreate cudaEventCreate
+#define hipEventCreateWithFlags cudaEventCreateWithFlags
+#define hipEventRecord cudaEventRecord
+#define hipEventSynchronize cudaEventSynchronize
+#define hipEventQuery cudaEventQuery
+#define hipEventElapsedTime cudaEventElapsedTime
+#define hipEventDestroy cudaEventDestroy
+#define hipErrorInvalidHandle cudaErrorInvalidResourceHandle
 #define hipSetDevice cudaSetDevice
 #define hipGetDevice cudaGetDevice
 #define hipGetDeviceCount cudaGetDeviceCount

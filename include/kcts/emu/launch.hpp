@@ -7,9 +7,6 @@ namespace kcts::emu {
 
 struct Stream;
 
-/// The most dynamic shared memory that the program has asked for with cudaFuncSetAttribute.
-size_t& shared_opt_in();
-
 template <class Call>
 struct PendingLaunch {
   Launch launch;
@@ -36,7 +33,7 @@ PendingLaunch<Call> configure(const char* name, Site site, Call call, dim3 grid,
            nullptr,
            nullptr,
            0,
-           shared_bytes <= shared_opt_in()},
+           false},
           call};
 }
 

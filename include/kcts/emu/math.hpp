@@ -8,11 +8,19 @@
 #include <cstdint>
 #include <type_traits>
 
+// Constant during a launch, as warpSize is.
+extern "C" const bool kcts_is_amd __asm__("kcts_emu_is_amd");
+
+// A GPU's minimum and maximum drop any NaN, and put -0 below +0. The C library's give NaN for a
+// signalling one, and either zero.
 // NOLINTBEGIN(misc-redundant-expression,bugprone-std-namespace-modification): a != a means NaN
 template <class A, class B>
   requires std::is_arithmetic_v<A> && std::is_arithmetic_v<B>
 constexpr std::common_type_t<A, B> min(A a, B b) {
   using T = std::common_type_t<A, B>;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (T(a) == T(b)) return __builtin_copysign(1, T(a)) < 0 ? T(a) : T(b);
+  }
   return T(b) < T(a) || a != a ? T(b) : T(a);
 }
 
@@ -20,16 +28,35 @@ template <class A, class B>
   requires std::is_arithmetic_v<A> && std::is_arithmetic_v<B>
 constexpr std::common_type_t<A, B> max(A a, B b) {
   using T = std::common_type_t<A, B>;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (T(a) == T(b)) return __builtin_copysign(1, T(a)) < 0 ? T(b) : T(a);
+  }
   return T(a) < T(b) || a != a ? T(b) : T(a);
 }
 
-// On a GPU these drop any NaN. The C library's give NaN for a signalling one.
-inline float kcts_fminf(float a, float b) { return a == b && signbit(b) ? b : min(a, b); }
-inline float kcts_fmaxf(float a, float b) { return a == b && signbit(a) ? b : max(a, b); }
+// An integer counts as a double, and a 16-bit float as a float.
+template <class T>
+using KctsReal = std::conditional_t<std::is_integral_v<T>, double,
+                                    std::conditional_t<std::is_class_v<T>, float, T>>;
+
+template <class A, class B>
+constexpr auto kcts_fmin(A a, B b) {
+  return ::min(KctsReal<A>(a), KctsReal<B>(b));
+}
+template <class A, class B>
+constexpr auto kcts_fmax(A a, B b) {
+  return ::max(KctsReal<A>(a), KctsReal<B>(b));
+}
+inline float kcts_fminf(float a, float b) { return min(a, b); }
+inline float kcts_fmaxf(float a, float b) { return max(a, b); }
 namespace std {  // for those who write std::fmaxf
+using ::kcts_fmax;
 using ::kcts_fmaxf;
+using ::kcts_fmin;
 using ::kcts_fminf;
 }  // namespace std
+#define fmin kcts_fmin
+#define fmax kcts_fmax
 #define fminf kcts_fminf
 #define fmaxf kcts_fmaxf
 // NOLINTEND(misc-redundant-expression,bugprone-std-namespace-modification)
@@ -45,21 +72,33 @@ inline float __fadd_rn(float a, float b) { return a + b; }
 inline float __fsub_rn(float a, float b) { return a - b; }
 inline float __fmul_rn(float a, float b) { return a * b; }
 inline float __fdiv_rn(float a, float b) { return a / b; }
-inline float __fdividef(float a, float b) { return a / b; }
+// NVIDIA multiplies by the reciprocal, which is flushed to zero where it is subnormal.
+inline float __fdividef(float a, float b) {
+  return !kcts_is_amd && fabsf(b) > 0x1p126F ? a * copysignf(0, b) : a / b;
+}
 inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
 inline float __frcp_rn(float x) { return 1 / x; }
 inline float __fsqrt_rn(float x) { return sqrtf(x); }
-inline float rsqrtf(float x) { return 1 / sqrtf(x); }
+inline float rsqrtf(float x) { return static_cast<float>(1 / sqrt(double{x})); }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
 inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
-inline int __float2int_rn(float x) { return static_cast<int>(rintf(x)); }
-inline int __float2int_rz(float x) { return static_cast<int>(x); }
+// Both vendors' instructions saturate, and give 0 for NaN.
+inline int __float2int_rz(float x) {
+  if (fabsf(x) < 0x1p31F) return static_cast<int>(x);
+  return x > 0 ? INT32_MAX : x < 0 ? INT32_MIN : 0;
+}
+inline int __float2int_rn(float x) { return __float2int_rz(rintf(x)); }
+// NVIDIA goes through the logarithm of `x`.
+inline float kcts_fast_powf(float x, float y) {
+  const bool has_no_value = x < 0 || isnan(y * log2f(x));
+  return !kcts_is_amd && has_no_value ? NAN : powf(x, y);
+}
 inline float __int2float_rn(int x) { return static_cast<float>(x); }
 // The C library declares these names for its own use, so they cannot be functions.
 #define __expf expf
 #define __logf logf
 #define __log2f log2f
-#define __powf powf
+#define __powf kcts_fast_powf
 #define __sinf sinf
 #define __cosf cosf
 

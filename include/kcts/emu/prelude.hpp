@@ -16,26 +16,37 @@
 #include <kcts/emu/atomics.hpp>
 #include <kcts/emu/launch.hpp>
 #include <kcts/emu/math.hpp>
+#include <kcts/emu/paths.hpp>
 #include <kcts/emu/runtime.hpp>
 #include <kcts/emu/threads.hpp>
 
-#define __global__ __attribute__((noinline))
-#define __device__
+// A kernel is known by its address, so it must not be cloned.
+#ifdef __clang__
+#define KCTS_NO_CLONES __attribute__((noinline))
+#else
+#define KCTS_NO_CLONES __attribute__((noinline, noclone))
+#endif
+
+#define __global__ KCTS_MARK(kcts_kernel_mark) KCTS_NO_CLONES
+#define __device__ KCTS_MARK(kcts_device_mark)
 #define __host__
 #define __constant__
 #define __managed__
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
-#define __launch_bounds__(...)
+#define __launch_bounds__(...) KCTS_MARK(kcts_bounds_mark(__VA_ARGS__))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #ifndef __clang__
 #define __builtin_assume(...) static_cast<void>(0)
 #endif
 
-// `__shared__` and `__noinline__` are left to the rewriter, as are calls of memcpy and memset.
-// Tools that read the source without it, such as linters, get plain C++.
+// `__shared__` and `__noinline__` are left to the rewriter, as are calls of memcpy and memset,
+// and the marks. Tools that read the source without it, such as linters, get plain C++.
 #ifdef KCTS_NO_REWRITE
 #define __shared__ thread_local
+#define KCTS_MARK(...)
+#else
+#define KCTS_MARK(...) __VA_ARGS__
 #endif
 
 // Older Clangs copy structs by plain calls, and count on the sanitizer's library to intercept them.

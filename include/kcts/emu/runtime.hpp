@@ -6,6 +6,7 @@
 namespace kcts::emu {
 
 struct Stream;
+struct Event;
 
 /// Chooses the architecture, and the seed that orders threads and blocks. Forgets past findings.
 void select(const char* arch, uint64_t seed = 0);
@@ -17,6 +18,7 @@ void select(const char* arch, uint64_t seed = 0);
 enum cudaError_t {
   cudaSuccess = 0,
   cudaErrorInvalidValue = 1,
+  cudaErrorInvalidResourceHandle = 400,
   cudaErrorLaunchFailure = 719,
 };
 enum cudaMemcpyKind {
@@ -38,6 +40,16 @@ enum cudaDeviceAttr {
   cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
 };
 using cudaStream_t = kcts::emu::Stream*;
+using cudaEvent_t = kcts::emu::Event*;
+
+// Macros, as the vendors' are: programs pass the first as a stream.
+// NOLINTBEGIN(modernize-macro-to-enum)
+#define cudaStreamDefault 0
+#define cudaStreamNonBlocking 1
+#define cudaEventDefault 0
+#define cudaEventBlockingSync 1
+#define cudaEventDisableTiming 2
+// NOLINTEND(modernize-macro-to-enum)
 
 struct cudaDeviceProp {
   char name[256];
@@ -49,6 +61,8 @@ struct cudaDeviceProp {
   int multiProcessorCount;
   size_t sharedMemPerBlock;
   size_t sharedMemPerBlockOptin;
+  int major;
+  int minor;
 };
 
 // In a namespace, so that these symbols never stand in for those of a real CUDA runtime.
@@ -61,9 +75,15 @@ cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind 
 cudaError_t cudaMemset(void* address, int value, size_t bytes);
 cudaError_t cudaGetLastError();
 const char* cudaGetErrorString(cudaError_t error);
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device,
+                                    size_t size = sizeof(cudaDeviceProp));
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
-cudaError_t opt_in_to_shared_memory(int bytes);
+cudaError_t opt_in_to_shared_memory(const void* kernel, int bytes);
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags);
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = nullptr);
+/// The host's time, which says nothing of a GPU's.
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
 
 template <class T>
 cudaError_t cudaMalloc(T** address, size_t bytes) {
@@ -73,9 +93,16 @@ template <class T>
 cudaError_t cudaMallocManaged(T** address, size_t bytes, unsigned flags = 1) {
   return cudaMallocManaged(reinterpret_cast<void**>(address), bytes, flags);
 }
+template <class T>
+cudaError_t cudaMallocAsync(T** address, size_t bytes, cudaStream_t /*stream*/) {
+  return cudaMalloc(address, bytes);
+}
+inline cudaError_t cudaFreeAsync(void* address, cudaStream_t /*stream*/) {
+  return cudaFree(address);
+}
 template <class Kernel>
-cudaError_t cudaFuncSetAttribute(Kernel /*kernel*/, cudaFuncAttribute /*attribute*/, int value) {
-  return opt_in_to_shared_memory(value);
+cudaError_t cudaFuncSetAttribute(Kernel kernel, cudaFuncAttribute /*attribute*/, int value) {
+  return opt_in_to_shared_memory(reinterpret_cast<const void*>(kernel), value);
 }
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                                    cudaStream_t /*stream*/ = nullptr) {
@@ -91,6 +118,18 @@ inline cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return cudaG
 inline cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) { return cudaSuccess; }
 inline cudaError_t cudaStreamCreate(cudaStream_t* stream) {
   *stream = nullptr;
+  return cudaSuccess;
+}
+inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  return cudaStreamCreate(stream);
+}
+inline cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return cudaEventCreateWithFlags(event, cudaEventDefault);
+}
+inline cudaError_t cudaEventSynchronize(cudaEvent_t /*event*/) { return cudaGetLastError(); }
+inline cudaError_t cudaEventQuery(cudaEvent_t /*event*/) { return cudaGetLastError(); }
+inline cudaError_t cudaStreamWaitEvent(cudaStream_t /*stream*/, cudaEvent_t /*event*/,
+                                       unsigned /*flags*/ = 0) {
   return cudaSuccess;
 }
 inline cudaError_t cudaSetDevice(int device) {

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/finding.hpp"
+
+namespace kcts::emu {
+
+/// The entries of expectation files that are for a stand-alone program: those that name no op and
+/// no case. docs/gates.md has the format.
+class Waivers {
+ public:
+  /// Refuses a file that cannot be read, or has a bad entry.
+  void add_file(const std::string& path, const std::string& program);
+
+  /// Notes that the program acts as this target.
+  void visit(const std::string& target);
+  /// The reason of an entry that excuses the finding, if any does.
+  std::optional<std::string> excuse(const Finding& finding, const std::string& target);
+  /// Describes each `[[expect]]` that is for a visited target, and has excused nothing.
+  [[nodiscard]] std::vector<std::string> stale() const;
+
+ private:
+  struct Entry {
+    std::string target = "*";
+    std::string kind;
+    std::vector<std::string> symptoms;
+    std::string reason;
+    std::string position;
+    bool must_fail = false;
+    bool is_visited = false;
+    bool is_used = false;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace kcts::emu
