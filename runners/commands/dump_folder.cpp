@@ -15,7 +15,7 @@ constexpr std::array kFiles = {"reproduce.py", "actual.safetensors", "expected.s
 
 bool holds_dump(const fs::path& folder) {
   try {
-    return !read_safetensors(folder / "inputs.safetensors").tensors.empty();
+    return read_safetensors(folder / "inputs.safetensors").metadata.contains("case");
   } catch (const InputError&) {
     return false;
   }

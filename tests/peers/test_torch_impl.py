@@ -1,23 +1,35 @@
-"""`--impl torch` on the CPU, with whichever of FBGEMM and torchao this interpreter can import."""
+"""`--impl torch` on the CPU, with FBGEMM and torchao."""
 
 import os
 import subprocess
 import sys
 from collections import Counter
+from fnmatch import fnmatch
 
 import pytest
+import tomllib
 
 from harness import ROOT, kcts, records
 
 TORCH = ["--impl", "torch", "--target", "cpu", "--python", sys.executable]
-CORE_OPS = {"cast", "index_add", "scatter_add", "grouped_mm", "scaled_grouped_mm"}
+KNOWN = ROOT / "expectations/torch.toml"
+# FBGEMM's CPU build lacks the first three, and no library has the others.
+UNMAPPED = {
+    "jagged_unique_indices",
+    "keyed_jagged_index_select",
+    "keyed_jagged_index_select_backward",
+    "fp8_gemv",
+    "lru_cache_insert",
+    "ocp_to_fnuz",
+    "subwarp_reduce",
+}
 NAN_REWRITTEN = "index_add:v1:count=1,rows=2,cols=1,dtype=f16,pattern=sorted,start=edges,seed=7"
 
 
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
     out = tmp_path_factory.mktemp("smoke")
-    kcts("run", *TORCH, "--jobs", 1, "--expect", ROOT / "expectations/torch.toml", "--out", out)
+    kcts("run", *TORCH, "--jobs", 1, "--expect", KNOWN, "--out", out)
     return records(out)[1]
 
 
@@ -29,14 +41,21 @@ def broken_libraries(tmp_path):
     return os.environ | {"PYTHONPATH": str(tmp_path)}
 
 
-def test_smoke_tier_has_only_known_deviations(smoke):
-    assert {record["status"] for record in smoke} <= {"pass", "xfail", "weak", "unsupported"}
-    assert {record["op"] for record in smoke} >= CORE_OPS | {"quantize_mx"}
+def test_every_mapping_passes_some_cases(smoke):
+    ops = {line.split()[0] for line in kcts("list", "ops").splitlines()}
+    assert {record["op"] for record in smoke if record["status"] == "pass"} == ops - UNMAPPED
+
+
+def test_each_waiver_for_the_cpu_has_its_witness_run_and_fail(smoke):
+    entries = tomllib.loads(KNOWN.read_text())["waive"]
+    witnesses = {entry["witness"] for entry in entries if fnmatch("cpu", entry["target"])}
+    assert witnesses
+    assert witnesses <= {record["case"] for record in smoke if record["status"] == "xfail"}
 
 
 def test_half_of_each_ops_cases_run(smoke):
     planned = Counter(record["op"] for record in smoke)
-    ran = Counter(record["op"] for record in smoke if record["status"] in ("pass", "xfail"))
+    ran = Counter(record["op"] for record in smoke if record["status"] != "unsupported")
     assert [op for op in planned if 2 * ran[op] < planned[op]] == []
 
 
