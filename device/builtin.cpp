@@ -17,6 +17,11 @@ std::map<std::string, OpTable>& variants() {
 const OpTable* chosen = nullptr;
 
 int offers(const char* op) { return chosen->contains(op) ? 1 : 0; }
+const char* constraints(const char* op) {
+  const bool is_sound = chosen == &variants().at("");  // faults keep the cases that all others get
+  return is_sound && std::string_view(op) == "quantize_mx" ? "amax_nan=keep|drop" : nullptr;
+}
+
 kcts_status run(const kcts_call* call) { return chosen->at(call->op)(call); }
 
 kcts_status run_tuned_first(const kcts_call* call) {
@@ -42,14 +47,14 @@ bool register_kernel(const char* fault, const char* name, size_t argument_bytes)
 
 const kcts_plugin* portable_plugin(const std::string& fault) {
   static const kcts_plugin plugin = {
-      KCTS_ABI_VERSION, sizeof(kcts_plugin), "portable", offers, run, nullptr, nullptr};
+      KCTS_ABI_VERSION, sizeof(kcts_plugin), "portable", offers, run, constraints, nullptr};
   chosen = &variants().at(fault);
   return &plugin;
 }
 
 const kcts_plugin* builtin_plugin() {
-  static const kcts_plugin plugin = {
-      KCTS_ABI_VERSION, sizeof(kcts_plugin), "builtin", offers, run_tuned_first, nullptr, nullptr};
+  static const kcts_plugin plugin = {KCTS_ABI_VERSION, sizeof(kcts_plugin), "builtin", offers,
+                                     run_tuned_first,  constraints,         nullptr};
   chosen = &variants().at("");
   return &plugin;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runners/worker/known_attributes.hpp"
 #include "support/abridge.hpp"
 
 namespace kcts {
@@ -77,8 +78,8 @@ Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
                        const Attributes& attributes, const std::vector<kcts_tensor>& inputs,
                        const std::vector<kcts_tensor>& outputs) {
   std::vector<kcts_attribute> settings;
-  for (const auto& [name, value] : attributes.all())
-    settings.push_back({name.c_str(), value.c_str()});
+  const Settings known = attributes_known_to(plugin, op, attributes);
+  for (const auto& [name, value] : known) settings.push_back({name.c_str(), value.c_str()});
   const kcts_call call = {
       .size = sizeof call,
       .op = op.c_str(),

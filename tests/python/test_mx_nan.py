@@ -37,13 +37,12 @@ def run(folder, maximum, declared="", guard="", status=0):
 
 
 def test_one_that_drops_nan_passes_once_it_says_so(tmp_path):
-    guard = 'if call.attrs["amax_nan"] != "drop": raise kcts.Unsupported("NaN is dropped")'
-    run(tmp_path, "fmax", ",amax_nan=drop", guard)
-    assert "wrong-value" in run(tmp_path, "maximum", ",amax_nan=drop", guard, status=1)
+    run(tmp_path, "fmax", ",amax_nan=drop")
+    assert "wrong-value" in run(tmp_path, "maximum", ",amax_nan=drop", status=1)
 
 
 def test_one_that_does_not_name_the_convention_never_meets_it(tmp_path):
-    run(tmp_path, "maximum")
+    run(tmp_path, "maximum", guard='assert call.attrs.keys() == {"format", "scale_rounding"}')
     assert not any("amax_nan" in record["case"] for record in records(tmp_path)[1])
 
 
@@ -57,3 +56,6 @@ def test_the_suites_kernel_has_both_conventions(tmp_path):
     (tmp_path / "cases.txt").write_text("\n".join(cases))
     report = kcts("replay", tmp_path / "cases.txt", "--target", "emu:gfx942")
     assert "UNSUPPORTED" not in report
+    kcts("run", "--op", "quantize_mx", "--target", "emu:gfx942", "--out", tmp_path)
+    dropping = [r["status"] for r in records(tmp_path)[1] if "amax_nan=drop" in r["case"]]
+    assert "pass" in dropping
