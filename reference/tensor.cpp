@@ -5,6 +5,7 @@
 #include "reference/bulk_rounding.hpp"
 #include "reference/vectorised.hpp"
 #include "support/error.hpp"
+#include "support/first_error.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -117,10 +118,12 @@ Tensor Tensor::with_slices(SliceFormula slices) const {
 
 void Tensor::copy_to(std::byte* to, Index first, Index count) const {
   constexpr Index kPiece = 1 << 14;
+  FirstError error;
 #pragma omp parallel for schedule(static) if (count > 2 * kPiece)
   for (Index done = 0; done < count; done += kPiece) {
-    read(Slice{first, count}.part(done, kPiece), to + done * width_);
+    error.guard([&] { read(Slice{first, count}.part(done, kPiece), to + done * width_); });
   }
+  error.rethrow();
 }
 
 Tensor Tensor::stored() const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "support/first_error.hpp"
 #include "tolerances/bound.hpp"
 #include "tolerances/envelope.hpp"
 #include "tolerances/symptoms.hpp"
@@ -53,10 +54,12 @@ AggregateResult judge_aggregate(const Answer& answer, const std::vector<Stage>& 
   if (!answer.summation) return {};
   const Summation& summation = *answer.summation;
   std::vector<double> excess(samples.size());
+  FirstError error;
 #pragma omp parallel for schedule(dynamic, 16) if (samples.size() > 512)
   for (size_t i = 0; i < samples.size(); ++i) {
-    excess[i] = excess_of(samples[i], answer, summation, stages);
+    error.guard([&] { excess[i] = excess_of(samples[i], answer, summation, stages); });
   }
+  error.rethrow();
   if (std::all_of(excess.begin(), excess.end(), [](double x) { return x == 0; })) return {};
 
   std::map<Index, GroupErrors> groups;

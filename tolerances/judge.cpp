@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/first_error.hpp"
+
 namespace kcts {
 namespace {
 
@@ -96,12 +98,16 @@ void tally_in_parallel(Index count, OutputJudge::Tally& total,
                        const std::function<void(Index, Index, OutputJudge::Tally&)>& work) {
   constexpr Index kPiece = 1 << 14;
   std::vector<OutputJudge::Tally> tallies(ceil_div(count, kPiece));
+  FirstError error;
 #pragma omp parallel for schedule(static) if (tallies.size() > 1)
   for (Index piece = 0; piece < std::ssize(tallies); ++piece) {
-    OutputJudge::Tally tally;
-    work(piece * kPiece, std::min(count, (piece + 1) * kPiece), tally);
-    tallies[piece] = std::move(tally);
+    error.guard([&] {
+      OutputJudge::Tally tally;
+      work(piece * kPiece, std::min(count, (piece + 1) * kPiece), tally);
+      tallies[piece] = std::move(tally);
+    });
   }
+  error.rethrow();
   for (const OutputJudge::Tally& tally : tallies) total.merge(tally);
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "reference/grouped_product.hpp"
+#include "support/first_error.hpp"
 #include "support/text.hpp"
 #include "tolerances/matrix_model.hpp"
 
@@ -115,10 +116,14 @@ class Predictor {
       }
     }
     std::atomic<bool> going = true;
+    FirstError error;
 #pragma omp parallel for schedule(dynamic)
     for (size_t i = 0; i < corners.size(); ++i) {  // NOLINT(modernize-loop-convert): OpenMP's form
-      if (going && !for_each_in_patch(corners[i], take)) going = false;
+      error.guard([&] {
+        if (going && !for_each_in_patch(corners[i], take)) going = false;
+      });
     }
+    error.rethrow();
     return going;
   }
 

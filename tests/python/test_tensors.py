@@ -1,11 +1,15 @@
 """kcts.reference and kcts.assert_conforms."""
 
+import os
+import subprocess
+import sys
+
 import ml_dtypes
 import numpy as np
 import pytest
 
 import kcts
-from harness import assert_same_bits
+from harness import BUILD, assert_same_bits
 
 X = np.random.default_rng(0).normal(size=(6, 10)).astype(np.float32)
 
@@ -119,3 +123,22 @@ def test_fnuz_operands_are_not_judged_by_the_bound_of_a_chip_without_them():
     out = a[..., :-1].astype(float) @ inputs["b"][:, :-1].astype(float)
     with pytest.raises(AssertionError, match="FAIL"):
         kcts.assert_conforms("scaled_grouped_mm", inputs, {"out": out.astype(ml_dtypes.bfloat16)})
+
+
+# The index is sorted inside a parallel loop, which takes 16 bytes for each of its elements.
+SHORT_OF_MEMORY = """
+import resource, numpy as np, kcts, pytest
+count, dst = 1 << 24, np.zeros(1 << 17, np.float16)
+inputs = {"dst": dst, "index": np.zeros(count, np.int32), "src": np.zeros(count, np.float16)}
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 12 * count,) * 2)
+with pytest.raises(RuntimeError, match="out of memory"):
+    kcts.reference("scatter_add", inputs)
+with pytest.raises(AssertionError, match="out of memory"):
+    kcts.assert_conforms("scatter_add", inputs, {"out": dst})
+"""
+
+
+def test_running_out_of_memory_raises():
+    environment = os.environ | {"PYTHONPATH": str(BUILD / "python"), "OMP_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", SHORT_OF_MEMORY], env=environment, check=True)
