@@ -3,6 +3,7 @@
 #include <map>
 
 #include "device/kernels/registry.hpp"
+#include "support/error.hpp"
 
 namespace kcts {
 namespace {
@@ -33,7 +34,9 @@ kcts_status run_tuned_first(const kcts_call* call) {
 }  // namespace
 
 bool register_builtin(const char* variant, const char* op, BuiltinOp run) {
-  return variants()[variant].emplace(op, run).second;
+  require(variants()[variant].emplace(op, run).second, "two kernels are registered for the op {}",
+          op);
+  return true;
 }
 
 std::map<std::string, size_t>& builtin_kernels() {

@@ -98,7 +98,7 @@ Evaluation::Judgement Evaluation::judge(const Architectures& architectures,
     text += fmt::format("  by the profile, {}\n", departure);
   if (result.findings.empty() && verdict.bound_share > 0) {
     text += fmt::format(
-        "  used {:.1f}% of the bound on an element, and {:.1f}% of the limit on a group\n",
+        "  used {:.1f}% of the bound on an element, and {:.1f}% of a statistical limit\n",
         100 * verdict.bound_share, 100 * verdict.aggregate_share);
   }
   if (verdict.conservative) {

@@ -113,8 +113,9 @@ class CommandLine {
 
     CLI::App& replay = add("replay", "Run saved cases again", replay_command);
     replay
-        .add_option("case", options_.subject,
-                    "A case, a whole pasted replay line, a file of either, or a results.jsonl")
+        .add_option_function<std::vector<std::string>>(
+            "case", [this](const auto& words) { options_.subject = join(words, " "); },
+            "A case, a whole pasted replay line, a file of either, or a results.jsonl")
         ->required();
     add_subject_options(replay);
     replay.add_option("--dump", options_.dump,
@@ -251,8 +252,7 @@ class CommandLine {
     add_targets(app);
     app.add_option("--impl", options_.implementation,
                    "builtin (the default), portable, faulty:NAME, vendor, torch, or the path of a "
-                   ".so, a .py "
-                   "or a program")
+                   ".so, a .py or a program")
         ->each([this](const std::string&) { options_.names_implementation = true; });
     add_repeated(app, "--expect", options_.expect_files, "A TOML file of known failures");
   }

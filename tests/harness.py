@@ -6,6 +6,7 @@ import re
 import struct
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import ml_dtypes
@@ -78,6 +79,13 @@ def python_cast(path, before="", after="", more=""):
 def expectations(folder, *entries):
     (folder / "known.toml").write_text("version = 1\n" + "\n".join(entries))
     return ["--expect", folder / "known.toml"]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
 
 
 def save(path, arrays):

@@ -118,6 +118,8 @@ float UnitLine::add_complemented(const UnitLine& other, Slice terms, float sum,
 
 float UnitLine::add_block(const UnitLine& other, Slice terms, float sum,
                           const Accumulator& unit) const {
+  if (unit.block == 1 && unit.adds_in_f32())
+    return std::fma(values_[terms.first], other.values_[terms.first], sum);
   if (!is_finite_ || !other.is_finite_ || !std::isfinite(sum)) {
     double plain = sum;
     for (Index k = terms.first; k < terms.first + terms.count; ++k)

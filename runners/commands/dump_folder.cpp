@@ -21,12 +21,26 @@ bool holds_dump(const fs::path& folder) {
   }
 }
 
-void remove_dump(const fs::path& folder) {
-  if (!holds_dump(folder)) return;
-  for (const char* name : kFiles) fs::remove(folder / name);
+/// The dump of one case is the folder itself. Those of several are numbered folders in it.
+std::vector<fs::path> places_in(const fs::path& folder) {
+  std::vector<fs::path> places = {folder};
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(fs::weakly_canonical(folder, ignored), ignored)) {
+    if (entry.path().filename().string().find_first_not_of("0123456789") == std::string::npos)
+      places.push_back(entry.path());
+  }
+  return places;
 }
 
 }  // namespace
+
+std::vector<fs::path> dump_files(const fs::path& folder) {
+  std::vector<fs::path> paths;
+  for (const fs::path& place : places_in(folder)) {
+    for (const char* name : kFiles) paths.push_back(place / name);
+  }
+  return paths;
+}
 
 DumpFolder::DumpFolder(const std::string& folder, size_t cases)
     : folder_(folder), draft_(fs::absolute(folder) / ".unfinished-dump"), cases_(cases) {
@@ -54,13 +68,10 @@ fs::path DumpFolder::draft_of(size_t number) const {
 }
 
 void DumpFolder::commit() {
-  remove_dump(folder_);
-  for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder_), {})) {
-    if (path.filename().string().find_first_not_of("0123456789") != std::string::npos ||
-        !holds_dump(path))
-      continue;
-    remove_dump(path);
-    if (fs::is_empty(path)) fs::remove(path);
+  for (const fs::path& place : places_in(folder_)) {
+    if (!holds_dump(place)) continue;
+    for (const char* name : kFiles) fs::remove(place / name);
+    if (place != folder_ && fs::is_empty(place)) fs::remove(place);
   }
   for (size_t i = 0; i < cases_; ++i) {
     make_folder(place_of(i));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "runners/commands/dump_folder.hpp"
 #include "runners/worker/implementation.hpp"
 #include "support/error.hpp"
 
@@ -29,23 +30,6 @@ Paths inputs_of(const std::string& command, const Options& options) {
   std::vector<std::string> code = options.implementations;
   code.insert(code.end(), {options.implementation, options.python});
   std::copy_if(code.begin(), code.end(), std::back_inserter(paths), is_path);
-  return paths;
-}
-
-/// The dump of one case is the folder itself. Those of several are numbered folders in it.
-Paths dump_files(const fs::path& dump) {
-  Paths folders = {dump};
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(fs::weakly_canonical(dump, ignored), ignored)) {
-    if (entry.path().filename().string().find_first_not_of("0123456789") == std::string::npos)
-      folders.push_back(entry.path());
-  }
-  Paths paths;
-  for (const fs::path& folder : folders) {
-    for (const char* name :
-         {"inputs.safetensors", "expected.safetensors", "actual.safetensors", "reproduce.py"})
-      paths.push_back(folder / name);
-  }
   return paths;
 }
 

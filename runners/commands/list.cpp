@@ -26,9 +26,14 @@ Lines op_lines(const Options& /*options*/) {
 Lines target_lines(const Options& options) {
   const Architectures architectures = load_architectures(options.arch_files);
   Lines lines = {{"cpu", "host memory"}};
-  for (const Target& gpu : present_gpus()) {
-    const TargetInfo info = Worker({.arch_files = options.arch_files}, gpu).info();
-    lines.emplace_back(gpu.text(), fmt::format("{}, {}, {}", info.device, info.arch, info.driver));
+  try {
+    for (const Target& gpu : present_gpus()) {
+      const TargetInfo info = Worker({.arch_files = options.arch_files}, gpu).info();
+      lines.emplace_back(gpu.text(),
+                         fmt::format("{}, {}, {}", info.device, info.arch, info.driver));
+    }
+  } catch (const RunError& error) {
+    print_error(error.what());  // the other targets work all the same
   }
   for (const std::string& name : emulated_targets(architectures)) {
     const Architecture& arch = architectures.find(Target::parse(name, architectures).arch);

@@ -1,5 +1,3 @@
-#include <filesystem>
-
 #include "runners/commands/setup.hpp"
 #include "runners/supervisor/console.hpp"
 #include "runners/supervisor/results_file.hpp"
@@ -25,13 +23,6 @@ void require_whole(const Run& run) {
 }  // namespace
 
 int merge_command(const Options& options) {
-  namespace fs = std::filesystem;
-  for (const std::string& path : options.subjects) {
-    std::error_code ignored;
-    require(!fs::equivalent(path, options.out, ignored) &&
-                !fs::equivalent(path, fs::path(options.out) / "results.jsonl", ignored),
-            "--out is the folder of shard {}", path);
-  }
   ResultsFolder results(options.out, {.build = kBuild, .implementation = "unknown", .tier = ""});
   std::map<int64_t, Run> shards;
   Run first;

@@ -36,7 +36,7 @@ class Runner {
       : options_(options),
         results_(results),
         deadline_(after(start, 1)),
-        setup_(worker_setup(options)),
+        setup_(worker_setup(options, deadline_)),
         expectations_(expectations_of(options, options.tier)),
         plan_(options, setup_, expectations_, after(start, 0.25)),
         summary_(plan_.header),
@@ -54,7 +54,7 @@ class Runner {
              {options_.jobs, [&](const Job& job, Result& result) { return keep(job, result); },
               std::move(plan_.workers)},
              [&](const Job& job, const Result& failure) { return shrink(job, failure), true; });
-    if (plan_.is_exhausted() && !summary_.header.planned)
+    if (plan_.is_exhausted() && Clock::now() < deadline_ && !summary_.header.planned)
       summary_.header.planned = static_cast<int64_t>(summary_.total.counts.all());
     if (results_ != nullptr) results_->finish(summary_.header);
     if (!summary_.shortfall().empty() && Clock::now() >= deadline_)
@@ -106,6 +106,8 @@ class Runner {
 
   /// Saves a result the moment that there is one. True for a failure that may be worth shrinking.
   bool keep(const Job& job, Result& result) {
+    // The budget may have cut short a call that was only compiling, so it counts as not run.
+    if (result.status == Status::timeout && Clock::now() >= deadline_) return false;
     expectations_.apply(job, result);
     remove_home(result);
     Record record = record_of(job, result);

@@ -29,12 +29,15 @@ inline std::vector<PastedCase> cases_named_by(const std::string& subject) {
   return {parse_pasted(subject)};
 }
 
-inline WorkerSetup worker_setup(const Options& options) {
+inline WorkerSetup worker_setup(
+    const Options& options,
+    std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max()) {
   return {.implementation = options.implementation,
           .python = options.python,
           .arch_files = options.arch_files,
           .timeout = options.timeout,
-          .warm_up = options.warm_up};
+          .warm_up = options.warm_up,
+          .deadline = deadline};
 }
 
 /// Python and the vendors' libraries have no kernels to emulate, so with no GPU they run on the

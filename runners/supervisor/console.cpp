@@ -49,6 +49,7 @@ std::string replay_options(const WorkerSetup& setup) {
   if (setup.implementation != "builtin") line += " --impl " + argument(setup.implementation);
   for (const std::string& file : setup.arch_files) line += " --arch-file " + argument(file);
   if (setup.timeout != WorkerSetup().timeout) line += fmt::format(" --timeout {}", setup.timeout);
+  if (setup.warm_up) line += fmt::format(" --warm-up {}", *setup.warm_up);
   return line;
 }
 

@@ -151,7 +151,8 @@ Result Worker::run_once(const Case& c, const Request& request) {
 }
 
 double Worker::time_to_warm_up(const Case& c, const Request& request, double limit) {
-  const double most = std::max(warm_up_limit(setup_) - limit, 0.0);
+  const std::chrono::duration<double> left = setup_.deadline - std::chrono::steady_clock::now();
+  const double most = std::max(std::min(warm_up_limit(setup_) - limit, left.count()), 0.0);
   if (most == 0 || hunts_hang(request) || !setup_.patience->is_whole(key_of(c)))
     return std::min(most, setup_.patience->allowance(key_of(c)));
   std::fputs(fmt::format("kcts: {} is past its timeout, and may be compiling; --warm-up gives it "

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 
@@ -17,6 +18,8 @@ struct WorkerSetup {
   double timeout = 10;  // seconds for one call of the implementation; six times that if it is large
   /// Seconds for a call that compiles first. By default, 30 times the timeout and at least 30.
   std::optional<double> warm_up = std::nullopt;
+  /// No call is waited for past its timeout after this.
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
   /// Shared by the copies of a setup, so that a hang costs the long limit once in a run.
   std::shared_ptr<Patience> patience = std::make_shared<Patience>();
 };

@@ -80,3 +80,9 @@ def test_waivers_for_other_cases_cost_next_to_nothing(tmp_path):
     # Processor time, as a ratio, so that neither the machine nor its load matters.
     plain, waived = (usage_of("run", *SMALL, "--cases", 3000, *k).ru_utime for k in ([], known))
     assert waived < 2.5 * plain
+
+
+def test_a_call_that_may_be_compiling_does_not_outlast_the_budget(tmp_path):
+    subject = python_cast(tmp_path / "mine.py", "import time; time.sleep(3600)")
+    limits = ["--timeout", 0.1, "--warm-up", "1h", "--budget", "3s"]
+    assert "INCOMPLETE" in kcts("run", *subject, *limits, status=3, timeout=600)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import KCTS, kcts, records, verdicts
+from harness import KCTS, kcts, records, verdicts, wait_for
 
 SMALL = ["run", "--target", "emu:gfx942", "--op", "cast"]
 FAULTY = ["run", "--target", "emu:gfx942", "--impl", "faulty:fnuz-max-448"]
@@ -45,13 +45,6 @@ def outcomes(lines):
     return {(r["index"], r["status"], r["seconds"]) for r in map(json.loads, lines)}
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-
-
 def assert_incomplete(folder):
     assert "PASS" not in (folder / "summary.md").read_text()
     assert "have not run" in (folder / "junit.xml").read_text()
@@ -74,7 +67,7 @@ def test_merged_shards_are_the_whole_run_and_any_other_set_is_refused(tmp_path):
 
     assert "shard 1/3 is missing" in kcts("merge", shards[0], shards[2], *merged, status=2)
     assert "given twice" in kcts("merge", *shards, shards[1], *merged, status=2)
-    assert "folder of shard" in kcts("merge", *shards, "--out", shards[0], status=2)
+    assert "would be lost" in kcts("merge", *shards, "--out", shards[0], status=2)
     for change, message in [
         (["--seed", 1], "seed '1'"),
         (["--cases", 41], "digest"),

@@ -5,13 +5,12 @@ import signal
 import subprocess
 import sys
 import textwrap
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, KCTS, kcts, records
+from harness import BUILD, KCTS, kcts, records, wait_for
 
 GATHER = """
 import os, pathlib, subprocess, sys, time
@@ -56,13 +55,6 @@ def replaying(folder, counts, calling="", loading=""):
 
 def noted(folder, name):
     return (folder / name).read_text().split() if (folder / name).exists() else []
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture

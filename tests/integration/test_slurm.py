@@ -3,11 +3,10 @@
 import os
 import socket
 import subprocess
-import time
 
 import pytest
 
-from harness import KCTS, ROOT, kcts, verdicts
+from harness import KCTS, ROOT, kcts, verdicts, wait_for
 
 RUN = [
     "--target",
@@ -24,13 +23,6 @@ RUN = [
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
 
 
 @pytest.fixture
