@@ -127,8 +127,7 @@ std::string entries_for(const Run& run, const Bug& bug, Kind kind, const std::st
   std::vector<std::string> conditions;
   for (const Condition& condition : common_conditions(failures, passes))
     conditions.push_back(condition.text());
-  text = fmt::format("\n# {} cases, such as {}\n[[waive]]\n{}", failures.size(), first.smallest(),
-                     scope);
+  text = fmt::format("\n# {} cases\n[[waive]]\n{}", failures.size(), scope);
   if (!conditions.empty()) text += fmt::format("where = \"{}\"\n", join(conditions, ","));
   if (is_intermittent)
     return text + "# It does not fail every time, so no case can be its witness.\n";
