@@ -93,15 +93,16 @@ void Core::begin_block(uint64_t block) {
   run.votes = run.lanes_in_matrix_unit = 0;
   run.order_key = mix(mix(run.seed, run.launch_serial_in_case), run.block);
   run.order_draws = 0;
+  run.pauses_at_fence = true;
   shared_pages_.clear();
   fibers.begin_block();
   tell([&](auto& observer) { observer.on_block(run); });
 }
 
 /// There is one copy of shared memory and of the stacks, so a block takes its contents with it.
-void Core::pause_block() {
+void Core::pause_block(size_t place_in_queue) {
   tell([&](auto& observer) { observer.on_pause(run); });
-  PausedBlock& paused = paused_.emplace_back();
+  PausedBlock& paused = *paused_.emplace(paused_.begin() + static_cast<ptrdiff_t>(place_in_queue));
   paused.threads = fibers.pause();
   for (Page* page : shared_pages_) {
     paused.pages.push_back(
@@ -142,7 +143,7 @@ void Core::run_block() {
   bool pauses = false;
   for (int waits = 0; !is_over() && !pauses;) {
     const uint64_t order = mix(run.order_key, run.order_draws++);
-    waits_for_blocks_ = false;
+    waits_for_blocks_ = is_at_first_fence_ = false;
     for (int i = 0; i < waves && !is_over(); ++i) {
       run_wave(static_cast<int>(((order >> 1) + ((order & 1) != 0 ? i : waves - i)) % waves));
     }
@@ -156,11 +157,17 @@ void Core::run_block() {
     }
     // The first wait may be for a thread of this block.
     waits += waits_for_blocks_ ? 1 : 0;
-    pauses = waits > 1 && run.lanes_in_matrix_unit == 0 && !observer<Sampler>().is_incomplete();
+    run.pauses_at_fence &= !is_at_first_fence_;
+    pauses = (waits > 1 || is_at_first_fence_) && run.lanes_in_matrix_unit == 0 &&
+             !observer<Sampler>().is_incomplete();
   }
   run.steps += kStepsPerTurn - run.fuel;
   if (is_over()) return;
-  if (pauses) return pause_block();
+  if (pauses) {
+    const size_t last = paused_.size();
+    return pause_block(is_at_first_fence_ ? mix(run.order_key, run.order_draws++) % (last + 1)
+                                          : last);
+  }
   are_threads_fresh_ = true;
   tell([&](auto& observer) { observer.on_block_end(run); });
 }
@@ -240,6 +247,16 @@ uint64_t Core::wave_call(const WaveCall& call, const void* pc) {
   return running_thread->result;
 }
 
+// A block lets others run before its first hand-over. Or else each would end before the next began,
+// and a counter that all use would order what it does not on a GPU.
+void Core::fence(Semantics semantics) {
+  if (semantics.scope != Scope::block && run.pauses_at_fence) {
+    is_at_first_fence_ = true;
+    wait(&Wave::runnable);
+  }
+  tell([&](auto& observer) { observer.on_fence(run, semantics); });
+}
+
 void Core::synchronising_access(std::byte* address, size_t bytes, AccessKind kind,
                                 Semantics semantics, const void* pc) {
   // Others run before the access, so that it sees the very writes that it is ordered after.
@@ -261,6 +278,7 @@ void Core::synchronising_access(std::byte* address, size_t bytes, AccessKind kin
   uint64_t value = 0;
   std::memcpy(&value, address, std::min(bytes, sizeof value));
   Thread& thread = *running_thread;
+  if (thread.waiting_loops > 0) run.pauses_at_fence = false;  // it may be taking a lock
   if (thread.polled == address && thread.polled_value == value) {
     ++thread.repeats;
     return;

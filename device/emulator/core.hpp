@@ -27,9 +27,7 @@ class Core {
   int barrier(Site site, bool vote, const void* pc);
   uint64_t wave_call(const WaveCall& call, const void* pc);
   void enter_kernel(const char* name, int64_t most_threads, const void* pc);
-  void fence(Semantics semantics) {
-    tell([&](auto& observer) { observer.on_fence(run, semantics); });
-  }
+  void fence(Semantics semantics);
   void ignore_result() {
     tell([&](auto& observer) { observer.on_result_ignored(run); });
   }
@@ -108,7 +106,7 @@ class Core {
   void wait(uint64_t Wave::* state);
   Thread& arrive(int site, const void* pc);
   void begin_block(uint64_t block);
-  void pause_block();
+  void pause_block(size_t place_in_queue);
   void resume_block();
   void run_block();
   void run_wave(int number);
@@ -122,6 +120,7 @@ class Core {
   bool has_postponed_ = false;
   bool has_idled_ = false;
   bool waits_for_blocks_ = false;  // in this round, a thread has waited on global memory
+  bool is_at_first_fence_ = false;
   bool are_threads_fresh_ = false;
 };
 

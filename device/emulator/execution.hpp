@@ -57,6 +57,7 @@ struct BlockState {
   std::vector<Thread> states;
   int votes = 0;
   int last_votes = 0;
+  bool pauses_at_fence = false;
   uint64_t order_key = 0;
   uint64_t order_draws = 0;
 };

@@ -17,6 +17,7 @@ std::vector<std::string> globs_of(const toml::node* node) {
   };
   if (!node->is_array()) add(*node);
   if (node->is_array()) std::ranges::for_each(as_array(*node), add);
+  require(!globs.empty(), "{}: the list of symptoms is empty", position_of(*node));
   return globs;
 }
 
@@ -25,8 +26,8 @@ std::vector<std::string> globs_of(const toml::node* node) {
 void Waivers::add_file(const std::string& path, const std::string& program) {
   const toml::table document = parse_versioned_toml(read_text_file(path), path);
   const TomlTable root(document, {"version", "waive", "expect"});
-  const std::vector<std::string> for_cases = {"op", "case", "where", "except", "tier", "witness"};
-  std::vector<std::string> keys = {"target", "impl", "kind", "symptom", "intermittent", "reason"};
+  const std::vector<std::string> for_cases = {"op", "case", "where", "tier", "witness"};
+  std::vector<std::string> keys = {"target", "impl", "kind", "symptom", "except", "reason"};
   keys.insert(keys.end(), for_cases.begin(), for_cases.end());
   for (const char* list : {"expect", "waive"}) {
     if (root.find(list) == nullptr) continue;
@@ -35,15 +36,13 @@ void Waivers::add_file(const std::string& path, const std::string& program) {
       table.require_keys({"reason"});
       Entry entry;
       std::string implementation = "*";
-      bool is_intermittent = false;
       table.read("impl", implementation);
       table.read("target", entry.target);
       table.read_choice("kind", entry.kind, {kKindNames.begin(), kKindNames.end()});
       table.read("reason", entry.reason);
-      table.read("intermittent", is_intermittent);
       entry.symptoms = globs_of(table.find("symptom"));
       entry.position = position_of(node);
-      entry.must_fail = list == std::string_view("expect") && !is_intermittent;
+      entry.must_fail = list == std::string_view("expect");
       require(!trim(entry.reason).empty(), "{}: the reason is empty", entry.position);
       const auto is_given = [&](const std::string& key) { return table.find(key) != nullptr; };
       if (std::ranges::none_of(for_cases, is_given) && matches_glob(implementation, program))

@@ -20,7 +20,8 @@ class Check : public testing::TestWithParam<Twins> {
  protected:
   static bool is_slow() {
     return GetParam().kind == std::string("never-ends") ||
-           GetParam().name == std::string("GridPastTheChip");
+           GetParam().name == std::string("GridPastTheChip") ||
+           GetParam().name == std::string("LongButNotEndless");
   }
   static std::vector<kcts::emu::Report> reports(bool bad, uint64_t seed) {
     kcts::emu::select(GetParam().arch, seed);

@@ -34,6 +34,14 @@ __global__ void races_beside_an_atomic(Board* board, bool bad) {
   atomicAdd(&board->counter, 1);
 }
 
+// A block that began after another had ended would be ordered after it.
+__global__ void races_between_two_counts(Board* board, bool bad) {
+  if (threadIdx.x != 0) return;
+  board->parts[bad ? 0 : blockIdx.x] = atomicAdd(&board->counter, 1);
+  __threadfence();
+  atomicAdd(&board->counter, 1);
+}
+
 __global__ void ignores_the_result(Board* board, bool bad) {
   if (threadIdx.x != 0) return;
   if (blockIdx.x == 0) board->total = 1;
@@ -99,7 +107,8 @@ __global__ void takes_a_lock(Board* board, bool bad) {
   if (threadIdx.x % 32 != 0) return;
   while (atomicCAS(&board->counter, 0, 1) != 0) continue;
   __threadfence();
-  board->total += 1;
+  for (int i = 0; i < (blockIdx.x == 1 ? 10000 : 1); ++i)
+    store(board->total, load(board->total) + 1);  // others try meanwhile
   if (!bad) __threadfence();
   if (blockIdx.x % 2 == 0) atomicExch(&board->counter, 0);
   if (blockIdx.x % 2 != 0) store(board->counter, 0);
@@ -129,6 +138,15 @@ __global__ void chains_volatile_flags(Board* board, bool bad) {
   }
   __syncthreads();
   expect(own[threadIdx.x ^ 1] == (mark ^ 1));
+}
+
+__global__ void takes_turns(Board* board, bool bad) {
+  if (threadIdx.x % 32 != 0) return;
+  const int turn = static_cast<int>(threadIdx.x / 32 * gridDim.x + blockIdx.x);
+  while (load(board->counter) != turn) continue;
+  expect(board->total++ == turn);
+  if (!bad) __threadfence();
+  store(board->counter, turn + 1);
 }
 
 __global__ void counts_through_volatile(Board* board, bool bad) {
@@ -178,6 +196,7 @@ __global__ void releases_and_acquires(Board* board, bool bad) {
 std::vector<Twins> hand_over_twins() {
   return {
       {"RaceBesideAnAtomic", "sm_90", "race", "write", run<races_beside_an_atomic>},
+      {"RaceBetweenTwoCounts", "sm_90", "race", "write", run<races_between_two_counts>},
       {"AtomicWhoseResultIsIgnored", "sm_90", "race", "read", run<ignores_the_result>},
       {"OneBlockClearsTheCounter", "gfx942", "race", "atomic update", run<one_block_clears>},
       {"OneBlockReadsTheCounter", "gfx942", "race", "atomic update",
@@ -197,6 +216,7 @@ std::vector<Twins> hand_over_twins() {
       {"SpinLock", "sm_90", "race", "races with", run<takes_a_lock>},
       {"LockInSharedMemory", "sm_90", "race", "races with", run<locks_within_the_block>},
       {"VolatileFlags", "gfx942", "race", "read", run<chains_volatile_flags, 100>},
+      {"VolatileTurns", "sm_90", "race", "races with", run<takes_turns>},
       {"VolatileCounter", "sm_90", "race", "races with", run<counts_through_volatile>},
       {"GridBarrier", "sm_90", "race", "races with", run<crosses_grid_barriers, 8>},
       {"GridPastTheChip", "sm_90", "not-modelled", "wait for more blocks",

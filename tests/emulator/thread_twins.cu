@@ -75,6 +75,11 @@ __global__ void shifts(int* data, bool bad) {
   data[threadIdx.x + 64 * blockIdx.x] = static_cast<int>((1U << (bad ? blockDim.x : 31)) - 1);
 }
 
+__global__ void works_for_long(int* data, bool bad) {
+  for (int i = 0; i < (bad ? 1 << 27 : 1 << 10); ++i)
+    static_cast<volatile int*>(data)[blockIdx.x] = i;
+}
+
 __global__ void allocates(int* /*data*/, bool bad) {
   if (bad) free(malloc(4));
 }
@@ -110,6 +115,8 @@ std::vector<Twins> thread_twins() {
           {"HipMasksOverlap", "gfx942", "wave-mask", "names lane 32", run<masks_overlap>},
           {"CastOutOfRange", "sm_90", "not-modelled", "cannot hold the value", run<casts, 64>},
           {"ShiftTooFar", "sm_90", "not-modelled", "shift by", run<shifts, 32>},
+          {"LongButNotEndless", "sm_90", "not-modelled", "more than 67108864 steps",
+           run<works_for_long, 1>},
           {"DeviceHeap", "sm_90", "not-modelled", "malloc", run<allocates>},
           {"MfmaLanePattern", "gfx942", "not-modelled", "permutes", run<multiplies>},
           {"MfmaInSomeLanes", "gfx942", "not-modelled", "only some lanes",

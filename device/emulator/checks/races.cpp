@@ -168,6 +168,12 @@ void RaceCheck::examine(Execution& run, Access access, const Cell& cell, size_t 
     return;
   }
   const bool both_store = earlier.is(AccessKind::write) && now.is(AccessKind::write);
+  // Threads take turns to let go of a lock. The reads by which they took it may be forgotten.
+  const auto is_atomic = [](Record record) { return record.strength >= kBlockAtomic; };
+  if (both_store && earlier.flag != 0 && now.flag != 0 &&
+      (std::ranges::any_of(cell.reads, is_atomic) || std::ranges::any_of(cell.writes, is_atomic))) {
+    return;
+  }
   if (in_lockstep && (!both_store || earlier.pc != now.pc)) {
     return run.not_modelled("lanes that rely on lockstep to share volatile memory",
                             run.place(access.pc));
