@@ -1,6 +1,8 @@
 #include "cases/pasted.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "support/text.hpp"
 
@@ -27,8 +29,13 @@ std::string plain(std::string_view line) {
 std::vector<std::string> words_of(std::string_view line) {
   std::vector<std::string> words(1);
   char quote = 0;
+  bool is_escaped = false;
   for (const char letter : line) {
-    if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
+    if (std::exchange(is_escaped, false)) {
+      words.back() += letter;
+    } else if (quote == 0 && letter == '\\') {
+      is_escaped = true;
+    } else if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
       quote = quote == 0 ? letter : '\0';
     } else if (quote == 0 && (letter == ' ' || letter == '\t')) {
       words.emplace_back();
@@ -52,13 +59,32 @@ size_t start_of_case(std::string_view line) {
   return start;
 }
 
+void add_options(ReplayOptions& options, std::span<const std::string> words) {
+  const std::vector<std::string> known = {"--target",  "--impl",    "--arch-file",
+                                          "--profile", "--timeout", "--warm-up",
+                                          "--expect",  "--dump",    "--python"};
+  for (size_t i = 0; i < words.size(); ++i) {
+    const size_t equals = words[i].find('=');
+    const std::string name = words[i].substr(0, equals);
+    require(name.starts_with("--"), "'{}' is neither an option nor joined to the case by a comma",
+            excerpt(words[i]));
+    if (std::ranges::count(known, name) == 0) refuse_unknown("option", name, known);
+    require(equals != std::string::npos || i + 1 < words.size(), "{} has no value", name);
+    options.emplace(name, equals == std::string::npos ? words[++i] : words[i].substr(equals + 1));
+  }
+}
+
 }  // namespace
+
+ReplayOptions parse_options(std::string_view text) {
+  ReplayOptions options;
+  add_options(options, words_of(text));
+  return options;
+}
 
 PastedCase parse_pasted(std::string_view line) {
   const std::string whole = plain(trim(line));
   const size_t start = start_of_case(whole);
-  require(whole.substr(0, start).find('=') == std::string::npos,
-          "'{}' has fields or options before the case", excerpt(line));
   std::string rest = whole.substr(start);
   // A full stop, and a quote that was opened before the case.
   if (rest.ends_with('.')) rest.pop_back();
@@ -77,17 +103,13 @@ PastedCase parse_pasted(std::string_view line) {
   while (i < words.size() && !words[i].starts_with("--") && goes_on(words[i])) text += words[i++];
 
   PastedCase pasted{Case::parse(text)};
-  for (; i < words.size(); ++i) {
-    const size_t equals = words[i].find('=');
-    require(words[i].starts_with("--"),
-            "'{}' follows the case, but is neither an option nor joined to it by a comma",
-            excerpt(words[i]));
-    require(equals != std::string::npos || i + 1 < words.size(), "the line is cut off after {}",
-            excerpt(words[i]));
-    const std::string name = words[i].substr(0, equals);
-    pasted.options.emplace(name,
-                           equals == std::string::npos ? words[++i] : words[i].substr(equals + 1));
-  }
+  std::vector<std::string> before = words_of(whole.substr(0, start));
+  const auto is_option = [](const std::string& word) { return word.starts_with("--"); };
+  const auto prompt_end = std::ranges::find_if(before, [&](const std::string& word) {
+    return is_option(word) || word.find('=') != std::string::npos;
+  });
+  add_options(pasted.options, {prompt_end, before.end()});
+  add_options(pasted.options, std::span(words).subspan(i));
   return pasted;
 }
 

@@ -5,11 +5,15 @@
 
 namespace kcts {
 
+/// Of a replay line, such as `--impl`, with their values.
+using ReplayOptions = std::multimap<std::string, std::string>;
+
 struct PastedCase {
   Case c;
-  /// The options that followed it in a replay line, such as `--impl`, with their values.
-  std::multimap<std::string, std::string> options = {};
+  ReplayOptions options = {};
 };
+
+ReplayOptions parse_options(std::string_view text);
 
 /// Reads a case or a whole replay line, whatever quotes, prompt or bullet surround it. Refuses a
 /// line of which a part that may belong to the case would be dropped.

@@ -166,31 +166,49 @@ class CommandLine {
   }
 
   int run(int argc, const char* const* argv) {
-    for (const std::string_view word : std::span(argv, argc)) {
-      // CLI11 would take the next word as its value.
-      require(!word.starts_with("--") || word.find('=') != word.size() - 1, "{} must not be empty",
-              excerpt(word.substr(0, word.size() - 1)));
-    }
     try {
-      app_.parse(argc, argv);
-    } catch (const CLI::ParseError& error) {
-      if (error.get_exit_code() == 0) return app_.exit(error);
-      refuse_extras();  // a misspelt option is the likelier cause
-      refuse("{}", error.what());
+      parse(std::span(argv, argc));
+    } catch (const CLI::ParseError& request) {
+      return app_.exit(request);  // for help, or for the version
+    } catch (const InputError& error) {
+      print_error(error.what());
+      for (const char* command : {"run", "merge"}) {
+        for (const std::string& folder :
+             app_.get_subcommand(command)->get_option("--out")->results())
+          withdraw_verdict_in(folder);
+      }
+      return kBadInput;
     }
-    refuse_extras();
     if (app_.get_subcommands().empty()) {
       fmt::print(stderr, "{}", app_.help());
       return kBadInput;
     }
     const CLI::App& command = *app_.get_subcommands().front();
-    require_values(app_);
-    require_values(command);
     require_inputs_kept(command.get_name(), options_);
     return commands_.at(command.get_name())(options_);
   }
 
  private:
+  void parse(std::span<const char* const> words) {
+    std::vector<std::string> reversed;
+    for (const std::string_view word : words.subspan(1)) {
+      // CLI11 would take the next word as the value of `--option=`.
+      const bool lacks_value = word.starts_with("--") && word.find('=') == word.size() - 1;
+      reversed.emplace(reversed.begin(), word.substr(0, word.size() - (lacks_value ? 1 : 0)));
+      if (lacks_value) reversed.emplace(reversed.begin());
+    }
+    try {
+      app_.parse(reversed);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) throw;
+      refuse_extras();  // a misspelt option is the likelier cause
+      refuse("{}", error.what());
+    }
+    refuse_extras();
+    require_values(app_);
+    for (const CLI::App* command : app_.get_subcommands()) require_values(*command);
+  }
+
   void add_results_commands() {
     CLI::App& merge = add("merge", "Join the shards of a run", merge_command);
     merge.add_option("results", options_.subjects, "Each shard's folder, or its results.jsonl")

@@ -23,7 +23,7 @@ class Counts {
   /// Failures, and passes that make an expectation stale.
   [[nodiscard]] size_t problems() const;
   [[nodiscard]] bool is_tested(bool empty_will_do = false) const {
-    return of(Status::pass) > 0 || (empty_will_do && of(Status::empty) > 0);
+    return of(Status::pass) > 0 || (empty_will_do && all() > 0 && of(Status::empty) == all());
   }
   [[nodiscard]] size_t ran() const;
   [[nodiscard]] size_t sampled() const { return sampled_; }

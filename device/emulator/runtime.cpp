@@ -116,7 +116,7 @@ const char* cudaGetErrorString(cudaError_t error) {
   return error == cudaErrorInvalidValue ? "invalid argument" : "the emulator stopped a kernel";
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device, size_t size) {
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   const Architecture& arch = execution().arch;
   cudaDeviceProp all{};
   arch.name.copy(all.name, sizeof all.name - 1);
@@ -131,7 +131,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device, size
   all.multiProcessorCount = 4;  // few, so that grids sized by it need their stride loops
   all.sharedMemPerBlock = std::min(arch.shared_bytes, arch.shared_bytes_without_opt_in);
   all.sharedMemPerBlockOptin = arch.shared_bytes;
-  std::memcpy(properties, &all, size);
+  *properties = all;
   return cudaSetDevice(device);
 }
 

@@ -23,7 +23,7 @@ struct Options {
   int64_t cases = 0;
   int64_t most_bytes = 0;
   int jobs = 0;
-  double timeout = 10;
+  std::optional<double> timeout;
   std::optional<double> warm_up;
   bool fail_fast = false;
   bool resume = false;
@@ -45,6 +45,9 @@ struct Options {
   std::string got;
   std::string arch;
 };
+
+/// For the folder of a run or a merge that was refused before it began.
+void withdraw_verdict_in(const std::string& folder);
 
 // Each returns an ExitStatus.
 int run_command(const Options& options);

@@ -11,10 +11,17 @@ namespace {
 constexpr size_t kMostShown = 3;
 
 std::string outcome_of(const Result& result) {
+  std::vector<std::string> kinds;
+  for (const Finding& finding : result.findings) kinds.emplace_back(name_of(finding.kind));
+  kinds.erase(std::unique(kinds.begin(), kinds.end()), kinds.end());
   const std::string status(name_of(result.status));
-  return result.findings.empty()
-             ? status
-             : fmt::format("{} ({})", status, name_of(result.findings.front().kind));
+  return kinds.empty() ? status : fmt::format("{} ({})", status, join(kinds, ", "));
+}
+
+/// Whether a problem is one that the case had before.
+bool is_old(const Result& problem, const Result* old) {
+  return old != nullptr && old->status == problem.status &&
+         std::ranges::all_of(problem.findings, [&](const Finding& f) { return old->has(f.kind); });
 }
 
 struct Side {
@@ -45,7 +52,7 @@ class Comparison {
       const bool is_problem = is_failure(status) || status == Status::xpass;
       const bool has_changed =
           old == nullptr ? is_problem : outcome_of(*old) != outcome_of(record.result);
-      if (has_changed || !is_problem) counts_.add(record.result);
+      if (!is_problem || !is_old(record.result, old)) counts_.add(record.result);
       if (has_changed) {
         changes[fmt::format("{}: {} -> {}", record.op(),
                             old == nullptr ? "not run" : outcome_of(*old),
@@ -72,6 +79,12 @@ class Comparison {
     if (unjudged > 0 &&
         before.run.header.target(before.target).arch == after.run.header.target(after.target).arch)
       lost_.push_back(fmt::format("{} cases on {}", unjudged, after.target));
+    const RunHeader& was = before.run.header;
+    const RunHeader& is = after.run.header;
+    if (earlier.size() > common && fresh == 0 && common > 0 &&
+        (was.left_out != is.left_out || was.shard != is.shard))
+      lost_.push_back(
+          fmt::format("{} cases that were left out on {}", earlier.size() - common, after.target));
     find_lost_ops(before, after);
   }
 
@@ -89,7 +102,7 @@ class Comparison {
       circumstances.missing.emplace_back("the first run is incomplete");
     if (compared_ == 0) circumstances.missing.emplace_back("the runs share no case");
     add_list(circumstances.missing, "tested only in the first", lost_, 8);
-    circumstances.remarks = {"failures that both runs have are not counted"};
+    circumstances.remarks.emplace_back("failures that both runs have are not counted");
     const Conclusion conclusion = conclude(counts_, circumstances);
     fmt::print("\nAgainst the first: {}\n", conclusion.text);
     return conclusion.status;

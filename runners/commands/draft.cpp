@@ -1,4 +1,4 @@
-// `kcts draft`: writes the expectations that excuse a run's failures, and no case that passed.
+// `kcts draft`: writes the expectations that excuse a run's failures, and no other case.
 #include <algorithm>
 #include <list>
 
@@ -50,6 +50,12 @@ std::vector<std::string> globs_of(const std::set<std::string>& symptoms) {
     globs.insert(symptoms.contains(output + "number -> number") ? as_glob(output) + "*"
                  : is_general ? (as_glob(output) + "*").append(change)
                               : as_glob(symptom));
+    // Where numbers are lost outright, a NaN that this run never put there may be too.
+    const bool is_lost = change == " -> nan" || change == " -> inf" || change == " -> zero";
+    const auto is_of_nan = [&](const std::string& s) { return s.starts_with(output + "nan"); };
+    if (is_general && is_lost && !symptoms.contains(output + "number -> number") &&
+        std::ranges::none_of(symptoms, is_of_nan))
+      globs.insert(as_glob(output) + "nan -> *");
   }
   return {globs.begin(), globs.end()};
 }
@@ -90,11 +96,13 @@ std::vector<std::string> texts_of(const std::vector<Case>& cases) {
   return texts;
 }
 
+/// The cases that did not fail, and might if a new bug came or they were no longer declined.
 std::vector<Case> passes_beside(const Run& run, const Record& failure) {
   std::vector<Case> passes;
   for (const Record& record : run.records) {
-    if (record.result.status != Status::pass || record.target != failure.target ||
-        record.op() != failure.op())
+    const Status status = record.result.status;
+    if (is_failure(status) || status == Status::xfail || status == Status::empty ||
+        record.target != failure.target || record.op() != failure.op())
       continue;
     if (const std::optional<Case> c = record.known_case()) passes.push_back(*c);
   }
@@ -129,12 +137,11 @@ std::string entries_for(const Run& run, const Bug& bug, Kind kind, const std::st
     conditions.push_back(condition.text());
   text = fmt::format("\n# {} cases\n[[waive]]\n{}", failures.size(), scope);
   if (!conditions.empty()) text += fmt::format("where = \"{}\"\n", join(conditions, ","));
-  if (is_intermittent)
-    return text + "# It does not fail every time, so no case can be its witness.\n";
   // Not the shrunk case, which may fail in ways that this run has not recorded.
   const auto witness =
       std::ranges::min_element(failures, {}, [](const Case& c) { return Problem(c).elements(); });
-  text += fmt::format("witness = \"{}\"\n", witness->text());
+  text += is_intermittent ? "# It does not fail every time, so no case can be its witness.\n"
+                          : fmt::format("witness = \"{}\"\n", witness->text());
   // Where the fields tell so little, nothing but a list says which cases fail.
   return text + (passes.size() > 3 * failures.size() ? array_of("case", texts_of(failures))
                                                      : array_of("except", texts_of(passes)));

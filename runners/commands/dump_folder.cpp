@@ -21,14 +21,13 @@ bool holds_dump(const fs::path& folder) {
   }
 }
 
-/// The dump of one case is the folder itself. Those of several are numbered folders in it.
+/// The dump of one case is the folder itself. Those of several are folders in it, from 0 on.
 std::vector<fs::path> places_in(const fs::path& folder) {
   std::vector<fs::path> places = {folder};
   std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(fs::weakly_canonical(folder, ignored), ignored)) {
-    if (entry.path().filename().string().find_first_not_of("0123456789") == std::string::npos)
-      places.push_back(entry.path());
-  }
+  const fs::path root = fs::weakly_canonical(folder, ignored);
+  while (fs::is_directory(root / std::to_string(places.size() - 1), ignored))
+    places.push_back(root / std::to_string(places.size() - 1));
   return places;
 }
 

@@ -5,6 +5,7 @@
 #include "runners/reports/paths.hpp"
 #include "runners/supervisor/console.hpp"
 #include "runners/supervisor/line_file.hpp"
+#include "support/quantities.hpp"
 
 namespace kcts {
 namespace {
@@ -13,7 +14,9 @@ namespace {
 class Replays {
  public:
   explicit Replays(const Options& options)
-      : options_(options), architectures_(load_architectures(options.arch_files)) {
+      : setup(worker_setup(options)),
+        options_(options),
+        architectures_(load_architectures(options.arch_files)) {
     if (holds_results(options.subject)) {
       add_failures(read_run(options.subject));
     } else {
@@ -25,19 +28,25 @@ class Replays {
     }
   }
 
+  WorkerSetup setup;
   std::vector<Job> jobs;
   std::vector<std::string> unknown;  // cases from a build with other ops
 
  private:
   /// A file never chooses what is loaded. Nor may a failure seem mended by testing something else.
-  void require_subject(const std::string& implementation, bool has_profile) const {
-    require(options_.names_implementation || implementation == "builtin",
-            "this is for the implementation {0}; give --impl with {0} or its path, or --impl "
-            "builtin to try the suite's own kernels",
-            shell_quote(excerpt(implementation)));
-    require(!has_profile || !options_.arch_files.empty() || !options_.targets.empty(),
-            "this is for an architecture from a profile; give --profile with it, or --target to "
-            "try another");
+  void heed(const ReplayOptions& recorded) {
+    for (const auto& [name, value] : recorded) {
+      require(name != "--impl" || options_.names_implementation || value == "builtin",
+              "this is for the implementation {0}; give --impl with {0} or its path, or --impl "
+              "builtin to try the suite's own kernels",
+              shell_quote(excerpt(value)));
+      require((name != "--arch-file" && name != "--profile") || !options_.arch_files.empty() ||
+                  !options_.targets.empty(),
+              "this is for an architecture from a profile; give --profile with it, or --target to "
+              "try another");
+      if (name == "--timeout" && !options_.timeout) setup.timeout = parse_seconds(value, name);
+      if (name == "--warm-up" && !options_.warm_up) setup.warm_up = parse_seconds(value, name);
+    }
   }
 
   void add(const Case& c, const std::string& target) {
@@ -52,17 +61,14 @@ class Replays {
 
   void add_line(const PastedCase& pasted) {
     const auto& given = pasted.options;
-    const auto implementation = given.find("--impl");
-    require_subject(implementation == given.end() ? "builtin" : implementation->second,
-                    given.contains("--arch-file") || given.contains("--profile"));
+    heed(given);
     if (!given.contains("--target")) add(pasted.c, "");
     for (auto [target, end] = given.equal_range("--target"); target != end; ++target)
       add(pasted.c, target->second);
   }
 
   void add_failures(const Run& run) {
-    require_subject(run.header.implementation,
-                    run.header.replay_options.find(" --arch-file ") != std::string::npos);
+    heed(parse_options(run.header.replay_options));
     for (const Record& record : run.records) {
       if (!is_failure(record.result.status)) continue;
       if (record.known_case()) {
@@ -102,7 +108,6 @@ int replay_command(const Options& options) {
     throw RunError(fmt::format("{} has no case to replay", options.subject));
   const Expectations expectations = expectations_of(options, "");
   Expectations::Census census(expectations);
-  const WorkerSetup setup = worker_setup(options);
   std::optional<DumpFolder> dump;
   if (!options.dump.empty() && !jobs.empty()) dump.emplace(options.dump, jobs.size());
   std::map<std::string, Worker> workers;
@@ -110,7 +115,8 @@ int replay_command(const Options& options) {
   for (size_t i = 0; i < jobs.size(); ++i) {
     const Job& job = jobs[i];
     const std::filesystem::path folder = dump ? dump->draft_of(i) : "";
-    Worker& worker = workers.try_emplace(job.target.text(), setup, job.target).first->second;
+    Worker& worker =
+        workers.try_emplace(job.target.text(), replays.setup, job.target).first->second;
     Result result =
         worker.run(job.c, {.threads = available_cores(), .explain = true, .dump = folder});
     expectations.apply(job, result);

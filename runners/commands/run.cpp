@@ -156,6 +156,11 @@ class Runner {
 
 }  // namespace
 
+void withdraw_verdict_in(const std::string& folder) {
+  if (!is_file(folder + "/results.jsonl")) return;
+  const ResultsFolder withdrawn(folder, {.build = kBuild, .implementation = "unknown", .tier = ""});
+}
+
 int run_command(const Options& options) {
   const Clock::time_point start = Clock::now();
   require(!options.resume || !options.out.empty(),
@@ -170,7 +175,7 @@ int run_command(const Options& options) {
     if (is_part) whole.emplace(options.out, true);
     results.emplace(is_part ? begin_part(options.out, options.part, subject) : options.out,
                     subject);
-    if (!options.resume) results->set_aside();
+    options.resume ? results->take_back() : results->set_aside();
   }
   Runner runner(options, results ? &*results : nullptr, start);
   const Summary& summary = runner.run();

@@ -35,7 +35,7 @@ inline WorkerSetup worker_setup(
   return {.implementation = options.implementation,
           .python = options.python,
           .arch_files = options.arch_files,
-          .timeout = options.timeout,
+          .timeout = options.timeout.value_or(WorkerSetup().timeout),
           .warm_up = options.warm_up,
           .deadline = deadline};
 }

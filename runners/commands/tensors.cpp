@@ -53,12 +53,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
 }
 
 int eval(const Options& options) {
-  require(!is_same_file(options.in, options.out),
-          "--out is the same file as --in, whose tensors would be lost");
-  for (const std::string& profile : options.arch_files) {
-    require(!is_same_file(profile, options.out),
-            "--out is the same file as --profile, which would be lost");
-  }
+  find_op(options.subject);  // a wrong name is refused before any file is read
   const Evaluation evaluation(options.subject, parse_settings(options.settings),
                               read_safetensors(options.in));
   Tensors outputs;
@@ -74,6 +69,7 @@ int eval(const Options& options) {
 }
 
 int check(const Options& options) {
+  find_op(options.subject);
   const Architectures architectures = load_architectures(options.arch_files);
   const TensorFile inputs = read_safetensors(options.in);
   std::optional<TensorFile> apart;

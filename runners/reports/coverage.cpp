@@ -37,7 +37,7 @@ void add_targets(const Summary& run, Circumstances& found) {
     add_list(found.remarks, fmt::format("the profile of {} departs from the table", target.target),
              target.departures, 8);
     for (const std::string& glob : run.header.ops) {
-      if (found.is_finished && never_ran(run, glob, target))
+      if (found.is_finished && run.header.parts == 0 && never_ran(run, glob, target))
         absent.push_back(glob + " on " + target.target);
     }
   }
@@ -83,6 +83,7 @@ Circumstances Summary::circumstances() const {
                       .empty_will_do = header.tier.empty()};
   if (!found.is_finished) found.missing.push_back(shortfall());
   add_list(found.missing, "cases that were asked for and did not run", asked_in_vain, 2);
+  add_list(found.missing, "parts that tested less than they were asked to", header.unmet);
   const auto is_chosen = [&](const auto& op) {
     return std::ranges::any_of(header.ops,
                                [&](auto& glob) { return matches_glob(glob, op.first); });

@@ -45,6 +45,7 @@ RunHeader header_from(const Json& json) {
   header.must_run = json.value("must_run", 0.0);
   header.spread = json.value("spread", false);
   header.parts = json.value("parts", header.parts);
+  header.unmet = json.value("unmet", none);
   return header;
 }
 
@@ -164,6 +165,7 @@ void to_json(Json& json, const RunHeader& header) {
   if (header.must_run > 0) json["must_run"] = header.must_run;
   if (header.spread) json["spread"] = true;
   if (header.parts > 0) json["parts"] = header.parts;
+  if (!header.unmet.empty()) json["unmet"] = header.unmet;
 }
 
 void to_json(Json& json, const Record& record) {

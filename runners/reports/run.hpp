@@ -35,7 +35,8 @@ struct RunHeader {
   std::vector<std::string> left_out = {};  // by other options
   double must_run = 0;
   bool spread = false;
-  int64_t parts = 0;  // from which it was joined
+  int64_t parts = 0;                    // from which it was joined
+  std::vector<std::string> unmet = {};  // the parts that did not test what they were asked to
 
   [[nodiscard]] const RunTarget& target(const std::string& name) const;
   /// How its build, implementation, tier or seed differs from `other`'s; empty if none does.

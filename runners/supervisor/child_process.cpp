@@ -30,7 +30,7 @@ Deadline in(double seconds) { return Clock::now() + Seconds(seconds); }
 /// False if the deadline comes before any of them can be read.
 bool await(std::span<pollfd> sources, Deadline deadline) {
   for (;;) {
-    const double left = (deadline - Clock::now()).count();
+    const double left = Seconds(deadline - Clock::now()).count();
     const auto milliseconds = static_cast<int>(std::clamp(left * 1000 + 1, 0.0, 1000.0));
     if (poll(sources.data(), sources.size(), milliseconds) > 0) return true;
     if (left <= 0) return false;

@@ -58,6 +58,7 @@ void replace_file(const std::string& path, const std::function<void(LineFile&)>&
   try {
     fs::remove(draft);
     write_to(draft);
+    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
     fs::rename(draft, target);
   } catch (const std::exception&) {
     fs::remove(draft, error);
@@ -78,10 +79,14 @@ std::string fresh_path(const std::string& folder, const std::string& stem) {
   make_folder(folder);
   const fs::path path = fs::path(folder) / (stem + ".jsonl");
   for (int number = 1; fs::exists(path); ++number) {
-    const fs::path aside = fs::path(folder) / fmt::format("{}.{}.jsonl", stem, number);
+    const fs::path aside = aside_path(folder, stem, number);
     if (!fs::exists(aside)) fs::rename(path, aside);
   }
   return path;
+}
+
+std::string aside_path(const std::string& folder, const std::string& stem, int number) {
+  return fs::path(folder) / fmt::format("{}.{}.jsonl", stem, number);
 }
 
 void make_folder(const std::string& folder) {

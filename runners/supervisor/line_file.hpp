@@ -34,6 +34,8 @@ void add_lines(const std::string& path, const std::string& old, const std::strin
 /// `stem`.N.jsonl.
 std::string fresh_path(const std::string& folder, const std::string& stem);
 
+std::string aside_path(const std::string& folder, const std::string& stem, int number);
+
 /// Makes a folder and its parents, or refuses.
 void make_folder(const std::string& folder);
 

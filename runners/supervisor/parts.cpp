@@ -17,7 +17,13 @@ void add_new(std::vector<std::string>& all, const std::vector<std::string>& more
   }
 }
 
-void add_part(RunHeader& whole, const RunHeader& part) {
+void add_part(RunHeader& whole, const Run& run, const std::string& name) {
+  const RunHeader& part = run.header;
+  const Summary summary(run);
+  if (summary.shortfall().empty() && summary.conclusion().status == kNothingTested)
+    whole.unmet.push_back(name);
+  if (part.shard != "0/1")
+    whole.left_out.push_back(fmt::format("all but shard {} of {}", part.shard, name));
   for (const RunTarget& target : part.targets) {
     const auto known = std::ranges::find(whole.targets, target.target, &RunTarget::target);
     add_new(
@@ -57,6 +63,8 @@ void join_parts(const std::string& folder, const RunHeader& latest) {
   whole.targets.clear();
   whole.ops.clear();
   whole.planned = 0;
+  whole.must_run = 0;
+  whole.shard = "0/1";
   std::vector<Record> records;
   std::set<std::pair<std::string, std::string>> seen;
   int64_t outdated = 0;
@@ -75,7 +83,7 @@ void join_parts(const std::string& folder, const RunHeader& latest) {
     require(part.header.implementation == latest.implementation,
             "{} has parts of {} too; give each program a folder of its own", folder,
             part.header.implementation);
-    add_part(whole, part.header);
+    add_part(whole, part, path.filename());
     for (Record& record : part.records) {
       require(seen.emplace(record.target, record.case_text).second,
               "{} repeats a case of another part; delete one of them", path.string());

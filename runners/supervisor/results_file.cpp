@@ -16,9 +16,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Other tools give their pages the same name.
+bool is_html_report(const fs::path& path) {
+  std::string start(512, ' ');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start.find("<title>kcts report</title>") != std::string::npos;
+}
+
 void write_reports(const fs::path& folder, const Summary& run) {
   // If the disk is full, an earlier run's verdict must not stay.
-  for (const char* name : {"junit.xml", "summary.md", "report.html"}) fs::remove(folder / name);
+  for (const char* name : {"junit.xml", "summary.md"}) fs::remove(folder / name);
+  if (is_html_report(folder / "report.html")) fs::remove(folder / "report.html");
   replace_file(folder / "junit.xml", junit_report({&run, 1}));
   replace_file(folder / "summary.md", markdown_report({&run, 1}));
 }
@@ -46,6 +54,13 @@ ResultsFolder::ResultsFolder(std::string folder, const RunHeader& subject, bool 
       path_(fs::path(folder_) / "results.jsonl"),
       lock_(folder_, waits) {
   withdraw_verdict(folder_, subject);
+}
+
+void ResultsFolder::take_back() {
+  fs::path latest;
+  for (int number = 1; fs::exists(aside_path(folder_, "results", number)); ++number)
+    latest = aside_path(folder_, "results", number);
+  if (!latest.empty() && !fs::exists(path_)) fs::rename(latest, path_);
 }
 
 void ResultsFolder::begin(const RunHeader& header, const std::function<void(const Record&)>& take) {

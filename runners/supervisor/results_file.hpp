@@ -31,6 +31,8 @@ class ResultsFolder {
 
   /// Moves an earlier run's results aside, if there are any.
   void set_aside() { fresh_path(folder_, "results"); }
+  /// Undoes that, if the run for which it was done never began.
+  void take_back();
   /// Goes on with the run that is there, and gives its records to `take`. Refuses another run's.
   void begin(const RunHeader& header, const std::function<void(const Record&)>& take = nullptr);
   void append(const Record& record);

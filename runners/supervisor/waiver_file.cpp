@@ -64,10 +64,26 @@ class Reader {
   }
 
  private:
-  struct Field {
+  /// The attributes of one name, in several ops.
+  using Field = std::vector<const Attribute*>;
+
+  /// The spelling that a case would have. Refuses a value, or a glob, that none can have.
+  static std::string spelt(const std::string& value, const Field& field) {
     std::vector<std::string> choices;
-    bool is_number = false;
-  };
+    for (const Attribute* attribute : field) {
+      if (is_glob(value) && attribute->choices.empty()) return value;
+      for (const std::string& word : attribute->choices) {
+        if (std::ranges::count(choices, word) == 0) choices.push_back(word);
+      }
+    }
+    const std::string& name = field.front()->name;
+    if (is_glob(value)) return matching_names(choices, {value}, "value of " + name), value;
+    const auto number =
+        std::ranges::find_if(field, [](const Attribute* a) { return a->choices.empty(); });
+    if (number != field.end() && std::ranges::count(choices, value) == 0)
+      return (*number)->canonical(value);
+    return Attribute::choice(name, choices).canonical(value);
+  }
 
   static void read_cases(Waiver& waiver, const std::string& witness) {
     for (std::string& text : waiver.cases) {
@@ -89,11 +105,12 @@ class Reader {
     const std::map<std::string, Field>& fields = fields_for(waiver.op);
     if (where.empty()) return;
     for (const std::string& text : split(where, ',')) {
-      const Condition& condition = waiver.conditions.emplace_back(Condition::parse(text));
+      Condition& condition = waiver.conditions.emplace_back(Condition::parse(text));
       const Field& field = find_named(fields, condition.field, "field");
-      if (field.is_number) continue;
-      require(!condition.globs.empty(), "{} is not a number", condition.field);
-      matching_names(field.choices, condition.globs, "value of " + condition.field);
+      require(!condition.globs.empty() ||
+                  std::ranges::any_of(field, [](const Attribute* a) { return a->choices.empty(); }),
+              "{} is not a number", condition.field);
+      for (std::string& value : condition.globs) value = spelt(value, field);
     }
   }
 
@@ -101,13 +118,7 @@ class Reader {
     std::map<std::string, Field>& fields = fields_[op_glob];
     if (!fields.empty()) return fields;
     for (const std::string& op : matching_ops({op_glob})) {
-      for (const Attribute& attribute : fields_of(op)) {
-        Field& field = fields[attribute.name];
-        field.is_number |= attribute.choices.empty();
-        for (const std::string& word : attribute.choices) {
-          if (std::ranges::count(field.choices, word) == 0) field.choices.push_back(word);
-        }
-      }
+      for (const Attribute& attribute : fields_of(op)) fields[attribute.name].push_back(&attribute);
     }
     return fields;
   }

@@ -14,7 +14,13 @@ namespace {
 
 const kcts_plugin& load_library(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) refuse("cannot load the plug-in: {}", dlerror());
+  if (library == nullptr) {
+    const std::string cause = dlerror();
+    refuse("cannot load the plug-in: {}{}", cause,
+           cause.find("4kcts3emu") == std::string::npos
+               ? ""
+               : "; it was built for the emulator of another release, so build it again");
+  }
   const auto entry =
       reinterpret_cast<decltype(&kcts_plugin_entry)>(dlsym(library, "kcts_plugin_entry"));
   if (entry == nullptr) refuse("{} is not a plug-in: it does not export kcts_plugin_entry", path);

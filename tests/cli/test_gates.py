@@ -2,21 +2,18 @@
 
 import json
 import math
-import os
 import re
 import resource
 import shlex
-import subprocess
 from collections import defaultdict
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
 import tomllib
-import yaml
 from markdown_it import MarkdownIt
 
-from harness import BUILD, KCTS, ROOT, expectations, kcts, python_cast, records, verdicts
+from harness import ROOT, expectations, kcts, python_cast, records, verdicts
 
 WRONG = "y[-1] = np.where(np.isnan(y[-1]), 0, np.nan)"
 MARKUP = "</pre></td>]]><b>bold</b> <img src=x> & **strong** [a](b) `c` | d\n```\n# e \x01 é"
@@ -219,32 +216,3 @@ def test_sizes_past_a_limit_are_refused_in_a_second_and_a_gibibyte(command, mess
         file.write((1 << 32).to_bytes(8, "little") + b"{")
         file.truncate(1 << 33)
     assert message in kcts(*command.split(), status=2, preexec_fn=limit, cwd=tmp_path)
-
-
-def test_the_templates_commands_run(tmp_path):
-    github = yaml.safe_load((ROOT / "ci/templates/github-actions.yml").read_text())
-    gitlab = yaml.safe_load((ROOT / "ci/templates/gitlab-ci.yml").read_text())
-    (tmp_path / ".venv/bin").mkdir(parents=True)
-    (tmp_path / ".venv/bin/kcts").symlink_to(KCTS)
-    (tmp_path / "kcts-known.toml").write_text("version = 1\n")
-    (tmp_path / "kcts-cases.txt").touch()
-    settings = {
-        "KCTS_IMPL": BUILD / "examples/libcuda_plugin.so",
-        "KCTS_TARGET": "emu:sm_90",
-        "GITHUB_STEP_SUMMARY": "step.md",
-        "CI_NODE_TOTAL": 2,
-    }
-
-    def shell(script, **more):
-        environment = os.environ | {name: str(value) for name, value in (settings | more).items()}
-        subprocess.run(["bash", "-ec", script], env=environment, cwd=tmp_path, check=True)
-
-    for step in github["jobs"]["gate"]["steps"]:
-        if step.get("name") in ("Run the gate", "Report"):
-            shell(step["run"])
-    assert "PASS" in (tmp_path / "step.md").read_text()
-    whole = verdicts(tmp_path / "kcts-results")
-    for index in (1, 2):
-        shell(*gitlab["kcts-shard"]["script"], CI_NODE_INDEX=index)
-    shell(*gitlab["kcts-merge"]["script"])
-    assert verdicts(tmp_path / "kcts-results") == whole

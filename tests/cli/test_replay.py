@@ -45,7 +45,14 @@ def test_a_case_with_spaces_needs_no_quotes():
 
 @pytest.mark.parametrize(
     "text",
-    [f"{CASE} fill=ramp", f"{CASE},", f"{CASE} {CASE}", f"fill=ramp {CASE}", f"{CASE} --impl"],
+    [
+        f"{CASE} fill=ramp",
+        f"{CASE},",
+        f"{CASE} {CASE}",
+        f"fill=ramp {CASE}",
+        f"{CASE} --impl",
+        f"{CASE} --imp mine.py",
+    ],
 )
 def test_a_line_that_would_lose_a_part_is_refused(text, tmp_path):
     (tmp_path / "pasted.txt").write_text(text)
@@ -57,10 +64,19 @@ def test_another_implementations_failure_is_not_replayed_on_the_builtin_one(tmp_
     kcts(*run, "--out", tmp_path, status=1)
     line = tmp_path / "line.txt"
     line.write_text(f"kcts replay {FAILING} --target emu:gfx942 {' '.join(FAULT)}")
-    for saved in [tmp_path / "results.jsonl", line]:
+    reordered = f"kcts replay {' '.join(FAULT)} --target emu:gfx942 {FAILING}"
+    for saved in [tmp_path / "results.jsonl", line, reordered]:
         assert "give --impl with faulty:fnuz-max-448" in kcts("replay", saved, status=2)
         assert "sm_90" not in kcts("replay", saved, *FAULT, status=1)
         kcts("replay", saved, "--impl", "builtin")
+
+
+def test_a_replay_keeps_the_time_limit_of_its_run(tmp_path):
+    subject = python_cast(tmp_path / "mine.py", "import time; time.sleep(0.6)")
+    limits = ["--timeout", "100ms", "--warm-up", 0, "--shrink-time", 0, "--fail-fast"]
+    kcts("run", *subject, *limits, "--jobs", 1, "--out", tmp_path, status=1)
+    assert "no answer after 0.1 s" in kcts("replay", tmp_path, *subject, status=1)
+    kcts("replay", tmp_path, *subject, "--timeout", "10m")
 
 
 def test_a_dump_is_replaced_whole_or_not_at_all(tmp_path):
@@ -76,6 +92,12 @@ def test_a_dump_is_replaced_whole_or_not_at_all(tmp_path):
     assert contents(tmp_path).keys() == {"notes.txt", *(f"{i}/{n}" for i in "01" for n in tensors)}
     kcts("replay", CASE, *CPU, "--dump", tmp_path)
     assert contents(tmp_path).keys() == {"notes.txt", *tensors}
+
+
+def test_a_dump_leaves_one_in_a_folder_named_by_a_date(tmp_path):
+    kcts("replay", CASE, *CPU, "--dump", tmp_path / "20260101")
+    kcts("replay", CASE, *CPU, "--dump", tmp_path)
+    assert len(contents(tmp_path)) == 6
 
 
 def test_a_dump_does_not_replace_a_users_file(tmp_path):

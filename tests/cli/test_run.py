@@ -112,7 +112,7 @@ def test_a_users_file_adds_an_architecture(tmp_path):
     assert "shared-limit" in kcts(*shlex.split(re.search(r"kcts (replay .*)", report)[1]), status=1)
 
 
-@pytest.mark.parametrize(("kind", "status"), [("race", 3), ("early-exit", 1)])
+@pytest.mark.parametrize(("kind", "status"), [("same-value-race", 3), ("early-exit", 1)])
 def test_a_waiver_excuses_only_its_kind(kind, status, tmp_path):
     waivers = tmp_path / "known.toml"
     waivers.write_text(f'version = 1\n[[waive]]\nkind = "{kind}"\nreason = "reported upstream"\n')

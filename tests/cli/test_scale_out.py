@@ -215,12 +215,9 @@ def cast(call):
     command = ["run", *subject, "--jobs", "2", "--timeout", "600", "--out", tmp_path]
     with subprocess.Popen([KCTS, *command], stdout=subprocess.DEVNULL) as process:
         try:
-            wait_for(
-                lambda: (
-                    lines_in(tmp_path)
-                    and len(lines_in(tmp_path)) == records(tmp_path)[0]["planned"] - 1
-                )
-            )
+            wait_for(lambda: lines_in(tmp_path))
+            header = json.loads((tmp_path / "results.jsonl").read_text().partition("\n")[0])
+            wait_for(lambda: len(lines_in(tmp_path)) == header["planned"] - 1)
             assert "another kcts" in kcts(*command, "--resume", status=2)
             workers = workers_of(process)
         finally:

@@ -74,6 +74,14 @@ def test_known_failures_alone_are_no_pass(tmp_path):
     line = verdict("run", *subject, *known, status=3)
     assert line.startswith("NOTHING WAS TESTED")
     assert "1 waivers with no witness" in line
+    (tmp_path / "two.txt").write_text(f"{F16}\ncast:v1:rows=0,to=f16")
+    kcts(
+        "replay",
+        tmp_path / "two.txt",
+        *python_cast(tmp_path / "mine.py", "assert not x.size"),
+        *known,
+        status=3,
+    )
 
 
 def test_host_code_is_not_called_emulated(tmp_path):
@@ -139,6 +147,28 @@ def test_a_run_that_cannot_start_leaves_no_earlier_pass(trouble, tmp_path):
     assert (tmp_path / "results.1.jsonl").read_text() == earlier
 
 
+def test_a_mistyped_run_withdraws_the_verdict_and_loses_nothing(tmp_path):
+    run = ["run", *EMU, "--op", "cast", "--out", tmp_path]
+    (tmp_path / "report.html").write_text("from another tool")
+    kcts(*run)
+    for mistake in [["--timeout", ""], ["--timeout="], ["--teir", "gate"], ["--op", "csat"]]:
+        kcts(*run, *mistake, status=2)
+        assert_no_pass_in(tmp_path)
+        assert "Resuming after" in kcts(*run, "--resume")
+    assert (tmp_path / "report.html").read_text() == "from another tool"
+
+
+def test_the_whole_answers_for_what_each_part_was_asked(tmp_path):
+    def part(name, *arguments, status=0):
+        kcts("run", *arguments, "--part", name, "--out", tmp_path, status=status)
+        return (tmp_path / "summary.md").read_text().replace("\\", "")
+
+    part("a", "--target", "cpu", "--op", "cast", "--shard", "0/2")
+    assert re.match("## PASS.*shard 0/2 of builtin.a", part("b", *EMU, "--op", "compute_scale"))
+    part("c", "--target", "emu:sm_90", "--op", "subwarp_reduce", "--must-run", "100%", status=3)
+    assert re.match("## INCOMPLETE.*builtin.c", part("b", *EMU, "--op", "compute_scale"))
+
+
 def test_a_merge_that_is_refused_leaves_no_earlier_pass(tmp_path):
     for shard in "01":
         kcts("run", *EMU, "--op", "cast", "--shard", f"{shard}/2", "--out", tmp_path / shard)
@@ -165,6 +195,8 @@ def test_diff_sees_a_new_target_and_what_is_no_longer_tested(tmp_path):
     assert "only in the first: index_add on cpu" in kcts("diff", two_ops, whole, status=3)
     kcts("diff", whole, declining, status=3)
     kcts("diff", declining, whole)
+    fewer = run("fewer", "--target", "cpu", "--op", "cast", "--op", "index_add", "--cases", 2)
+    assert "left out on cpu" in verdict("diff", two_ops, fewer, status=3)
 
 
 @pytest.mark.parametrize("renumbered", [False, True])

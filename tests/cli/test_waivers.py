@@ -76,12 +76,26 @@ def test_each_error_gets_an_entry_and_a_witness_of_its_own(tmp_path):
 
 def test_an_intermittent_failure_is_drafted_without_a_witness(tmp_path):
     mark = f"pathlib.Path({str(tmp_path / 'failed')!r})"
-    once = f"import pathlib\n    if not {mark}.exists(): {mark}.touch(); raise ValueError"
+    once = f"import pathlib\n    if not {mark}.exists(): {mark}.touch(); assert False"
     subject = python_cast(tmp_path / "mine.py", once)
     options = ["--jobs", 1, "--shrink-time", 0, "--out", tmp_path]
     assert "did not fail when it was run again" in kcts("run", *subject, *options, status=1)
     kcts("draft", tmp_path, "--out", tmp_path / "known.toml")
-    assert "1 waivers with no witness" in kcts("run", *subject, "--expect", tmp_path / "known.toml")
+    known = ["--expect", tmp_path / "known.toml"]
+    assert "1 waivers with no witness" in kcts("run", *subject, *known)
+    kcts("run", *python_cast(tmp_path / "mine.py", "assert x.size < 9"), *options, *known, status=1)
+
+
+def test_a_draft_does_not_excuse_the_cases_that_were_declined(tmp_path):
+    def gate(before, *arguments, status):
+        subject = python_cast(
+            tmp_path / "mine.py", before, 'if x.size % 2 or to == "f16": y[...] = 1'
+        )
+        kcts("run", *subject, "--shrink-time", 0, *arguments, "--out", tmp_path, status=status)
+
+    gate('if to == "f16": raise kcts.Unsupported("not yet")', status=1)
+    kcts("draft", tmp_path, "--out", tmp_path / "known.toml")
+    gate("", "--expect", tmp_path / "known.toml", status=1)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +131,7 @@ def test_a_witness_implies_its_op(tmp_path):
         ('symptom = ["y: nan -> *", "y: * -> neighbour"]', "FAIL"),
         ('where = "to=f16|e5m2, cols>=3, rows<=2"', "XFAIL"),
         ('where = "cols>=4"', "FAIL"),
+        ('where = "to=float8_e5m2,rows=02"', "XFAIL"),
         (f'except = "{E5M2}"', "FAIL"),
         (f'case = ["cast:v1:to=f16", "{E5M2}"]', "XFAIL"),
     ],
@@ -136,6 +151,7 @@ def test_keys_narrow_an_entry(keys, status, tmp_path):
         ('reason = "why"\ntarget = "gfx942"', "did you mean 'emu:gfx942'"),
         ('reason = "why"\ntarget = "cdua:*"', "no target matches"),
         ('reason = "why"\nwhere = "to>=1"', "not a number"),
+        ('reason = "why"\nwhere = "rows==4"', "must be a whole number"),
         ('reason = "why"\nsymptom = []', "one or more"),
     ],
 )
