@@ -57,8 +57,10 @@ Evaluation::Evaluation(const std::string& op, const Settings& words, const Tenso
     answers_ = fit_inputs(op_, call_);
   });
   if (outputs == nullptr) return;
-  reading(*outputs,
-          [&] { call_.observed = fit_outputs(outputs->tensors, answers_, inputs.tensors); });
+  reading(*outputs, [&] {
+    call_.observed = fit_outputs(outputs->tensors, answers_, inputs.tensors,
+                                 settings_.metadata().at("attributes"));
+  });
 }
 
 Tensors Evaluation::predicted(const Architecture& arch) const {

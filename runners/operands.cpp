@@ -107,7 +107,8 @@ Answers fit_inputs(const Op& op, Call& call) {
   return answers;
 }
 
-Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors& inputs) {
+Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors& inputs,
+                    const std::string& stated) {
   const std::set<std::string> known = names_in(answers);
   for (const auto& [name, tensor] : given) {
     if (known.contains(name)) continue;
@@ -120,8 +121,11 @@ Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors&
   for (const Answer& answer : answers) {
     if (given.contains(answer.name)) present_sets.insert(answer.optional_set);
   }
+  const bool needs_all = std::ranges::count(split(stated, ' '), "outputs=both") > 0;
   Tensors outputs;
   for (const Answer& answer : answers) {
+    require(!needs_all || given.contains(answer.name),
+            "the output '{}' is missing, and outputs=both asks for both pairs", answer.name);
     const std::string& set = answer.optional_set;
     if (set.empty() || present_sets.empty() || present_sets.contains(set))
       outputs.emplace(answer.name, fit_output(given, answer));

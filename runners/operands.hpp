@@ -10,6 +10,8 @@ namespace kcts {
 Answers fit_inputs(const Op& op, Call& call);
 
 /// `given`, in the types and shapes of the answers. Copies of `inputs` may lie among them.
-Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors& inputs);
+/// `stated` has the `key=value` words that were given, with spaces between.
+Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors& inputs,
+                    const std::string& stated);
 
 }  // namespace kcts

@@ -63,6 +63,21 @@ double underflow_of(DType dtype) {
   return dtype == DType::f16 ? power_of_two(-24) : kLeastNormalF32;
 }
 
+/// Lets a sum overflow where its terms of one sign, and this error, pass an adder's range.
+Bound with_overflow(Bound bound, const Sum& sum, const std::vector<Stage>& stages, double error) {
+  double largest = std::numeric_limits<float>::max();
+  for (const Stage& stage : stages) {
+    if (stage.adder == DType::f16 || stage.adder == DType::bf16) largest = max_finite(stage.adder);
+  }
+  const double total = std::isfinite(sum.total) ? sum.total : sum.magnitude;
+  const bool positive = (sum.magnitude + total) / 2 + error > largest;
+  const bool negative = (sum.magnitude - total) / 2 + error > largest;
+  const bool unsure = !std::isfinite(sum.total) ? positive : !std::isfinite(sum.scale) && error > 0;
+  bound.may_overflow_up = unsure || (sum.scale < 0 ? negative : positive);
+  bound.may_overflow_down = unsure || (sum.scale < 0 ? positive : negative);
+  return bound;
+}
+
 }  // namespace
 
 /// Holds whether the scale multiplies the whole sum or its parts: y (g - s) and y g - y s.
@@ -104,21 +119,20 @@ double underflow_error(const Sum& sum, const Stage& stage) {
          underflow_of(stage.adder);
 }
 
-Bound bound_for(const Sum& sum, const Leeway& leeway) {
+Bound bound_for(const Sum& sum, const std::vector<Stage>& stages, const Leeway& leeway) {
   const double scale = std::fabs(sum.scale) * (1 + sum.scale_roundings * power_of_two(-23));
   const double below = (sum.scale < 0 ? leeway.above : leeway.below) * scale;
   const double above = (sum.scale < 0 ? leeway.below : leeway.above) * scale;
-  return {sum.value(), below + finishing_error(sum), false, false, above - below};
+  return with_overflow({sum.value(), below + finishing_error(sum), false, false, above - below},
+                       sum, stages, std::max(leeway.below, leeway.above));
 }
 
 Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
   if (sum.length == 0) return {0, 0, false, false};
   if (sum.rounds_products) return bound_with_rounded_products(sum, stages.back());
   double error = 0;
-  double largest = std::numeric_limits<float>::max();
   bool slipped = false;  // so that the partial sums are no longer multiples of the quantum
   for (const Stage& stage : stages) {
-    if (stage.adder == DType::f16 || stage.adder == DType::bf16) largest = max_finite(stage.adder);
     const bool fits = !slipped && is_exact(sum, stage);
     if (sum.nonzero == 0 || (fits && !stage.slips())) continue;
     // A later stage adds what earlier ones got wrong too, so its sums are not the exact ones.
@@ -135,15 +149,9 @@ Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
   // The reference's own f64 additions are not exact for wide operands.
   if (error > 0) error += static_cast<double>(sum.nonzero) * power_of_two(-52) * sum.magnitude;
 
-  const double total = std::isfinite(sum.total) ? sum.total : sum.magnitude;
-  const bool positive = (sum.magnitude + total) / 2 + error > largest;
-  const bool negative = (sum.magnitude - total) / 2 + error > largest;
-  const bool unsure = !std::isfinite(sum.total) ? positive : !std::isfinite(sum.scale) && error > 0;
   const double growth = 1 + sum.scale_roundings * power_of_two(-23);
-  return {.exact = sum.value(),
-          .error = error * std::fabs(sum.scale) * growth + finishing_error(sum),
-          .may_overflow_up = unsure || (sum.scale < 0 ? negative : positive),
-          .may_overflow_down = unsure || (sum.scale < 0 ? positive : negative)};
+  const double scaled = error * std::fabs(sum.scale) * growth + finishing_error(sum);
+  return with_overflow({sum.value(), scaled, false, false}, sum, stages, error);
 }
 
 Bound bound_for(const Share& share, const std::vector<Stage>& stages, const Leeway& leeway) {

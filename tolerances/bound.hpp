@@ -26,7 +26,7 @@ struct Leeway {
 /// In the worst case.
 Bound bound_for(const Sum& sum, const std::vector<Stage>& stages);
 /// For a sum whose terms are exact: as likely to hold as the leeway is.
-Bound bound_for(const Sum& sum, const Leeway& leeway);
+Bound bound_for(const Sum& sum, const std::vector<Stage>& stages, const Leeway& leeway);
 
 /// A softmax, and its gradient. These hold in the worst case, unless a column's sum has a leeway.
 Bound bound_for(const Share& share, const std::vector<Stage>& stages, const Leeway& leeway = {});

@@ -12,22 +12,70 @@ namespace {
 /// Partial sums are smaller at some times and in some orders, so this many finer steps are tried.
 constexpr int kLevels = 8;
 
-/// The binade of the largest partial sum: of any run of neighbouring terms, or of a random order.
-int top_exponent(std::span<const Term> terms) {
-  double prefix = 0;
+/// The most threads of a block.
+constexpr size_t kLongestStride = 1024;
+
+/// Follows a running sum.
+struct Runs {
+  double total = 0;
   double lowest = 0;
   double highest = 0;
+
+  void add(double value) {
+    total += value;
+    lowest = std::min(lowest, total);
+    highest = std::max(highest, total);
+  }
+  /// The largest sum of any run of neighbours.
+  [[nodiscard]] double largest() const { return highest - lowest; }
+};
+
+/// The largest sum of neighbouring lanes, where 2, 4, 8 or more lanes take the terms in turn. It is
+/// looked at after each quarter of the terms. Lanes with only a few terms each stay small.
+double largest_strided_sum(std::span<const Term> terms) {
+  const auto count = static_cast<double>(terms.size());
+  const auto useful = static_cast<size_t>(std::min(count / 2, 4 * std::sqrt(count)));
+  const size_t most = std::clamp<size_t>(std::bit_floor(useful), 2, kLongestStride);
+  std::array<double, kLongestStride> lanes;
+  std::array<double, kLongestStride> folded;
+  std::fill_n(lanes.begin(), most, 0);
+  double largest = 0;
+  for (size_t quarter = 1, k = 0; quarter <= 4; ++quarter) {
+    for (; k < terms.size() * quarter / 4; ++k) lanes[k & (most - 1)] += terms[k].value;
+    std::copy_n(lanes.begin(), most, folded.begin());
+    for (size_t stride = most; stride > 1; stride /= 2) {
+      Runs runs;
+      for (size_t i = 0; i < stride; ++i) runs.add(folded[i]);
+      largest = std::max(largest, runs.largest());
+      for (size_t i = 0; i < stride / 2; ++i) folded[i] += folded[i + stride / 2];
+    }
+  }
+  return largest;
+}
+
+struct Top {
+  int exponent;
+  /// Lanes gather terms of one sign, which cancel in the natural order.
+  bool separates_signs;
+};
+
+/// The binade of the largest partial sum: of any run of neighbouring terms, of a random order, or
+/// of an adder's lanes. A matrix unit takes neighbours together.
+Top top_of(std::span<const Term> terms, const Stage& stage) {
+  Runs runs;
   double squares = 0;
   double largest_term = 0;
   for (const Term& term : terms) {
-    prefix += term.value;
-    lowest = std::min(lowest, prefix);
-    highest = std::max(highest, prefix);
+    runs.add(term.value);
     squares += term.value * term.value;
     largest_term = std::max(largest_term, term.nominal);
   }
-  return std::ilogb(std::max({highest - lowest, std::fabs(prefix) + std::sqrt(squares),
-                              largest_term, power_of_two(-400)}));
+  const double by_chance = std::sqrt(squares);
+  const double natural = std::max(
+      {runs.largest(), std::fabs(runs.total) + by_chance, largest_term, power_of_two(-400)});
+  // Among so many orders, one is a little larger by chance. The noise has room for that.
+  const double strided = stage.matrix ? 0 : largest_strided_sum(terms) - by_chance;
+  return {std::ilogb(std::max(natural, strided)), strided > natural};
 }
 
 /// What rounding each term to a multiple of `step`, or of each finer step, adds up to over the
@@ -67,6 +115,17 @@ Envelope rounding_losses(std::span<const Term> terms, double step) {
   return losses;
 }
 
+/// An adder's losses where each sign has sums, and so steps, of its own.
+Envelope rounding_losses_by_sign(std::span<const Term> terms, double step) {
+  std::vector<Term> positive;
+  std::vector<Term> negative;
+  for (const Term& term : terms) (term.value > 0 ? positive : negative).push_back(term);
+  const Envelope up = rounding_losses<false>(positive, step);
+  const Envelope down = rounding_losses<false>(negative, step);
+  return {up.drift_low + down.drift_low, up.drift_high + down.drift_high,
+          up.variance + down.variance};
+}
+
 /// The drift of a matrix unit that may have either sign, beyond that of truncating the terms.
 double drift_of_unit(const Stage& stage, const Accumulator& unit, int exponent, double blocks,
                      double length) {
@@ -100,10 +159,11 @@ void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& env
                   bool low_bits_unknown = false) {
   const auto count = static_cast<double>(
       std::count_if(terms.begin(), terms.end(), [](const Term& term) { return term.value != 0; }));
-  const int exponent = top_exponent(terms);
+  const auto [exponent, separates_signs] = top_of(terms, stage);
   const double step = power_of_two(exponent - stage.fraction_bits());
-  Envelope worst =
-      stage.matrix ? rounding_losses<true>(terms, step) : rounding_losses<false>(terms, step);
+  Envelope worst = stage.matrix      ? rounding_losses<true>(terms, step)
+                   : separates_signs ? rounding_losses_by_sign(terms, step)
+                                     : rounding_losses<false>(terms, step);
   double either_way = count * step * power_of_two(-kLevels);  // all the steps finer than those
   if (stage.matrix) {
     const Accumulator& unit = *stage.matrix;

@@ -135,8 +135,9 @@ bool OutputJudge::is_right_copy(Index element, Bits got) const {
                          std::isnan(decode(dtype, want)));
 }
 
-bool OutputJudge::judge_sum(const Limits& limits, const Expected& expected, Bits got,
+bool OutputJudge::judge_sum(const Sums& of_output, const Expected& expected, Bits got,
                             const Group& group, Tally& tally) {
+  const auto& [limits, power] = of_output;
   const DType dtype = limits.dtype();
   const bool sampled = group.size != 0 && is_sampled(expected.element, expected.sum, group);
   if (sampled) tally.truncation.add(dtype, expected.sum, got);
@@ -145,19 +146,24 @@ bool OutputJudge::judge_sum(const Limits& limits, const Expected& expected, Bits
   if (!bound.accepts(dtype, value)) {
     bound = limits.with_flushing(expected, bound);
     if (!bound.accepts(dtype, value)) return false;
+    power.note_use_of(bound, expected, tally.power);
   }
-  if (!(bound.error_above() > 0) || !std::isfinite(bound.exact)) return true;
+  if (!std::isfinite(bound.exact)) return true;
+  if (!std::isfinite(value)) power.note_overflow(expected, value, tally.power);
+  if (!(bound.error_above() > 0)) return true;
   note_share(bound, dtype, got, value, tally.verdict.bound_share);
   if (sampled) tally.samples.push_back({expected.element, got, expected.sum, group});
 
-  if (!std::isfinite(value) || !limits.is_statistical() || tally.outliers == kMostOutliers ||
+  if (!limits.is_statistical() || tally.outliers == kMostOutliers ||
       limits.screen(expected).accepts(dtype, value)) {
     return true;
   }
   const Bound likely = limits.likely(expected);
   // A column's limit is partly the worst case, so its share would only repeat the bound's.
   if (group.size != 0) note_share(likely, dtype, got, value, tally.verdict.aggregate_share);
-  if (!likely.accepts(dtype, value)) {
+  if (likely.accepts(dtype, value)) {
+    power.note_use_of(likely, expected, tally.power);
+  } else {
     ++tally.outliers;
     append_first(tally.first_outliers, {{expected.element, got}});
   }
@@ -178,7 +184,7 @@ void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
   }
   const auto& group_of = sums->limits.summation().group;
   const Group group = group_of ? group_of(element) : Group{};
-  tally_one(element, got, judge_sum(sums->limits, expected, got, group, tally), tally);
+  tally_one(element, got, judge_sum(*sums, expected, got, group, tally), tally);
 }
 
 std::string OutputJudge::describe(Index element, Bits got, bool is_outlier) const {

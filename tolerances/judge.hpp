@@ -66,7 +66,7 @@ class OutputJudge {
   [[nodiscard]] const Sums* sums_at(Index element) const;
   [[nodiscard]] bool is_right_copy(Index element, Bits got) const;
   /// Says whether the element is within its bound, and notes what else it shows.
-  static bool judge_sum(const Limits& limits, const Expected& expected, Bits got,
+  static bool judge_sum(const Sums& of_output, const Expected& expected, Bits got,
                         const Group& group, Tally& tally);
   void tally_one(Index element, Bits got, bool right, Tally& tally) const;
   void judge_each(Slice slice, const std::byte* got, Tally& tally) const;

@@ -60,7 +60,7 @@ Index OutputJudge::judge_sums(const Sums& of_output, Slice slice, const std::byt
         (group.size == 0 || !is_sampled(element, sum, group))) {
       ++tally.verdict.judged;  // the exact sum, rounded once, is within any limit and uses none
     } else {
-      tally_one(element, bits, judge_sum(limits, {element, sum}, bits, group, tally), tally);
+      tally_one(element, bits, judge_sum(of_output, {element, sum}, bits, group, tally), tally);
     }
   }
   return count;

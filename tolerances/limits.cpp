@@ -37,7 +37,7 @@ Bound Limits::bound(const Expected& expected) const {
 }
 
 Bound Limits::with_flushing(const Expected& expected, const Bound& bound) const {
-  if (std::ranges::none_of(stages_, &Stage::flushes)) return bound;
+  if (!flushes()) return bound;
   std::vector<Term> terms;
   summation_.terms(expected.element, terms);
   Bound wider = bound;
@@ -61,7 +61,8 @@ Bound Limits::with_flushing(const Expected& expected, const Bound& bound) const 
 
 Bound Limits::screen(const Expected& expected) const {
   if (!leeway_of_column_) {
-    return bound_for(expected.sum, rough_envelope_of(expected.sum, stages_).leeway(deviations_));
+    return bound_for(expected.sum, stages_,
+                     rough_envelope_of(expected.sum, stages_).leeway(deviations_));
   }
   // The last two roundings.
   const double exact = expected.value();
@@ -77,7 +78,7 @@ Bound Limits::likely(const Expected& expected) const {
   const Leeway exact =
       envelope_of(summation_, expected.element, expected.sum, stages_).leeway(deviations_);
   const Leeway rough = rough_envelope_of(expected.sum, stages_).leeway(deviations_);
-  return bound_for(expected.sum,
+  return bound_for(expected.sum, stages_,
                    Leeway{std::max(exact.below, rough.below), std::max(exact.above, rough.above)});
 }
 

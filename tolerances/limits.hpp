@@ -32,10 +32,11 @@ class Limits {
 
   /// The worst case, but for flushed operands.
   [[nodiscard]] Bound bound(const Expected& expected) const;
+  [[nodiscard]] bool flushes() const { return std::ranges::any_of(stages_, &Stage::flushes); }
   /// That bound, widened by what a matrix unit may lose by flushing operands. It reads the terms.
   [[nodiscard]] Bound with_flushing(const Expected& expected, const Bound& bound) const;
 
-  // The statistical limit. It is for finite values, and only narrows what the bound allows.
+  // The statistical limit. It is for finite sums, and only narrows what the bound allows.
 
   [[nodiscard]] bool is_statistical() const { return summation_.terms || summation_.columns.terms; }
   /// A part of the limit that is cheap to find. Few honest results lie outside it.

@@ -1,4 +1,4 @@
-// docs/tolerances.md explains these two tests, under Power.
+// docs/tolerances.md explains these tests, under Power.
 #include "tolerances/power.hpp"
 
 #include <algorithm>
@@ -18,6 +18,8 @@ constexpr double kWidestLimit = 0.4;
 constexpr size_t kMostSuspects = 32;
 constexpr int kSamplesOfGroup = 4;
 constexpr int kMostAttempts = 32;
+/// Of a type's largest value. From here on, infinity is an ordinary neighbour of the right answer.
+constexpr double kNearOverflow = 15.0 / 16;
 
 /// The size of an element, or what it would be if its terms had random signs, whichever is more.
 /// 0 for one that is not held to it.
@@ -34,6 +36,19 @@ double typical_size(const Limits& limits, const Expected& expected) {
   return std::max(size, std::fabs(sum.scale) * sum.magnitude / std::sqrt(terms));
 }
 
+/// As typical_size, but with subnormal operands as they are, since flushing loses them whole.
+double size_at_stake(const Limits& limits, const Expected& expected) {
+  if (!limits.flushes()) return typical_size(limits, expected);
+  std::vector<Term> terms;
+  limits.summation().terms(expected.element, terms);
+  double magnitude = 0;
+  for (const Term& term : terms) magnitude += std::fabs(term.value);
+  Expected actual = expected;
+  actual.sum.magnitude = std::min(expected.sum.magnitude, magnitude);
+  const double size = typical_size(limits, actual);
+  return round_to(limits.dtype(), size) == 0 ? 0 : size;
+}
+
 /// What a limit allows beyond underflow, as a share of `size`. Doubling moves an element twice as
 /// far as halving does, so the side away from zero counts half, if the element has a clear sign.
 double width_of(const Limits& limits, const Expected& expected, const Bound& bound, double size) {
@@ -45,9 +60,10 @@ double width_of(const Limits& limits, const Expected& expected, const Bound& bou
 
 /// That of the narrower of an element's two limits, if it is too wide; otherwise 0.
 double excess_width(const Limits& limits, const Expected& expected) {
-  const double size = typical_size(limits, expected);
+  const double size = size_at_stake(limits, expected);
   if (!(size > 0)) return 0;
-  double width = width_of(limits, expected, limits.bound(expected), size);
+  double width =
+      width_of(limits, expected, limits.with_flushing(expected, limits.bound(expected)), size);
   if (width >= kWidestLimit && limits.is_statistical()) {
     width = std::min(width, width_of(limits, expected, limits.likely(expected), size));
   }
@@ -56,7 +72,7 @@ double excess_width(const Limits& limits, const Expected& expected) {
 
 bool passes(const Limits& limits, const Expected& expected, double value) {
   return limits.with_flushing(expected, limits.bound(expected)).accepts(limits.dtype(), value) &&
-         (!std::isfinite(value) || !std::isfinite(expected.value()) || !limits.is_statistical() ||
+         (!std::isfinite(expected.value()) || !limits.is_statistical() ||
           limits.likely(expected).accepts(limits.dtype(), value));
 }
 
@@ -75,13 +91,17 @@ Index longest_safe_sum(const Limits& limits) {
   return limits.summation().columns.terms ? length / 4 : length;
 }
 
-/// Names a setting under which `has_power` holds.
+/// Names flushing if that is the cause, and a setting under which `has_power` holds.
 template <class HasPower>
 std::string remedy(const Limits& limits, const Tolerance& tolerance, HasPower has_power) {
+  const char* cause = limits.flushes() && has_power(limits.with(without_flushing(limits.stages())))
+                          ? ", since the matrix unit may flush subnormal operands"
+                          : "";
   for (const auto& [setting, stages] : tolerance.alternatives) {
-    if (has_power(limits.with(stages))) return fmt::format("; {} has a tighter limit", setting);
+    if (has_power(limits.with(stages)))
+      return fmt::format("{}; {} has a tighter limit", cause, setting);
   }
-  return "";
+  return cause;
 }
 
 }  // namespace
@@ -120,11 +140,15 @@ void Power::Tally::merge(const Tally& later) {
   for (const Suspect& suspect : later.suspects_) {
     if (would_keep(suspect.width)) keep(suspect);
   }
+  faintest_ = std::min(faintest_, later.faintest_);
+  if (!too_wide_) too_wide_ = later.too_wide_;
+  if (!overflowed_) overflowed_ = later.overflowed_;
 }
 
 Power::Power(Limits limits, double untouched)
     : limits_(std::move(limits)),
       untouched_(untouched),
+      flushes_(limits_.flushes()),
       all_damages_((1 << (limits_.summation().start ? kAsStarted + 1 : kAsStarted)) - 1),
       longest_safe_(longest_safe_sum(limits_)) {}
 
@@ -147,8 +171,7 @@ void Power::try_damages(const Expected& expected, Index part, Marks& marks, Tall
   const auto is_rejected = [&](double value) {
     if (!bound) bound = limits_.with_flushing(expected, limits_.bound(expected));
     if (!bound->accepts(dtype, value)) return true;
-    if (!std::isfinite(value) || !std::isfinite(bound->exact) || !limits_.is_statistical())
-      return false;
+    if (!std::isfinite(bound->exact) || !limits_.is_statistical()) return false;
     if (!likely) {
       if (marks.attempts == kMostAttempts || limits_.screen(expected).accepts(dtype, value))
         return false;
@@ -188,6 +211,26 @@ void Power::consider_width(const Expected& expected, Tally& tally) const {
 void Power::weigh(const Expected& expected, Index part, Marks& marks, Tally& tally) const {
   if (marks.rejected != all_damages_) try_damages(expected, part, marks, tally);
   if (expected.sum.length > longest_safe_) consider_width(expected, tally);
+  if (flushes_ && expected.sum.magnitude > 0) {
+    const double mean = expected.sum.magnitude / static_cast<double>(expected.sum.nonzero);
+    tally.faintest_ = std::min(tally.faintest_, {mean, expected.element});
+  }
+}
+
+void Power::note_use_of(const Bound& limit, const Expected& expected, Tally& tally) const {
+  if (tally.too_wide_ || limits_.summation().columns.terms) return;  // `weigh` sees all of those
+  const double least_size =
+      flushes_ ? std::fabs(expected.value()) : typical_size(limits_, expected);
+  if (width_of(limits_, expected, limit, least_size) >= kWidestLimit &&
+      excess_width(limits_, expected) > 0) {
+    tally.too_wide_ = expected.element;
+  }
+}
+
+void Power::note_overflow(const Expected& expected, double value, Tally& tally) const {
+  const double toward_it = value > 0 ? expected.value() : -expected.value();
+  if (std::isinf(value) && toward_it >= kNearOverflow * max_finite(limits_.dtype())) return;
+  if (!tally.overflowed_) tally.overflowed_ = expected.element;
 }
 
 std::string Power::name_of(const Answer& answer, Index part) const {
@@ -233,8 +276,19 @@ std::string Power::weak_element(const Answer& answer, const Tolerance& tolerance
 std::string Power::weakness(const Answer& answer, const Tolerance& tolerance, const Tally& tally,
                             const std::vector<Sample>& samples) const {
   std::string reason = weak_part(answer, tolerance, tally);
+  if (reason.empty() && tally.overflowed_) {
+    const Expected expected = limits_.expect(*tally.overflowed_);
+    return fmt::format(
+        "{} is NaN or an infinity, which passes for {:g} only because a sum could overflow{}",
+        element_name(answer.name, answer.value.shape(), expected.element), expected.value(),
+        remedy(limits_, tolerance, [&](const Limits& other) {
+          return !passes(other, expected, INFINITY) && !passes(other, expected, -INFINITY);
+        }));
+  }
   std::vector<Tally::Suspect> suspects = tally.suspects_;
   std::ranges::sort(suspects, std::greater());
+  if (std::isfinite(tally.faintest_.first)) suspects.push_back({0, tally.faintest_.second});
+  if (tally.too_wide_) suspects.push_back({0, *tally.too_wide_});
   for (size_t i = 0; i < suspects.size() && reason.empty(); ++i) {
     reason = weak_element(answer, tolerance, suspects[i].element);
   }

@@ -1,5 +1,4 @@
-// Whether the limits on an output are tight enough for a pass to mean anything. It depends on the
-// reference alone, and not on what an implementation gave.
+// Whether the limits on an output are tight enough for a pass to mean anything.
 #pragma once
 
 #include "tolerances/aggregate.hpp"
@@ -40,6 +39,11 @@ class Power {
     /// By part and damage: an element that the damage changes, and that would still pass.
     std::map<std::pair<Index, int>, Index> passing_;
     std::vector<Suspect> suspects_;  // a heap, with the narrowest on top
+    /// The mean size of the terms, and the element, where that is least. Flushing is likeliest
+    /// there.
+    std::pair<double, Index> faintest_ = {std::numeric_limits<double>::infinity(), 0};
+    std::optional<Index> too_wide_;  // of the elements that made use of their limits
+    std::optional<Index> overflowed_;
   };
 
   /// `untouched` is what an element holds if nothing writes it.
@@ -48,10 +52,17 @@ class Power {
   [[nodiscard]] Index part_of(Index element) const;
   /// Whether `weigh` could learn anything from a sum of this many terms.
   [[nodiscard]] bool cares_for(Index length, const Marks& marks) const {
-    return length > longest_safe_ || (marks.rejected != all_damages_ && length > 0);
+    return length > longest_safe_ || ((flushes_ || marks.rejected != all_damages_) && length > 0);
   }
   /// `marks` are those of `part` in `tally`.
   void weigh(const Expected& expected, Index part, Marks& marks, Tally& tally) const;
+
+  // `weigh` cannot afford every element's terms. These catch the wrong answers that it misses.
+
+  /// For an element that passes by a limit which its terms widened.
+  void note_use_of(const Bound& limit, const Expected& expected, Tally& tally) const;
+  /// For a finite sum that passes as NaN or an infinity.
+  void note_overflow(const Expected& expected, double value, Tally& tally) const;
 
   /// Which wrong answer would pass, where, and what would help; empty if none would.
   [[nodiscard]] std::string weakness(const Answer& answer, const Tolerance& tolerance,
@@ -69,8 +80,9 @@ class Power {
 
   Limits limits_;
   double untouched_;
+  bool flushes_;
   uint8_t all_damages_;
-  Index longest_safe_;  // no sum of up to this many terms has too wide a bound
+  Index longest_safe_;  // no sum of up to this many terms has too wide a bound, but for flushing
 };
 
 /// `name[i,j]` for a row-major element.

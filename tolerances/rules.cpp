@@ -86,6 +86,11 @@ std::vector<Stage> stages_for(const std::vector<StageRule>& steps, DType operand
 
 }  // namespace
 
+std::vector<Stage> without_flushing(std::vector<Stage> stages) {
+  for (Stage& stage : stages) stage.flushes = false;
+  return stages;
+}
+
 bool Tolerance::is_conservative() const {
   return std::any_of(stages.begin(), stages.end(),
                      [](const Stage& stage) { return stage.matrix && !stage.matrix->known; });
@@ -106,6 +111,11 @@ Tolerance tolerance_for(const std::string& op, const Attributes& attributes, con
   for (const auto& [mode, steps] : rule.stages) {
     (mode == chosen ? tolerance.stages : tolerance.alternatives["accumulate=" + mode]) =
         stages_for(steps, answer.summation->operands, answer.value.dtype(), arch);
+  }
+  // No CPU flushes operands, so this is the stand-in for an architecture that was not named.
+  if (arch.vendor == "cpu" && std::ranges::any_of(tolerance.stages, &Stage::flushes)) {
+    tolerance.alternatives["--arch with a chip that keeps them"] =
+        without_flushing(tolerance.stages);
   }
   return tolerance;
 }

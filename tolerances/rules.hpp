@@ -30,11 +30,13 @@ struct Stage {
   }
 };
 
+std::vector<Stage> without_flushing(std::vector<Stage> stages);
+
 /// How one output is compared, on one architecture.
 struct Tolerance {
   bool nan_payloads_matter = false;
   std::vector<Stage> stages;  // for sums
-  /// The stages under the op's other settings, such as `accumulate=f32`.
+  /// The stages under other settings, such as `accumulate=f32`.
   std::map<std::string, std::vector<Stage>> alternatives = {};
 
   /// True if a stage stands in for an accumulator that no source describes.

@@ -145,6 +145,17 @@ def test_no_output_goes_unjudged(tmp_path):
     assert "'q_t'" in kcts("check", "quantize_blockwise", "outputs=plain", *files, status=2)
 
 
+def test_a_pair_may_be_left_out_unless_both_are_stated(tmp_path):
+    right = evaluate("quantize_blockwise", {"x": X})
+    given = save(tmp_path / "in", {"x": X})
+    got = save(tmp_path / "got", {name: right[name] for name in ("q", "scale_inv")})
+    command = ["check", "quantize_blockwise", "--in", given, "--got", got]
+    kcts(*command)
+    assert "'scale_inv_t' is missing" in kcts(*command, "outputs=both", status=2)
+    save(got, right)
+    kcts(*command, "outputs=both")
+
+
 def test_two_tensors_of_one_name_are_refused(tmp_path):
     given = with_header(save(tmp_path / "in", {"x": X, "z": -X}), lambda t: t.replace('"z"', '"x"'))
     command = ["eval", "cast", "to=f16", "--in", given, "--out", tmp_path / "out"]

@@ -139,6 +139,76 @@ def test_a_unit_that_flushes_subnormals_passes_only_where_it_is_listed(tmp_path)
     check("grouped_mm", inputs, {"out": out}, "gfx942", status=1)
 
 
+def with_subnormal_row(depth, size):
+    a = normal(64, depth, dtype=np.float32)
+    a[5] *= size
+    b = 10 * normal(1, depth, 16, dtype=np.float16, seed=1)
+    return {"a": a.astype(np.float16), "b": b, "offsets": np.array([64], np.int32)}
+
+
+@pytest.mark.parametrize(("depth", "size"), [(1024, 1e-5), (8, 1e-6)])
+def test_a_row_that_flushing_could_lose_is_weak(tmp_path, depth, size):
+    inputs = with_subnormal_row(depth, size)
+    got = evaluate("grouped_mm", inputs)
+    check("grouped_mm", inputs, got, "gfx942")
+    assert "flush" in check("grouped_mm", inputs, got, "gfx90a", 3)
+    got["out"][5] = 0
+    check("grouped_mm", inputs, got, "gfx942", 1)
+    assert "--arch" not in check("grouped_mm", inputs, got, "gfx950", 3)
+    files = ["--in", save(tmp_path / "in", inputs), "--got", save(tmp_path / "got", got)]
+    assert "subnormal operands; --arch" in kcts("check", "grouped_mm", *files, status=3)
+
+
+def test_a_flushed_row_does_not_hide_behind_another_faint_one():
+    inputs = with_subnormal_row(64, 1e-5)
+    inputs["a"][3] = 2.0**-14  # the least normal number, as which subnormals count
+    got = evaluate("grouped_mm", inputs)
+    got["out"][5] = 0
+    assert "out[5," in check("grouped_mm", inputs, got, "gfx90a", 3)
+
+
+def test_a_zeroed_row_of_sorted_terms_is_weak():
+    inputs = product(64, 4096, 32)
+    inputs["a"][37] = np.sort(inputs["a"][37].astype(np.float32))
+    inputs["b"] = np.abs(inputs["b"])
+    got = evaluate("scaled_grouped_mm", inputs)
+    got["out"][37, np.abs(got["out"][37]) < 80] = 0  # the largest would fail
+    assert "out[37," in check_fast(inputs, got["out"], 3)
+
+
+def adding_rows(src):
+    """index_add of src[i] into row i, in f16."""
+    rows, count, cols = src.shape
+    return {
+        "dst": np.zeros((rows, cols), np.float16),
+        "index": np.repeat(np.arange(rows), count),
+        "src": src.reshape(-1, cols).astype(np.float16),
+    }
+
+
+def test_a_zeroed_element_whose_terms_have_a_trend_is_weak():
+    src = normal(16, 500, 16, dtype=np.float32)
+    src[9, :, 5] = np.linspace(-2, 2, 500) + 0.03
+    inputs = adding_rows(src)
+    got = evaluate("index_add", inputs)
+    check("index_add", inputs, got)
+    got["out"][9, 5] = 0
+    assert "out[9,5]" in check("index_add", inputs, got, status=3)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize(("count", "size", "status"), [(2000, 30, 1), (200, 1200, 3)])
+def test_a_finite_sum_never_passes_as_nan_or_infinity(value, count, size, status):
+    inputs = adding_rows(size * normal(1, count, 8, dtype=np.float32))
+    report = check("index_add", inputs, {"out": np.full((1, 8), value, np.float16)}, status=status)
+    assert ("could overflow; accumulate=f32" in report) == (status == 3)
+
+
+def test_a_sum_that_does_overflow_passes_as_infinity():
+    inputs = adding_rows(np.full((1, 3, 8), 30000))
+    check("index_add", inputs, {"out": np.full((1, 8), np.inf, np.float16)})
+
+
 def test_an_exact_sum_may_be_a_unit_off_only_on_an_inexact_unit():
     a = np.array([[1, -1, 1], [1, 1, 1]], BF16)
     b = np.array([[[1], [1], [0]]], BF16)

@@ -165,11 +165,14 @@ TEST(HonestSums, AKernelThatScalesEachTermPasses) {
   }
 }
 
-/// Adds in `dtype`, in this many chains that take the terms in turn.
-double sum_in_chains(const std::vector<double>& terms, DType dtype, size_t chains) {
+/// Adds in `dtype`, in this many chains that take `at_once` terms in turn.
+double sum_in_chains(const std::vector<double>& terms, DType dtype, size_t chains,
+                     size_t at_once = 1) {
   std::vector<double> sums(chains);
-  for (size_t i = 0; i < terms.size(); ++i)
-    sums[i % chains] = round_to(dtype, sums[i % chains] + terms[i]);
+  for (size_t i = 0; i < terms.size(); ++i) {
+    double& sum = sums[i / at_once % chains];
+    sum = round_to(dtype, sum + terms[i]);
+  }
   double total = 0;
   for (const double sum : sums) total = round_to(dtype, total + sum);
   return total;
@@ -228,6 +231,42 @@ TEST(HonestSums, AtomicsThatStagnatePass) {
                          return std::vector{add(column_of(call.inputs.at("src"), col))};
                        }));
                  });
+}
+
+/// Terms whose sign changes after every `run`, and whose sizes vary by `spread`.
+Tensor periodic_terms(DType dtype, Index count, Index run, double spread, std::mt19937& random) {
+  std::normal_distribution<double> normal;
+  return by_columns(dtype, {count, kCols}, [&](Index) {
+    const std::array<double, 2> sizes = {1 + 0.1 * normal(random), -1 + 0.1 * normal(random)};
+    std::vector<double> terms(count);
+    for (Index k = 0; k < count; ++k) terms[k] = sizes.at(k / run % 2) + spread * normal(random);
+    return terms;
+  });
+}
+
+TEST(HonestSums, LanesThatEachGatherOneSignPass) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  const Architecture cpu = Architectures().find("cpu");
+  for (Index round = 0; round < scaled(120); ++round) {
+    const DType dtype = std::array{DType::f32, DType::f32, DType::f16, DType::bf16}[round % 4];
+    const auto count = static_cast<Index>((16 + random() % 16) << random() % 10);
+    const Index run = Index{1} << random() % 4;
+    const size_t chains = size_t{2} << random() % 3 * (random() % 4);
+    const size_t at_once = random() % 2 == 0 ? 1 : run;
+    const double spread = std::array{0.0, 0.1, 1.0}[round % 3];
+    const Tensor src = periodic_terms(dtype, count, run, spread, random);
+    Call call =
+        call_of("index_add", {{"dst", tensor_of(dtype, {1, kCols}, std::vector<double>(kCols))},
+                              {"index", Tensor::of_integers(DType::i64, std::vector<Index>(count))},
+                              {"src", src}});
+    call.observed.emplace(
+        "out", by_columns(dtype, {1, kCols}, [&](Index col) {
+          return std::vector{sum_in_chains(column_of(src, col), dtype, chains, at_once)};
+        }));
+    EXPECT_EQ(evidence_of(judge_observed(find_op("index_add"), call, cpu)), "")
+        << fmt::format("{} terms of {} in runs of {} +- {}, {} at once in {} chains", count,
+                       name_of(dtype), run, spread, at_once, chains);
+  }
 }
 
 TEST(HonestSums, ASoftmaxThatRoundsEveryStepPasses) {
