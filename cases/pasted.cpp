@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <utility>
 
 #include "support/text.hpp"
 
@@ -29,12 +28,10 @@ std::string plain(std::string_view line) {
 std::vector<std::string> words_of(std::string_view line) {
   std::vector<std::string> words(1);
   char quote = 0;
-  bool is_escaped = false;
-  for (const char letter : line) {
-    if (std::exchange(is_escaped, false)) {
-      words.back() += letter;
-    } else if (quote == 0 && letter == '\\') {
-      is_escaped = true;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char letter = line[i];
+    if (quote == 0 && letter == '\\' && i + 1 < line.size()) {
+      words.back() += line[++i];
     } else if (letter == quote || (quote == 0 && (letter == '\'' || letter == '"'))) {
       quote = quote == 0 ? letter : '\0';
     } else if (quote == 0 && (letter == ' ' || letter == '\t')) {

@@ -58,7 +58,8 @@ Expectations::Expectations(const std::vector<std::string>& paths, const WaiverSc
   for (const std::string& path : paths) {
     for (Waiver& waiver : read_waivers(path, scope)) {
       for (const std::string& key : index_keys(waiver)) index_.emplace(key, waivers_.size());
-      if (waiver.witness) index_.emplace(waiver.witness->text(), waivers_.size());
+      if (const std::optional<Case>& witness = waiver.witness)
+        index_.emplace(witness->text(), waivers_.size());
       waivers_.push_back(std::move(waiver));
     }
   }

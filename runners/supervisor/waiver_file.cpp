@@ -18,7 +18,7 @@ std::vector<std::string> strings_of(const TomlTable& table, const std::string& k
   if (!node->is_array()) return table.read(key, strings.emplace_back()), strings;
   require(node->is_homogeneous(toml::node_type::string),
           "{}: '{}' must be a string, or an array of one or more", position_of(*node), key);
-  for (const toml::node& element : as_array(*node)) strings.push_back(element.value_or(""));
+  for (const toml::node& element : as_array(*node)) strings.emplace_back(element.value_or(""));
   return strings;
 }
 
