@@ -63,6 +63,26 @@ __global__ void __launch_bounds__(kWaves > 1 ? 64 * kWaves : 64, 2) bounded() {}
 __launch_bounds__(96) __global__ void bounded_when_declared();
 __global__ void bounded_when_declared() {}
 
+namespace narrow {
+__global__ void __launch_bounds__(32) namesake();
+__global__ void __launch_bounds__(32) namesake() {}
+}  // namespace narrow
+
+namespace wide {
+__global__ void namesake() {}
+}  // namespace wide
+
+template <int kDeclared>
+__global__ void __launch_bounds__(kDeclared) renamed();
+template <int kDefined>
+__global__ void renamed() {}
+
+void bounds_of_a_namesake(bool bad) {
+  hipLaunchKernelGGL(renamed<64>, 1, 64, 0, nullptr);
+  hipLaunchKernelGGL(wide::namesake, 1, 64, 0, nullptr);
+  hipLaunchKernelGGL(narrow::namesake, 1, bad ? 33 : 32, 0, nullptr);
+}
+
 }  // namespace
 
 std::vector<Twins> limit_twins() {
@@ -85,6 +105,8 @@ std::vector<Twins> limit_twins() {
           {"OptsInToLess", "sm_90", "shared-limit", "opted in to 51199", opts_in_to_less},
           {"LaunchBounds", "gfx942", "launch-limit", "130 threads.*allow 128",
            [](bool bad) { hipLaunchKernelGGL(bounded<2>, 1, dim3(bad ? 65 : 64, 2), 0, nullptr); }},
+          {"LaunchBoundsOfANamesake", "sm_90", "launch-limit", "33 threads.*allow 32",
+           bounds_of_a_namesake},
           {"DeclaredLaunchBounds", "sm_90", "launch-limit", "97 threads.*allow 96", [](bool bad) {
              hipLaunchKernelGGL(bounded_when_declared, 1, bad ? 97 : 96, 0, nullptr);
            }}};

@@ -164,6 +164,34 @@ struct Counter {
 
 __device__ int through_a_functor(int lane) { return in_two_arms(lane, Counter(2)); }
 
+template <class Work>
+constexpr int with_no_mark(Work work) {
+  return work();
+}
+
+__device__ int through_a_constexpr_helper(int lane) {
+  const auto count = [] { return active(); };
+  if (lane < 10) return with_no_mark(count);
+  if (lane < 30) return with_no_mark(count);
+  return with_no_mark([] { return active(); });
+}
+
+__device__ int given(int lanes = active()) { return lanes; }
+
+__device__ int in_a_default_argument(int lane) {
+  int sum = 0;
+  if (lane < 10) sum = given();
+  return sum + 100 * given();
+}
+
+__device__ int (*const kCounters[])() = {active_by_call, defined_last};
+
+__device__ int through_a_table(int lane) {
+  int sum = 0;
+  if (lane < 10) sum = kCounters[1]();
+  return sum + 100 * kCounters[0]();
+}
+
 __device__ int shuffles_after_a_branch(int lane) {
   int value = lane;
   if (lane < 32) value = twice(value);
@@ -209,5 +237,10 @@ std::vector<Shape> shapes() {
       {"ForwardGoto", run<jumps_forward>, [](int lane) { return lane < 10 ? 6400 : 6454; }},
       {"Lambda", run<through_a_lambda>, [](int lane) { return lane + (lane < 10 ? 10 : 54); }},
       {"Functor", run<through_a_functor>, [](int lane) { return lane < 10 ? 20 : 108; }},
+      {"ConstexprHelper", run<through_a_constexpr_helper>,
+       [](int lane) { return by_third(lane, 10, 20, 34); }},
+      {"DefaultArgument", run<in_a_default_argument>,
+       [](int lane) { return lane < 10 ? 6410 : 6400; }},
+      {"TableOfFunctions", run<through_a_table>, [](int lane) { return lane < 10 ? 6410 : 6400; }},
       {"ShuffleAfterABranch", run<shuffles_after_a_branch>, shuffled}};
 }

@@ -14,15 +14,31 @@ Functions::Functions(Tokens& tokens) : tokens_(tokens) {
     if (i < body_end || !tokens.at(i).in_system_header) note_name(i, i < body_end);
   }
   for (const Function& declared : declarations_) {
-    bool is_defined = false;
+    std::vector<Function*> namesakes;
     for (auto& [open, function] : bodies_) {
-      if (function.name != declared.name) continue;
-      is_defined = true;
-      if (function.bounds == 0) function.bounds = declared.bounds;
+      if (function.name == declared.name) namesakes.push_back(&function);
     }
-    if (!is_defined && !declared.is_kernel) meeting_names_.insert(declared.name);
+    if (namesakes.size() == 1) inherit_bounds(declared, *namesakes[0]);
+    if (namesakes.empty() && !declared.is_kernel) meeting_names_.insert(declared.name);
   }
   spread_meetings();
+}
+
+/// The bounds are copied into the body, where a template's parameters may have other names.
+void Functions::inherit_bounds(const Function& declared, Function& defined) const {
+  if (declared.bounds == 0 || defined.bounds != 0) return;
+  const auto head_has = [&](const Function& function, const std::string& name) {
+    for (size_t i = function.parameters; !is_one_of(tokens_.text(i), {";", "{", "}"}); --i) {
+      if (tokens_.text(i) == ")") i = tokens_.partner(i);
+      if (tokens_.text(i) == name) return true;
+    }
+    return false;
+  };
+  for (size_t i = declared.bounds + 2, end = tokens_.partner(i - 1); i < end; ++i) {
+    const std::string& word = tokens_.text(i);
+    if (is_name(word) && head_has(declared, word) && !head_has(defined, word)) return;
+  }
+  defined.bounds = declared.bounds;
 }
 
 void Functions::note_name(size_t i, bool is_local) {
@@ -66,9 +82,11 @@ size_t Functions::read_signature(size_t mark) {
     if (word == kBoundsMark || word == "decltype" || is_attribute(word)) {
       i = tokens_.partner(i + 1);
     } else if (word == "(" || word == "[") {
+      if (word == "(" && !has_parameters) function.parameters = i;
       has_parameters |= word == "(";
       i = tokens_.partner(i);
     } else if (has_parameters) {
+      if (word == "=" && tokens_.text(i + 1) == "{") return 0;  // a table of function pointers
       has_initialisers |= word == ":";
       if (word != "{") continue;
       if (!(has_initialisers && (is_name(before) || before == ">")) && before != "requires") {
@@ -115,17 +133,30 @@ void Functions::read_lambda(size_t bracket) {
   if (!is_one_of(tokens_.text(close - 1), {";", "}"})) return;
   bodies_[i].open = i;
   bodies_[i].close = close;
+  if (before == "=") bodies_[i].variable = tokens_.text(bracket - 2);
+}
+
+/// A default argument runs in the caller. Returns whether this is news.
+bool Functions::note_default_arguments(const Function& function) {
+  if (function.name.empty() || function.parameters == 0 || function.is_kernel) return false;
+  const size_t end = tokens_.partner(function.parameters);
+  size_t i = function.parameters;
+  while (i < end && tokens_.text(i) != "=") ++i;
+  return meetings(i, end) > 0 && meeting_names_.insert(function.name).second;
 }
 
 void Functions::spread_meetings() {
   for (bool changed = true; changed;) {
     changed = false;
+    for (const Function& declared : declarations_) changed |= note_default_arguments(declared);
     for (auto& [open, function] : bodies_) {
+      changed |= note_default_arguments(function);
       if (function.meets || meetings(open + 1, function.close) == 0) continue;
       function.meets = changed = true;
       function.is_implicit |= classes_.contains(function.name);
       if (function.is_kernel || function.is_implicit) continue;
       if (!function.name.empty()) meeting_names_.insert(function.name);
+      if (is_name(function.variable)) meeting_lambdas_.insert(function.variable);
       values_meet_ |= function.name.empty() || values_.contains(function.name);
     }
   }
@@ -145,13 +176,20 @@ bool Functions::may_meet(size_t i) const {
   return values_.contains(word) || is_one_of(word, {")", "]", "operator"});
 }
 
+bool Functions::mentions_meeting_lambda(size_t i) const {
+  return next(i) != i + 1 ? bodies_.at(i).meets : meeting_lambdas_.contains(tokens_.text(i));
+}
+
 int Functions::meetings(size_t first, size_t end) const {
   int count = 0;
+  // A function with no mark may call it, as `std::apply` and constexpr helpers do.
+  bool passes_a_lambda = false;
   for (size_t i = first; i < end; i = next(i)) {
     const bool calls_a_lambda = values_meet_ && next(i) != i + 1 && tokens_.text(next(i)) == "(";
     count += may_meet(i) || calls_a_lambda ? 1 : 0;
+    passes_a_lambda |= mentions_meeting_lambda(i);
   }
-  return count;
+  return count == 0 && passes_a_lambda ? 1 : count;
 }
 
 }  // namespace kcts::rewrite

@@ -18,7 +18,9 @@ struct Function {
   std::string name;  // empty for a lambda or an `operator()`
   size_t open = 0;   // its body's braces; 0 in a declaration
   size_t close = 0;
-  size_t bounds = 0;  // where its `__launch_bounds__` is, or 0
+  size_t parameters = 0;  // the bracket that opens them; 0 in a lambda
+  std::string variable;   // the one that a lambda initialises, if any
+  size_t bounds = 0;      // where its `__launch_bounds__` is, or 0
   bool is_kernel = false;
   bool is_implicit = false;  // an operator, constructor or destructor: no name shows its calls
   bool meets = false;        // it may reach a barrier, shuffle or vote
@@ -41,7 +43,10 @@ class Functions {
   size_t read_signature(size_t mark);
   void read_lambda(size_t bracket);
   void note_name(size_t i, bool is_local);
+  void inherit_bounds(const Function& declared, Function& defined) const;
   void spread_meetings();
+  bool note_default_arguments(const Function& function);
+  [[nodiscard]] bool mentions_meeting_lambda(size_t i) const;
   [[nodiscard]] size_t skip_template_arguments(size_t open) const;
   [[nodiscard]] bool may_meet(size_t i) const;
 
@@ -54,6 +59,7 @@ class Functions {
   std::map<size_t, std::set<std::string>> local_values_;
   std::set<std::string> function_names_;
   std::set<std::string> meeting_names_;
+  std::set<std::string> meeting_lambdas_;
   bool values_meet_ = false;  // a call through a variable may lead to a meeting
 };
 
