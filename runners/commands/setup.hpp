@@ -37,7 +37,8 @@ inline WorkerSetup worker_setup(
           .arch_files = options.arch_files,
           .timeout = options.timeout.value_or(WorkerSetup().timeout),
           .warm_up = options.warm_up,
-          .deadline = deadline};
+          .deadline = deadline,
+          .written = time_written(options.implementation)};
 }
 
 /// Python and the vendors' libraries have no kernels to emulate, so with no GPU they run on the

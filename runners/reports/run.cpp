@@ -61,8 +61,7 @@ class Roll {
   void call(const Record& record, const RunHeader& header) {
     const bool is_new =
         cases_.insert(stream_key(stream_key(0, record.target), record.case_text)).second;
-    require(is_new && indices_.insert(record.index).second, "it has {} twice",
-            excerpt(record.case_text));
+    require(is_new, "it has {} twice", excerpt(record.case_text));
     require(!header.planned || std::ssize(cases_) <= header.planned,
             "it has more than the {} cases that were planned", header.planned.value_or(0));
   }
@@ -70,7 +69,6 @@ class Roll {
 
  private:
   std::unordered_set<uint64_t> cases_;
-  std::unordered_set<int64_t> indices_;
 };
 
 Record record_from(const Json& json, const RunHeader& header, Roll& roll) {

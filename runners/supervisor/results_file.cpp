@@ -120,14 +120,13 @@ Summary ResultsFolder::finish(const RunHeader& header) {
 
 void ResultsFolder::rewrite(const std::function<void(const Line&, std::string&)>& change) {
   constexpr size_t kPiece = 1 << 16;
-  std::vector<Line> lines = lines_;
-  std::ranges::sort(lines, {}, &Line::index);
+  std::ranges::sort(lines_, {}, &Line::index);
   size_t size = header_.size();
   replace_file(path_, [&](LineFile& file) {
     std::ifstream old(path_, std::ios::binary);
     std::string piece = header_;
     size_t position = 0;
-    for (Line& line : lines) {
+    for (Line& line : lines_) {
       std::string text(line.length, '\0');
       if (position != line.offset) old.seekg(static_cast<std::streamoff>(line.offset));
       if (!old.read(text.data(), std::ssize(text)))
@@ -141,7 +140,6 @@ void ResultsFolder::rewrite(const std::function<void(const Line&, std::string&)>
     }
     file.append(piece);
   });
-  lines_ = std::move(lines);
   size_ = size;
   file_ = std::make_unique<LineFile>(path_);
 }

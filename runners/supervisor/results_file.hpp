@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "runners/reports/summary.hpp"
 #include "runners/supervisor/line_file.hpp"
 #include "runners/supervisor/triage.hpp"
@@ -56,7 +58,7 @@ class ResultsFolder {
   std::string path_;
   FolderLock lock_;
   std::string header_;
-  std::vector<Line> lines_;
+  std::deque<Line> lines_;
   size_t size_ = 0;  // of the file
   std::unique_ptr<LineFile> file_;
 };

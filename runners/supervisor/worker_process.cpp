@@ -61,7 +61,16 @@ Json checked(const std::string& line) {
 
 }  // namespace
 
+std::optional<std::filesystem::file_time_type> time_written(const std::string& implementation) {
+  std::error_code error;
+  const auto time = std::filesystem::last_write_time(implementation, error);
+  return is_path(implementation) && !error ? std::optional(time) : std::nullopt;
+}
+
 bool Worker::start(bool may_be_killed, bool with_digest) {
+  if (setup_.written && setup_.written != time_written(setup_.implementation))
+    throw RunError(
+        fmt::format("{} was changed during the run; start it again", setup_.implementation));
   process_ = std::make_unique<ChildProcess>(worker_command(setup_, target_, with_digest));
   std::vector<std::string> arch_files(setup_.arch_files.size());
   std::ranges::transform(setup_.arch_files, arch_files.begin(), anchored);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <memory>
 #include <optional>
 
@@ -20,9 +21,14 @@ struct WorkerSetup {
   std::optional<double> warm_up = std::nullopt;
   /// No call is waited for past its timeout after this.
   std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+  /// Of the implementation's file. All the workers of a run must load the same code.
+  std::optional<std::filesystem::file_time_type> written = std::nullopt;
   /// Shared by the copies of a setup, so that a hang costs the long limit once in a run.
   std::shared_ptr<Patience> patience = std::make_shared<Patience>();
 };
+
+/// When an implementation's file was last written; nothing if it has none.
+std::optional<std::filesystem::file_time_type> time_written(const std::string& implementation);
 
 /// What a worker found when it opened its target.
 struct TargetInfo {

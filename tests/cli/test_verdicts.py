@@ -135,6 +135,11 @@ def test_an_edited_implementation_is_not_resumed_or_merged(tmp_path):
     kcts(*merge)
 
 
+def test_a_run_does_not_go_on_with_code_that_was_edited_meanwhile(tmp_path):
+    subject = python_cast(tmp_path / "mine.py", "import os; os.utime(__file__, (1, 1)); os.abort()")
+    assert "was changed during the run" in kcts("run", *subject, "--jobs", 1, status=3)
+
+
 @pytest.mark.parametrize("trouble", [["--impl", "./absent.so"], ["--expect", "absent.toml"]])
 def test_a_run_that_cannot_start_leaves_no_earlier_pass(trouble, tmp_path):
     run = ["run", *EMU, "--op", "cast", "--out", tmp_path]
