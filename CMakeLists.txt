@@ -49,9 +49,11 @@ target_include_directories(kcts_headers INTERFACE $<BUILD_INTERFACE:${KCTS_INCLU
 target_include_directories(kcts_headers SYSTEM INTERFACE ${KCTS_DLPACK_INCLUDE})
 
 add_subdirectory(support)
+add_subdirectory(arch)
 add_subdirectory(reference)
 add_subdirectory(tolerances)
 add_subdirectory(cases)
+add_subdirectory(emulator)
 add_subdirectory(device)
 add_subdirectory(runners)
 add_subdirectory(python)

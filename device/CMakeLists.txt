@@ -1,18 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS emulator/rewrite/*.cpp)
-add_executable(kcts-rewrite ${sources})
-target_include_directories(kcts-rewrite PRIVATE ${KCTS_INCLUDE})
-add_executable(kcts::rewrite ALIAS kcts-rewrite)
-
-file(GLOB sources CONFIGURE_DEPENDS emulator/*.cpp emulator/checks/*.cpp)
-add_library(kcts_emulator STATIC ${sources} launch_limits.cpp)
-add_library(kcts::emulator ALIAS kcts_emulator)
-kcts_expose_folder(kcts_emulator)
-target_compile_features(kcts_emulator PUBLIC cxx_std_20)
-target_include_directories(kcts_emulator SYSTEM PRIVATE ${KCTS_LIBDW_INCLUDE})
-target_link_libraries(kcts_emulator PUBLIC kcts_headers kcts_architectures Boost::context PRIVATE ${KCTS_LIBDW} rt)
-
 kcts_add_registering_library(kcts_device backends/emulator.cpp backends/gpu.cpp builtin.cpp kernels/host.cpp
                              probe/emulated.cpp)
+kcts_expose_folder(kcts_device_objects)
 target_link_libraries(kcts_device_objects PUBLIC kcts_emulator ${CMAKE_DL_LIBS})
 
 # The emulated build of an op's file also holds its launcher, for every target.

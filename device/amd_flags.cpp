@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "tolerances/architectures.hpp"
+#include "arch/architectures.hpp"
 
 int main(int argc,
          char** argv) {  // NOLINT(bugprone-exception-escape): a build step, which may abort

@@ -1,4 +1,4 @@
-#include "cases/flat_tables.hpp"
+#include "cases/ops/shared/flat_tables.hpp"
 
 namespace kcts {
 namespace {

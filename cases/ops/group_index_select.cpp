@@ -1,4 +1,4 @@
-#include "cases/row_members.hpp"
+#include "cases/ops/shared/row_members.hpp"
 
 namespace kcts {
 namespace {

@@ -1,4 +1,4 @@
-#include "cases/grouped_product.hpp"
+#include "cases/ops/shared/grouped_product.hpp"
 
 namespace kcts {
 namespace {

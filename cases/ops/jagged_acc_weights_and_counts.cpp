@@ -1,4 +1,4 @@
-#include "cases/family.hpp"
+#include "cases/families/family.hpp"
 
 namespace kcts {
 namespace {

@@ -1,4 +1,4 @@
-#include "cases/picked_segments.hpp"
+#include "cases/ops/shared/picked_segments.hpp"
 
 namespace kcts {
 namespace {

@@ -1,4 +1,4 @@
-#include "cases/jagged_matrix.hpp"
+#include "cases/ops/shared/jagged_matrix.hpp"
 
 namespace kcts {
 namespace {

@@ -1,4 +1,4 @@
-#include "cases/features.hpp"
+#include "cases/ops/shared/features.hpp"
 
 namespace kcts {
 namespace {

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "cases/jagged_matrix.hpp"
+#include "cases/ops/shared/jagged_matrix.hpp"
 #include "support/mix.hpp"
 
 // The sets have `misses` new rows each, `repeat` times over, and `hits` entries follow that need no

@@ -1,5 +1,5 @@
-#include "cases/family.hpp"
-#include "cases/scale_recipe.hpp"
+#include "cases/families/family.hpp"
+#include "cases/ops/shared/scale_recipe.hpp"
 
 namespace kcts {
 namespace {

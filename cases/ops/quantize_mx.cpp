@@ -1,6 +1,6 @@
-#include "cases/opt_in.hpp"
-#include "cases/quantized.hpp"
-#include "reference/blocks.hpp"
+#include "cases/families/opt_in.hpp"
+#include "cases/ops/shared/quantized.hpp"
+#include "reference/ops/shared/blocks.hpp"
 
 namespace kcts {
 namespace {

@@ -1,5 +1,5 @@
-#include "cases/quantized.hpp"
-#include "reference/blocks.hpp"
+#include "cases/ops/shared/quantized.hpp"
+#include "reference/ops/shared/blocks.hpp"
 
 namespace kcts {
 namespace {

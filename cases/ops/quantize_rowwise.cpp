@@ -1,4 +1,4 @@
-#include "cases/quantized.hpp"
+#include "cases/ops/shared/quantized.hpp"
 
 namespace kcts {
 namespace {

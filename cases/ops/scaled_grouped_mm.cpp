@@ -1,6 +1,6 @@
-#include "cases/grouped_product.hpp"
+#include "cases/ops/shared/grouped_product.hpp"
 
-#include "reference/grouped_product.hpp"
+#include "reference/products/grouped_product.hpp"
 
 namespace kcts {
 namespace {

@@ -1,4 +1,4 @@
-#include "cases/add_along.hpp"
+#include "cases/ops/shared/add_along.hpp"
 
 namespace kcts {
 namespace {

@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "arch/architectures.hpp"
 #include "support/finding.hpp"
-#include "tolerances/architectures.hpp"
 
 namespace kcts {
 

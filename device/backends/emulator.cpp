@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device/backends/device.hpp"
-#include "device/emulator/machine.hpp"
+#include "emulator/machine.hpp"
 
 namespace kcts {
 namespace {

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <utility>
 
+#include "arch/launch_limits.hpp"
 #include "device/backends/service.hpp"
 #include "device/kernels/registry.hpp"
-#include "device/launch_limits.hpp"
 
 namespace kcts {
 namespace {

@@ -1,7 +1,7 @@
 #include "device/probe/emulated.hpp"
 
-#include "device/emulator/machine.hpp"
-#include "device/emulator/matrix_unit.hpp"
+#include "emulator/machine.hpp"
+#include "emulator/matrix_unit.hpp"
 
 namespace kcts::probe::emulated {
 

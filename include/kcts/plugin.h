@@ -7,6 +7,8 @@
 #include <dlpack/dlpack.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -129,6 +131,52 @@ typedef struct kcts_plugin {
 
 /* The one symbol that a plug-in exports. */
 __attribute__((visibility("default"))) const kcts_plugin* kcts_plugin_entry(void);
+
+/* The input or output called `name`, or null if this call has none. `member` numbers one of a list
+ * operand, as in "input.2"; it is negative for any other operand. */
+static inline const DLTensor* kcts_find_member(const kcts_call* call, const char* name,
+                                               int64_t member) {
+  const size_t length = strlen(name);
+  for (size_t i = 0; i < call->input_count + call->output_count; ++i) {
+    const kcts_tensor* entry =
+        i < call->input_count ? &call->inputs[i] : &call->outputs[i - call->input_count];
+    if (strncmp(entry->name, name, length) != 0) continue;
+    const char* rest = entry->name + length;
+    if (member < 0 ? *rest == '\0' : *rest == '.' && strtoll(rest + 1, NULL, 10) == member)
+      return &entry->tensor;
+  }
+  return NULL;
+}
+
+static inline const DLTensor* kcts_find_tensor(const kcts_call* call, const char* name) {
+  return kcts_find_member(call, name, -1);
+}
+
+/* The length of a list operand; 0 if this call has none of that name. */
+static inline int64_t kcts_count_members(const kcts_call* call, const char* name) {
+  const size_t length = strlen(name);
+  int64_t count = 0;
+  for (size_t i = 0; i < call->input_count + call->output_count; ++i) {
+    const char* other =
+        i < call->input_count ? call->inputs[i].name : call->outputs[i - call->input_count].name;
+    if (strncmp(other, name, length) == 0 && other[length] == '.') ++count;
+  }
+  return count;
+}
+
+/* An attribute's value, or null if the call has no such attribute. */
+static inline const char* kcts_find_attribute(const kcts_call* call, const char* name) {
+  for (size_t i = 0; i < call->attribute_count; ++i) {
+    if (strcmp(call->attributes[i].name, name) == 0) return call->attributes[i].value;
+  }
+  return NULL;
+}
+
+/* Whether the call has this attribute, with this value. */
+static inline int kcts_attribute_is(const kcts_call* call, const char* name, const char* value) {
+  const char* found = kcts_find_attribute(call, name);
+  return found != NULL && strcmp(found, value) == 0;
+}
 
 /* NOLINTEND(modernize-*,performance-enum-size,readability-identifier-naming) */
 

@@ -1,4 +1,4 @@
-#include "reference/flat_tables.hpp"
+#include "reference/ops/shared/flat_tables.hpp"
 
 namespace kcts {
 namespace {

@@ -1,5 +1,5 @@
-#include "reference/bulk_rounding.hpp"
-#include "reference/op.hpp"
+#include "reference/contracts/op.hpp"
+#include "reference/numbers/bulk_rounding.hpp"
 
 namespace kcts {
 namespace {

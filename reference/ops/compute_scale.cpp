@@ -1,5 +1,5 @@
-#include "reference/op.hpp"
-#include "reference/scale.hpp"
+#include "reference/contracts/op.hpp"
+#include "reference/ops/shared/scale.hpp"
 
 namespace kcts {
 

@@ -1,4 +1,4 @@
-#include "reference/jagged.hpp"
+#include "reference/ops/shared/jagged.hpp"
 
 namespace kcts {
 namespace {

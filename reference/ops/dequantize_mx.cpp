@@ -1,4 +1,4 @@
-#include "reference/blocks.hpp"
+#include "reference/ops/shared/blocks.hpp"
 
 namespace kcts {
 namespace {

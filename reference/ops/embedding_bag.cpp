@@ -1,5 +1,5 @@
-#include "reference/features.hpp"
-#include "reference/rows.hpp"
+#include "reference/ops/shared/features.hpp"
+#include "reference/ops/shared/rows.hpp"
 
 namespace kcts {
 namespace {

@@ -1,4 +1,4 @@
-#include "reference/rows.hpp"
+#include "reference/ops/shared/rows.hpp"
 
 namespace kcts {
 namespace {

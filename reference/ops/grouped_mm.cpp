@@ -1,4 +1,4 @@
-#include "reference/grouped_product.hpp"
+#include "reference/products/grouped_product.hpp"
 
 namespace kcts {
 namespace {

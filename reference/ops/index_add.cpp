@@ -1,4 +1,4 @@
-#include "reference/add_along.hpp"
+#include "reference/ops/shared/add_along.hpp"
 
 namespace kcts {
 namespace {

@@ -1,8 +1,8 @@
 #include <future>
 #include <mutex>
 
-#include "reference/offsets.hpp"
-#include "reference/rows.hpp"
+#include "reference/ops/shared/offsets.hpp"
+#include "reference/ops/shared/rows.hpp"
 
 namespace kcts {
 namespace {

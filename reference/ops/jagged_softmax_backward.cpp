@@ -1,5 +1,5 @@
-#include "reference/jagged.hpp"
-#include "reference/memo.hpp"
+#include "reference/ops/shared/jagged.hpp"
+#include "reference/tensors/memo.hpp"
 
 namespace kcts {
 namespace {

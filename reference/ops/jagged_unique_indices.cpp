@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "reference/features.hpp"
+#include "reference/ops/shared/features.hpp"
 
 namespace kcts {
 namespace {

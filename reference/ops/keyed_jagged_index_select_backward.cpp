@@ -1,4 +1,4 @@
-#include "reference/picked_segments.hpp"
+#include "reference/ops/shared/picked_segments.hpp"
 
 namespace kcts {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "reference/offsets.hpp"
+#include "reference/ops/shared/offsets.hpp"
 
 namespace kcts {
 namespace {

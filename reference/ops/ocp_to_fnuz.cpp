@@ -1,4 +1,4 @@
-#include "reference/op.hpp"
+#include "reference/contracts/op.hpp"
 
 namespace kcts {
 namespace {

@@ -1,6 +1,6 @@
-#include "reference/memo.hpp"
-#include "reference/op.hpp"
-#include "reference/scale.hpp"
+#include "reference/contracts/op.hpp"
+#include "reference/ops/shared/scale.hpp"
+#include "reference/tensors/memo.hpp"
 
 namespace kcts {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "reference/blocks.hpp"
+#include "reference/ops/shared/blocks.hpp"
 
 namespace kcts {
 namespace {

@@ -20,12 +20,12 @@ std::string anchor(size_t run, const Summary::Key& key) {
 }
 
 std::string banner(const Summary& run) {
-  const Conclusion conclusion = run.conclusion();
-  const char* tone = conclusion.status == kConforms         ? "pass"
-                     : conclusion.status == kDoesNotConform ? "fail"
-                                                            : "open";
+  const Verdict verdict = run.verdict();
+  const char* tone = verdict.status == kConforms         ? "pass"
+                     : verdict.status == kDoesNotConform ? "fail"
+                                                         : "open";
   std::string text = markup(R"(<div class="verdict {}"><b>{}</b><br><span class="dim">{}</span>)",
-                            tone, conclusion.text, run.header.build);
+                            tone, verdict.text, run.header.build);
   for (const std::string& entry : run.header.stale)
     text += markup("<br>Stale expectation: {}", entry);
   return text + "</div>\n";

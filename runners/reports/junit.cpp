@@ -90,10 +90,10 @@ std::string junit_report(std::span<const Summary> runs) {
   for (const Summary& run : runs) {
     for (const RunTarget& target : run.header.targets) text += suite_of(run, target);
     Suite whole(run.title());
-    const Conclusion conclusion = run.conclusion();
+    const Verdict verdict = run.verdict();
     // A failure has a test of its own.
-    const bool is_open = conclusion.status == kNothingTested || !run.shortfall().empty();
-    whole.add("the verdict", 0, is_open ? "error" : "", conclusion.text);
+    const bool is_open = verdict.status == kNothingTested || !run.shortfall().empty();
+    whole.add("the verdict", 0, is_open ? "error" : "", verdict.text);
     if (!run.header.stale.empty())
       whole.add("expectations are current", 0, "failure", "stale expectations",
                 join(run.header.stale, "\n"));

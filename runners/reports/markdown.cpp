@@ -27,7 +27,7 @@ std::string code_block(std::string text) {
 }
 
 std::string section_of(const Summary& run) {
-  std::string text = fmt::format("## {}\n", plain(run.conclusion().text));
+  std::string text = fmt::format("## {}\n", plain(run.verdict().text));
   for (const RunTarget& t : run.header.targets) {
     text += fmt::format("\n- {}", plain(run.label(t.target) + ": " + t.device +
                                         (t.driver == "none" ? "" : ", " + t.driver)));

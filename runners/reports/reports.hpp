@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "runners/reports/summary.hpp"
+#include "runners/results/summary.hpp"
 
 namespace kcts {
 

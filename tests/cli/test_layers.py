@@ -12,9 +12,9 @@ from harness import BUILD
 @pytest.mark.parametrize(
     ("source", "header", "allowed"),
     [
-        ("device/builtin.cpp", "reference/formats.hpp", False),
-        ("reference/formats.cpp", "device/builtin.hpp", False),
-        ("cases/layout.cpp", "reference/formats.hpp", True),
+        ("device/builtin.cpp", "reference/numbers/formats.hpp", False),
+        ("reference/numbers/formats.cpp", "device/builtin.hpp", False),
+        ("cases/fills/layout.cpp", "reference/numbers/formats.hpp", True),
     ],
 )
 def test_a_layer_sees_only_those_it_links_to(source, header, allowed):

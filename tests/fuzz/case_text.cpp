@@ -1,7 +1,7 @@
 // Any text is refused with InputError, or is a case that survives a round trip and can be built.
 #include <cstdlib>
 
-#include "cases/problem.hpp"
+#include "cases/families/problem.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,5 +1,5 @@
 // Any bytes are refused with InputError, or give tensors that lie within them.
-#include "runners/safetensors.hpp"
+#include "runners/engine/tensors/safetensors.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "tolerances/architectures.hpp"
+#include "arch/architectures.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 // Holds the tiles of the blockwise product to its formula, on each instruction set there is.
 #include "calls.hpp"
-#include "reference/grouped_product.hpp"
-#include "reference/vectorised.hpp"
+#include "reference/numbers/vectorised.hpp"
+#include "reference/products/grouped_product.hpp"
 
 namespace kcts {
 namespace {

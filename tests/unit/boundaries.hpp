@@ -3,7 +3,7 @@
 #include <cmath>
 #include <vector>
 
-#include "reference/rounding.hpp"
+#include "reference/numbers/rounding.hpp"
 
 namespace kcts {
 

@@ -3,8 +3,8 @@
 
 #include <gmock/gmock.h>
 
-#include "cases/plan.hpp"
-#include "cases/problem.hpp"
+#include "cases/families/problem.hpp"
+#include "cases/search/plan.hpp"
 
 namespace kcts {
 

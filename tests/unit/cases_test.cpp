@@ -1,9 +1,9 @@
 #include <set>
 
 #include "calls.hpp"
-#include "cases/family.hpp"
-#include "cases/shrink.hpp"
-#include "tolerances/rules.hpp"
+#include "cases/families/family.hpp"
+#include "cases/search/shrink.hpp"
+#include "tolerances/bounds/rules.hpp"
 
 namespace kcts {
 namespace {

@@ -6,7 +6,7 @@
 #include "calls.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
-#include "tolerances/judge.hpp"
+#include "tolerances/judge/judge.hpp"
 
 namespace kcts {
 namespace {
@@ -135,9 +135,9 @@ Index expect_damage_shows(const Case& c, const std::string& arch) {
         answer, tolerance_for(c.op(), problem.call().attributes, answer, architectures.find(arch)),
         0);
     const Tensor right = answer.value.stored();
-    const Verdict verdict = judge.judge(right);
-    EXPECT_TRUE(verdict.findings.empty()) << c.text();
-    if (!verdict.weakness().empty()) continue;
+    const Judgement judgement = judge.judge(right);
+    EXPECT_TRUE(judgement.findings.empty()) << c.text();
+    if (!judgement.weakness().empty()) continue;
     for (const auto& [place, elements] : places_in(answer, *answer.summation, problem.seed())) {
       for (const double factor : {0.0, 0.5, 2.0, -1.0}) {
         const std::optional<Tensor> got = damaged(right, elements, factor);

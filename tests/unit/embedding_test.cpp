@@ -1,8 +1,8 @@
 #include <set>
 
 #include "calls.hpp"
-#include "reference/features.hpp"
-#include "tolerances/variants.hpp"
+#include "reference/ops/shared/features.hpp"
+#include "tolerances/judge/variants.hpp"
 
 namespace kcts {
 namespace {
@@ -171,9 +171,9 @@ TEST(LruCacheInsert, AcceptsExactlyTheOldestVictims) {
       rigged[victims[1]] = -1;
       Call call = call_of("lru_cache_insert", small_cache(times), {{"time_stamp", "9"}});
       call.observed = evaluate("lru_cache_insert", small_cache(rigged), {{"time_stamp", "9"}});
-      const Verdict verdict =
+      const Judgement judgement =
           judge_observed(find_op("lru_cache_insert"), call, Architectures().find("cpu"));
-      EXPECT_EQ(verdict.findings.empty(),
+      EXPECT_EQ(judgement.findings.empty(),
                 times[victims[0]] == sorted[0] && times[victims[1]] == sorted[1])
           << victims[0] << " and " << victims[1];
     }

@@ -2,11 +2,11 @@
 // has.
 #include "boundaries.hpp"
 #include "calls.hpp"
-#include "cases/family.hpp"
-#include "reference/bulk_rounding.hpp"
-#include "reference/vectorised.hpp"
+#include "cases/families/family.hpp"
+#include "reference/numbers/bulk_rounding.hpp"
+#include "reference/numbers/vectorised.hpp"
 #include "support/mix.hpp"
-#include "tolerances/judge.hpp"
+#include "tolerances/judge/judge.hpp"
 
 namespace kcts {
 namespace {
@@ -166,7 +166,7 @@ TEST_P(FastPaths, GiveTheVerdictOfJudgingEachElement) {
                                 tolerance_for(name, problem.call().attributes, answer, arch), 0x76);
         OutputJudge::Tally each;
         for (Index i = 0; i < got.size(); ++i) judge.judge(i, got.bits(i), each);
-        const auto facts = [](const Verdict& v) {
+        const auto facts = [](const Judgement& v) {
           return std::tuple(v.findings.empty() ? "" : v.findings[0].evidence, v.judged,
                             v.bound_share, v.aggregate_share, v.weakness());
         };

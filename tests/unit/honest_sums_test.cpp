@@ -4,10 +4,10 @@
 #include <random>
 
 #include "calls.hpp"
-#include "reference/grouped_product.hpp"
-#include "tolerances/matrix_model.hpp"
-#include "tolerances/prediction.hpp"
-#include "tolerances/variants.hpp"
+#include "reference/products/grouped_product.hpp"
+#include "tolerances/judge/variants.hpp"
+#include "tolerances/models/matrix_model.hpp"
+#include "tolerances/models/prediction.hpp"
 
 namespace kcts {
 namespace {
@@ -18,8 +18,8 @@ Index scaled(Index count) {
   return count * (sweep == nullptr ? 1 : std::stoi(sweep));
 }
 
-std::string evidence_of(const Verdict& verdict) {
-  return verdict.findings.empty() ? "" : verdict.findings.front().evidence;
+std::string evidence_of(const Judgement& judgement) {
+  return judgement.findings.empty() ? "" : judgement.findings.front().evidence;
 }
 
 Call stored_call(const Case& c) {

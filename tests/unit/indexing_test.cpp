@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "tolerances/variants.hpp"
+#include "tolerances/judge/variants.hpp"
 
 namespace kcts::indexing {
 namespace {

@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "calls.hpp"
-#include "tolerances/variants.hpp"
+#include "tolerances/judge/variants.hpp"
 
 namespace kcts {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "calls.hpp"
-#include "cases/family.hpp"
+#include "cases/families/family.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
 

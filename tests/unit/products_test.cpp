@@ -1,5 +1,5 @@
 #include "calls.hpp"
-#include "cases/grouped_product.hpp"
+#include "cases/ops/shared/grouped_product.hpp"
 
 namespace kcts {
 namespace {

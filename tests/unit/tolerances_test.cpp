@@ -2,7 +2,7 @@
 #include <random>
 
 #include "calls.hpp"
-#include "tolerances/variants.hpp"
+#include "tolerances/judge/variants.hpp"
 
 namespace kcts {
 namespace {
@@ -10,8 +10,8 @@ namespace {
 using Terms = std::vector<Term>;
 
 /// Judges an implementation that makes each output by `add` from its terms. Scales must be 1.
-Verdict judge_adder(const std::string& text, const std::string& arch,
-                    const std::function<double(Terms)>& add) {
+Judgement judge_adder(const std::string& text, const std::string& arch,
+                      const std::function<double(Terms)>& add) {
   Problem problem(Case::parse(text));
   problem.store_inputs();
   Call call = problem.call();
@@ -58,7 +58,7 @@ std::string gemm(const std::string& fields) {
 }
 
 auto fails_as(Kind kind) {
-  return testing::Field(&Verdict::findings,
+  return testing::Field(&Judgement::findings,
                         testing::ElementsAre(testing::Field(&Finding::kind, kind)));
 }
 
@@ -116,7 +116,7 @@ TEST(Tolerances, AnUnknownAccumulatorIsLabelledConservative) {
 }
 
 TEST(Tolerances, ACaseThatZerosWouldPassIsWeak) {
-  const auto verdict = [](const std::vector<double>& grad) {
+  const auto judgement = [](const std::vector<double>& grad) {
     const auto count = std::ssize(grad);
     Call call = call_of("group_index_select_backward",
                         {{"grad.0", tensor_of(DType::bf16, {count}, grad)},
@@ -126,9 +126,9 @@ TEST(Tolerances, ACaseThatZerosWouldPassIsWeak) {
     call.observed.emplace("grad_input.0", op.reference(call)[0].value);
     return judge_observed(op, call, Architectures().find("cpu"));
   };
-  EXPECT_NE(verdict({1024, 1, -1024}).weakness(), "");
-  EXPECT_EQ(verdict({2, 1, -2}).weakness(), "");
-  EXPECT_EQ(verdict({2, -2}).weakness(), "");  // zero is the right answer
+  EXPECT_NE(judgement({1024, 1, -1024}).weakness(), "");
+  EXPECT_EQ(judgement({2, 1, -2}).weakness(), "");
+  EXPECT_EQ(judgement({2, -2}).weakness(), "");  // zero is the right answer
 }
 
 /// The one finding on an output of these bits, which began as `untouched`.

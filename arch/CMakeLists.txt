@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(kcts_architectures STATIC ${sources})
+kcts_expose_folder(kcts_architectures)
+kcts_embed(kcts_architectures embedded_architectures ${CMAKE_CURRENT_SOURCE_DIR}/architectures.toml)
+target_link_libraries(kcts_architectures PUBLIC kcts_support)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cases/text/case.hpp"
+
+namespace kcts {
+
+/// Where an implementation says it can run, as conditions on the fields of an op's cases:
+/// `k%16,m>=1,n<=4096,format=e4m3fn|e5m2`, with `;` between alternatives. An alternative that does
+/// not name an opt-in attribute holds only for its default.
+class Constraints {
+ public:
+  Constraints() = default;
+  /// Refuses an unknown field or value.
+  Constraints(const std::string& op, const std::string& text);
+
+  /// A valid case near `c` that meets the conditions; `c` itself if none is found. One that meets
+  /// them already stays as it is, except that some take up the opt-in values that are declared.
+  [[nodiscard]] Case nearest_to(const Case& c) const;
+  /// Whether some alternative leaves a choice free, or lists this value of it.
+  [[nodiscard]] bool allow(const std::string& field, const std::string& value) const;
+
+ private:
+  struct Condition {
+    std::string field;
+    std::vector<std::string> values;  // empty for a condition on sizes
+    Index multiple = 1;
+    Index least = 0;
+    Index most = kMostElements;
+  };
+  using Alternative = std::vector<Condition>;
+
+  static Condition parse(const std::string& op, const std::string& text);
+  static Case moved(Case c, const Alternative& conditions, uint64_t key);
+  [[nodiscard]] bool hold_for(const Case& c) const;
+  [[nodiscard]] Case moved_inside(const Case& c) const;
+
+  std::vector<Alternative> alternatives_;
+};
+
+}  // namespace kcts

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "cases/families/draw.hpp"
+#include "cases/search/constraints.hpp"
+
+namespace kcts {
+
+enum class Tier : uint8_t { smoke, gate, bringup };
+inline const std::vector<std::string> kTierNames = {"smoke", "gate", "bringup"};
+
+/// How much a target can take on.
+enum class Capacity : uint8_t { emulator, cpu, gpu };
+
+struct Plan {
+  Tier tier = Tier::smoke;
+  uint64_t seed = 0;
+  Index drawn = 0;       // how many cases to draw for each op; 0 means the tier's number
+  Index most_bytes = 0;  // large cases with more bytes of tensors are left out; 0 means no limit
+  std::vector<Case> saved = {};  // a user's own corpus
+};
+
+/// How many cases a tier draws for each op.
+Index drawn_by(Tier tier);
+
+/// An op's cases in the order in which they run: the corpus, drawn cases, then large ones. Each is
+/// drawn as it is asked for, and none comes twice.
+class CaseStream {
+ public:
+  CaseStream(std::string op, const Plan& plan, Capacity capacity, Traits traits,
+             Constraints constraints = {});
+
+  /// Only the op's cases among `saved`.
+  CaseStream(std::string op, const std::vector<Case>& saved);
+
+  std::optional<Case> next();
+  /// It gives no more cases than this.
+  [[nodiscard]] Index most() const { return std::ssize(saved_) + drawn_ + std::ssize(large_); }
+  /// The large cases that `most_bytes` leaves out.
+  [[nodiscard]] Index too_large() const { return too_large_; }
+
+ private:
+  void add_saved(const std::vector<Case>& cases);
+  [[nodiscard]] Case at(Index place) const;
+
+  std::string op_;
+  Tier tier_ = Tier::smoke;
+  uint64_t seed_ = 0;
+  Index drawn_ = 0;
+  Traits traits_{};
+  Constraints constraints_;
+  std::vector<Case> saved_;
+  std::vector<Case> large_;
+  Index too_large_ = 0;
+  Index place_ = 0;
+  std::unordered_set<uint64_t> seen_;
+};
+
+/// The whole of a stream.
+std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
+                                const Traits& traits, const Constraints& constraints = {});
+
+/// What `kcts bench` times: the op's lines of benchmarks.txt, or else a model's shape.
+std::vector<Case> benchmark_cases(const std::string& op);
+
+}  // namespace kcts

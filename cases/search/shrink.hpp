@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cases/text/case.hpp"
+
+namespace kcts {
+
+struct Shrunk {
+  Case smallest;
+  int steps = 0;
+  int runs = 0;
+};
+
+/// Looks for the smallest valid case for which `still_fails` holds. The search has a fixed budget
+/// of work, so it repeats exactly, unless `give_up` ends it first.
+Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still_fails,
+              const std::function<bool()>& give_up);
+
+}  // namespace kcts

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "reference/contracts/op.hpp"
+
+namespace kcts {
+
+/// A small record from which every input byte follows. Its fields are those of the op's family,
+/// the op's attributes, `seed` and `grid`.
+class Case : public Attributes {
+ public:
+  Case(const std::string& op, const Settings& fields);
+
+  /// Reads `op:v1:key=value,...`. Fields that are left out have their defaults.
+  static Case parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+
+  [[nodiscard]] const std::string& op() const { return op_; }
+  [[nodiscard]] Case with(const Settings& changes) const;
+
+ private:
+  std::string op_;
+};
+
+/// Every field of an op's cases, in the order of the text.
+const std::vector<Attribute>& fields_of(const std::string& op);
+
+/// Refuses a case that breaks its op's contract.
+void require_valid(const Case& c);
+
+/// The cases in a file's text: one on a line, with blank lines and `#` comments.
+std::vector<Case> parse_case_lines(std::string_view text, const std::string& path);
+
+/// The saved cases that every run replays first.
+const std::vector<Case>& corpus();
+
+}  // namespace kcts

@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS rewrite/*.cpp)
+add_executable(kcts-rewrite ${sources})
+target_include_directories(kcts-rewrite PRIVATE ${KCTS_INCLUDE})
+add_executable(kcts::rewrite ALIAS kcts-rewrite)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp checks/*.cpp)
+add_library(kcts_emulator STATIC ${sources})
+add_library(kcts::emulator ALIAS kcts_emulator)
+kcts_expose_folder(kcts_emulator)
+target_compile_features(kcts_emulator PUBLIC cxx_std_20)
+target_include_directories(kcts_emulator SYSTEM PRIVATE ${KCTS_LIBDW_INCLUDE})
+target_link_libraries(kcts_emulator PUBLIC kcts_headers kcts_architectures Boost::context PRIVATE ${KCTS_LIBDW} rt)

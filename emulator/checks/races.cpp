@@ -1,0 +1,229 @@
+#include "emulator/checks/races.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "emulator/source_lines.hpp"
+
+namespace kcts::emu {
+namespace {
+
+/// No other block sees shared memory, whatever scope an atomic on it has.
+Semantics shared_with(const Access& access) {
+  const bool is_shared = access.page->region->space == Region::Space::shared;
+  return {access.semantics.order, is_shared ? Scope::block : access.semantics.scope};
+}
+
+}  // namespace
+
+void RaceCheck::on_launch(Execution& run) {
+  arena_start_.resize(size_t{1} << 22);
+  arena_.emplace(arena_start_.data(), arena_start_.size());
+  code_ = reinterpret_cast<const char*>(run.launch.entry);
+  order_.begin_launch(run.threads, static_cast<int>(run.arch.wave));
+}
+
+void RaceCheck::check_clock(Execution& run) const {
+  if (order_.now() + 1 < 1U << kTimeBits) return;
+  run.not_modelled("a launch with more than 2^27 blocks, barriers and fences",
+                   run.place(run.launch.site, 0));
+}
+
+void RaceCheck::on_block(Execution& run) {
+  order_.run_block(run.block);
+  is_resumed_ = false;
+  last_update_ = nullptr;
+  overwrites_.clear();
+  check_clock(run);
+}
+
+void RaceCheck::on_resume(Execution& run) {
+  on_block(run);
+  is_resumed_ = true;
+}
+
+void RaceCheck::on_page(Execution& run, const Access& access) const {
+  Page& page = *access.page;
+  // Blocks that began after this one may have left records in shared memory that is new to it.
+  if (page.lines_launch != run.launch_serial ||
+      (is_resumed_ && page.region->space == Region::Space::shared)) {
+    page.lines.fill(nullptr);
+  }
+  page.lines_launch = run.launch_serial;
+}
+
+void RaceCheck::on_fence(Execution& run, Semantics semantics) {
+  order_.fence(run.thread, semantics);
+  check_clock(run);
+}
+
+void RaceCheck::on_barrier(Execution& run) {
+  order_.barrier();
+  check_clock(run);
+}
+
+void RaceCheck::on_wave_step(Execution& run, const WaveStep& step) {
+  if (run.states[run.thread_at(step.wave, std::countr_zero(step.lanes))].call.op != WaveOp::sync)
+    return;
+  order_.wave_barrier(step.wave, step.lanes, step.lanes == run.waves[step.wave].present);
+  check_clock(run);
+}
+
+void RaceCheck::visit_all(Execution& run, Access access, Record now, uint32_t horizon) {
+  Page& page = *access.page;
+  for (size_t at = access.offset(), end = at + access.bytes; at < end;) {
+    const size_t line = at / Page::kLineBytes;
+    const size_t stop = std::min(end, (line + 1) * Page::kLineBytes);
+    if (page.lines[line] == nullptr ||
+        ((at | stop) & ((1U << page.line_granule_log2[line]) - 1)) != 0) {
+      refine(page, line, at | stop);
+    }
+    const int granule = page.line_granule_log2[line];
+    Cell* cell = static_cast<Cell*>(page.lines[line]) + (at % Page::kLineBytes >> granule);
+    for (; at < stop; at += size_t{1} << granule, ++cell)
+      visit(run, access, *cell, at, now, horizon);
+  }
+}
+
+/// Returns the flag of the access's record.
+bool RaceCheck::begin_synchronising(Execution& run, const Access& access) {
+  if (access.kind == AccessKind::write) return order_.has_fenced(run.thread);
+  order_.read(run.thread, access.address, shared_with(access));
+  return access.kind != AccessKind::read;
+}
+
+void RaceCheck::end_synchronising(Execution& run, const Access& access) {
+  const bool modifies = access.kind != AccessKind::write;
+  if (modifies) {
+    last_update_cells_ =
+        access.bytes >> access.page->line_granule_log2[access.offset() / Page::kLineBytes];
+  }
+  order_.write(run.thread, access.address, shared_with(access), modifies);
+  check_clock(run);
+}
+
+void RaceCheck::on_result_ignored(Execution& run) {
+  order_.forget_read(run.thread);
+  for (size_t i = 0; last_update_ != nullptr && i < last_update_cells_; ++i) {
+    Record& update = (last_update_ - i)->writes[0];
+    if (update.stamp().thread == run.thread) update.flag = 0;
+  }
+}
+
+/// Gives a line records, or finer ones, so that granules start at both ends of an access.
+void RaceCheck::refine(Page& page, size_t line, size_t edges) {
+  const int granule = std::countr_zero(edges | 16);
+  const size_t count = Page::kLineBytes >> granule;
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): set for the length of a launch
+  auto* cells = static_cast<Cell*>(arena_->allocate(count * sizeof(Cell), alignof(Cell)));
+  const auto* coarse = static_cast<const Cell*>(page.lines[line]);
+  if (coarse == nullptr) std::fill_n(cells, count, Cell{});
+  for (size_t i = 0; coarse != nullptr && i < count; ++i)
+    cells[i] = coarse[i >> (page.line_granule_log2[line] - granule)];
+  page.lines[line] = cells;
+  page.line_granule_log2[line] = static_cast<uint8_t>(granule);
+}
+
+/// Whether two accesses need no order between them. `a` is no stronger than `b`.
+bool RaceCheck::may_overlap(Record a, Record b, bool in_one_block) {
+  const auto is_atomic = [=](Record record) {
+    return record.strength == kDeviceAtomic || (record.strength == kBlockAtomic && in_one_block);
+  };
+  if (!is_atomic(b)) return false;
+  if (is_atomic(a)) return true;
+  // A compare-and-swap loop starts with a plain read, and repeats if that was stale.
+  if (a.is(AccessKind::read) && b.is(AccessKind::compare_and_swap)) return true;
+  if (a.strength != kVolatile) return false;
+  // A look at a counter; a flag that is waited for; or a lock that is let go after a fence.
+  return a.is(AccessKind::read) ? b.is_update() : b.is(AccessKind::read) || a.flag != 0;
+}
+
+/// A write also comes before whatever follows an atomic that saw its effect, with no fence. So the
+/// block that finds a counter full may clear it.
+bool RaceCheck::was_observed(const Cell& cell, Record write, int thread) const {
+  if (write.is(AccessKind::read) || write.strength == kPlain) return false;
+  return std::ranges::any_of(
+      std::array{cell.writes[0], cell.reads[0], cell.reads[1]}, [&](Record seen) {
+        const bool sees = seen.is(AccessKind::read) || (seen.is_update() && seen.flag != 0);
+        return sees && seen.strength >= kBlockAtomic && seen.time >= write.time &&
+               may_overlap(write.strength < seen.strength ? write : seen,
+                           write.strength < seen.strength ? seen : write,
+                           order_.block_at(write.time) == order_.block_at(seen.time)) &&
+               order_.precedes(seen.stamp(), thread);
+      });
+}
+
+void RaceCheck::examine(Execution& run, Access access, const Cell& cell, size_t offset,
+                        Record earlier, Record now) {
+  const bool is_volatile = earlier.strength == kVolatile || now.strength == kVolatile;
+  if (run.has(Kind::race) && !is_volatile) return;
+  const bool in_one_block = order_.block_at(earlier.time) == run.block;
+  const bool in_lockstep = run.is_amd && in_one_block && is_volatile &&
+                           (earlier.thread ^ now.thread) < static_cast<uint64_t>(run.arch.wave);
+  const bool is_weaker = earlier.strength < now.strength;
+  if (may_overlap(is_weaker ? earlier : now, is_weaker ? now : earlier, in_one_block) ||
+      order_.precedes(earlier.stamp(), run.thread) || was_observed(cell, earlier, run.thread)) {
+    return;
+  }
+  const bool both_store = earlier.is(AccessKind::write) && now.is(AccessKind::write);
+  // Threads take turns to let go of a lock. The reads by which they took it may be forgotten.
+  const auto is_atomic = [](Record record) { return record.strength >= kBlockAtomic; };
+  if (both_store && earlier.flag != 0 && now.flag != 0 &&
+      (std::ranges::any_of(cell.reads, is_atomic) || std::ranges::any_of(cell.writes, is_atomic))) {
+    return;
+  }
+  if (in_lockstep && (!both_store || earlier.pc != now.pc)) {
+    return run.not_modelled("lanes that rely on lockstep to share volatile memory",
+                            run.place(access.pc));
+  }
+  // The thread reads its own store, whose race with the other has been judged.
+  if (now.is(AccessKind::read) && earlier.is(AccessKind::write) &&
+      cell.store.time >= order_.turn_start() && cell.store.thread == now.thread) {
+    return;
+  }
+  if (both_store ||
+      (now.is(AccessKind::write) && earlier.is(AccessKind::read) && earlier.flag != 0)) {
+    const size_t bytes = size_t{1} << access.page->line_granule_log2[offset / Page::kLineBytes];
+    Overwrite overwrite{access, run.thread, earlier, {access.page->start + offset, bytes}, {}};
+    std::ranges::copy(overwrite.bytes, overwrite.before.begin());
+    overwrites_.push_back(overwrite);
+    return run.await_store();
+  }
+  report(run, Kind::race, access, run.thread, earlier);
+}
+
+void RaceCheck::on_stored(Execution& run) {
+  for (const Overwrite& overwrite : overwrites_) {
+    const bool is_same =
+        std::equal(overwrite.bytes.begin(), overwrite.bytes.end(), overwrite.before.begin());
+    report(run, is_same ? Kind::same_value_race : Kind::race, overwrite.access, overwrite.thread,
+           overwrite.earlier);
+  }
+  overwrites_.clear();
+}
+
+void RaceCheck::report(Execution& run, Kind kind, const Access& access, int thread,
+                       Record earlier) const {
+  if (run.has(kind)) return;
+  const bool is_narrow =
+      earlier.strength == kBlockAtomic || strength_of(access.semantics) == kBlockAtomic;
+  const char* verb = earlier.is(AccessKind::read)    ? "read"
+                     : earlier.is(AccessKind::write) ? "write"
+                                                     : "atomic update";
+  const uint64_t block = order_.block_at(earlier.time);
+  const char* detail = kind == Kind::same_value_race     ? " of the same value"
+                       : is_narrow && block != run.block ? "; an atomic's scope is only its block"
+                                                         : "";
+  run.report(
+      kind,
+      fmt::format("{} races with another thread's {}{}",
+                  describe(access.kind, access.bytes, *access.page->region, access.address), verb,
+                  detail),
+      fmt::format(
+          "{}\nthe other is at {}", run.place(source_line(access.pc), run.block, thread),
+          run.place(source_line(code_ + int64_t{earlier.pc} * 4), block, earlier.stamp().thread)));
+}
+
+}  // namespace kcts::emu

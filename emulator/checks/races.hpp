@@ -1,0 +1,178 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <memory_resource>
+#include <optional>
+
+#include "emulator/checks/ordering.hpp"
+#include "emulator/execution.hpp"
+
+namespace kcts::emu {
+
+/// Two accesses race if they overlap, come from different threads, at least one writes, they are
+/// not both atomic within each other's scope, and neither happens before the other.
+///
+/// Each granule of memory remembers its last store, two other writes and two reads. Of each pair,
+/// one is the latest, and the other as far from it as any: in another block, or else another wave.
+class RaceCheck : public Observer {
+ public:
+  void on_launch(Execution& run);
+  void on_block(Execution& run);
+  void on_pause(Execution& /*run*/) { order_.pause_block(); }
+  void on_resume(Execution& run);
+  void on_page(Execution& run, const Access& access) const;
+  void on_stored(Execution& run);
+  void on_result_ignored(Execution& run);
+  void on_fence(Execution& run, Semantics semantics);
+  void on_barrier(Execution& run);
+  void on_wave_step(Execution& run, const WaveStep& step);
+  void on_launch_end(Execution& /*run*/) { arena_.reset(); }
+
+  [[gnu::always_inline]] void on_access(Execution& run, const Access& access) {
+    Page& page = *access.page;
+    if (page.region->read_only) return;
+    // Shared memory is new in each block, so what earlier blocks did to it is forgotten.
+    const uint32_t horizon = page.region->space == Region::Space::shared ? order_.block_start() : 1;
+    const Strength strength = strength_of(access.semantics);
+    const uint64_t flag = strength != kPlain && begin_synchronising(run, access) ? 1 : 0;
+    const Record now{order_.now(),
+                     static_cast<uint64_t>(access.kind),
+                     strength,
+                     flag,
+                     static_cast<uint64_t>(run.thread),
+                     (static_cast<const char*>(access.pc) - code_) >> 2};
+    const size_t at = access.offset();
+    const size_t line = at / Page::kLineBytes;
+    const int granule = page.line_granule_log2[line];
+    if (page.lines[line] != nullptr && access.bytes == size_t{1} << granule &&
+        (at & (access.bytes - 1)) == 0) {
+      visit(run, access, static_cast<Cell*>(page.lines[line])[at % Page::kLineBytes >> granule], at,
+            now, horizon);
+    } else {
+      visit_all(run, access, now, horizon);
+    }
+    if (strength != kPlain && access.kind != AccessKind::read) end_synchronising(run, access);
+  }
+
+ private:
+  enum Strength : uint8_t { kPlain, kVolatile, kBlockAtomic, kDeviceAtomic };
+  static constexpr int kTimeBits = 27;
+
+  struct Record {
+    uint64_t time : kTimeBits;  // 0 for none
+    uint64_t kind : 2;
+    uint64_t strength : 2;
+    /// A read: of the thread's own store. A store: after a fence. An update: its result is used.
+    uint64_t flag : 1;
+    uint64_t thread : 10;
+    int64_t pc : 22;  // from the kernel's entry, in units of 4 bytes, which no call is shorter than
+
+    [[nodiscard]] bool is(AccessKind other) const { return kind == static_cast<uint64_t>(other); }
+    [[nodiscard]] bool is_update() const {
+      return kind >= static_cast<uint64_t>(AccessKind::atomic);
+    }
+    [[nodiscard]] Stamp stamp() const {
+      return {static_cast<uint32_t>(time), static_cast<int>(thread)};
+    }
+  };
+  using Pair = std::array<Record, 2>;
+  struct Cell {
+    Record store;
+    Pair reads;
+    Pair writes;
+  };
+  /// A race whose kind depends on whether a store, which is yet to be made, changes its bytes.
+  struct Overwrite {
+    Access access;
+    int thread;
+    Record earlier;
+    std::span<const std::byte> bytes;
+    std::array<std::byte, 16> before;
+  };
+
+  static Strength strength_of(Semantics semantics) {
+    if (semantics.order == Order::plain) return kPlain;
+    if (semantics.order == Order::volatile_access) return kVolatile;
+    return semantics.scope == Scope::block ? kBlockAtomic : kDeviceAtomic;
+  }
+
+  /// 0 if a barrier or program order is quickly seen to put `earlier` first. Otherwise it is larger
+  /// for another wave than for another lane, and largest for another block.
+  [[nodiscard]] unsigned distance(Record earlier, Record now, uint32_t horizon) const {
+    if (earlier.time < order_.turn_start()) return earlier.time >= horizon ? 4 * kMostThreads : 0;
+    return earlier.time >= order_.last_barrier() ? earlier.thread ^ now.thread : 0;
+  }
+
+  /// In one store: GCC would otherwise make one for each field.
+  static void assign(Record& to, Record from) {
+    auto word = std::bit_cast<uint64_t>(from);
+    asm("" : "+r"(word));
+    std::memcpy(&to, &word, sizeof word);
+  }
+
+  /// A weaker access is kept before a nearer one, as it races with more.
+  [[gnu::always_inline]] void remember(Pair& pair, Record record, Record now,
+                                       uint32_t horizon) const {
+    const auto worth = [&](Record earlier) __attribute__((always_inline)) {
+      const bool is_weaker = earlier.strength < now.strength && earlier.time >= horizon;
+      return distance(earlier, now, horizon) + (is_weaker ? 2 * kMostThreads : 0);
+    };
+    if (const unsigned latest = worth(pair[0]); latest != 0 && latest > worth(pair[1]))
+      pair[1] = pair[0];
+    assign(pair[0], record);
+  }
+
+  [[gnu::always_inline]] void visit(Execution& run, const Access& access, Cell& cell, size_t offset,
+                                    Record now, uint32_t horizon) {
+    const auto check = [&](Record earlier) __attribute__((always_inline)) {
+      if (distance(earlier, now, horizon) == 0) return false;
+      if (now.strength != kDeviceAtomic || earlier.strength != kDeviceAtomic)
+        examine(run, access, cell, offset, earlier, now);
+      return true;
+    };
+    const bool store_is_distant = check(cell.store);
+    if (cell.writes[0].time != 0) {
+      check(cell.writes[0]);
+      check(cell.writes[1]);
+    }
+    if (access.kind == AccessKind::read) {
+      if (!store_is_distant && cell.store.time >= order_.last_barrier()) now.flag = 1;
+      return remember(cell.reads, now, now, horizon);
+    }
+    if (cell.reads[0].time != 0) {
+      for (Record& read : cell.reads) {
+        check(read);
+        if (!store_is_distant) read.flag = 0;  // the value that it read may be gone
+      }
+    }
+    if (access.kind != AccessKind::write) {
+      last_update_ = &cell;
+      return remember(cell.writes, now, now, horizon);
+    }
+    if (store_is_distant) remember(cell.writes, cell.store, cell.store, horizon);
+    assign(cell.store, now);
+  }
+
+  void visit_all(Execution& run, Access access, Record now, uint32_t horizon);
+  bool begin_synchronising(Execution& run, const Access& access);
+  void end_synchronising(Execution& run, const Access& access);
+  void examine(Execution& run, Access access, const Cell& cell, size_t offset, Record earlier,
+               Record now);
+  static bool may_overlap(Record a, Record b, bool in_one_block);
+  [[nodiscard]] bool was_observed(const Cell& cell, Record write, int thread) const;
+  void report(Execution& run, Kind kind, const Access& access, int thread, Record earlier) const;
+  void refine(Page& page, size_t line, size_t edges);
+  void check_clock(Execution& run) const;
+
+  Ordering order_;
+  std::optional<std::pmr::monotonic_buffer_resource> arena_;
+  std::vector<std::byte> arena_start_;
+  const char* code_ = nullptr;
+  bool is_resumed_ = false;
+  Cell* last_update_ = nullptr;
+  size_t last_update_cells_ = 0;
+  std::vector<Overwrite> overwrites_;
+};
+
+}  // namespace kcts::emu

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reference/numbers/formats.hpp"
+
+namespace kcts {
+
+/// A named setting of an op: one of a few words, a number, or a list of whole numbers.
+struct Attribute {
+  enum class Type : uint8_t { choice, integer, real, list };
+
+  std::string name;
+  Type type;
+  std::string fallback;  // the default; empty if the attribute must be given
+  std::vector<std::string> choices = {};
+  bool is_signed = false;
+
+  /// The first choice is the default.
+  static Attribute choice(const std::string& name, const std::vector<std::string>& choices) {
+    return {name, Type::choice, choices.front(), choices};
+  }
+  /// Numbers are finite and not negative, unless `with_sign` is used.
+  static Attribute integer(const std::string& name, const std::string& fallback) {
+    return {name, Type::integer, fallback};
+  }
+  static Attribute real(const std::string& name, const std::string& fallback) {
+    return {name, Type::real, fallback};
+  }
+  /// Spelt `0/8/128x16`: the last part stands for sixteen times 128.
+  static Attribute list(const std::string& name, const std::string& fallback) {
+    return {name, Type::list, fallback};
+  }
+
+  [[nodiscard]] Attribute with_sign() const { return {name, type, fallback, choices, true}; }
+
+  /// The one spelling of a value; refuses values that the attribute does not take.
+  [[nodiscard]] std::string canonical(const std::string& value) const;
+};
+
+std::vector<int64_t> parse_list(const std::string& text, const std::string& name);
+std::string list_text(const std::vector<int64_t>& values);
+
+using Settings = std::map<std::string, std::string>;
+
+/// Parses `key=value` words; refuses a key that is given twice.
+Settings parse_settings(const std::vector<std::string>& words);
+
+/// A checked value for every attribute of an op.
+class Attributes {
+ public:
+  Attributes() = default;
+  Attributes(const std::vector<Attribute>& known, const Settings& given);
+
+  [[nodiscard]] const Settings& all() const { return values_; }
+  [[nodiscard]] const std::string& word(const std::string& name) const { return values_.at(name); }
+  [[nodiscard]] bool flag(const std::string& name) const { return word(name) == "true"; }
+  [[nodiscard]] DType dtype(const std::string& name) const { return parse_dtype(word(name)); }
+  [[nodiscard]] int64_t integer(const std::string& name) const;
+  [[nodiscard]] double real(const std::string& name) const;
+  [[nodiscard]] std::vector<int64_t> list(const std::string& name) const {
+    return parse_list(word(name), name);
+  }
+
+ private:
+  Settings values_;
+};
+
+}  // namespace kcts

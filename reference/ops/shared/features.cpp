@@ -1,0 +1,56 @@
+#include "reference/ops/shared/features.hpp"
+
+namespace kcts {
+
+Features::Features(const Call& call)
+    : indices_(call.input("indices", kIndexTypes, 1, 1)),
+      bags_(call, "offsets", indices_.size()),
+      cumsum_(call, "hash_size_cumsum", std::numeric_limits<Index>::max()),
+      owners_(count()) {
+  require(count() > 0, "'hash_size_cumsum' has one entry, but there must be a feature");
+  require(bags_.segments() % count() == 0,
+          "'offsets' describes {} bags, which {} features cannot share equally", bags_.segments(),
+          count());
+  require(bags_.total() == indices_.size(), "offsets[{}] = {}, but there are {} indices",
+          bags_.segments(), bags_.total(), indices_.size());
+  for (Index t = count() - 1; t >= 0; --t) {
+    owners_[t] = t + 1 < count() && cumsum_.length(t) == 0 ? owners_[t + 1] : t;
+  }
+}
+
+void Features::require_below(Index feature, Index limit) const {
+  if (indices_.is_known_below(limit)) return;
+  for (Index i = first(feature), end = first(feature + 1); i < end; ++i) {
+    const Index index = indices_.integer(i);
+    require(index >= 0 && index < limit,
+            "indices[{}] = {} is out of range: those of feature {} lie in [0, {})", i, index,
+            feature, limit);
+  }
+}
+
+Tables::Tables(const Call& call, Index most_weights)
+    : features(call), columns(call, "D_offsets", kMostElements) {
+  const Index count = features.count();
+  require(columns.segments() == count, "'D_offsets' has {} entries, but {} features need {}",
+          columns.segments() + 1, count, count + 1);
+  const Tensor& offsets = call.input("weights_offsets", kIndexTypes, Shape{count});
+  for (Index t = 0; t < count; ++t) {
+    const Index start = starts.emplace_back(offsets.integer(t));
+    const Index owner = features.owner(t);
+    require(start == offsets.integer(owner) && columns.length(t) == columns.length(owner),
+            "hash_size_cumsum[{0}] = hash_size_cumsum[{1}], so features {0} and {1} share a table, "
+            "but their weights_offsets or widths differ",
+            t, owner);
+    features.require_below(t, features.rows(t));
+    if (t != owner) continue;
+    const Index size = element_count({features.rows(t), columns.length(t)});
+    require(start >= end, "weights_offsets[{}] = {} falls below {}: tables must not overlap", t,
+            start, end);
+    require(start <= most_weights - size,
+            "weights_offsets[{}] = {} starts a table of {} elements, which overruns the {} weights",
+            t, start, size, most_weights);
+    end = start + size;
+  }
+}
+
+}  // namespace kcts

@@ -1,0 +1,55 @@
+#include "reference/ops/shared/flat_tables.hpp"
+
+namespace kcts {
+namespace {
+
+Index size_at(const Tensor& list, const char* name, Index table) {
+  const Index size = list.integer(table);
+  require(size >= 0, "{}[{}] = {} is negative", name, table, size);
+  return size;
+}
+
+void extend(std::vector<Index>& starts, Index size) {
+  require(size <= kMostElements - starts.back(), "the tables are past the limit of 2^40 elements");
+  starts.push_back(starts.back() + size);
+}
+
+}  // namespace
+
+FlatTables::FlatTables(const Call& call)
+    : indices(call.input("indices", kIndexTypes, 1, 1)),
+      permuted(call.attributes.flag("permute_output_dim_0_1")) {
+  const Tensor& all_counts = call.input("input_num_indices", kIndexTypes, 1, 1);
+  const Tensor& all_rows = call.input("input_rows", kIndexTypes, all_counts.shape());
+  const Tensor& all_cols = call.input("input_columns", kIndexTypes, all_counts.shape());
+  for (Index table = 0; table < all_counts.size(); ++table) {
+    const Index count = size_at(all_counts, "input_num_indices", table);
+    const Index rows = size_at(all_rows, "input_rows", table);
+    const Index cols = size_at(all_cols, "input_columns", table);
+    require(
+        !permuted || count == all_counts.integer(0),
+        "input_num_indices[{}] = {}, but permute_output_dim_0_1 needs all to equal the first, {}",
+        table, count, all_counts.integer(0));
+    extend(first_pick, count);
+    extend(first_row, rows);
+    extend(first_col, cols);
+    extend(first_element, element_count({rows, cols}));
+    extend(first_picked_element, element_count({count, cols}));
+  }
+  require(indices.size() == first_pick.back(),
+          "'indices' has {} entries, but input_num_indices adds up to {}", indices.size(),
+          first_pick.back());
+  const std::string name = "indices";
+  for (Index table = 0; table < all_counts.size(); ++table) {
+    require_indices(indices, name, all_rows.integer(table), first_pick[table],
+                    first_pick[table + 1]);
+  }
+}
+
+Index FlatTables::picked_row(Index table, Index pick) const {
+  const Index row = pick - first_pick[table];
+  return permuted ? row * first_col.back() + first_col[table]
+                  : first_picked_element[table] + row * cols(table);
+}
+
+}  // namespace kcts

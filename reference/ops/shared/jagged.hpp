@@ -1,0 +1,43 @@
+#pragma once
+
+#include "reference/ops/shared/offsets.hpp"
+
+namespace kcts {
+
+/// The types of the elements that are padded and unpadded.
+inline const DTypes kJaggedTypes = {DType::f32, DType::f16, DType::bf16, DType::i32, DType::i64};
+
+/// The offsets of each jagged dimension, outermost first. Those of the last count up to `rows`.
+/// FBGEMM calls them `offsets` in some ops and `x_offsets` in others, so either is taken, as a list
+/// operand or alone. `usual` is the one to ask for if there are none.
+std::vector<Offsets> jagged_levels(const Call& call, const std::string& usual, Index rows);
+
+/// The columns over which a softmax and its gradient reduce: one for each segment and column of a
+/// jagged matrix, over the segment's first `max_length` rows.
+class JaggedColumns {
+ public:
+  JaggedColumns(const Call& call, const Tensor& values);
+
+  static std::vector<Attribute> attributes();
+
+  [[nodiscard]] Index count() const { return offsets_.segments() * width_; }
+  /// Nothing for an element whose row takes no part.
+  [[nodiscard]] std::optional<Index> column_of(Index element) const;
+
+  /// The segments, and each element's column, for an output's Summation.
+  void describe(Summation& summation) const;
+
+  template <class Visit>
+  void for_each_element(Index column, Visit visit) const {
+    const Index first = offsets_.first(column / width_) * width_ + column % width_;
+    const Index length = std::min(offsets_.length(column / width_), max_length_);
+    for (Index row = 0; row < length; ++row) visit(first + row * width_);
+  }
+
+ private:
+  Offsets offsets_;
+  Index width_;
+  Index max_length_;
+};
+
+}  // namespace kcts

@@ -1,0 +1,57 @@
+#include "reference/ops/shared/offsets.hpp"
+
+#include <algorithm>
+
+namespace kcts {
+
+void require_rising(const Tensor& list, const std::string& name, Index limit) {
+  if (list.is_known_below(std::min(limit, kMostElements) + 1)) return;
+  Index last = 0;
+  for (Index i = 0; i < list.size(); ++i) {
+    const Index value = list.integer(i);
+    require(value >= last, "{}[{}] = {} falls below {}: the list must not decrease", name, i, value,
+            last);
+    require(value <= limit, "{}[{}] = {} overruns the dimension, whose size is {}", name, i, value,
+            limit);
+    last = value;
+  }
+}
+
+Offsets::Offsets(const Call& call, const std::string& name, Index limit)
+    : list_(call.input(name, kIndexTypes, 1, 1)) {
+  require(list_.size() > 0, "'{}' is empty, but must start with 0", name);
+  require(first(0) == 0, "{}[0] = {}, but the list must start with 0", name, first(0));
+  require_rising(list_, name, limit);
+}
+
+Index Offsets::longest() const {
+  Index most = 0;
+  for (Index segment = 0; segment < segments(); ++segment) most = std::max(most, length(segment));
+  return most;
+}
+
+Offsets::Place Offsets::place_of(Index position) const {
+  // Elements are mostly read in order. The guess is checked, so it may come from another list.
+  thread_local Index guess = 0;
+  if (guess < segments()) {
+    const Index start = first(guess);
+    if (start <= position && position < first(guess + 1)) return {guess, position - start};
+  }
+  Index low = 0;
+  for (Index high = list_.size(); high - low > 1;) {
+    const Index middle = (low + high) / 2;
+    (first(middle) <= position ? low : high) = middle;
+  }
+  guess = low;
+  return {low, position - first(low)};
+}
+
+std::optional<Index> optional_size(const Call& call, const std::string& name) {
+  if (!call.has(name)) return std::nullopt;
+  const Tensor& tensor = call.input(name, kIndexTypes, 0, 1);
+  require(tensor.size() == 1, "'{}' has {} entries, but must be one number", name, tensor.size());
+  require(tensor.integer(0) >= 0, "{} = {} is negative", name, tensor.integer(0));
+  return tensor.integer(0);
+}
+
+}  // namespace kcts

@@ -1,0 +1,98 @@
+// `kcts audit`: measures the suite's power, by running the ordinary gate tier against each fault.
+#include <algorithm>
+
+#include "device/builtin.hpp"
+#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/console.hpp"
+#include "runners/engine/worker/devices.hpp"
+
+namespace kcts {
+namespace {
+
+std::vector<Fault> chosen_faults(const Options& options) {
+  const std::vector<std::string> ops = matching_ops(options.ops);
+  std::vector<std::string> names;
+  for (const Fault& fault : faults()) names.push_back(fault.name);
+  const std::vector<std::string> wanted = matching_names(names, options.faults, "fault");
+  std::vector<Fault> chosen = faults();
+  std::erase_if(chosen, [&](const Fault& fault) {
+    return std::count(ops.begin(), ops.end(), fault.op) == 0 ||
+           std::count(wanted.begin(), wanted.end(), fault.name) == 0;
+  });
+  require(!chosen.empty(), "no fault is in the chosen ops");
+  return chosen;
+}
+
+/// The op's gate tier, with the targets taking turns.
+std::vector<Job> gate_jobs(const std::string& op, const Options& options) {
+  const Architectures architectures = load_architectures(options.arch_files);
+  std::vector<std::pair<size_t, Job>> numbered;
+  for (const Target& target : choose_targets(
+           options.targets.empty() ? kDefaultEmulatedTargets : options.targets, architectures)) {
+    require(target.is_emulated(),
+            "faults may hang or write out of bounds, so they run only on emu:ARCH, not on {}",
+            target.text());
+    const Architecture& arch = architectures.find(target.arch);
+    size_t number = 0;
+    for (const Case& c : planned_cases(op, {Tier::gate, seed_of(options)}, target.capacity(),
+                                       {arch.wave, arch.fp8})) {
+      numbered.emplace_back(number++, Job{target, c});
+    }
+  }
+  std::stable_sort(numbered.begin(), numbered.end(),
+                   [](auto& a, auto& b) { return a.first < b.first; });
+  std::vector<Job> jobs;
+  jobs.reserve(numbered.size());
+  for (const auto& entry : numbered) jobs.push_back(entry.second);
+  return jobs;
+}
+
+bool audit(const Fault& fault, const std::vector<Job>& jobs, const Options& options) {
+  const WorkerSetup correct = worker_setup(options);
+  WorkerSetup faulty = correct;
+  faulty.implementation = "faulty:" + fault.name;
+  size_t started = 0;
+  size_t cases = 0;
+  std::optional<Result> failure;
+  const auto next = [&] {
+    return started < jobs.size() ? std::optional(jobs[started++]) : std::nullopt;
+  };
+  run_jobs(faulty, {{false, next}}, {options.jobs}, [&](const Job&, const Result& result) {
+    ++cases;
+    if (is_failure(result.status)) failure = result;
+    return !failure;
+  });
+  if (!failure) {
+    fmt::print("MISSED  {}  after {} cases\n", fault.name, cases);
+    return false;
+  }
+  const Job& job = jobs[cases - 1];
+  const Expectations none;
+  const Diagnosis diagnosis =
+      Shrinker(faulty, none, std::chrono::seconds(options.shrink_time)).diagnose(job, *failure);
+  // A case that the correct kernels fail too says nothing about the fault.
+  const Job smallest{job.target, diagnosis.smallest};
+  const bool genuine = !is_failure(Worker(correct, job.target).run(smallest.c).status);
+  fmt::print("{}  {}  by {} on {} after {} cases; shrunk to {} elements\n  {}\n",
+             genuine ? "caught" : "FALSE ALARM", fault.name,
+             name_of(failure->findings.front().kind), job.target.label(), cases,
+             Problem(smallest.c).elements(), replay_line(smallest, faulty));
+  return genuine;
+}
+
+}  // namespace
+
+int audit_command(const Options& options) {
+  const std::vector<Fault> chosen = chosen_faults(options);
+  std::map<std::string, std::vector<Job>> jobs;
+  size_t caught = 0;
+  for (const Fault& fault : chosen) {
+    if (!jobs.contains(fault.op)) jobs[fault.op] = gate_jobs(fault.op, options);
+    caught += audit(fault, jobs[fault.op], options) ? 1 : 0;
+    std::fflush(stdout);
+  }
+  fmt::print("{} of {} faults caught\n", caught, chosen.size());
+  return caught == chosen.size() ? kConforms : kDoesNotConform;
+}
+
+}  // namespace kcts

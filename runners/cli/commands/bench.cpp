@@ -1,0 +1,132 @@
+#include <filesystem>
+#include <list>
+#include <nlohmann/json.hpp>
+
+#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/console.hpp"
+#include "runners/cli/line_file.hpp"
+
+namespace kcts {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+std::vector<Case> cases_to_time(const Options& options) {
+  std::vector<Case> cases;
+  for (const std::string& subject : options.subjects) {
+    for (const PastedCase& pasted : cases_named_by(subject)) cases.push_back(pasted.c);
+  }
+  if (!options.subjects.empty() && options.ops.empty()) return cases;
+  for (const std::string& op : matching_ops(options.ops)) {
+    for (const Case& c : benchmark_cases(op)) cases.push_back(c);
+  }
+  return cases;
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 1e-2) return fmt::format("{:.1f} us", seconds * 1e6);
+  return seconds < 10 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
+}
+
+std::string timing_text(const Timing& timing, const Problem& problem) {
+  std::string text =
+      fmt::format("{:>10}  ({} to {}; {} calls on {} sets)", duration_text(timing.median),
+                  duration_text(timing.low), duration_text(timing.high), timing.calls, timing.sets);
+  if (problem.flops() > 0)
+    text += fmt::format("  {:.4g} TFLOP/s", problem.flops() / timing.median / 1e12);
+  const double speed = static_cast<double>(problem.traffic()) / timing.median;
+  text += fmt::format("  {:.3g} TB/s", speed / 1e12);
+  if (timing.copy_speed > 0) {
+    text += fmt::format(", {:.0f}% of a copy's {:.3g}", 100 * speed / timing.copy_speed,
+                        timing.copy_speed / 1e12);
+  }
+  return text;
+}
+
+class Bench {
+ public:
+  explicit Bench(const Options& options) : options_(options), names_(options.implementations) {
+    if (names_.empty()) names_ = {options.implementation};
+    options_.implementation = names_.front();
+    for (const std::string& name : names_) width_ = std::max(width_, name.size());
+  }
+
+  ExitStatus run() {
+    const std::vector<Case> cases = cases_to_time(options_);
+    // The default of `run`, the emulator, has no times that mean anything.
+    if (options_.targets.empty() && present_gpus().empty()) options_.targets = {"cpu"};
+    const std::vector<Target> targets =
+        targets_of(options_, load_architectures(options_.arch_files));
+    if (!options_.out.empty()) {
+      file_.emplace(fresh_path(options_.out, "bench"));
+      file_->append(
+          json_line({{"format", "kcts-bench"}, {"version", kFormatVersion}, {"build", kBuild}}));
+    }
+    for (const Target& target : targets) run_on(target, cases);
+    if (!failed_ && !timed_) fmt::print("Nothing was timed.\n");
+    return failed_ ? kDoesNotConform : timed_ ? kConforms : kNothingTested;
+  }
+
+ private:
+  void run_on(const Target& target, const std::vector<Case>& cases) {
+    std::list<Worker> workers;
+    for (const std::string& name : names_) {
+      options_.implementation = name;
+      workers.emplace_back(worker_setup(options_), target).info();
+    }
+    const TargetInfo info = workers.front().info();
+    fmt::print("{}: {}{}\nTimes are medians, with the 10th and 90th percentiles.\n", target.label(),
+               info.device, info.driver == "none" ? "" : ", " + info.driver);
+    for (const Case& c : cases) {
+      const auto offers = [&](Worker& worker) { return worker.info().ops.contains(c.op()); };
+      if (options_.subjects.empty() && std::none_of(workers.begin(), workers.end(), offers))
+        continue;
+      fmt::print("\n{}\n", c.text());
+      std::vector<double> medians;
+      for (Worker& worker : workers)
+        medians.push_back(time(worker, {target, c}, names_[medians.size()]));
+      for (size_t i = 1; i < names_.size(); ++i) {
+        if (medians[0] == 0 || medians[i] == 0) continue;
+        fmt::print("  {} is {:.2f}x as fast as {}\n", names_[0], medians[i] / medians[0],
+                   names_[i]);
+      }
+    }
+  }
+
+  /// The median, or 0 if there is none.
+  double time(Worker& worker, const Job& job, const std::string& name) {
+    const Result result = worker.run(job.c, {.threads = available_cores(), .bench = true});
+    const Problem problem(job.c);
+    if (result.status == Status::pass) {
+      fmt::print("  {:{}}  {}\n", name, width_, timing_text(result.timing, problem));
+    } else {
+      fmt::print("  {:{}}  not timed: {}", name, width_, describe(job, result));
+    }
+    std::fflush(stdout);
+    failed_ |= is_failure(result.status);
+    timed_ |= result.status == Status::pass;
+    if (file_) {
+      nlohmann::ordered_json record = Record{job.c.text(), job.target.text(), 0, result};
+      record.erase("index");
+      record.update({{"impl", name},
+                     {"device", worker.info().device},
+                     {"flops", problem.flops()},
+                     {"bytes", problem.traffic()}});
+      file_->append(json_line(record));
+    }
+    return result.timing.median;
+  }
+
+  Options options_;
+  std::vector<std::string> names_;
+  size_t width_ = 0;
+  std::optional<LineFile> file_;
+  bool failed_ = false;
+  bool timed_ = false;
+};
+
+}  // namespace
+
+int bench_command(const Options& options) { return Bench(options).run(); }
+
+}  // namespace kcts

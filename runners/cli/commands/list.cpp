@@ -1,0 +1,74 @@
+#include "device/builtin.hpp"
+#include "runners/cli/commands/commands.hpp"
+#include "runners/engine/supervisor/worker_process.hpp"
+#include "runners/engine/worker/devices.hpp"
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+using Lines = std::vector<std::pair<std::string, std::string>>;
+
+Lines op_lines(const Options& /*options*/) {
+  Lines lines;
+  for (const auto& [name, op] : registry<Op>()) {
+    std::string text = op.summary;
+    for (const Attribute& attribute : op.attributes) {
+      const std::string number = attribute.fallback.empty() ? "NUMBER" : attribute.fallback;
+      text += fmt::format("  {}={}", attribute.name,
+                          attribute.choices.empty() ? number : join(attribute.choices, "|"));
+    }
+    lines.emplace_back(name, text);
+  }
+  return lines;
+}
+
+Lines target_lines(const Options& options) {
+  const Architectures architectures = load_architectures(options.arch_files);
+  Lines lines = {{"cpu", "host memory"}};
+  try {
+    for (const Target& gpu : present_gpus()) {
+      const TargetInfo info = Worker({.arch_files = options.arch_files}, gpu).info();
+      lines.emplace_back(gpu.text(),
+                         fmt::format("{}, {}, {}", info.device, info.arch, info.driver));
+    }
+  } catch (const RunError& error) {
+    print_error(error.what());  // the other targets work all the same
+  }
+  for (const std::string& name : emulated_targets(architectures)) {
+    const Architecture& arch = architectures.find(Target::parse(name, architectures).arch);
+    lines.emplace_back(name, fmt::format("emulated: wave {}, {} KiB shared, native FP8 {}",
+                                         arch.wave, arch.shared_bytes / 1024, arch.fp8));
+  }
+  return lines;
+}
+
+Lines fault_lines(const Options& /*options*/) {
+  Lines lines;
+  for (const Fault& fault : faults())
+    lines.emplace_back(fault.name, fault.op + ": " + fault.summary);
+  return lines;
+}
+
+Lines kernel_lines(const Options& /*options*/) {
+  Lines lines;
+  for (const auto& [name, bytes] : builtin_kernels())
+    lines.emplace_back(name, fmt::format("{} bytes of arguments", bytes));
+  return lines;
+}
+
+}  // namespace
+
+int list_command(const Options& options) {
+  const std::map<std::string, Lines (*)(const Options&)> lists = {{"ops", op_lines},
+                                                                  {"targets", target_lines},
+                                                                  {"faults", fault_lines},
+                                                                  {"kernels", kernel_lines}};
+  const Lines lines = find_named(lists, options.subject, "list")(options);
+  size_t width = 0;
+  for (const auto& line : lines) width = std::max(width, line.first.size());
+  for (const auto& [name, text] : lines) fmt::print("{:{}}  {}\n", name, width, text);
+  return kConforms;
+}
+
+}  // namespace kcts

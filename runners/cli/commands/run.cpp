@@ -1,0 +1,186 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <mutex>
+#include <utility>
+
+#include "runners/cli/commands/run_plan.hpp"
+#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/console.hpp"
+#include "runners/cli/parts.hpp"
+#include "runners/cli/results_file.hpp"
+#include "runners/results/paths.hpp"
+
+namespace kcts {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Every finished result is on disk already, and workers die with their supervisor.
+void exit_when_interrupted() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    const auto before = std::signal(number, [](int) {
+      constexpr char kMessage[] =
+          "\nINCOMPLETE: interrupted. A run with --out goes on with --resume.\n";
+      [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage, sizeof kMessage - 1);
+      _exit(kNothingTested);
+    });
+    if (before == SIG_IGN) std::signal(number, SIG_IGN);  // as under nohup
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error like a full disk
+}
+
+class Runner {
+ public:
+  Runner(const Options& options, ResultsFolder* results, Clock::time_point start)
+      : options_(options),
+        results_(results),
+        deadline_(after(start, 1)),
+        setup_(worker_setup(options, deadline_)),
+        expectations_(expectations_of(options, options.tier)),
+        plan_(options, setup_, expectations_, after(start, 0.25)),
+        summary_(plan_.header),
+        console_(summary_, plan_.counts),
+        shrinker_(setup_, expectations_, std::chrono::seconds(options.shrink_time), deadline_) {}
+
+  const Summary& run() {
+    const std::vector<Record> unshrunk = begin();
+    for (const Record& failure : unshrunk) {
+      shrink({Target::parse(failure.target, load_architectures(options_.arch_files)),
+              Case::parse(failure.case_text), failure.index, failure.asked},
+             failure.result);
+    }
+    run_jobs(setup_, plan_.lanes(deadline_, done_),
+             {options_.jobs, [&](const Job& job, Result& result) { return keep(job, result); },
+              std::move(plan_.workers)},
+             [&](const Job& job, const Result& failure) { return shrink(job, failure), true; });
+    if (plan_.is_exhausted() && Clock::now() < deadline_ && !summary_.header.planned)
+      summary_.header.planned = static_cast<int64_t>(summary_.total.counts.all());
+    if (results_ != nullptr) results_->finish(summary_.header);
+    if (!summary_.shortfall().empty() && Clock::now() >= deadline_)
+      console_.print(fmt::format("\nThe budget of {} s ran out.\n", options_.budget));
+    console_.conclude();
+    return summary_;
+  }
+
+ private:
+  [[nodiscard]] Clock::time_point after(Clock::time_point start, double share_of_budget) const {
+    if (options_.budget <= 0) return Clock::time_point::max();
+    return start + std::chrono::duration_cast<Clock::duration>(
+                       std::chrono::duration<double>(share_of_budget * options_.budget));
+  }
+
+  static Record record_of(const Job& job, const Result& result) {
+    return {job.c.text(), job.target.text(), job.index, result, job.asked};
+  }
+
+  /// Takes in what is being resumed, and gives the failures that were still to be shrunk.
+  std::vector<Record> begin() {
+    std::vector<Record> first_failures;
+    if (results_ != nullptr) {
+      results_->begin(plan_.header, [&](const Record& record) {
+        summary_.add(record);
+        require(record.index >= 0 && record.index < plan_.indices(),
+                "cannot resume: {} is not in this run", record.case_text);
+        done_.resize(plan_.indices());
+        done_[record.index] = true;
+        if (is_failure(record.result.status) && triage_.admit(record))
+          first_failures.push_back(record);
+      });
+    }
+    console_.print(plan_.greeting);
+    if (!done_.empty())
+      console_.print(fmt::format("Resuming after {} cases.\n", summary_.total.counts.all()));
+    console_.print_problems();
+    std::ranges::sort(first_failures, {}, &Record::index);
+    std::vector<Record> unshrunk;
+    for (const Record& failure : first_failures) {
+      if (failure.result.shrunk.empty()) {
+        unshrunk.push_back(failure);
+      } else {
+        triage_.learn(failure);
+      }
+    }
+    return unshrunk;
+  }
+
+  /// Saves a result the moment that there is one. True for a failure that may be worth shrinking.
+  bool keep(const Job& job, Result& result) {
+    // The budget may have cut short a call that was only compiling, so it counts as not run.
+    if (result.status == Status::timeout && Clock::now() >= deadline_) return false;
+    expectations_.apply(job, result);
+    remove_home(result);
+    Record record = record_of(job, result);
+    const std::scoped_lock lock(recording_);
+    const bool fails = is_failure(result.status);
+    const bool is_first = fails && !triage_.has_seen_like(record);
+    const bool is_wanted = fails && triage_.admit(record);
+    if (fails) triage_.annotate(record);
+    if (results_ != nullptr) results_->append(record);
+    summary_.add(record, &job.c);
+    if (is_first) console_.print("\n" + describe(job, result, job.c.text()));
+    console_.show(job, result);
+    if (fails && options_.fail_fast) plan_.stop();
+    return is_wanted;
+  }
+
+  void shrink(const Job& job, const Result& failure) {
+    Record record = record_of(job, failure);
+    std::unique_lock lock(recording_);
+    if (!triage_.wants(record) || (options_.fail_fast && std::exchange(has_shrunk_, true))) return;
+    lock.unlock();
+    const Diagnosis diagnosis = shrinker_.diagnose(job, failure);
+    record.result.shrunk = diagnosis.smallest.text();
+    record.result.script = diagnosis.result.script;
+    record.result.intermittent = diagnosis.result.intermittent;
+    lock.lock();
+    if (triage_.learn(record))
+      console_.print("\n" + describe(diagnosis, job.target, setup_) + "\n");
+    if (results_ != nullptr) results_->amend(record, triage_);
+  }
+
+  const Options& options_;
+  ResultsFolder* results_;
+  Clock::time_point deadline_;
+  WorkerSetup setup_;
+  Expectations expectations_;
+  RunPlan plan_;
+  std::mutex recording_;  // guards the results, the summary, the console and the triage
+  Summary summary_;
+  Console console_;
+  Triage triage_;
+  Shrinker shrinker_;
+  std::vector<bool> done_;  // by index, in the run that is resumed
+  bool has_shrunk_ = false;
+};
+
+}  // namespace
+
+void withdraw_verdict_in(const std::string& folder) {
+  if (!is_file(folder + "/results.jsonl")) return;
+  const ResultsFolder withdrawn(folder, {.build = kBuild, .implementation = "unknown", .tier = ""});
+}
+
+int run_command(const Options& options) {
+  const Clock::time_point start = Clock::now();
+  require(!options.resume || !options.out.empty(),
+          "--resume needs --out, the folder of the run to go on with");
+  exit_when_interrupted();
+  // This comes first, so that an earlier verdict never outlives a run that cannot start.
+  const bool is_part = !options.out.empty() && !options.part.empty();
+  const RunHeader subject = subject_of(options);
+  std::optional<ResultsFolder> results;
+  if (!options.out.empty()) {
+    std::optional<FolderLock> whole;
+    if (is_part) whole.emplace(options.out, true);
+    results.emplace(is_part ? begin_part(options.out, options.part, subject) : options.out,
+                    subject);
+    options.resume ? results->take_back() : results->set_aside();
+  }
+  Runner runner(options, results ? &*results : nullptr, start);
+  const Summary& summary = runner.run();
+  if (is_part) join_parts(options.out, summary.header);
+  return summary.verdict().status;
+}
+
+}  // namespace kcts

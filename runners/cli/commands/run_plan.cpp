@@ -1,0 +1,198 @@
+#include "runners/cli/commands/run_plan.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <utility>
+
+#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/console.hpp"
+#include "runners/results/paths.hpp"
+
+namespace kcts {
+namespace {
+
+Plan plan_of(const Options& options) {
+  const auto tier = std::find(kTierNames.begin(), kTierNames.end(), options.tier);
+  if (tier == kTierNames.end()) refuse_unknown("tier", options.tier, kTierNames);
+  Plan plan{static_cast<Tier>(tier - kTierNames.begin()),
+            seed_of(options),
+            options.cases,
+            options.most_bytes,
+            {}};
+  for (const std::string& path : options.corpus_files) {
+    for (const Case& c : parse_case_lines(read_text_file(path), path)) plan.saved.push_back(c);
+  }
+  return plan;
+}
+
+Shard shard_of(const Options& options) {
+  const char* total = std::getenv("GTEST_TOTAL_SHARDS");
+  const char* index = std::getenv("GTEST_SHARD_INDEX");
+  // A test program that starts kcts has taken its own shard already.
+  if (!options.shard.empty() || is_program(options.implementation) ||
+      (total == nullptr && index == nullptr)) {
+    return Shard(options.shard.empty() ? "0/1" : options.shard);
+  }
+  require(total != nullptr && index != nullptr,
+          "GTEST_SHARD_INDEX and GTEST_TOTAL_SHARDS must be set together");
+  // It tells the test runner that the variables were heeded.
+  if (const char* path = std::getenv("GTEST_SHARD_STATUS_FILE")) std::ofstream(path).flush();
+  try {
+    return Shard(fmt::format("{}/{}", index, total));
+  } catch (const InputError& error) {
+    refuse("GTEST_SHARD_INDEX/GTEST_TOTAL_SHARDS, read as {}", error.what());
+  }
+}
+
+/// What the options take away from the tier.
+std::vector<std::string> left_out_by(const Plan& plan, const std::vector<std::string>& ops,
+                                     int64_t too_large) {
+  std::vector<std::string> phrases;
+  if (plan.drawn > 0 && plan.drawn < drawn_by(plan.tier))
+    phrases.push_back(fmt::format("all but {} of each op's {} drawn cases (--cases)", plan.drawn,
+                                  drawn_by(plan.tier)));
+  if (too_large > 0)
+    phrases.push_back(
+        fmt::format("{} large cases of over {} bytes (--max-bytes)", too_large, plan.most_bytes));
+  if (std::ranges::any_of(plan.saved,
+                          [&](const Case& c) { return std::ranges::count(ops, c.op()) == 0; }))
+    phrases.emplace_back("the saved cases of other ops (--op)");
+  return phrases;
+}
+
+}  // namespace
+
+RunHeader subject_of(const Options& options) {
+  return {.build = kBuild,
+          .implementation = implementation_name(options.implementation),
+          .tier = options.tier};
+}
+
+RunPlan::RunPlan(const Options& options, const WorkerSetup& setup, const Expectations& expectations,
+                 Time count_until)
+    : header(subject_of(options)),
+      options_(options),
+      setup_(setup),
+      architectures_(load_architectures(options.arch_files)),
+      shard_(shard_of(options)) {
+  const std::vector<std::string> ops = matching_ops(options.ops);
+  const Plan plan = plan_of(options);
+  targets_ = targets_of(options, architectures_);
+  header.shard = shard_.text();
+  header.seed = plan.seed;
+  header.ops = options.ops;
+  header.must_run = options.must_run;
+  header.spread = options.spread;
+  header.replay_options = replay_options(setup);
+  greeting = fmt::format("kcts {}: {} tier, seed {}, implementation {}{}\n", KCTS_VERSION,
+                         options.tier, plan.seed, header.implementation,
+                         shard_.count == 1 ? "" : ", shard " + shard_.text());
+  digest_ = stream_key(
+      expectations.digest(),
+      fmt::format("{} {} {} {}", plan.drawn, plan.most_bytes, options.spread, options.must_run));
+  for (const Case& c : plan.saved) {
+    asked_.insert(c.text());
+    digest_ = stream_key(digest_, c.text());
+  }
+  for (const Target& target : targets_) add_target(target, plan, expectations);
+  header.plan = fmt::format("{:016x}", digest_);
+  header.left_out = left_out_by(plan, ops, too_large_);
+  // A tier as it comes is always counted, as that also finds the stale expectations.
+  count(expectations, options.cases == 0 ? Time::max() : count_until);
+}
+
+void RunPlan::add_target(const Target& target, const Plan& plan, const Expectations& expectations) {
+  std::unique_ptr<Worker>& worker = workers[target.text()];
+  worker = std::make_unique<Worker>(setup_, target);
+  const TargetInfo info = worker->info();
+  if (header.targets.empty()) header.code = info.digest;
+  RunTarget& entry = header.targets.emplace_back(
+      RunTarget{target.text(), info.device, info.driver, info.arch, target.is_emulated()});
+  if (architectures_.all().contains(info.arch)) {
+    entry.departures = architectures_.departures(info.arch);
+    for (const auto& property : properties_of(architectures_.find(info.arch)))
+      digest_ = stream_key(digest_, property.second);
+  }
+  Plan own = plan;
+  for (const Case& c : expectations.witnesses(target)) own.saved.push_back(c);
+  for (const std::string& op : matching_ops(options_.ops)) {
+    const bool is_offered = info.ops.contains(op);
+    if (!is_offered) entry.not_offered.push_back(op);
+    // The user's own cases of such an op are declined, and do not vanish.
+    CaseStream cases = is_offered ? CaseStream(op, own, target.capacity(), info.traits,
+                                               Constraints(op, info.ops.at(op)))
+                                  : CaseStream(op, plan.saved);
+    digest_ = stream_key(
+        digest_, fmt::format("{} {} {}", op, is_offered ? info.ops.at(op) : "-", cases.most()));
+    CaseStream sample = cases;  // a build with other generators differs in it
+    for (int i = 0; i < 16; ++i) {
+      if (const std::optional<Case> c = sample.next()) digest_ = stream_key(digest_, c->text());
+    }
+    too_large_ += cases.too_large();
+    const int64_t first = std::exchange(indices_, indices_ + cases.most());
+    sources_.push_back({target, header.targets.size() - 1, std::move(cases), first});
+  }
+  greeting += fmt::format("{}: {}{}\n", target.text(), info.device,
+                          info.driver == "none" ? "" : ", " + info.arch + ", " + info.driver);
+}
+
+std::optional<Job> RunPlan::draw(Source& source) const {
+  while (std::optional<Case> c = source.cases.next()) {
+    const std::string text = c->text();
+    if (!options_.spread || stream_key(1, text) % targets_.size() == source.target_number)
+      return Job{source.target, std::move(*c), source.next_index++, asked_.contains(text)};
+  }
+  return std::nullopt;
+}
+
+void RunPlan::count(const Expectations& expectations, Time until) {
+  Expectations::Census census(expectations);
+  int64_t planned = 0;
+  bool is_whole = true;
+  for (Source source : sources_) {
+    while (const std::optional<Job> job = draw(source)) {
+      census.see(*job);
+      if (shard_.holds(job->c.text())) {
+        ++planned;
+        ++counts[{job->c.op(), job->target.text()}];
+      }
+      is_whole = is_whole && std::chrono::steady_clock::now() < until;
+      if (!is_whole) break;
+    }
+  }
+  header.unwitnessed = census.unwitnessed();
+  if (!is_whole) return counts.clear();
+  header.planned = planned;
+  // A run that was cut down on purpose cannot tell that a pattern matches nothing.
+  if (options_.cases != 0 || options_.most_bytes != 0) return;
+  for (const std::string& entry : census.unmatched()) header.stale.push_back(without_home(entry));
+}
+
+std::vector<Lane> RunPlan::lanes(Time deadline, const std::vector<bool>& done) {
+  for (Source& source : sources_)
+    turns_[source.target.capacity() == Capacity::gpu ? source.target.text() : ""].push_back(
+        &source);
+  std::vector<Lane> lanes;
+  for (auto& entry : turns_) {
+    const auto next = [this, &turns = entry.second, &done, deadline]() -> std::optional<Job> {
+      while (!turns.empty() && !is_stopped_ && std::chrono::steady_clock::now() < deadline) {
+        std::optional<Job> job = draw(*turns.front());
+        // Under a budget the ops take turns, so that each gets its share.
+        if (job && options_.budget > 0) turns.push_back(turns.front());
+        if (!job || options_.budget > 0) turns.pop_front();
+        if (job && shard_.holds(job->c.text()) &&
+            (job->index >= std::ssize(done) || !done[job->index]))
+          return job;
+      }
+      return std::nullopt;
+    };
+    lanes.push_back({!entry.first.empty(), next});
+  }
+  return lanes;
+}
+
+bool RunPlan::is_exhausted() const {
+  return std::ranges::all_of(turns_, [](const auto& entry) { return entry.second.empty(); });
+}
+
+}  // namespace kcts

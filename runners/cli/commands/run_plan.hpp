@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <deque>
+
+#include "runners/cli/commands/commands.hpp"
+#include "runners/cli/shard.hpp"
+#include "runners/engine/supervisor/expectations.hpp"
+#include "runners/results/summary.hpp"
+
+namespace kcts {
+
+/// What the options say of a run, before anything is loaded.
+RunHeader subject_of(const Options& options);
+
+/// The cases of a run. They are drawn as they are needed, so that a long run takes no more memory.
+class RunPlan {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  /// Opens each target, and counts the cases, unless that takes until `count_until`.
+  RunPlan(const Options& options, const WorkerSetup& setup, const Expectations& expectations,
+          Time count_until);
+
+  /// This shard's jobs, until `deadline`, but for those whose indices are `done`.
+  std::vector<Lane> lanes(Time deadline, const std::vector<bool>& done);
+  /// The lanes give no more jobs. It may be called on any thread.
+  void stop() { is_stopped_ = true; }
+  /// Every index is below this.
+  [[nodiscard]] int64_t indices() const { return indices_; }
+  /// Whether the lanes have given all their jobs.
+  [[nodiscard]] bool is_exhausted() const;
+
+  RunHeader header;
+  std::string greeting;  // what is about to run, and where
+  std::map<Summary::Key, size_t> counts;
+  Workers workers;
+
+ private:
+  /// The cases of one op on one target.
+  struct Source {
+    Target target;
+    size_t target_number;
+    CaseStream cases;
+    int64_t next_index;
+  };
+
+  void add_target(const Target& target, const Plan& plan, const Expectations& expectations);
+  /// The next job of any shard.
+  [[nodiscard]] std::optional<Job> draw(Source& source) const;
+  void count(const Expectations& expectations, Time until);
+
+  const Options& options_;
+  const WorkerSetup& setup_;
+  Architectures architectures_;
+  std::vector<Target> targets_;
+  Shard shard_;
+  std::set<std::string> asked_;  // the user's own corpus
+  std::vector<Source> sources_;
+  std::map<std::string, std::deque<Source*>> turns_;  // by GPU
+  int64_t indices_ = 0;
+  int64_t too_large_ = 0;
+  uint64_t digest_ = 0;
+  std::atomic<bool> is_stopped_ = false;
+};
+
+}  // namespace kcts

@@ -1,0 +1,102 @@
+#include "runners/cli/parts.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "runners/cli/results_file.hpp"
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+namespace fs = std::filesystem;
+
+void add_new(std::vector<std::string>& all, const std::vector<std::string>& more) {
+  for (const std::string& item : more) {
+    if (std::ranges::count(all, item) == 0) all.push_back(item);
+  }
+}
+
+void add_part(RunHeader& whole, const Run& run, const std::string& name) {
+  const RunHeader& part = run.header;
+  const Summary summary(run);
+  if (summary.shortfall().empty() && summary.verdict().status == kNothingTested)
+    whole.unmet.push_back(name);
+  if (part.shard != "0/1")
+    whole.left_out.push_back(fmt::format("all but shard {} of {}", part.shard, name));
+  for (const RunTarget& target : part.targets) {
+    const auto known = std::ranges::find(whole.targets, target.target, &RunTarget::target);
+    add_new(
+        (known == whole.targets.end() ? whole.targets.emplace_back(target) : *known).not_offered,
+        target.not_offered);
+  }
+  add_new(whole.ops, part.ops);
+  add_new(whole.stale, part.stale);
+  add_new(whole.left_out, part.left_out);
+  whole.planned =
+      whole.planned && part.planned ? std::optional(*whole.planned + *part.planned) : std::nullopt;
+  whole.unwitnessed = std::max(whole.unwitnessed, part.unwitnessed);
+  ++whole.parts;
+}
+
+}  // namespace
+
+std::string begin_part(const std::string& folder, const std::string& part,
+                       const RunHeader& subject) {
+  require(part.find('/') == std::string::npos && !part.starts_with('.'),
+          "--part must be a plain name, not '{}'", excerpt(part));
+  const fs::path whole = fs::path(folder) / "results.jsonl";
+  // The whole follows from its parts, but an earlier run in one piece does not.
+  if (fs::exists(whole) && read_run(whole, [](auto&, auto&) {}).header.parts == 0)
+    fresh_path(folder, "results");
+  fs::remove(whole);
+  withdraw_verdict(folder, subject);
+  // Two programs that share a folder must not take each other's parts for their own.
+  const fs::path own = fs::path(folder) / "parts" / (subject.implementation + "." + part);
+  make_folder(own);
+  return own;
+}
+
+void join_parts(const std::string& folder, const RunHeader& latest) {
+  ResultsFolder results(folder, latest, true);
+  RunHeader whole = latest;
+  whole.targets.clear();
+  whole.ops.clear();
+  whole.planned = 0;
+  whole.must_run = 0;
+  whole.shard = "0/1";
+  std::vector<Record> records;
+  std::set<std::pair<std::string, std::string>> seen;
+  int64_t outdated = 0;
+  for (const fs::path& path :
+       std::set<fs::path>(fs::directory_iterator(fs::path(folder) / "parts"), {})) {
+    if (!fs::exists(path / "results.jsonl")) {  // it is starting, or could not
+      whole.planned.reset();
+      continue;
+    }
+    Run part = read_run(path);
+    if (part.header.implementation == latest.implementation &&
+        !part.header.other_subject(latest).empty()) {
+      ++outdated;
+      continue;
+    }
+    require(part.header.implementation == latest.implementation,
+            "{} has parts of {} too; give each program a folder of its own", folder,
+            part.header.implementation);
+    add_part(whole, part, path.filename());
+    for (Record& record : part.records) {
+      require(seen.emplace(record.target, record.case_text).second,
+              "{} repeats a case of another part; delete one of them", path.string());
+      record.index = std::ssize(records);
+      records.push_back(std::move(record));
+    }
+  }
+  if (outdated > 0)
+    whole.left_out.push_back(fmt::format("{} parts from other code, tiers or seeds", outdated));
+  fs::remove(fs::path(folder) / "results.jsonl");
+  results.begin(whole);
+  for (const Record& record : records) results.append(record);
+  results.finish(whole);
+}
+
+}  // namespace kcts

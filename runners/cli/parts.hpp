@@ -1,0 +1,15 @@
+// A run that several commands make between them, as GoogleTest's tests do. Each writes a part in a
+// folder of its own, and the folder above has the whole.
+#pragma once
+
+#include "runners/results/run.hpp"
+
+namespace kcts {
+
+/// Withdraws the verdict of the whole, and gives the part's folder. Hold the lock of the whole.
+std::string begin_part(const std::string& folder, const std::string& part,
+                       const RunHeader& subject);
+/// Joins the parts that are of the same code, tier and seed as `latest`.
+void join_parts(const std::string& folder, const RunHeader& latest);
+
+}  // namespace kcts

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "runners/engine/supervisor/worker_process.hpp"
+
+namespace kcts {
+
+struct Job {
+  Target target;
+  Case c;
+  int64_t index = 0;   // its order in the run's plan
+  bool asked = false;  // the user named this case, so it must run
+};
+
+/// The processors that this process may use.
+int available_cores();
+
+/// Jobs that share workers: one GPU's, or those that run on the host's cores.
+struct Lane {
+  bool is_gpu;
+  /// Gives nothing once there are no more. It is called on one thread at a time.
+  std::function<std::optional<Job>()> next;
+};
+
+/// By target.
+using Workers = std::map<std::string, std::unique_ptr<Worker>>;
+
+struct PoolOptions {
+  /// Processes for each lane. 0 means one for a GPU, and otherwise one a core.
+  int workers = 0;
+  /// Is given each result as soon as there is one, on any thread, and says whether to consume it.
+  std::function<bool(const Job&, Result&)> on_finished = nullptr;
+  /// Running already, and used before others are started.
+  Workers spare = {};
+};
+
+/// Runs the lanes side by side. Gives results to `consume` on the calling thread, in the order of
+/// their lane, and stops early if it returns false.
+void run_jobs(const WorkerSetup& setup, const std::vector<Lane>& lanes, PoolOptions options,
+              const std::function<bool(const Job&, Result&)>& consume);
+
+}  // namespace kcts

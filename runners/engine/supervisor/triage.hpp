@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+
+#include "runners/engine/supervisor/expectations.hpp"
+#include "runners/results/run.hpp"
+
+namespace kcts {
+
+/// A failure in its smallest form.
+struct Diagnosis {
+  Case original;
+  Case smallest;
+  int steps;
+  Result result;  // of the smallest
+};
+
+/// Shrinks failures, on workers of its own, which it keeps.
+class Shrinker {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  /// Nothing is shrunk after `deadline`. A search has its own budget of work; `longest` ends it
+  /// sooner where cases hang or workers are slow.
+  Shrinker(WorkerSetup setup, const Expectations& expectations, std::chrono::seconds longest,
+           Time deadline = Time::max())
+      : setup_(std::move(setup)),
+        expectations_(expectations),
+        longest_(longest),
+        deadline_(deadline) {}
+
+  Diagnosis diagnose(const Job& job, const Result& failure);
+
+ private:
+  WorkerSetup setup_;
+  const Expectations& expectations_;
+  std::chrono::seconds longest_;
+  Time deadline_;
+  std::map<std::string, Worker> workers_;  // by target
+};
+
+/// Chooses the failures to shrink: the first few of each op, target and kind, in the order of the
+/// plan, so that they are the same in every run. The others are given the smallest of those.
+class Triage {
+ public:
+  /// The same for all the failures of an op, target and kind.
+  static uint64_t group_of(const Record& failure);
+
+  /// Is given each failure as it comes. False if enough of its group come before it.
+  bool admit(const Record& failure);
+  [[nodiscard]] bool has_seen_like(const Record& failure) const {
+    return groups_.contains(group_of(failure));
+  }
+  /// Whether its group has had too few shrunk.
+  [[nodiscard]] bool wants(const Record& failure) const;
+  /// Takes a failure that has been shrunk. False if its group had that smallest case already.
+  bool learn(const Record& shrunk);
+  /// Sets in a failure what has been learnt of it, or of its group.
+  void annotate(Record& failure) const;
+
+ private:
+  static constexpr size_t kMostShrunk = 3;
+
+  struct Group {
+    std::set<int64_t> earliest;
+    std::map<int64_t, Result> shrunk;  // by index
+    std::string smallest;
+  };
+
+  std::map<uint64_t, Group> groups_;
+};
+
+}  // namespace kcts

@@ -1,0 +1,228 @@
+#include "runners/engine/supervisor/worker_process.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "runners/engine/supervisor/code_digest.hpp"
+#include "runners/engine/worker/implementation.hpp"
+#include "support/abridge.hpp"
+
+namespace kcts {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Clock = std::chrono::steady_clock;
+
+constexpr double kStartSeconds = 300;
+/// A kill by a person or a scheduler is not the implementation's fault, unless it keeps coming.
+constexpr int kMostAttempts = 4;
+/// For making and judging tensors, which is our own code unless a plug-in has damaged the process.
+constexpr double kJudgeSeconds = 3600;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+double warm_up_limit(const WorkerSetup& setup) {
+  return setup.warm_up.value_or(30 * std::max(setup.timeout, 1.0));
+}
+
+/// A worker is this program, unless the implementation is Python or is a program itself.
+std::vector<std::string> worker_command(const WorkerSetup& setup, const Target& target,
+                                        bool with_digest) {
+  const std::filesystem::path self = this_program();
+  const std::string& name = setup.implementation;
+  if (!is_python(name)) return {is_program(name) ? name : self.string(), "worker"};
+  require(name == "torch" || std::filesystem::is_regular_file(name), "{} does not exist", name);
+  // A build tree has the package beside the program. Otherwise it must be installed.
+  const char* start =
+      "import sys; sys.path[0] = sys.argv[1]; import kcts._worker as w; w.main(*sys.argv[2:])";
+  std::vector<std::string> command = {
+      setup.python, "-u", "-c", start, self.parent_path() / "python", name, target.text()};
+  if (with_digest) command.emplace_back("describe-code");
+  return command;
+}
+
+/// A path that still holds if the implementation changes the worker's folder.
+std::string anchored(const std::string& path) {
+  return path.empty() ? path : std::filesystem::absolute(path).string();
+}
+
+/// Throws the error that a reply carries, if any.
+Json checked(const std::string& line) {
+  Json reply = Json::parse(line);
+  if (reply.contains("input_error")) throw InputError(abridged(reply.value("input_error", "")));
+  if (reply.contains("run_error")) throw RunError(abridged(reply.value("run_error", "")));
+  return reply;
+}
+
+}  // namespace
+
+std::optional<std::filesystem::file_time_type> time_written(const std::string& implementation) {
+  std::error_code error;
+  const auto time = std::filesystem::last_write_time(implementation, error);
+  return is_path(implementation) && !error ? std::optional(time) : std::nullopt;
+}
+
+bool Worker::start(bool may_be_killed, bool with_digest) {
+  if (setup_.written && setup_.written != time_written(setup_.implementation))
+    throw RunError(
+        fmt::format("{} was changed during the run; start it again", setup_.implementation));
+  process_ = std::make_unique<ChildProcess>(worker_command(setup_, target_, with_digest));
+  std::vector<std::string> arch_files(setup_.arch_files.size());
+  std::ranges::transform(setup_.arch_files, arch_files.begin(), anchored);
+  process_->send(json_line({{"target", target_.text()},
+                            {"implementation", setup_.implementation},
+                            {"arch_files", arch_files}}));
+  const double limit = std::max(kStartSeconds, warm_up_limit(setup_));
+  Json reply = Json::object();
+  while (!reply.contains("ops")) {
+    const std::optional<std::string> line = process_->receive(limit);
+    if (!line || line->empty()) {
+      const std::string ending = stop(1);
+      if (killed_from_outside_ && may_be_killed) return false;
+      throw RunError(fmt::format(
+          "while it loaded {} on {}, the worker {}", setup_.implementation, target_.text(),
+          line ? ending : fmt::format("gave no answer in {:g} s; --warm-up allows more", limit)));
+    }
+    // Python describes its code in a line of its own, which comes first and is the one to keep.
+    Json more = checked(*line);
+    more.update(reply);
+    reply = std::move(more);
+  }
+  info_ = {reply["device"], reply["driver"], reply["arch"], {reply["wave"], reply["fp8"]},
+           reply["ops"],    info_.digest};
+  if (with_digest) {
+    const std::vector<std::string> none;
+    info_.digest = code_digest(setup_.implementation,
+                               {reply.value("files", none), reply.value("distributions", none)});
+  }
+  return true;
+}
+
+void Worker::ensure_started(bool with_digest) {
+  for (int tries = 1; !process_; ++tries) start(tries < kMostAttempts, with_digest);
+}
+
+std::string Worker::stop(double grace) {
+  const Ending ending = std::exchange(process_, nullptr)->stop(grace);
+  killed_from_outside_ = ending.killed_from_outside;
+  return ending.text;
+}
+
+const TargetInfo& Worker::info() {
+  if (info_.digest.empty()) {
+    process_.reset();
+    ensure_started(true);
+  }
+  return info_;
+}
+
+Json Worker::ask(const Json& question) {
+  ensure_started();
+  process_->send(json_line(question));
+  const std::string line = process_->receive(kStartSeconds).value_or("");
+  if (line.empty()) throw RunError(fmt::format("the worker on {} {}", target_.text(), stop(1)));
+  return checked(line);
+}
+
+Result Worker::run(const Case& c, const Request& request) {
+  for (int tries = 1;; ++tries) {
+    Result result = run_once(c, request);
+    if (!was_cut_short(result) || tries == kMostAttempts) return result;
+  }
+}
+
+std::optional<Result> Worker::try_run(const Case& c) {
+  if (!process_ && !start(true)) return std::nullopt;
+  Result result = run_once(c, {});
+  return was_cut_short(result) ? std::nullopt : std::optional(std::move(result));
+}
+
+Result Worker::run_once(const Case& c, const Request& request) {
+  ensure_started();
+  Attempt first = attempt(c, request, true);
+  // A late answer was only warming up if the same call is now in time.
+  if (first.was_late && process_) {
+    Result again = attempt(c, request, false).result;
+    if (!is_failure(first.result.status) || again.status == Status::timeout)
+      first.result = std::move(again);
+  }
+  if (first.result.status == Status::timeout) {
+    if (!hunts_hang(request)) setup_.patience->note_timeout(key_of(c));
+  } else if (first.was_late || !first.large) {
+    setup_.patience->note_answer(key_of(c), first.seconds, first.result.judged > 0);
+  }
+  return std::move(first.result);
+}
+
+double Worker::time_to_warm_up(const Case& c, const Request& request, double limit) {
+  const std::chrono::duration<double> left = setup_.deadline - std::chrono::steady_clock::now();
+  const double most = std::max(std::min(warm_up_limit(setup_) - limit, left.count()), 0.0);
+  if (most == 0 || hunts_hang(request) || !setup_.patience->is_whole(key_of(c)))
+    return std::min(most, setup_.patience->allowance(key_of(c)));
+  std::fputs(fmt::format("kcts: {} is past its timeout, and may be compiling; --warm-up gives it "
+                         "{:g} s\n",
+                         c.op(), warm_up_limit(setup_))
+                 .c_str(),
+             stderr);
+  return most;
+}
+
+Worker::Attempt Worker::attempt(const Case& c, const Request& request, bool may_warm_up) {
+  const auto start = Clock::now();
+  process_->send(json_line({{"case", c.text()},
+                            {"threads", request.threads},
+                            {"explain", request.explain},
+                            {"dump", anchored(request.dump)},
+                            {"bench", request.bench}}));
+  const double timeout = request.timeout > 0 ? request.timeout : setup_.timeout;
+  Attempt made;
+  std::string script;
+  bool running = false;
+  int calls = 0;
+  while (true) {
+    const double limit = running ? timeout * (made.large ? 6 : 1) : kJudgeSeconds;
+    const bool in_first_call = running && calls == 1;
+    const auto asked = Clock::now();
+    std::optional<std::string> line = process_->receive(limit);
+    if (!line && in_first_call && may_warm_up) {
+      made.was_late = true;
+      line = process_->receive(time_to_warm_up(c, request, limit));
+    }
+    if (!line) {
+      stop(0);
+      made.result = Result::failure(Status::timeout,
+                                    {Kind::timeout, fmt::format("no answer after {:g} s", limit)});
+      break;
+    }
+    if (line->empty() || !Json::accept(*line)) {
+      made.result = Result::failure(
+          Status::crash, {Kind::crash, fmt::format("the worker {} {} the implementation", stop(5),
+                                                   running ? "in" : "outside")});
+      break;
+    }
+    if (in_first_call) made.seconds += seconds_since(asked);
+    const Json reply = checked(*line);
+    if (reply.contains("status")) {
+      made.result = reply;
+      if (reply.contains("restart")) stop(5);
+      break;
+    }
+    if (reply.contains("script")) {
+      script = reply["script"];
+      continue;
+    }
+    running = reply["running"];
+    made.large = reply["large"];
+    calls += running ? 1 : 0;
+  }
+  made.result.seconds = seconds_since(start);
+  if (is_failure(made.result.status)) made.result.script = script;
+  return made;
+}
+
+}  // namespace kcts

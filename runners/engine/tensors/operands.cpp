@@ -1,0 +1,136 @@
+#include "runners/engine/tensors/operands.hpp"
+
+#include <algorithm>
+
+#include "reference/contracts/inputs_read.hpp"
+#include "reference/ops/shared/blocks.hpp"
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+/// Libraries give scales axes of size 1, so that they broadcast, or leave such axes out.
+bool is_scale(const std::string& name) {
+  return name.starts_with("scale") || name.ends_with("_scale");
+}
+
+Shape squeezed(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+/// The shapes that differ from `shape` only in axes of size 1, lowest rank first.
+std::vector<Shape> equivalent_shapes(const Shape& shape, size_t most_rank) {
+  std::vector<Shape> all = {squeezed(shape)};
+  for (size_t i = 0; i < all.size() && all[i].size() < most_rank; ++i) {
+    for (size_t axis = 0; axis <= all[i].size(); ++axis) {
+      Shape longer = all[i];
+      longer.insert(longer.begin() + static_cast<Index>(axis), 1);
+      if (std::ranges::count(all, longer) == 0) all.push_back(longer);
+    }
+  }
+  return all;
+}
+
+/// Only the contract knows the scales' shapes, and their rank may choose its mode. So it is asked
+/// about each shape of each scale that it reads, but for those in `settled`.
+std::optional<Answers> try_scale_shapes(const Op& op, Call& call, std::set<std::string>& read,
+                                        std::set<std::string> settled) {
+  const auto open = std::ranges::find_if(read, [&](const std::string& name) {
+    return is_scale(name) && call.has(name) && !settled.contains(name);
+  });
+  if (open == read.end()) return std::nullopt;
+  settled.insert(*open);
+  size_t most_rank = 0;
+  for (const std::string& name : read) {
+    if (call.has(name)) most_rank = std::max(most_rank, call.inputs.at(name).rank());
+  }
+  Tensor& scale = call.inputs.at(*open);
+  for (const Shape& shape :
+       equivalent_shapes(scale.shape(), std::min(most_rank, kMostQuantizedRank))) {
+    scale = scale.reshaped(shape);
+    try {
+      return answers_noting_inputs(op, call, read);
+    } catch (const InputError&) {
+      if (auto answers = try_scale_shapes(op, call, read, settled)) return answers;
+    }
+  }
+  return std::nullopt;
+}
+
+std::set<std::string> names_in(const Answers& answers) {
+  std::set<std::string> names;
+  for (const Answer& answer : answers) names.insert(answer.name);
+  return names;
+}
+
+bool are_equal(const Tensor& a, const Tensor& b) {
+  if (&a == &b) return true;
+  if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  for (Index i = 0; i < a.size(); ++i) {
+    if (a.bits(i) != b.bits(i)) return false;
+  }
+  return true;
+}
+
+Tensor fit_output(const Tensors& given, const Answer& answer) {
+  const Tensor& want = answer.value;
+  DTypes types = {want.dtype()};
+  if (want.dtype() == DType::e8m0 || want.dtype() == DType::e2m1) types.push_back(DType::u8);
+  const Tensor& output = operand(given, "output", answer.name, types);
+  if (!is_scale(answer.name) || squeezed(output.shape()) != squeezed(want.shape()))
+    require_shape(output, answer.name, want.shape());
+  return output.viewed_as(want.dtype()).reshaped(want.shape());
+}
+
+}  // namespace
+
+Answers fit_inputs(const Op& op, Call& call) {
+  std::set<std::string> read;
+  Answers answers;
+  try {
+    answers = answers_noting_inputs(op, call, read);
+  } catch (const InputError&) {
+    const std::optional<Answers> fitted = try_scale_shapes(op, call, read, {});
+    if (!fitted) throw;
+    answers = *fitted;
+  }
+  const std::set<std::string> outputs = names_in(answers);
+  for (const std::string& name : keys_of(call.inputs)) {
+    if (read.contains(name)) continue;
+    require(!call.attributes.all().contains(name),
+            "'{}' is an attribute of {}, not a tensor: give it as {}=VALUE", name, op.name, name);
+    require(outputs.contains(name), "this call has no use for the tensor '{}': {} is {}",
+            excerpt(name), op.name, op.summary);
+    call.inputs.erase(name);
+  }
+  return answers;
+}
+
+Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors& inputs,
+                    const std::string& stated) {
+  const std::set<std::string> known = names_in(answers);
+  for (const auto& [name, tensor] : given) {
+    if (known.contains(name)) continue;
+    if (!inputs.contains(name)) refuse_unknown("output", name, {known.begin(), known.end()});
+    require(are_equal(tensor, inputs.at(name)),
+            "'{}' is among the outputs too, where it differs from the input of that name", name);
+  }
+  // An optional set may be absent, but only as a whole.
+  std::set<std::string> present_sets;
+  for (const Answer& answer : answers) {
+    if (given.contains(answer.name)) present_sets.insert(answer.optional_set);
+  }
+  const bool needs_all = std::ranges::count(split(stated, ' '), "outputs=both") > 0;
+  Tensors outputs;
+  for (const Answer& answer : answers) {
+    require(!needs_all || given.contains(answer.name),
+            "the output '{}' is missing, and outputs=both asks for both pairs", answer.name);
+    const std::string& set = answer.optional_set;
+    if (set.empty() || present_sets.empty() || present_sets.contains(set))
+      outputs.emplace(answer.name, fit_output(given, answer));
+  }
+  return outputs;
+}
+
+}  // namespace kcts

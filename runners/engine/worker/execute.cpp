@@ -1,0 +1,106 @@
+#include "runners/engine/worker/execute.hpp"
+
+#include <filesystem>
+
+#include "runners/engine/tensors/safetensors.hpp"
+#include "runners/results/verdict.hpp"
+#include "tolerances/judge/variants.hpp"
+
+namespace kcts {
+namespace {
+
+/// Outputs are copied to the host whole only for cases up to this size.
+constexpr Index kMostHostBytes = Index{1} << 28;
+
+/// NaN shows reads of padding in sums, but a maximum drops it; a large number shows in both.
+std::byte poison_for(Index seed) { return seed % 2 == 0 ? std::byte{0xFF} : std::byte{0x76}; }
+
+void dump(const std::string& folder, const std::string& name, const Tensors& tensors,
+          const Case& c) {
+  if (folder.empty()) return;
+  write_safetensors(std::filesystem::path(folder) / (name + ".safetensors"), tensors,
+                    {{"case", c.text()}});
+}
+
+}  // namespace
+
+Execution::Execution(Subject& subject, const Case& c, const ExecuteOptions& options)
+    : subject_(subject),
+      device_(*subject.device),
+      case_(c),
+      options_(options),
+      problem_(c),
+      invocation_(device_, subject.target, c.integer("grid")) {
+  if (options_.explain) invocation_.on_script = options_.on_script;
+  if (!problem_.is_large()) problem_.store_inputs();
+  if (!options_.dump.empty()) {
+    require(problem_.bytes() <= kMostHostBytes,
+            "--dump is for cases of up to {} bytes; this one has {}", kMostHostBytes,
+            problem_.bytes());
+    Tensors expected;
+    for (const Answer& answer : problem_.answers()) expected.emplace(answer.name, answer.value);
+    dump(options_.dump, "inputs", problem_.call().inputs, case_);
+    dump(options_.dump, "expected", expected, case_);
+  }
+  if (subject_.plugin->offers(case_.op().c_str()) == 0) throw Unsupported("the op is not offered");
+  device_.begin_case(problem_.seed(), problem_.is_large());
+  if (problem_.is_large() && static_cast<size_t>(problem_.bytes()) > device_.free_bytes()) {
+    throw Unsupported(fmt::format("needs {} bytes of device memory; {} are free", problem_.bytes(),
+                                  device_.free_bytes()));
+  }
+  const auto place = [&](std::deque<Buffer>& buffers, const std::string& name,
+                         const Tensor& tensor) {
+    buffers.emplace_back(device_, name, tensor, problem_.layout(name, tensor.shape()),
+                         &buffers == &inputs_, poison_for(problem_.seed()));
+  };
+  for (const auto& [name, tensor] : problem_.call().inputs) place(inputs_, name, tensor);
+  for (const Answer& answer : problem_.answers()) place(outputs_, answer.name, answer.value);
+}
+
+Result Execution::call(Stopwatch* stopwatch) {
+  std::vector<kcts_tensor> inputs;
+  std::vector<kcts_tensor> outputs;
+  for (Buffer& buffer : inputs_) inputs.push_back(buffer.describe(device_.dlpack_device));
+  for (Buffer& buffer : outputs_) outputs.push_back(buffer.describe(device_.dlpack_device));
+  options_.on_running(true, problem_.is_large());
+  invocation_.stopwatch = stopwatch;
+  Result result =
+      invocation_.run(*subject_.plugin, case_.op(), problem_.call().attributes, inputs, outputs);
+  options_.on_running(false, problem_.is_large());
+  result.on_host = device_.ran_no_kernel();
+  if (!result.findings.empty()) settle(result);
+  return result;
+}
+
+Result Execution::test() {
+  Result result = call();
+  if (device_.ran_to_end() && !result.has(Kind::error)) judge(result);
+  return result;
+}
+
+void Execution::judge(Result& result) {
+  Call call = problem_.call();
+  if (!result.sampled && problem_.bytes() <= kMostHostBytes) {
+    for (Buffer& buffer : outputs_) call.observed.emplace(buffer.name(), buffer.download());
+    dump(options_.dump, "actual", call.observed, case_);
+  }
+  const Answers answers = problem_.op().reference(call);
+  Judgement judgement;
+  for (size_t i = 0; i < answers.size(); ++i) {
+    const Tolerance tolerance =
+        tolerance_for(case_.op(), call.attributes, answers[i], device_.arch);
+    result.without_matrix_unit |= device_.used_no_matrix_unit() &&
+                                  std::ranges::any_of(tolerance.stages, [](const Stage& stage) {
+                                    return stage.matrix.has_value();
+                                  });
+    const OutputJudge judge(answers[i], tolerance, outputs_[i].poison_bits());
+    judgement.merge(outputs_[i].inspect(&judge));
+  }
+  for (Buffer& buffer : inputs_) judgement.merge(buffer.inspect(nullptr));
+
+  const bool may_explain = options_.explain && !problem_.is_large() && !judgement.findings.empty();
+  if (may_explain) add_matching_variant(problem_.op(), call, device_.arch, judgement);
+  add_judgement(result, judgement);
+}
+
+}  // namespace kcts

@@ -1,0 +1,137 @@
+#include "runners/engine/worker/invocation.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runners/engine/worker/known_attributes.hpp"
+#include "support/abridge.hpp"
+
+namespace kcts {
+namespace {
+
+/// A script goes into the results and is printed. Cut short, it would be of no use.
+constexpr size_t kLongestScript = size_t{1} << 17;
+
+}  // namespace
+
+Invocation::Invocation(Device& device, const Target& target, Index grid) : device_(device) {
+  const Architecture& arch = device.arch;
+  const auto grid_limit = [&](size_t axis) {
+    return grid > 0 ? std::min(grid, arch.max_grid[axis]) : arch.max_grid[axis];
+  };
+  target_ = {.size = sizeof target_,
+             .kind = target.kind.c_str(),
+             .arch = arch.name.c_str(),
+             .fp8 = arch.fp8.c_str(),
+             .index = target.index,
+             .wave_size = static_cast<int32_t>(arch.wave),
+             .max_block_threads = static_cast<int32_t>(arch.max_block_threads),
+             .packed_atomic_f16 = arch.packed_atomic_f16 ? 1 : 0,
+             .packed_atomic_bf16 = arch.packed_atomic_bf16 ? 1 : 0,
+             .shared_bytes = arch.shared_bytes,
+             .max_grid = {grid_limit(0), grid_limit(1), grid_limit(2)},
+             .max_total_threads = std::min(arch.max_total_threads, arch.max_threads_per_dimension),
+             .kernels_only = device.is_lazy() ? 1 : 0,
+             .fp8_mfma = arch.fp8_mfma ? 1 : 0};
+}
+
+template <class Work>
+auto Invocation::shielded(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::exception&) {
+    if (!error_) error_ = std::current_exception();
+    return {};
+  }
+}
+
+void* Invocation::allocate(const void* contents, size_t bytes) {
+  const auto* source = static_cast<const std::byte*>(contents);
+  const bool is_upload = source != nullptr;
+  const std::string name = fmt::format("{} {}", is_upload ? "upload" : "scratch", allocated_);
+  if (allocated_ == allocations_.size()) allocations_.emplace_back();
+  Allocation& made = allocations_[allocated_++];
+  // A repeated call gets its memory back, as from a caching allocator.
+  const std::span contents_now(source, is_upload ? bytes : 0);
+  if (made.memory && made.bytes == bytes && std::ranges::equal(made.upload, contents_now)) {
+    return made.memory->address();
+  }
+  made = {bytes, {contents_now.begin(), contents_now.end()}, nullptr};
+  const auto filler = [&made](size_t offset, std::span<std::byte> to) {
+    if (made.upload.empty()) return std::fill(to.begin(), to.end(), std::byte{0xFF});
+    std::copy_n(&made.upload[offset], to.size(), to.begin());
+  };
+  MemoryPlan plan{name, bytes, {0, bytes}, filler, is_upload, is_upload};
+  if (!is_upload) plan.progression = {{0, bytes / sizeof(uint32_t) * sizeof(uint32_t)}, ~0U, 0};
+  made.memory = device_.allocate(plan);
+  return made.memory->address();
+}
+
+bool Invocation::launch(const kcts_launch& launch) {
+  if (launch.name != nullptr && std::count(kernels_.begin(), kernels_.end(), launch.name) == 0) {
+    kernels_.emplace_back(launch.name);
+  }
+  return device_.launch(launch);
+}
+
+Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
+                       const Attributes& attributes, const std::vector<kcts_tensor>& inputs,
+                       const std::vector<kcts_tensor>& outputs) {
+  std::vector<kcts_attribute> settings;
+  const Settings known = attributes_known_to(plugin, op, attributes);
+  for (const auto& [name, value] : known) settings.push_back({name.c_str(), value.c_str()});
+  const kcts_call call = {
+      .size = sizeof call,
+      .op = op.c_str(),
+      .target = &target_,
+      .attributes = settings.data(),
+      .attribute_count = settings.size(),
+      .inputs = inputs.data(),
+      .input_count = inputs.size(),
+      .outputs = outputs.data(),
+      .output_count = outputs.size(),
+      .explain =
+          [](const kcts_call* c, const char* message) {
+            of(c).message_ = abridged(message == nullptr ? "" : message);
+          },
+      .scratch =
+          [](const kcts_call* c, size_t bytes) {
+            return of(c).shielded([&] { return of(c).allocate(nullptr, bytes); });
+          },
+      .upload = [](const kcts_call* c, const void* data, size_t bytes) -> const void* {
+        return of(c).shielded([&] { return of(c).allocate(data, bytes); });
+      },
+      .launch =
+          [](const kcts_call* c, const kcts_launch* launch) {
+            return of(c).shielded([&] { return of(c).launch(*launch); }) ? KCTS_OK : KCTS_ERROR;
+          },
+      .runner = this,
+      .timed =
+          [](const kcts_call* c, int begins) {
+            Stopwatch* watch = of(c).stopwatch;
+            if (watch == nullptr) return;
+            of(c).shielded([&] { return begins != 0 ? watch->start() : watch->stop(), true; });
+          }};
+  if (on_script && plugin.size > offsetof(kcts_plugin, reproduce) && plugin.reproduce != nullptr) {
+    const char* script = plugin.reproduce(&call);
+    if (script != nullptr && std::strlen(script) <= kLongestScript) on_script(script);
+  }
+  allocated_ = 0;
+  call.timed(&call, 1);
+  const kcts_status status = plugin.run(&call);
+  call.timed(&call, 0);
+
+  Result result;
+  result.kernels = kernels_;
+  result.findings = device_.finish();
+  result.sampled = device_.was_sampled();
+  if (result.findings.empty() && error_) std::rethrow_exception(error_);
+  if (message_.empty()) message_ = "no reason was given";
+  if (result.findings.empty() && status == KCTS_UNSUPPORTED) throw Unsupported(message_);
+  if (status != KCTS_OK && device_.ran_to_end()) {
+    result.findings.push_back({Kind::error, "the implementation reported an error: " + message_});
+  }
+  return result;
+}
+
+}  // namespace kcts

@@ -1,0 +1,82 @@
+// The functions of kcts/library.h.
+#include <kcts/library.h>
+
+#include <span>
+
+#include "runners/engine/tensors/dlpack.hpp"
+#include "runners/engine/tensors/evaluation.hpp"
+#include "runners/engine/worker/serve.hpp"
+
+namespace kcts {
+namespace {
+
+TensorFile views_of(const kcts_tensor* tensors, size_t count) {
+  Tensors views;
+  for (const kcts_tensor& tensor : std::span(tensors, count)) {
+    require(views.emplace(tensor.name, view_of(tensor)).second, "the tensor '{}' is given twice",
+            tensor.name);
+  }
+  return {views};
+}
+
+Evaluation evaluation_of(const kcts_query& query, const TensorFile* outputs) {
+  Settings settings;
+  for (const kcts_attribute& attribute : std::span(query.attributes, query.attribute_count)) {
+    require(settings.emplace(attribute.name, attribute.value).second, "'{}' is given twice",
+            attribute.name);
+  }
+  return {query.op, settings, views_of(query.inputs, query.input_count), outputs};
+}
+
+int answering(const kcts_query& query, const std::function<int()>& work) {
+  return guarded([&] { return naming_lack_of_memory(work); },
+                 [&](const char* text) { query.explain(query.user, text); });
+}
+
+}  // namespace
+}  // namespace kcts
+
+using namespace kcts;
+
+int kcts_serve(const kcts_plugin* plugin) {
+  return guarded([&] { return serve(plugin), kConforms; }, print_error);
+}
+
+const char* kcts_op_name(size_t index) {
+  static const std::vector<std::string> names = keys_of(registry<Op>());
+  return index < names.size() ? names[index].c_str() : nullptr;
+}
+
+int kcts_reference(const kcts_query* query,
+                   void* (*allocate)(void* user, const kcts_tensor* output)) {
+  return answering(*query, [&] {
+    const Evaluation evaluation = evaluation_of(*query, nullptr);
+    for (const Answer& answer : evaluation.answers()) {
+      Shape shape = answer.value.shape();
+      const kcts_tensor output = {answer.name.c_str(),
+                                  {nullptr,
+                                   {kDLCPU, 0},
+                                   static_cast<int>(shape.size()),
+                                   dlpack_type(answer.value.dtype()),
+                                   shape.data(),
+                                   nullptr,
+                                   0}};
+      auto* data = static_cast<std::byte*>(allocate(query->user, &output));
+      if (data == nullptr && answer.value.size() > 0)
+        throw RunError("there is no room for " + answer.name);
+      answer.value.copy_to(data, 0, answer.value.size());
+    }
+    return kConforms;
+  });
+}
+
+int kcts_check(const kcts_query* query, const kcts_tensor* outputs, size_t output_count,
+               const char* arch) {
+  return answering(*query, [&] {
+    const TensorFile given = views_of(outputs, output_count);
+    const auto judgement =
+        evaluation_of(*query, &given).judge(Architectures(), arch == nullptr ? "" : arch);
+    query->explain(query->user, judgement.text.c_str());
+    return judgement.status;
+  });
+}

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <vector>
+
+#include "support/finding.hpp"
+#include "tolerances/judge/error_map.hpp"
+
+namespace kcts {
+
+enum class Status : uint8_t {
+  pass,
+  fail,
+  crash,
+  timeout,
+  unsupported,
+  weak,
+  xfail,
+  xpass,
+  addresses_only,
+  empty,
+  not_modelled
+};
+inline constexpr std::array<std::string_view, 11> kStatusNames = {
+    "pass",  "fail",  "crash",          "timeout", "unsupported", "weak",
+    "xfail", "xpass", "addresses-only", "empty",   "not-modelled"};
+
+constexpr std::string_view name_of(Status status) {
+  return kStatusNames.at(static_cast<size_t>(status));
+}
+
+constexpr bool is_failure(Status status) {
+  return status == Status::fail || status == Status::crash || status == Status::timeout;
+}
+
+/// Whether the implementation took the case on, and what it did could be followed.
+constexpr bool has_run(Status status) {
+  return status != Status::unsupported && status != Status::not_modelled;
+}
+
+/// Of the calls that a benchmark timed, in seconds.
+struct Timing {
+  int64_t calls = 0;
+  int64_t sets = 0;  // the copies of the tensors that they took in turn
+  double median = 0;
+  double low = 0;         // a tenth were quicker
+  double high = 0;        // a tenth were slower
+  double copy_speed = 0;  // as Device::copy_speed
+};
+
+/// What happened to one case on one target.
+struct Result {
+  Status status = Status::pass;
+  std::vector<Finding> findings;  // causes first
+  std::string reason;             // for a case that neither passes nor fails
+  bool sampled = false;
+  bool on_host = false;              // the target is emulated, but no kernel was launched on it
+  bool without_matrix_unit = false;  // of a product
+  bool intermittent = false;         // a failure that did not come again
+  bool conservative = false;
+  int64_t judged = 0;
+  double bound_share = 0;
+  double aggregate_share = 0;
+  double seconds = 0;
+  std::vector<std::string> kernels;  // those that the runner launched, each once
+  Timing timing;
+  std::optional<ErrorMap> map;
+  std::string shrunk;
+  std::string script;  // shows the failure without kcts
+
+  static Result of(Status status, const std::string& reason);
+  static Result failure(Status status, const Finding& finding);
+  [[nodiscard]] bool has(Kind kind) const;
+};
+
+std::string indented(const std::vector<Finding>& findings);
+Kind parse_kind(const std::string& name);
+
+void to_json(nlohmann::ordered_json& json, const Result& result);
+void from_json(const nlohmann::ordered_json& json, Result& result);
+
+/// One line. Bytes that are not UTF-8, which a plug-in's message may hold, are replaced.
+std::string json_line(const nlohmann::ordered_json& json);
+
+/// With the same replacement.
+std::string valid_utf8(const std::string& text);
+
+/// The exit statuses of every command.
+enum ExitStatus : uint8_t { kConforms = 0, kDoesNotConform = 1, kBadInput = 2, kNothingTested = 3 };
+
+/// The exit status of `work`. An exception's message goes to `explain`.
+int guarded(const std::function<int()>& work, const std::function<void(const char*)>& explain);
+void print_error(const char* text);
+
+}  // namespace kcts

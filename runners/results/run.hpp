@@ -1,0 +1,81 @@
+// A run as results.jsonl holds it. docs/results.md has the format.
+#pragma once
+
+#include "cases/text/case.hpp"
+#include "runners/results/result.hpp"
+
+namespace kcts {
+
+struct RunTarget {
+  std::string target;
+  std::string device;
+  std::string driver;
+  std::string arch;
+  bool emulated = false;
+  std::vector<std::string> not_offered = {};  // among the chosen ops
+  std::vector<std::string> departures = {};   // of its profile from the table
+};
+
+struct RunHeader {
+  std::string build;
+  std::string implementation;  // its name
+  std::string tier;            // empty for a replay
+  std::string shard = "0/1";
+  uint64_t seed = 0;
+  std::vector<RunTarget> targets = {};
+
+  std::string code = {};  // a digest of the implementation
+  std::string plan = {};  // a digest of what decides the cases of all shards, and what judges them
+  /// The cases of this shard. A plan lacks it until it has been counted.
+  std::optional<int64_t> planned = std::nullopt;
+  std::string replay_options = {};         // what a replay needs besides a case and a target
+  std::vector<std::string> stale = {};     // expectations that match no case
+  int64_t unwitnessed = 0;                 // expectations that can never go stale
+  std::vector<std::string> ops = {};       // the globs that chose them; none for all
+  std::vector<std::string> left_out = {};  // by other options
+  double must_run = 0;
+  bool spread = false;
+  int64_t parts = 0;                    // from which it was joined
+  std::vector<std::string> unmet = {};  // the parts that did not test what they were asked to
+
+  [[nodiscard]] const RunTarget& target(const std::string& name) const;
+  /// How its build, implementation, tier or seed differs from `other`'s; empty if none does.
+  [[nodiscard]] std::string other_subject(const RunHeader& other) const;
+  /// What makes it a different run from `other`, shards apart; empty if nothing does.
+  [[nodiscard]] std::string difference(const RunHeader& other) const;
+};
+
+struct Record {
+  std::string case_text;
+  std::string target;
+  int64_t index;  // its order in the plan of all shards
+  Result result;
+  bool asked = false;  // as of a job
+
+  [[nodiscard]] std::string op() const { return case_text.substr(0, case_text.find(':')); }
+  /// The shrunk case, if there is one.
+  [[nodiscard]] const std::string& smallest() const {
+    return result.shrunk.empty() ? case_text : result.shrunk;
+  }
+  /// Nothing if it is from a build that has other ops or fields.
+  [[nodiscard]] std::optional<Case> known_case() const;
+};
+
+struct Run {
+  std::string path;
+  RunHeader header;
+  std::vector<Record> records;
+};
+
+void to_json(nlohmann::ordered_json& json, const RunHeader& header);
+void to_json(nlohmann::ordered_json& json, const Record& record);
+void from_json(const nlohmann::ordered_json& json, Record& record);
+
+/// Whether `path` is a folder, or a file that starts as results do.
+bool holds_results(const std::string& path);
+/// Reads a results file, or the one in a folder. A last line that was cut short is left out.
+Run read_run(const std::string& path);
+/// The same, but gives each record to `take` and keeps none.
+Run read_run(const std::string& path, const std::function<void(const RunHeader&, Record&)>& take);
+
+}  // namespace kcts

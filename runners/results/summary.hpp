@@ -1,0 +1,72 @@
+#pragma once
+
+#include <set>
+
+#include "cases/families/family.hpp"
+#include "runners/results/run.hpp"
+#include "runners/results/verdict.hpp"
+
+namespace kcts {
+
+/// What the console and every report say of a run.
+class Summary {
+ public:
+  struct Row {
+    Counts counts;
+    double bound_share = 0;
+    double seconds = 0;
+    bool conservative = false;
+    size_t without_matrix_unit = 0;  // among the passes
+    size_t edges = 0;
+    Edges unreached;
+    /// The cases that neither pass nor fail, by status and reason.
+    std::map<Status, std::map<std::string, size_t>> reasons;
+
+    [[nodiscard]] std::map<std::string, size_t> reasons_for(Status status) const;
+    /// The share of the bound, with a star if that is conservative.
+    [[nodiscard]] std::string bound_text() const;
+    [[nodiscard]] std::string edges_text() const;
+  };
+
+  /// Failures with one op, target, kind and shrunk case; or the cases of one stale expectation.
+  struct Problem {
+    Record first;
+    size_t count;
+
+    [[nodiscard]] std::string kind() const;
+    [[nodiscard]] std::string evidence() const;
+  };
+
+  using Key = std::pair<std::string, std::string>;  // an op and a target
+
+  explicit Summary(RunHeader run_header) : header(std::move(run_header)) {}
+  explicit Summary(const Run& run);
+  /// Of a results file, or of the one in a folder.
+  static Summary of_file(const std::string& path);
+
+  void add(const Record& record);
+  /// `c` is the record's case, or null if this build does not know it.
+  void add(const Record& record, const Case* c);
+
+  [[nodiscard]] Circumstances circumstances() const;
+  [[nodiscard]] Verdict verdict() const { return conclude(total.counts, circumstances()); }
+  /// Says how many planned cases have no result; empty if none.
+  [[nodiscard]] std::string shortfall() const;
+  [[nodiscard]] bool is_on_host(const std::string& target) const {
+    return by_target.contains(target) && by_target.at(target).is_all_on_host();
+  }
+  /// The target, and whether it was emulated or the host did its work.
+  [[nodiscard]] std::string label(const std::string& target) const;
+  [[nodiscard]] std::string replay_line(const Record& record) const;
+  /// The implementation, tier, seed and shard.
+  [[nodiscard]] std::string title() const;
+
+  RunHeader header;
+  std::map<Key, Row> rows;
+  Row total;
+  std::map<std::string, Counts> by_target;
+  std::map<std::pair<Key, std::string>, Problem> problems;
+  std::vector<std::string> asked_in_vain;  // the user's own cases that did not run
+};
+
+}  // namespace kcts
