@@ -35,10 +35,8 @@ need_amd_packages() {
   need_packages libamdhip64-dev {clang,lld,llvm}-$amd_clang
 }
 
-need_build_packages() {
-  need_packages g++ cmake ninja-build libboost-context-dev libcli11-dev libdlpack-dev libdw-dev \
-    libeigen3-dev libfmt-dev librapidcheck-dev libtomlplusplus-dev nlohmann-json3-dev "$@"
-}
+build_packages() { awk '!/^#/ { print $1 }' cmake/dependencies.txt; }
+need_build_packages() { need_packages cmake ninja-build $(build_packages) "$@"; }
 
 # Puts a virtual environment with a file's requirements first on PATH.
 need_python_packages() {
