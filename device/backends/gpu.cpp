@@ -69,7 +69,9 @@ bool Gpu::serve(const char* kernel, const Args& args, uint32_t blocks, uint32_t 
            {threads, 1, 1},
            0,
            &args,
-           sizeof args});
+           sizeof args,
+           nullptr,
+           0});
     return true;
   } catch (const Unsupported&) {
     return false;

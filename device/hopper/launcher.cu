@@ -53,7 +53,9 @@ static bool launch(Host& host) {
                {},
                0,
                &args,
-               sizeof args},
+               sizeof args,
+               nullptr,
+               0},
               host.capped({least(most_tiles(p), multiprocessor_count())}, kThreads), {kThreads},
               sizeof(Shared) + kSwizzleAlignment);
   return true;

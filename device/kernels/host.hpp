@@ -116,7 +116,9 @@ inline const bool kRanAtStart = Closure()();
                    {},                                                                          \
                    0,                                                                           \
                    &argument,                                                                   \
-                   sizeof argument},                                                            \
+                   sizeof argument,                                                             \
+                   nullptr,                                                                     \
+                   0},                                                                          \
                   __VA_ARGS__);                                                                 \
   } while (false)
 

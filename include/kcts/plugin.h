@@ -70,7 +70,14 @@ typedef struct kcts_image {
   const void* data;
 } kcts_image;
 
-/* A kernel that takes one struct by value. */
+/* One argument of a kernel, which is passed by value. */
+typedef struct kcts_argument {
+  const void* data;
+  size_t bytes;
+  size_t alignment; /* of its type */
+} kcts_argument;
+
+/* A kernel takes either one struct, `args`, or a list of `arguments`. */
 typedef struct kcts_launch {
   size_t size;
   const char* name;
@@ -83,6 +90,9 @@ typedef struct kcts_launch {
   size_t shared_bytes;
   const void* args;
   size_t args_bytes;
+  /* Read if `args` is null. `emulated` gets them laid out as the members of a struct would be. */
+  const kcts_argument* arguments;
+  size_t argument_count;
 } kcts_launch;
 
 typedef struct kcts_call kcts_call;
