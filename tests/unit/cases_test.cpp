@@ -16,7 +16,7 @@ std::vector<Case> gate(const std::string& op, const Traits& traits,
 class EveryOp : public testing::TestWithParam<std::string> {};
 
 TEST_P(EveryOp, GateCasesAreValidShellSafeAndReachEveryEdge) {
-  EXPECT_FALSE(comparison_of(GetParam()).empty());
+  EXPECT_NO_THROW(tolerance_rule(GetParam()));
   Edges unreached = all_edges(GetParam());
   for (const Case& c : gate(GetParam(), {64, "fnuz"})) {
     EXPECT_NO_THROW(require_valid(c)) << c.text();

@@ -6,6 +6,7 @@
 #include "calls.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
+#include "tolerances/bounds/rules.hpp"
 #include "tolerances/judge/judge.hpp"
 
 namespace kcts {
@@ -165,7 +166,7 @@ std::vector<Case> in_every_mode(const Case& c) {
 std::vector<std::string> ops_with_a_tolerance() {
   std::vector<std::string> names;
   for (const auto& [name, op] : registry<Op>()) {
-    if (comparison_of(name) == "sum") names.push_back(name);
+    if (!tolerance_rule(name).accumulators.empty()) names.push_back(name);
   }
   return names;
 }

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "calls.hpp"
+#include "tolerances/bounds/rules.hpp"
 #include "tolerances/judge/variants.hpp"
 
 namespace kcts {
@@ -113,6 +114,26 @@ TEST(Tolerances, AcceptRoundingAfterEveryAddInAnyOrder) {
 TEST(Tolerances, AnUnknownAccumulatorIsLabelledConservative) {
   EXPECT_TRUE(judge_adder(gemm("fill=normal"), "gfx950", precise).conservative);
   EXPECT_FALSE(judge_adder(gemm("fill=normal"), "sm_90", precise).conservative);
+}
+
+TEST(Tolerances, TakeRulesAtRunTime) {
+  const std::string head = "version = 1\ncompare = 'sum'\nwhy = ''\n[accumulate]\n";
+  const auto add = [&](const std::string& op, const std::string& steps) {
+    return [=] { add_tolerance_rule(op, head + "always = " + steps); };
+  };
+  EXPECT_THAT([] { tolerance_rule("mine"); }, refuses("unknown tolerance rule 'mine'"));
+  EXPECT_THAT(add("mine", "[{ unit = 'f8' }]"), refuses("rule of mine:5: unknown unit 'f8'"));
+  EXPECT_THAT(add("mine", "[]"), refuses("must be f32 or output"));
+  EXPECT_THAT(add("cast", "[{ unit = 'f32' }]"), refuses("'cast' has a tolerance rule already"));
+  add("mine", "[{ unit = 'output', interval = 4 }, { unit = 'f32' }]")();
+
+  const Problem problem(Case::parse("grouped_mm:v1:groups=1,n=1,k=8,dtype=f16"));
+  const Tolerance tolerance = tolerance_for("mine", problem.call().attributes, problem.answers()[0],
+                                            Architectures().find("cpu"));
+  ASSERT_EQ(tolerance.stages.size(), 2U);
+  EXPECT_EQ(tolerance.stages[0].adder, DType::f16);
+  EXPECT_EQ(tolerance.stages[0].interval, 4);
+  EXPECT_EQ(tolerance.stages[1].adder, DType::f32);
 }
 
 TEST(Tolerances, ACaseThatZerosWouldPassIsWeak) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "support/mix.hpp"
-#include "tolerances/bounds/rules.hpp"
+#include "tolerances/bounds/tolerance.hpp"
 
 namespace kcts {
 

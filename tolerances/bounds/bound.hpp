@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tolerances/bounds/rules.hpp"
+#include "tolerances/bounds/tolerance.hpp"
 
 namespace kcts {
 

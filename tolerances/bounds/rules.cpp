@@ -1,8 +1,9 @@
 #include "tolerances/bounds/rules.hpp"
 
-#include <algorithm>
 #include <filesystem>
+#include <mutex>
 
+#include "support/registry.hpp"
 #include "support/text.hpp"
 #include "support/toml.hpp"
 
@@ -12,112 +13,75 @@ std::vector<EmbeddedFile> embedded_rules();
 
 namespace {
 
-struct StageRule {
+ToleranceRule::Step parse_step(const toml::node& node) {
+  using enum ToleranceRule::Unit;
+  const TomlTable table(node, {"unit", "interval"});
+  table.require_keys({"unit"});
   std::string unit;
-  Index interval = kMostElements;
-};
+  table.read_choice("unit", unit, {"matrix", "f32", "output"});
+  ToleranceRule::Step step{unit == "matrix" ? matrix : unit == "f32" ? f32 : output};
+  table.read("interval", step.interval, 1, kMostElements);
+  return step;
+}
 
-struct Rule {
-  std::string compare;
-  /// How an op that adds is compared where its outputs are not sums.
-  std::string others = "copy";
-  /// By the value of the op's `accumulate` attribute; "always" if it has none.
-  std::map<std::string, std::vector<StageRule>> stages;
-};
-
-Rule parse_rule(const EmbeddedFile& file) {
-  const toml::table document = parse_versioned_toml(file.text, std::string(file.name));
+ToleranceRule parse_rule(const std::string& op, std::string_view text) {
+  const toml::table document = parse_versioned_toml(text, "the tolerance rule of " + op);
   const TomlTable root(document, {"version", "compare", "others", "why", "accumulate"});
   root.require_keys({"compare", "why"});
-  Rule rule;
-  root.read_choice("compare", rule.compare, {"exact", "copy", "sum"});
-  if (rule.compare != "sum") return rule;
-  root.read_choice("others", rule.others, {"exact", "copy"});
+  std::string compare;
+  root.read_choice("compare", compare, {"exact", "copy", "sum"});
+  if (compare != "sum") return {compare == "copy", {}};
+
+  std::string others = "copy";
+  root.read_choice("others", others, {"exact", "copy"});
   root.require_keys({"accumulate"});
-  for (const auto& [mode, stages] : as_table(*root.find("accumulate"))) {
-    for (const toml::node& node : as_array(stages)) {
-      const TomlTable table(node, {"unit", "interval"});
-      table.require_keys({"unit"});
-      StageRule& stage = rule.stages[std::string(mode.str())].emplace_back();
-      table.read_choice("unit", stage.unit, {"matrix", "f32", "output"});
-      table.read("interval", stage.interval, 1, kMostElements);
-    }
+  ToleranceRule rule{others == "copy", {}};
+  for (const auto& [mode, list] : as_table(*root.find("accumulate"))) {
+    std::vector<ToleranceRule::Step>& steps = rule.accumulators[std::string(mode.str())];
+    for (const toml::node& node : as_array(list)) steps.push_back(parse_step(node));
+    // A matrix unit drops out on an architecture that lacks one, and something must still add.
+    require(!steps.empty() && steps.back().unit != ToleranceRule::Unit::matrix,
+            "{}: the last unit of accumulate.{} must be f32 or output", position_of(list),
+            mode.str());
   }
   return rule;
 }
 
-const Rule& rule_for(const std::string& op) {
-  static const auto rules = [] {
-    std::map<std::string, Rule> all;
+class RuleTable {
+ public:
+  RuleTable() {
     for (const EmbeddedFile& file : embedded_rules()) {
-      all[std::filesystem::path(file.name).stem()] = parse_rule(file);
-    }
-    return all;
-  }();
-  return find_named(rules, op, "tolerance entry");
-}
-
-/// The matrix unit that multiplies `operands`. Without FP8 hardware they are widened to 16 bits.
-std::optional<Stage> matrix_stage(DType operands, const Architecture& arch, Index interval) {
-  if (operands == DType::f32) return std::nullopt;
-  const bool widened = is_fp8(operands) && arch.fp8 == "none";
-  const Accumulator& unit =
-      is_fp8(operands) && !widened ? arch.fp8_accumulator : arch.b16_accumulator;
-  // No FP8 value is a subnormal of bf16.
-  const bool flushes = !widened && unit.flushes(operands == DType::bf16);
-  if (unit.block == 1 && !unit.truncates && unit.sum_bits == 23 && unit.exact && !flushes) {
-    return std::nullopt;  // the f32 stage that follows does the adding
-  }
-  return Stage{.matrix = unit, .interval = interval, .flushes = flushes};
-}
-
-std::vector<Stage> stages_for(const std::vector<StageRule>& steps, DType operands, DType output,
-                              const Architecture& arch) {
-  std::vector<Stage> stages;
-  for (const StageRule& step : steps) {
-    if (step.unit != "matrix") {
-      stages.push_back({std::nullopt, step.unit == "output" ? output : DType::f32, step.interval});
-    } else if (const std::optional<Stage> stage = matrix_stage(operands, arch, step.interval)) {
-      stages.push_back(*stage);
+      add(std::filesystem::path(file.name).stem(), file.text);
     }
   }
-  return stages;
+
+  void add(const std::string& op, std::string_view text) {
+    const ToleranceRule rule = parse_rule(op, text);
+    const std::scoped_lock lock(mutex_);
+    require(rules_.emplace(op, rule).second, "'{}' has a tolerance rule already", op);
+  }
+
+  const ToleranceRule& find(const std::string& op) {
+    const std::scoped_lock lock(mutex_);
+    return find_named(rules_, op, "tolerance rule");
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, ToleranceRule> rules_;
+};
+
+RuleTable& rule_table() {
+  static RuleTable table;
+  return table;
 }
 
 }  // namespace
 
-std::vector<Stage> without_flushing(std::vector<Stage> stages) {
-  for (Stage& stage : stages) stage.flushes = false;
-  return stages;
+void add_tolerance_rule(const std::string& op, std::string_view toml_text) {
+  rule_table().add(op, toml_text);
 }
 
-bool Tolerance::is_conservative() const {
-  return std::any_of(stages.begin(), stages.end(),
-                     [](const Stage& stage) { return stage.matrix && !stage.matrix->known; });
-}
-
-const std::string& comparison_of(const std::string& op) { return rule_for(op).compare; }
-
-Tolerance tolerance_for(const std::string& op, const Attributes& attributes, const Answer& answer,
-                        const Architecture& arch) {
-  const Rule& rule = rule_for(op);
-  const std::string& plain = rule.compare == "sum" ? rule.others : rule.compare;
-  Tolerance tolerance{.nan_payloads_matter = plain == "copy", .stages = {}};
-  if (!answer.summation) return tolerance;
-  const std::string chosen =
-      attributes.all().contains("accumulate") ? attributes.word("accumulate") : "always";
-  require(rule.stages.contains(chosen), "the tolerance entry of {} lacks accumulate.{}", op,
-          chosen);
-  for (const auto& [mode, steps] : rule.stages) {
-    (mode == chosen ? tolerance.stages : tolerance.alternatives["accumulate=" + mode]) =
-        stages_for(steps, answer.summation->operands, answer.value.dtype(), arch);
-  }
-  // No CPU flushes operands, so this is the stand-in for an architecture that was not named.
-  if (arch.vendor == "cpu" && std::ranges::any_of(tolerance.stages, &Stage::flushes)) {
-    tolerance.alternatives["--arch with a chip that keeps them"] =
-        without_flushing(tolerance.stages);
-  }
-  return tolerance;
-}
+const ToleranceRule& tolerance_rule(const std::string& op) { return rule_table().find(op); }
 
 }  // namespace kcts

@@ -1,53 +1,34 @@
+// The table of tolerance rules, one for each op. docs/tolerances.md gives their format.
 #pragma once
 
-#include <algorithm>
-#include <optional>
+#include <map>
 
-#include "arch/architectures.hpp"
-#include "reference/contracts/op.hpp"
+#include "reference/tensors/tensor.hpp"
 
 namespace kcts {
 
-/// One place where terms are added and rounded.
-struct Stage {
-  /// Set for a matrix unit. Otherwise the stage is an IEEE adder of type `adder`.
-  std::optional<Accumulator> matrix;
-  DType adder = DType::f32;
-  /// The most terms that it takes before it hands its sum to the next stage.
-  Index interval = kMostElements;
-  /// Whether it takes the subnormals of this output's operands for zeros.
-  bool flushes = false;
+/// How an op's outputs are compared, on any architecture.
+struct ToleranceRule {
+  enum class Unit : uint8_t { matrix, f32, output };
 
-  [[nodiscard]] int fraction_bits() const {
-    return matrix ? static_cast<int>(matrix->alignment_bits) : format_of(adder).mantissa_bits;
-  }
-  /// Whether any term, even a zero, may come out one aligned unit off.
-  [[nodiscard]] bool slips() const { return matrix && !matrix->exact; }
-  /// The bits of fraction at which it does. An unknown unit is either as narrow as the narrowest
-  /// that a source describes, or as inexact as RDNA3's, which is as wide as f32.
-  [[nodiscard]] int slip_bits() const {
-    return matrix && matrix->known ? fraction_bits() : std::max(fraction_bits(), 23);
-  }
-};
+  /// A place where a kernel may add terms, and the most that it may add there at a time.
+  struct Step {
+    Unit unit;
+    Index interval = kMostElements;
+  };
 
-std::vector<Stage> without_flushing(std::vector<Stage> stages);
-
-/// How one output is compared, on one architecture.
-struct Tolerance {
+  /// For the elements that are not sums.
   bool nan_payloads_matter = false;
-  std::vector<Stage> stages;  // for sums
-  /// The stages under other settings, such as `accumulate=f32`.
-  std::map<std::string, std::vector<Stage>> alternatives = {};
-
-  /// True if a stage stands in for an accumulator that no source describes.
-  [[nodiscard]] bool is_conservative() const;
+  /// By the value of the op's `accumulate` attribute, or under "always" if it has none. Empty for
+  /// an op that adds nothing.
+  std::map<std::string, std::vector<Step>> accumulators;
 };
 
-/// Applies the op's entry in tolerances/ops to an output.
-Tolerance tolerance_for(const std::string& op, const Attributes& attributes, const Answer& answer,
-                        const Architecture& arch);
+/// Adds a rule written as those in tolerances/ops are. Refuses bad text, and an op that has a rule
+/// already. Any thread may call it at any time.
+void add_tolerance_rule(const std::string& op, std::string_view toml_text);
 
-/// The op's `compare`: exact, copy or sum.
-const std::string& comparison_of(const std::string& op);
+/// Refuses an op that has none. The result stays valid as the table grows.
+const ToleranceRule& tolerance_rule(const std::string& op);
 
 }  // namespace kcts

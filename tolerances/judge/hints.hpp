@@ -1,7 +1,7 @@
 // Guesses at the cause of a failure. Each is made only where chance would hardly explain the signs.
 #pragma once
 
-#include "tolerances/bounds/rules.hpp"
+#include "tolerances/bounds/tolerance.hpp"
 
 namespace kcts {
 
