@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -24,21 +25,50 @@ const auto& find_named(const Map& map, const std::string& name, std::string_view
   return found->second;
 }
 
-/// Everything of one type that source files have registered, by name.
+/// Entries by their names. Any thread may add one at any time. None changes or goes, so references
+/// to them stay valid.
 template <class Entry>
-std::map<std::string, Entry>& registry() {
-  static std::map<std::string, Entry> entries;
-  return entries;
+class Registry {
+ public:
+  /// Refuses a name that is taken.
+  void add(const Entry& entry) {
+    const std::scoped_lock lock(mutex_);
+    require(entries_.emplace(entry.name, entry).second, "'{}' is registered twice", entry.name);
+  }
+
+  /// Null if there is none.
+  [[nodiscard]] const Entry* find(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = entries_.find(name);
+    return found == entries_.end() ? nullptr : &found->second;
+  }
+
+  /// Refuses an unknown name as an unknown `what`.
+  [[nodiscard]] const Entry& at(const std::string& name, std::string_view what) const {
+    const std::scoped_lock lock(mutex_);
+    return find_named(entries_, name, what);
+  }
+
+  [[nodiscard]] std::vector<std::string> names() const {
+    const std::scoped_lock lock(mutex_);
+    return keys_of(entries_);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::string, Entry> entries_;
+};
+
+template <class Entry>
+Registry<Entry>& registry() {
+  static Registry<Entry> all;
+  return all;
 }
 
-/// Define one at namespace scope to add an entry. A name that is taken stops the program as it
-/// starts.
+/// Define one at namespace scope to add an entry as the program starts.
 template <class Entry>
 struct Registration {
-  explicit Registration(const Entry& entry) {
-    require(registry<Entry>().emplace(entry.name, entry).second, "'{}' is registered twice",
-            entry.name);
-  }
+  explicit Registration(const Entry& entry) { registry<Entry>().add(entry); }
 };
 
 }  // namespace kcts

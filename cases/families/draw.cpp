@@ -1,7 +1,6 @@
 #include "cases/families/draw.hpp"
 
 #include "cases/families/family.hpp"
-#include "cases/families/opt_in.hpp"
 
 namespace kcts {
 
@@ -68,7 +67,7 @@ const std::string& Draw::choose(const std::string& field) {
 
 Case Draw::finish() {
   for (const Attribute& field : fields_of(op_)) {
-    if (field.type == Attribute::Type::choice && !is_opt_in(op_, field.name)) choose(field.name);
+    if (field.type == Attribute::Type::choice && !field.is_opt_in) choose(field.name);
   }
   if (one_in(4)) set("grid", between(1, 3));
   set("seed", between(0, 9999));

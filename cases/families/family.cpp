@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "cases/families/opt_in.hpp"
-
 namespace kcts {
 namespace {
 
@@ -16,6 +14,22 @@ Edge size_edge(const std::string& name, const std::string& field, Holds holds) {
 }
 
 }  // namespace
+
+Attribute layout_field(const std::string& name, const std::string& operands) {
+  return Attribute::choice(name, kLayouts, "the layout of " + (operands.empty() ? name : operands));
+}
+
+Attribute dtype_field(const std::string& name, const DTypes& dtypes, const std::string& operands) {
+  return Attribute::dtype(name, dtypes, "the type of " + operands);
+}
+
+Attribute fill_field(const std::vector<std::string>& fills, const std::string& operands) {
+  return Attribute::choice("fill", fills, "the values of " + operands);
+}
+
+Attribute pattern_field() {
+  return Attribute::choice("pattern", kIndexPatterns, "the order and spread of the indices");
+}
 
 void add_size_edges(Edges& edges, const std::string& field, const std::vector<Index>& units) {
   for (const Index tiny : {0, 1}) {
@@ -48,7 +62,7 @@ void add_ragged_edges(Edges& edges, const std::string& field) {
 Edges all_edges(const std::string& op) {
   Edges edges = find_family(op).edges();
   for (const Attribute& field : fields_of(op)) {
-    if (is_opt_in(op, field.name)) continue;
+    if (field.is_opt_in) continue;
     for (const std::string& choice : field.choices) {
       edges.push_back({field.name + "=" + choice, [name = field.name, choice](const Case& c) {
                          return c.word(name) == choice;

@@ -44,14 +44,13 @@ struct Family {
   LargeCases (*large)();
 };
 
-inline const Family& find_family(const std::string& op) {
-  return find_named(registry<Family>(), op, "op");
-}
+inline const Family& find_family(const std::string& op) { return registry<Family>().at(op, "op"); }
 
-inline Attribute layout_field(const std::string& name) { return Attribute::choice(name, kLayouts); }
-inline Attribute dtype_field(const std::string& name, const DTypes& dtypes) {
-  return Attribute::choice(name, names_of(dtypes));
-}
+// Common fields. `operands` are those that the field is about; by default, the one of its name.
+Attribute layout_field(const std::string& name, const std::string& operands = "");
+Attribute dtype_field(const std::string& name, const DTypes& dtypes, const std::string& operands);
+Attribute fill_field(const std::vector<std::string>& fills, const std::string& operands);
+Attribute pattern_field();
 
 /// A size (or any entry of a list) of 0, of 1, and one either side of a multiple of each unit.
 void add_size_edges(Edges& edges, const std::string& field, const std::vector<Index>& units);

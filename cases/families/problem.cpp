@@ -12,7 +12,7 @@ Problem::Problem(const Case& source) : op_(&find_op(source.op())), seed_(source.
   }
   call_.attributes = Attributes(op_->attributes, attributes);
   find_family(source.op()).build(source, *this);
-  answers_ = op_->reference(call_);
+  answers_ = op_->answers(call_);
 
   const auto count = [&](const std::string& name, const Tensor& tensor) {
     const Index extent = layout(name, tensor.shape()).extent();
@@ -57,7 +57,7 @@ Layout Problem::layout(const std::string& name, const Shape& shape) const {
 
 void Problem::store_inputs() {
   for (auto& [name, tensor] : call_.inputs) tensor = tensor.stored();
-  answers_ = op_->reference(call_);
+  answers_ = op_->answers(call_);
 }
 
 }  // namespace kcts

@@ -7,10 +7,7 @@ namespace kcts {
 // Every element is a function of (key, index) in integer arithmetic and exact scalings.
 // Saved cases depend on these functions: add a fill, but never change one.
 
-/// Fills whose values are finite and moderate, so that sums of them mean something.
-inline const std::vector<std::string> kFiniteFills = {"ones",     "zeros",  "ramp",  "uniform",
-                                                      "positive", "normal", "sparse"};
-/// Those, and fills that reach the ends of a format.
+/// From the plainest values to those at the ends of a format.
 inline const std::vector<std::string> kValueFills = {
     "ones", "zeros", "ramp", "uniform", "positive", "normal", "sparse",
     "ties", "tiny",  "huge", "wide",    "spiked",   "edges",  "bits"};

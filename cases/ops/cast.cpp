@@ -73,9 +73,9 @@ std::vector<std::string> fills() {
 
 const Registration<Family> registration(
     {.name = "cast",
-     .shape = {Attribute::integer("rows", "1"), Attribute::integer("cols", "1")},
-     .data = {dtype_field("from", kCastTypes), layout_field("x"), layout_field("y"),
-              Attribute::choice("fill", fills())},
+     .shape = {Attribute::integer("rows", "1", "of x"), Attribute::integer("cols", "1", "of x")},
+     .data = {dtype_field("from", kCastTypes, "x"), layout_field("x"), layout_field("y"),
+              fill_field(fills(), "x")},
      .draw = draw,
      .build = build,
      .edges = edges,

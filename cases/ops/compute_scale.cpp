@@ -32,14 +32,15 @@ LargeCases large() {
   return cases;
 }
 
-const Registration<Family> registration({.name = "compute_scale",
-                                         .shape = {Attribute::integer("n", "1")},
-                                         .data = {layout_field("amax"), layout_field("out"),
-                                                  Attribute::choice("fill", kValueFills)},
-                                         .draw = draw,
-                                         .build = build,
-                                         .edges = edges,
-                                         .large = large});
+const Registration<Family> registration(
+    {.name = "compute_scale",
+     .shape = {Attribute::integer("n", "1", "the number of elements")},
+     .data = {layout_field("amax"), layout_field("out", "scale and scale_inv"),
+              fill_field(kValueFills, "amax")},
+     .draw = draw,
+     .build = build,
+     .edges = edges,
+     .large = large});
 
 }  // namespace
 }  // namespace kcts

@@ -30,9 +30,10 @@ LargeCases large() { return large_matrices(",to=bf16,exponents=near_one,fill=bit
 const Registration<Family> registration(
     {.name = "dequantize_mx",
      .shape = matrix_fields(),
-     .data = {dtype_field("format", kMxFormats), layout_field("q"), layout_field("scales"),
-              layout_field("y"), Attribute::choice("exponents", kExponentFills),
-              Attribute::choice("fill", {"ones", "normal", "bits"})},
+     .data = {dtype_field("format", kMxFormats, "q"), layout_field("q"),
+              layout_field("scales", "scale"), layout_field("y"),
+              Attribute::choice("exponents", kExponentFills, "the values of scale"),
+              fill_field({"ones", "normal", "bits"}, "q")},
      .draw = draw,
      .build = build,
      .edges = edges,

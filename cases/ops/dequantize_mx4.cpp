@@ -43,9 +43,11 @@ LargeCases large() {
 
 const Registration<Family> registration(
     {.name = "dequantize_mx4",
-     .shape = {Attribute::integer("rows", "1"), Attribute::integer("groups", "1")},
-     .data = {layout_field("q"), layout_field("y"), Attribute::choice("exponents", kExponentFills),
-              Attribute::choice("fill", {"ones", "bits"})},
+     .shape = {Attribute::integer("rows", "1", "of q"),
+               Attribute::integer("groups", "1", "of 32 elements, in a row")},
+     .data = {layout_field("q"), layout_field("y"),
+              Attribute::choice("exponents", kExponentFills, "the values of the groups' scales"),
+              fill_field({"ones", "bits"}, "the elements")},
      .draw = draw,
      .build = build,
      .edges = edges,

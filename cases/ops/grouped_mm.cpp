@@ -18,7 +18,7 @@ LargeCases large() {
 const Registration<Family> registration(
     {.name = "grouped_mm",
      .shape = ProductShape::shape_fields(),
-     .data = ProductShape::data_fields({dtype_field("dtype", kWideFloats)}),
+     .data = ProductShape::data_fields({dtype_field("dtype", kWideFloats, "a and b")}),
      .draw = ProductShape::draw,
      .build = build,
      .edges = ProductShape::edges,

@@ -49,10 +49,12 @@ LargeCases large() {
 
 const Registration<Family> registration(
     {.name = "jagged_acc_weights_and_counts",
-     .shape = {Attribute::integer("count", "1"), Attribute::integer("rows", "1")},
-     .data = {dtype_field("dtype", kWideFloats), dtype_field("index", kIndexTypes),
-              Attribute::choice("pattern", kIndexPatterns), layout_field("in"),
-              layout_field("indices"), layout_field("out"), Attribute::choice("fill", kSumFills)},
+     .shape = {Attribute::integer("count", "1", "the number of weights"),
+               Attribute::integer("rows", "1", "the number of distinct indices")},
+     .data = {dtype_field("dtype", kWideFloats, "weights"),
+              dtype_field("index", kIndexTypes, "reverse_indices"), pattern_field(),
+              layout_field("in", "weights"), layout_field("indices", "reverse_indices"),
+              layout_field("out", "output"), fill_field(kSumFills, "weights")},
      .draw = draw,
      .build = build,
      .edges = edges,

@@ -24,8 +24,9 @@ void build(const Case& c, Problem& problem) {
 
 std::vector<Attribute> data_fields() {
   std::vector<Attribute> fields = JaggedMatrix::data_fields(kSumFills);
-  fields.push_back(layout_field("saved"));
-  fields.push_back(Attribute::choice("shares", {"positive", "ones", "powers", "factors"}));
+  fields.push_back(layout_field("saved", "output"));
+  fields.push_back(Attribute::choice("shares", {"positive", "ones", "powers", "factors"},
+                                     "the values of output"));
   return fields;
 }
 

@@ -30,9 +30,11 @@ void build(const Case& c, Problem& problem) {
 
 std::vector<Attribute> data_fields() {
   std::vector<Attribute> fields = feature_cases::data_fields();
-  fields.insert(fields.end(),
-                {Attribute::integer("excess", "0"), Attribute::choice("groups", {"tables", "one"}),
-                 layout_field("out")});
+  fields.insert(
+      fields.end(),
+      {Attribute::integer("excess", "0", "how far the last table's indices reach past its end"),
+       Attribute::choice("groups", {"tables", "one"}, "a group for each table, or one for all"),
+       layout_field("out", "the outputs")});
   return fields;
 }
 

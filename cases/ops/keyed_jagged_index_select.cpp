@@ -8,7 +8,8 @@ constexpr auto kForm = PickedSegmentsCase::Form::keyed;
 std::vector<Attribute> data_fields() {
   std::vector<Attribute> fields = PickedSegmentsCase::data_fields(
       {DType::f32, DType::f16, DType::bf16, DType::i32, DType::i64}, {"ramp", "bits"});
-  fields.push_back(Attribute::choice("weights", {"none", "f32", "f16", "bf16"}));
+  fields.push_back(Attribute::choice("weights", {"none", "f32", "f16", "bf16"},
+                                     "the type of weights, if there are any"));
   return fields;
 }
 

@@ -61,9 +61,10 @@ LargeCases large() {
 
 const Registration<Family> registration(
     {.name = "quantize_blockwise",
-     .shape = {Attribute::integer("rows", "1"), Attribute::integer("cols", "1")},
-     .data = {dtype_field("dtype", kWideFloats), layout_field("x"), layout_field("q"),
-              layout_field("scales"), Attribute::choice("fill", kValueFills)},
+     .shape = {Attribute::integer("rows", "1", "of x"), Attribute::integer("cols", "1", "of x")},
+     .data = {dtype_field("dtype", kWideFloats, "x"), layout_field("x"),
+              layout_field("q", "q and q_t"), layout_field("scales", "scale_inv and scale_inv_t"),
+              fill_field(kValueFills, "x")},
      .draw = draw,
      .build = build,
      .edges = edges,

@@ -1,4 +1,3 @@
-#include "cases/families/opt_in.hpp"
 #include "cases/ops/shared/quantized.hpp"
 #include "reference/ops/shared/blocks.hpp"
 
@@ -34,7 +33,6 @@ const Registration<Family> registration({.name = "quantize_mx",
                                          .build = build,
                                          .edges = edges,
                                          .large = large});
-const Registration<OptIn> opt_in({.name = "quantize_mx", .attributes = {"amax_nan"}});
 
 }  // namespace
 }  // namespace kcts

@@ -3,11 +3,13 @@
 namespace kcts {
 namespace {
 
-/// How much larger than the index `dst` is along its other axes, and `src` along all.
 std::vector<Attribute> shape_fields() {
   std::vector<Attribute> fields = AddAlongCase::shape_fields();
-  fields.insert(fields.end(),
-                {Attribute::integer("dst_extra", "0"), Attribute::integer("src_extra", "0")});
+  fields.insert(
+      fields.end(),
+      {Attribute::integer("dst_extra", "0",
+                          "how much larger than index dst is, along the other axes"),
+       Attribute::integer("src_extra", "0", "how much larger than index src is, along each axis")});
   return fields;
 }
 

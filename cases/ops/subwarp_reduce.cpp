@@ -66,9 +66,9 @@ std::vector<std::string> fills() {
 
 const Registration<Family> registration(
     {.name = "subwarp_reduce",
-     .shape = {Attribute::integer("rows", "1"), Attribute::integer("cols", "1")},
-     .data = {dtype_field("dtype", kWideFloats), layout_field("x"), layout_field("out"),
-              Attribute::choice("fill", fills())},
+     .shape = {Attribute::integer("rows", "1", "of x"), Attribute::integer("cols", "1", "of x")},
+     .data = {dtype_field("dtype", kWideFloats, "x"), layout_field("x"),
+              layout_field("out", "sum and max"), fill_field(fills(), "x")},
      .draw = draw,
      .build = build,
      .edges = edges,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cases/families/opt_in.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
 
@@ -43,8 +42,7 @@ Constraints::Constraints(const std::string& op, const std::string& text) {
       for (const std::string& condition : split(alternative, ','))
         conditions.push_back(parse(op, condition));
       for (const Attribute& field : fields_of(op)) {
-        if (is_opt_in(op, field.name) &&
-            std::ranges::count(conditions, field.name, &Condition::field) == 0)
+        if (field.is_opt_in && std::ranges::count(conditions, field.name, &Condition::field) == 0)
           conditions.push_back({field.name, {field.fallback}});
       }
     }
@@ -94,7 +92,7 @@ Case Constraints::nearest_to(const Case& c) const {
   // One case in three. The seed chooses, so that a second call changes nothing.
   const Index seed = c.integer("seed");
   for (const Attribute& field : fields_of(c.op())) {
-    if (seed % 3 != 1 || !is_opt_in(c.op(), field.name)) continue;
+    if (seed % 3 != 1 || !field.is_opt_in) continue;
     const Case opted =
         near.with({{field.name, field.choices[1 + seed / 3 % (field.choices.size() - 1)]}});
     if (hold_for(opted)) near = opted;

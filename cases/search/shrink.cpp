@@ -9,7 +9,6 @@
 #include <set>
 
 #include "cases/families/family.hpp"
-#include "cases/families/opt_in.hpp"
 
 namespace kcts {
 namespace {
@@ -122,7 +121,7 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
   }
   std::vector<Settings> variations = {{{"grid", "1"}}};
   for (const Attribute& field : fields_of(c.op())) {
-    if (is_opt_in(c.op(), field.name)) continue;
+    if (field.is_opt_in) continue;
     for (const std::string& choice : field.choices) variations.push_back({{field.name, choice}});
   }
   for (int seed = 0; seed < 24; ++seed) variations.push_back({{"seed", std::to_string(seed)}});
@@ -141,7 +140,7 @@ std::vector<Move> plain_moves(const std::string& op) {
   const std::vector<Attribute>& fields = fields_of(op);
   const size_t sizes = find_family(op).shape.size();
   for (size_t i = 0; i < fields.size(); ++i) {
-    if (is_opt_in(op, fields[i].name)) continue;  // the implementation may know no other value
+    if (fields[i].is_opt_in) continue;  // the implementation may know no other value
     moves.emplace_back([&field = fields[i], is_size = i < sizes](const Case& c) {
       return is_size ? reduce_sizes(c, field.name) : simplify(c, field);
     });

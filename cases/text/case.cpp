@@ -9,21 +9,20 @@ namespace kcts {
 std::vector<EmbeddedFile> embedded_corpus();
 
 const std::vector<Attribute>& fields_of(const std::string& op) {
-  static const auto fields = [] {
-    std::map<std::string, std::vector<Attribute>> all;
-    for (const auto& [name, family] : registry<Family>()) {
-      std::vector<Attribute>& list = all[name];
-      const auto append = [&](const auto& more) {
-        list.insert(list.end(), more.begin(), more.end());
-      };
-      append(family.shape);
-      append(find_op(name).attributes);
-      append(family.data);
-      append(std::array{Attribute::integer("grid", "0"), Attribute::integer("seed", "0")});
-    }
-    return all;
-  }();
-  return find_named(fields, op, "op");
+  static std::mutex mutex;
+  static std::map<std::string, std::vector<Attribute>> known;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = known.find(op); found != known.end()) return found->second;
+  const Family& family = find_family(op);
+  std::vector<Attribute> fields = family.shape;
+  const auto append = [&](const std::vector<Attribute>& more) {
+    fields.insert(fields.end(), more.begin(), more.end());
+  };
+  append(find_op(op).attributes);
+  append(family.data);
+  append({Attribute::integer("grid", "0", "unless 0, the largest grid that the target claims"),
+          Attribute::integer("seed", "0", "chooses the data, and the order of emulated threads")});
+  return known[op] = fields;
 }
 
 Case::Case(const std::string& op, const Settings& fields)

@@ -2,17 +2,7 @@
  *
  *   kcts run --target cpu --impl ./libc_plugin.so */
 #include <kcts/plugin.h>
-#include <stdio.h>
 #include <string.h>
-
-static const DLTensor* find_input(const kcts_call* call, const char* list, size_t member) {
-  char name[64];
-  snprintf(name, sizeof name, "%s.%zu", list, member);
-  for (size_t i = 0; i < call->input_count; ++i) {
-    if (strcmp(call->inputs[i].name, name) == 0) return &call->inputs[i].tensor;
-  }
-  return NULL;
-}
 
 static int64_t index_at(const DLTensor* indices, int64_t i) {
   const int64_t at = i * indices->strides[0];
@@ -21,10 +11,10 @@ static int64_t index_at(const DLTensor* indices, int64_t i) {
 }
 
 static kcts_status run(const kcts_call* call) {
-  for (size_t member = 0; member < call->output_count; ++member) {
-    const DLTensor* input = find_input(call, "input", member);
-    const DLTensor* indices = find_input(call, "indices", member);
-    const DLTensor* output = &call->outputs[member].tensor;
+  for (int64_t member = 0; member < kcts_count_members(call, "input"); ++member) {
+    const DLTensor* input = kcts_find_member(call, "input", member);
+    const DLTensor* indices = kcts_find_member(call, "indices", member);
+    const DLTensor* output = kcts_find_member(call, "output", member);
     if (strcmp(call->target->kind, "cpu") != 0 || input->strides[1] != 1 ||
         output->strides[1] != 1) {
       call->explain(call, "it takes contiguous rows, on the cpu target");

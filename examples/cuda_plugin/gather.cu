@@ -28,17 +28,11 @@ static Matrix matrix_of(const DLTensor& tensor) {
   return {static_cast<unsigned*>(tensor.data), tensor.strides[0], tensor.strides[1]};
 }
 
-static const DLTensor& input(const kcts_call* call, const std::string& name) {
-  const kcts_tensor* found = call->inputs;
-  while (found->name != name) ++found;
-  return found->tensor;
-}
-
 static kcts_status run(const kcts_call* call) {
-  for (size_t member = 0; member < call->output_count; ++member) {
-    const DLTensor& from = input(call, "input." + std::to_string(member));
-    const DLTensor& indices = input(call, "indices." + std::to_string(member));
-    const DLTensor& to = call->outputs[member].tensor;
+  for (int64_t member = 0; member < kcts_count_members(call, "input"); ++member) {
+    const DLTensor& from = *kcts_find_member(call, "input", member);
+    const DLTensor& indices = *kcts_find_member(call, "indices", member);
+    const DLTensor& to = *kcts_find_member(call, "output", member);
     if (from.dtype.bits != 32 || indices.dtype.bits != 64 || indices.strides[0] != 1) {
       call->explain(call, "it takes f32 rows and contiguous i64 indices");
       return KCTS_UNSUPPORTED;

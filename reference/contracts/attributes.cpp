@@ -58,6 +58,49 @@ std::string list_text(const std::vector<int64_t>& values) {
   return join(parts, "/");
 }
 
+Attribute Attribute::choice(std::string name, const std::vector<std::string>& choices,
+                            std::string meaning) {
+  return {std::move(name), Type::choice, choices.front(), std::move(meaning), choices};
+}
+
+Attribute Attribute::flag(std::string name, std::string meaning) {
+  return choice(std::move(name), {"false", "true"}, std::move(meaning));
+}
+
+Attribute Attribute::dtype(std::string name, const DTypes& choices, std::string meaning) {
+  return choice(std::move(name), names_of(choices), std::move(meaning));
+}
+
+Attribute Attribute::integer(std::string name, std::string fallback, std::string meaning) {
+  return {std::move(name), Type::integer, std::move(fallback), std::move(meaning)};
+}
+
+Attribute Attribute::real(std::string name, std::string fallback, std::string meaning) {
+  return {std::move(name), Type::real, std::move(fallback), std::move(meaning)};
+}
+
+Attribute Attribute::list(std::string name, std::string fallback, std::string meaning) {
+  return {std::move(name), Type::list, std::move(fallback), std::move(meaning)};
+}
+
+Attribute Attribute::with_sign() const {
+  Attribute changed = *this;
+  changed.is_signed = true;
+  return changed;
+}
+
+Attribute Attribute::required() const {
+  Attribute changed = *this;
+  changed.fallback.clear();
+  return changed;
+}
+
+Attribute Attribute::opt_in() const {
+  Attribute changed = *this;
+  changed.is_opt_in = true;
+  return changed;
+}
+
 std::string Attribute::canonical(const std::string& value) const {
   if (type == Type::choice) {
     if (std::count(choices.begin(), choices.end(), value) > 0) return value;

@@ -15,26 +15,27 @@ struct Attribute {
   std::string name;
   Type type;
   std::string fallback;  // the default; empty if the attribute must be given
+  std::string meaning;
   std::vector<std::string> choices = {};
   bool is_signed = false;
+  /// The op gained it after its release. An implementation cannot decline what it has never heard
+  /// of, so this keeps its default unless the implementation's constraints name other values.
+  bool is_opt_in = false;
 
   /// The first choice is the default.
-  static Attribute choice(const std::string& name, const std::vector<std::string>& choices) {
-    return {name, Type::choice, choices.front(), choices};
-  }
+  static Attribute choice(std::string name, const std::vector<std::string>& choices,
+                          std::string meaning);
+  static Attribute flag(std::string name, std::string meaning);
+  static Attribute dtype(std::string name, const DTypes& choices, std::string meaning);
   /// Numbers are finite and not negative, unless `with_sign` is used.
-  static Attribute integer(const std::string& name, const std::string& fallback) {
-    return {name, Type::integer, fallback};
-  }
-  static Attribute real(const std::string& name, const std::string& fallback) {
-    return {name, Type::real, fallback};
-  }
+  static Attribute integer(std::string name, std::string fallback, std::string meaning);
+  static Attribute real(std::string name, std::string fallback, std::string meaning);
   /// Spelt `0/8/128x16`: the last part stands for sixteen times 128.
-  static Attribute list(const std::string& name, const std::string& fallback) {
-    return {name, Type::list, fallback};
-  }
+  static Attribute list(std::string name, std::string fallback, std::string meaning);
 
-  [[nodiscard]] Attribute with_sign() const { return {name, type, fallback, choices, true}; }
+  [[nodiscard]] Attribute with_sign() const;
+  [[nodiscard]] Attribute required() const;
+  [[nodiscard]] Attribute opt_in() const;
 
   /// The one spelling of a value; refuses values that the attribute does not take.
   [[nodiscard]] std::string canonical(const std::string& value) const;

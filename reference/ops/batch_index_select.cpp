@@ -3,9 +3,19 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "batch_index_select",
+          .summary = "Gathers rows from several tables that lie end to end.",
+          .inputs = FlatTables::inputs_after(
+              {"inputs", "[E]", kWideFloats, "row-major tables, end to end"}),
+          .outputs = {{"output", "[P]", "inputs", "the picked rows"}},
+          .attributes = {FlatTables::permute_attribute()}};
+}
+
 Answers reference(const Call& call) {
   const auto tables = std::make_shared<const FlatTables>(call);
-  const Tensor& inputs = call.input("inputs", kWideFloats, Shape{tables->first_element.back()});
+  const Tensor& inputs = call.input("inputs");
+  require_shape(inputs, "inputs", {tables->first_element.back()});
   const auto element = [=](Index i) {
     const Index table = tables->permuted
                             ? segment_of(tables->first_col, i % tables->first_col.back())
@@ -19,12 +29,7 @@ Answers reference(const Call& call) {
   return {{"output", Tensor(inputs.dtype(), {tables->first_picked_element.back()}, element)}};
 }
 
-const Registration<Op> registration(
-    {.name = "batch_index_select",
-     .summary = "inputs, indices, input_num_indices, input_rows, input_columns -> output",
-     .attributes = {FlatTables::permute_attribute()},
-     .reference = reference,
-     .inline_inputs = FlatTables::size_lists()});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -3,10 +3,19 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "batch_index_select_backward",
+          .summary = "The gradient of batch_index_select.",
+          .inputs = FlatTables::inputs_after(
+              {"grad_output", "[P]", kWideFloats, "arranged as the forward's output"}),
+          .outputs = {{"grad_input", "[E]", "grad_output", "arranged as its inputs"}},
+          .attributes = {FlatTables::permute_attribute(), accumulate_attribute()}};
+}
+
 Answers reference(const Call& call) {
   const auto tables = std::make_shared<const FlatTables>(call);
-  const Tensor& grad =
-      call.input("grad_output", kWideFloats, Shape{tables->first_picked_element.back()});
+  const Tensor& grad = call.input("grad_output");
+  require_shape(grad, "grad_output", {tables->first_picked_element.back()});
   // Rows are numbered through all the tables.
   const auto picks =
       std::make_shared<Occurrences>(Tensor(DType::i64, tables->indices.shape(), [=](Index pick) {
@@ -33,12 +42,7 @@ Answers reference(const Call& call) {
   return {summed_answer("grad_input", grad.dtype(), {elements}, summation)};
 }
 
-const Registration<Op> registration(
-    {.name = "batch_index_select_backward",
-     .summary = "grad_output, indices, input_num_indices, input_rows, input_columns -> grad_input",
-     .attributes = {FlatTables::permute_attribute(), accumulate_attribute()},
-     .reference = reference,
-     .inline_inputs = FlatTables::size_lists()});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -4,6 +4,18 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {
+      .name = "cast",
+      .summary = "Converts between float types, with one rounding to nearest even.",
+      .inputs = {{"x", "[...]", kCastTypes, "the values"}},
+      .outputs = {{"y", "[...]", "to", "x, rounded"}},
+      .attributes = {
+          Attribute::dtype("to", kCastTypes, "the type of y, which is not that of x").required(),
+          Attribute::choice("saturation", {"all", "finite", "none"},
+                            "what overflow and infinity become in FP8")}};
+}
+
 Saturation saturation_of(const Attributes& attributes) {
   const std::string& word = attributes.word("saturation");
   if (!is_fp8(attributes.dtype("to")) || word == "none") return Saturation::none;
@@ -11,7 +23,7 @@ Saturation saturation_of(const Attributes& attributes) {
 }
 
 Answers reference(const Call& call) {
-  const Tensor& x = call.input("x", kCastTypes);
+  const Tensor& x = call.input("x");
   const DType to = call.attributes.dtype("to");
   require(to != x.dtype(), "'x' is {} already: cast is between two different types", name_of(to));
   const Saturation saturation = saturation_of(call.attributes);
@@ -23,12 +35,7 @@ Answers reference(const Call& call) {
   return {{"y", y.with_slices(in_bulk)}};
 }
 
-const Registration<Op> registration(
-    {.name = "cast",
-     .summary = "x -> y",
-     .attributes = {{"to", Attribute::Type::choice, "", names_of(kCastTypes)},
-                    Attribute::choice("saturation", {"all", "finite", "none"})},
-     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -14,10 +14,12 @@ float ScaleRecipe::scale(float amax) const {
 }
 
 std::vector<Attribute> ScaleRecipe::attributes() {
-  return {Attribute::choice("format", names_of(kFp8)), Attribute::real("epsilon", "0"),
-          Attribute::choice("pow2", {"false", "true"}),
-          Attribute::choice("input_dtype", names_of(kWideFloats)),
-          Attribute::real("max", "0")};  // 0 stands for the format's own
+  return {
+      Attribute::dtype("format", kFp8, "the type to quantize to"),
+      Attribute::real("epsilon", "0", "a floor on amax"),
+      Attribute::flag("pow2", "round scales down to powers of two"),
+      Attribute::dtype("input_dtype", kWideFloats, "its largest value replaces an infinite scale"),
+      Attribute::real("max", "0", "what amax is scaled to; 0 for the format's largest value")};
 }
 
 ScaleRecipe::ScaleRecipe(const Attributes& attributes)
@@ -32,8 +34,17 @@ ScaleRecipe::ScaleRecipe(const Attributes& attributes)
 
 namespace {
 
+Signature signature() {
+  return {.name = "compute_scale",
+          .summary = "Turns largest magnitudes into scales for FP8.",
+          .inputs = {{"amax", "[...]", DType::f32, "largest magnitudes"}},
+          .outputs = {{"scale", "[...]", DType::f32, "max / amax"},
+                      {"scale_inv", "[...]", DType::f32, "1 / scale"}},
+          .attributes = ScaleRecipe::attributes()};
+}
+
 Answers reference(const Call& call) {
-  const Tensor& amax = call.input("amax", {DType::f32});
+  const Tensor& amax = call.input("amax");
   const ScaleRecipe recipe(call.attributes);
   const auto scale = [=](Index i) { return recipe.scale(static_cast<float>(amax.value(i))); };
   return {
@@ -42,10 +53,7 @@ Answers reference(const Call& call) {
        {DType::f32, amax.shape(), [=](Index i) { return encode(DType::f32, 1.0F / scale(i)); }}}};
 }
 
-const Registration<Op> registration({.name = "compute_scale",
-                                     .summary = "amax -> scale, scale_inv",
-                                     .attributes = ScaleRecipe::attributes(),
-                                     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -3,12 +3,23 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "dense_to_jagged",
+          .summary = "Cuts the padding from a dense tensor.",
+          .inputs = {{"dense", "[B, ...]", kJaggedTypes, "[B, max_lengths..., D]"},
+                     levels_operand("x_offsets"),
+                     Operand{"total_L", "[] | [1]", kIndexTypes, "R; by default the last offset"}
+                         .optional()
+                         .given_inline()},
+          .outputs = {{"output", "[R, D] | [R]", "dense", "the rows"}}};
+}
+
 /// Rows that `dense` is too short to hold, and rows past the last offset, are +0.
 Answers reference(const Call& call) {
   const std::optional<Index> total = optional_size(call, "total_L");
-  const std::vector<Offsets> levels =
-      jagged_levels(call, "x_offsets", total.value_or(kMostElements));
-  const Tensor& dense = call.input("dense", kJaggedTypes, levels.size() + 1, levels.size() + 2);
+  const std::vector<Offsets> levels = jagged_levels(call, total.value_or(kMostElements));
+  const Tensor& dense = call.input("dense");
+  require_rank(dense.shape(), "dense", levels.size() + 1, levels.size() + 2);
   require(dense.dim(0) == levels.front().segments(),
           "'dense' has shape {}, but the offsets describe a batch of {}", to_string(dense.shape()),
           levels.front().segments());
@@ -32,11 +43,7 @@ Answers reference(const Call& call) {
   return {{"output", {dense.dtype(), shape, element}}};
 }
 
-const Registration<Op> registration({.name = "dense_to_jagged",
-                                     .summary = "dense, x_offsets.i, total_L -> output",
-                                     .attributes = {},
-                                     .reference = reference,
-                                     .inline_inputs = {"total_L"}});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -3,8 +3,18 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "dequantize_mx4",
+          .summary = "Restores the values of FBGEMM's packed MX4.",
+          .inputs = {Operand{"q", "[..., 17*G]", DType::u8, "groups of 32 elements and a scale"}
+                         .sized_by_reference()},
+          .outputs = {{"y", "[..., 32*G]", "to", "the values"}},
+          .attributes = {Attribute::dtype("to", kWideFloats, "the type of y"),
+                         nibble_order_attribute(), negative_zero_attribute()}};
+}
+
 Answers reference(const Call& call) {
-  const Tensor& q = call.input("q", {DType::u8}, 1, kMostQuantizedRank);
+  const Tensor& q = call.input("q");
   const Index bytes = q.shape().back();
   require(bytes % kMx4Bytes == 0, "'q' has shape {}, but its rows must be whole groups of {} bytes",
           to_string(q.shape()), kMx4Bytes);
@@ -21,12 +31,7 @@ Answers reference(const Call& call) {
   return {{"y", y}};
 }
 
-const Registration<Op> registration({.name = "dequantize_mx4",
-                                     .summary = "q -> y",
-                                     .attributes = {Attribute::choice("to", names_of(kWideFloats)),
-                                                    nibble_order_attribute(),
-                                                    negative_zero_attribute()},
-                                     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

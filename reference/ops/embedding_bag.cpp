@@ -4,9 +4,18 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "embedding_bag",
+          .summary = "Adds up the table rows in each bag of each feature.",
+          .inputs = Tables::inputs_with(
+              {"dev_weights", "[E] | [R, W]", kWideFloats, "row-major tables, in order"}),
+          .outputs = {{"output", "[B, D]", "dev_weights", "the features' sums, side by side"}},
+          .attributes = {accumulate_attribute()}};
+}
+
 /// Row b of the output holds, for one feature after another, the sum of the rows in its bag b.
 Answers reference(const Call& call) {
-  const Tensor& weights = call.input("dev_weights", kWideFloats, 1, 2);
+  const Tensor& weights = call.input("dev_weights");
   const Tables tables(call, weights.size());
   const Index batch = tables.features.batch();
   const Shape shape = {batch, tables.columns.total()};
@@ -29,12 +38,7 @@ Answers reference(const Call& call) {
   return {summed_answer("output", weights.dtype(), shape, summation)};
 }
 
-const Registration<Op> registration(
-    {.name = "embedding_bag",
-     .summary =
-         "dev_weights, weights_offsets, D_offsets, hash_size_cumsum, indices, offsets -> output",
-     .attributes = {accumulate_attribute()},
-     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

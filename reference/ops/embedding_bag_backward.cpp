@@ -4,6 +4,16 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "embedding_bag_backward",
+          .summary = "The gradient of embedding_bag.",
+          .inputs = Tables::inputs_with(
+              Operand{"grad_output", "[B, D]", kWideFloats, "of the forward's output"}
+                  .sized_by_reference()),
+          .outputs = {{"grad_dev_weights", "[E]", "grad_output", "laid out as the weights"}},
+          .attributes = {accumulate_attribute()}};
+}
+
 /// The gradient of the table that features [first, owner] share: each of their indices adds its
 /// bag's part of `grad` to the row that it names.
 Summation table_gradient(const std::shared_ptr<const Tables>& tables, const Tensor& grad,
@@ -26,8 +36,8 @@ Summation table_gradient(const std::shared_ptr<const Tables>& tables, const Tens
 Answers reference(const Call& call) {
   const auto tables = std::make_shared<const Tables>(call, kMostElements);
   const Features& features = tables->features;
-  const Tensor& grad =
-      call.input("grad_output", kWideFloats, Shape{features.batch(), tables->columns.total()});
+  const Tensor& grad = call.input("grad_output");
+  require_shape(grad, "grad_output", {features.batch(), tables->columns.total()});
   // Past a table's end no index names the row, so a gap's sums are empty.
   std::vector<Index> starts;
   std::vector<Index> first_rows;
@@ -59,12 +69,7 @@ Answers reference(const Call& call) {
   return {summed_answer("grad_dev_weights", grad.dtype(), {tables->end}, summation)};
 }
 
-const Registration<Op> registration(
-    {.name = "embedding_bag_backward",
-     .summary = "grad_output, weights_offsets, D_offsets, hash_size_cumsum, indices, offsets -> "
-                "grad_dev_weights",
-     .attributes = {accumulate_attribute()},
-     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

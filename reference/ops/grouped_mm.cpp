@@ -3,15 +3,22 @@
 namespace kcts {
 namespace {
 
-Answers reference(const Call& call) {
-  const DType dtype = call.input("a", kWideFloats).dtype();
-  return {GroupedProduct(call, {dtype}).answer("out", dtype)};
+Signature signature() {
+  return {.name = "grouped_mm",
+          .summary = "Multiplies groups of matrices whose sizes differ along one axis.",
+          .inputs = {{"a", "[M, K] | [G, M, K]", kWideFloats, "the left matrices"},
+                     {"b", "[G, K, N] | [K, N]", "a", "the right matrices"},
+                     Operand{"offsets", "[G]", kIndexTypes,
+                             "each group's end; absent if a and b have rank 3"}
+                         .optional()},
+          .outputs = {{"out", "[M, N] | [G, M, N]", "a", "the products"}}};
 }
 
-const Registration<Op> registration({.name = "grouped_mm",
-                                     .summary = "a, b, offsets -> out",
-                                     .attributes = {},
-                                     .reference = reference});
+Answers reference(const Call& call) {
+  return {GroupedProduct(call).answer("out", call.input("a").dtype())};
+}
+
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

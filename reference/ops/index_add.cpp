@@ -3,14 +3,25 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "index_add",
+          .summary = "Adds slices of one tensor to indexed slices of another.",
+          .inputs = {{"dst", "[R, ...]", kWideFloats, "what out starts as"},
+                     {"index", "[] | [N]", kIndexTypes, "for each slice of src, one of dst"},
+                     {"src", "[...S]", "dst", "shaped as dst, with N along dim"}},
+          .outputs = {{"out", "[R, ...]", "dst", "the sums"}},
+          .attributes = add_along_attributes()};
+}
+
 /// Slice k of `src` along the axis is added to slice index[k] of `dst`.
 Answers reference(const Call& call) {
-  const Tensor& dst = call.input("dst", kWideFloats, 1, kMostRowRank);
+  const Tensor& dst = call.input("dst");
   const size_t axis = axis_of(call, dst);
-  const Tensor& index = call.input("index", kIndexTypes, 0, 1);
+  const Tensor& index = call.input("index");
   Shape src_shape = dst.shape();
   const Index count = src_shape[axis] = index.size();
-  const Tensor& src = call.input("src", {dst.dtype()}, src_shape);
+  const Tensor& src = call.input("src");
+  require_shape(src, "src", src_shape);
   const Index rows = dst.dim(axis);
   require_indices(index, "index", rows);
 
@@ -42,10 +53,7 @@ Answers reference(const Call& call) {
   return {answer};
 }
 
-const Registration<Op> registration({.name = "index_add",
-                                     .summary = "dst, index, src -> out",
-                                     .attributes = add_along_attributes(),
-                                     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -7,6 +7,19 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "jagged_acc_weights_and_counts",
+          .summary = "Adds up and counts the weights of each distinct index.",
+          .inputs = {{"weights", "[N]", kWideFloats, "the terms"},
+                     {"reverse_indices", "[N]", kIndexTypes, "each weight's row"},
+                     Operand{"num_unique_indices", "[] | [1]", kIndexTypes,
+                             "U; by default the largest index plus 1"}
+                         .optional()
+                         .given_inline()},
+          .outputs = {{"output", "[U, 2]", DType::f32, "sums and counts"}},
+          .attributes = {accumulate_attribute()}};
+}
+
 /// The sums of weights for a list too long to sort. They are made on first use, in one pass.
 class StreamedSums {
  public:
@@ -79,8 +92,8 @@ Index rows_reached(const Tensor& indices) {
 
 /// Row u holds the sum of the weights whose reverse index is u, and how many there are.
 Answers reference(const Call& call) {
-  const Tensor& weights = call.input("weights", kWideFloats, 1, 1);
-  const Tensor& indices = call.input("reverse_indices", kIndexTypes, weights.shape());
+  const Tensor& weights = call.input("weights");
+  const Tensor& indices = call.input("reverse_indices");
   const std::optional<Index> given = optional_size(call, "num_unique_indices");
   const Index rows = given ? *given : rows_reached(indices);
   require_indices(indices, "reverse_indices", rows);
@@ -91,12 +104,7 @@ Answers reference(const Call& call) {
   return {summed_answer("output", DType::f32, {rows, 2}, summation)};
 }
 
-const Registration<Op> registration(
-    {.name = "jagged_acc_weights_and_counts",
-     .summary = "weights, reverse_indices, num_unique_indices -> output",
-     .attributes = {accumulate_attribute()},
-     .reference = reference,
-     .inline_inputs = {"num_unique_indices"}});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

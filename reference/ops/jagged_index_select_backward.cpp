@@ -3,18 +3,27 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "jagged_index_select_backward",
+          .summary = "The gradient of jagged_index_select.",
+          .inputs = {{"grad", "[P, ...]", kWideFloats, "of the forward's output"},
+                     {"lengths", "[S]", kIndexTypes, "of the segments"},
+                     {"indices", "[N]", kIndexTypes, "the segments to take"},
+                     Operand{"num_output_rows", "[] | [1]", kIndexTypes,
+                             "R; by default the sum of lengths"}
+                         .optional()
+                         .given_inline()},
+          .outputs = {{"grad_input", "[R, ...]", "grad", "its rows, added where they came from"}},
+          .attributes = {accumulate_attribute()}};
+}
+
 Answers reference(const Call& call) {
-  Answer answer = PickedSegments(call).grad_input(call, kMostRowRank);
+  Answer answer = PickedSegments(call).grad_input(call);
   if (answer.summation) answer.summation->parts = Parts::rows(answer.value.row_size());
   return {answer};
 }
 
-const Registration<Op> registration(
-    {.name = "jagged_index_select_backward",
-     .summary = "grad, lengths, indices, [num_output_rows] -> grad_input",
-     .attributes = {accumulate_attribute()},
-     .reference = reference,
-     .inline_inputs = {"num_output_rows"}});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -4,6 +4,15 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "jagged_softmax",
+          .summary = "Takes the softmax down each column of each segment.",
+          .inputs = {{"values", "[R, D] | [R]", kWideFloats, "the rows"},
+                     JaggedColumns::offsets_operand()},
+          .outputs = {{"output", "[R, D] | [R]", "values", "the softmax"}},
+          .attributes = JaggedColumns::attributes()};
+}
+
 struct Column {
   double largest = -std::numeric_limits<double>::infinity();
   Share share;
@@ -12,7 +21,7 @@ struct Column {
 /// -infinity gives 0. A NaN, +infinity, or nothing but -infinity makes some gap NaN, and with it
 /// the whole column.
 Answers reference(const Call& call) {
-  const Tensor& values = call.input("values", kWideFloats, 1, 2);
+  const Tensor& values = call.input("values");
   const JaggedColumns columns(call, values);
   const auto column_at = memoized(columns.count(), [=](Index number) {
     Column column;
@@ -46,10 +55,7 @@ Answers reference(const Call& call) {
        .is_unspecified = [=](Index i) { return !columns.column_of(i); }}};
 }
 
-const Registration<Op> registration({.name = "jagged_softmax",
-                                     .summary = "values, x_offsets -> output",
-                                     .attributes = JaggedColumns::attributes(),
-                                     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

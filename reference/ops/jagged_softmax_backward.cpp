@@ -4,6 +4,16 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "jagged_softmax_backward",
+          .summary = "The gradient of jagged_softmax.",
+          .inputs = {{"grad_output", "[R, D] | [R]", kWideFloats, "of the forward's output"},
+                     {"output", "[R, D] | [R]", "grad_output", "the forward's output"},
+                     JaggedColumns::offsets_operand()},
+          .outputs = {{"grad_input", "[R, D] | [R]", "grad_output", "of its values"}},
+          .attributes = JaggedColumns::attributes()};
+}
+
 struct Column {
   Sum negated_dot{.rounds_products = true};
   double squares_of_grad = 0;
@@ -12,8 +22,9 @@ struct Column {
 
 /// grad_input = output x (grad_output - the column's sum of grad_output x output).
 Answers reference(const Call& call) {
-  const Tensor& grad = call.input("grad_output", kWideFloats, 1, 2);
-  const Tensor& output = call.input("output", {grad.dtype()}, grad.shape());
+  const Tensor& grad = call.input("grad_output");
+  const Tensor& output = call.input("output");
+  require_shape(output, "output", grad.shape());
   const JaggedColumns columns(call, grad);
   const auto term_at = [=](Index i) {
     const double product = grad.value(i) * output.value(i);
@@ -53,10 +64,7 @@ Answers reference(const Call& call) {
   return {answer};
 }
 
-const Registration<Op> registration({.name = "jagged_softmax_backward",
-                                     .summary = "grad_output, output, x_offsets -> grad_input",
-                                     .attributes = JaggedColumns::attributes(),
-                                     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -3,6 +3,19 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "jagged_to_padded_dense",
+          .summary = "Pads the segments of a jagged tensor to one length.",
+          .inputs = {{"values", "[R, D] | [R]", kJaggedTypes, "the rows"},
+                     levels_operand("offsets"),
+                     Operand{"max_lengths", "[] | [L]", kIndexTypes,
+                             "each jagged dimension's size; by default its longest segment's"}
+                         .optional()
+                         .given_inline()},
+          .outputs = {{"output", "[B, ...]", "values", "[B, max_lengths..., D]"}},
+          .attributes = {Attribute::real("padding_value", "0", "what fills the rest").with_sign()}};
+}
+
 /// The size of each jagged dimension in the output: as given, or that of its longest segment.
 Shape max_lengths(const Call& call, const std::vector<Offsets>& levels) {
   Shape lengths;
@@ -10,7 +23,7 @@ Shape max_lengths(const Call& call, const std::vector<Offsets>& levels) {
     for (const Offsets& level : levels) lengths.push_back(level.longest());
     return lengths;
   }
-  const Tensor& given = call.input("max_lengths", kIndexTypes, 0, 1);
+  const Tensor& given = call.input("max_lengths");
   require(given.size() == std::ssize(levels),
           "'max_lengths' has {} entries, but must have one for each of {} lists of offsets",
           given.size(), levels.size());
@@ -32,8 +45,8 @@ Bits padding_of(const Call& call, DType dtype) {
 }
 
 Answers reference(const Call& call) {
-  const Tensor& values = call.input("values", kJaggedTypes, 1, 2);
-  const std::vector<Offsets> levels = jagged_levels(call, "offsets", values.dim(0));
+  const Tensor& values = call.input("values");
+  const std::vector<Offsets> levels = jagged_levels(call, values.dim(0));
   const Shape lengths = max_lengths(call, levels);
   const Bits padding = padding_of(call, values.dtype());
   const Index width = values.row_size();
@@ -57,12 +70,7 @@ Answers reference(const Call& call) {
   return {{"output", {values.dtype(), shape, element}}};
 }
 
-const Registration<Op> registration(
-    {.name = "jagged_to_padded_dense",
-     .summary = "values, offsets.i, max_lengths -> output",
-     .attributes = {Attribute::real("padding_value", "0").with_sign()},
-     .reference = reference,
-     .inline_inputs = {"max_lengths"}});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -5,6 +5,19 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {
+      .name = "jagged_unique_indices",
+      .summary = "Finds the distinct indices of batched sparse features.",
+      .inputs = Features::inputs_with(
+          {Operand{"hash_size_offsets", "[G+1]", kIndexTypes, "cut the features into groups"}
+               .sized_by_reference()}),
+      .outputs = {{"output_lengths", "[T*B]", "offsets", "each group's count, dealt to its bags"},
+                  {"output_offsets", "[T*B+1]", "offsets", "their running sum"},
+                  {"unique_indices", "[U]", "indices", "one for each distinct key"},
+                  {"reverse_index", "[N]", DType::i64, "each index's place among those"}}};
+}
+
 /// An index's key is its row among the rows of all tables. The last table has no end, since
 /// nothing follows that its keys could be taken for; they need only fit the type.
 std::vector<Index> keys_of(const Features& features) {
@@ -69,12 +82,7 @@ Answers reference(const Call& call) {
       {"reverse_index", Tensor::of_integers(DType::i64, reverse)}};
 }
 
-const Registration<Op> registration(
-    {.name = "jagged_unique_indices",
-     .summary = "hash_size_cumsum, hash_size_offsets, offsets, indices -> output_lengths, "
-                "output_offsets, unique_indices, reverse_index",
-     .attributes = {},
-     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

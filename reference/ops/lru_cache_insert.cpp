@@ -8,6 +8,28 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "lru_cache_insert",
+          .summary = "Inserts rows into a set-associative cache, evicting the least recently used.",
+          .inputs = {{"weights", "[R, D]", kWideFloats, "the table"},
+                     {"sorted_cache_sets", "[N]", kIndexTypes,
+                      "each entry's set, rising; C to ignore it"},
+                     {"cache_set_sorted_unique_indices", "[N]", kIndexTypes,
+                      "each entry's row, not yet cached"},
+                     {"lxu_cache_state", "[C, W]", kIndexTypes, "the row in each slot, or -1"},
+                     Operand{"lxu_cache_weights", "[C*W, D]", "weights", "the cached rows"}
+                         .sized_by_reference(),
+                     Operand{"lru_state", "[C, W]", DType::i64, "when each slot was last used"}
+                         .sized_by_reference()},
+          .outputs = {{"weights_out", "[R, D]", "weights", "with evicted rows written back"},
+                      {"lxu_cache_state_out", "[C, W]", "lxu_cache_state", "after the insertion"},
+                      {"lxu_cache_weights_out", "[C*W, D]", "weights", "after the insertion"},
+                      {"lru_state_out", "[C, W]", DType::i64, "after the insertion"},
+                      {"num_conflict_unique_misses", "[1]", DType::i32,
+                       "the entries that found no slot"}},
+          .attributes = {Attribute::integer("time_stamp", "1", "the time now")}};
+}
+
 constexpr Index kEmpty = -1;
 constexpr Index kMostWays = 64;
 constexpr const char* kIndices = "cache_set_sorted_unique_indices";
@@ -70,8 +92,8 @@ Plan empty_plan(const Tensor& state, const Tensor& times, Index rows, Index time
 
 Plan plan_of(const Call& call, const Tensor& state, const Tensor& times, Index rows) {
   const Index time_stamp = call.attributes.integer("time_stamp");
-  const Tensor& sets = call.input("sorted_cache_sets", kIndexTypes, 1, 1);
-  const Tensor& indices = call.input(kIndices, kIndexTypes, sets.shape());
+  const Tensor& sets = call.input("sorted_cache_sets");
+  const Tensor& indices = call.input(kIndices);
   require_rising(sets, "sorted_cache_sets", state.dim(0));
   const auto found = call.observed.find("lxu_cache_state_out");
   const bool is_observed = found != call.observed.end() && found->second.shape() == state.shape();
@@ -99,17 +121,18 @@ Plan plan_of(const Call& call, const Tensor& state, const Tensor& times, Index r
 }
 
 Answers reference(const Call& call) {
-  const Tensor& weights = call.input("weights", kWideFloats, 2, 2);
-  const Tensor& state = call.input("lxu_cache_state", kIndexTypes, 2, 2);
+  const Tensor& weights = call.input("weights");
+  const Tensor& state = call.input("lxu_cache_state");
   require(state.dim(1) >= 1 && state.dim(1) <= kMostWays,
           "'lxu_cache_state' has shape {}, but a set must have from 1 to {} slots",
           to_string(state.shape()), kMostWays);
   require(state.dtype() == DType::i64 || weights.dim(0) <= Index{1} << 31,
           "an i32 lxu_cache_state cannot name {} rows", weights.dim(0));
-  const Tensor& times = call.input("lru_state", {DType::i64}, state.shape());
+  const Tensor& times = call.input("lru_state");
+  require_shape(times, "lru_state", state.shape());
   const Index width = weights.dim(1);
-  const Tensor& lines =
-      call.input("lxu_cache_weights", {weights.dtype()}, Shape{state.size(), width});
+  const Tensor& lines = call.input("lxu_cache_weights");
+  require_shape(lines, "lxu_cache_weights", {state.size(), width});
   const Bits time_stamp = call.attributes.integer("time_stamp");
   const auto plan = std::make_shared<const Plan>(plan_of(call, state, times, weights.dim(0)));
 
@@ -155,13 +178,7 @@ Answers reference(const Call& call) {
           {"num_conflict_unique_misses", Tensor::of_integers(DType::i32, {plan->conflict_misses})}};
 }
 
-const Registration<Op> registration(
-    {.name = "lru_cache_insert",
-     .summary = "weights, sorted_cache_sets, cache_set_sorted_unique_indices, lxu_cache_state, "
-                "lxu_cache_weights, lru_state -> weights_out, lxu_cache_state_out, "
-                "lxu_cache_weights_out, lru_state_out, num_conflict_unique_misses",
-     .attributes = {Attribute::integer("time_stamp", "1")},
-     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -5,6 +5,25 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  std::vector<Attribute> attributes = ScaleRecipe::attributes();
+  attributes.push_back(Attribute::choice("block", {"1x128", "128x128"}, "what shares a scale"));
+  attributes.push_back(
+      Attribute::choice("outputs", {"both", "plain", "transposed"}, "which pairs are given"));
+  return {.name = "quantize_blockwise",
+          .summary = "Quantizes a matrix and its transpose to FP8, with a scale for each block.",
+          .inputs = {{"x", "[R, C]", kWideFloats, "the values"}},
+          .outputs = {Operand{"q", "[R, C]", "format", "x times its scales"}.optional(),
+                      Operand{"scale_inv", "[R, ceil(C/128)] | [ceil(R/128), ceil(C/128)]",
+                              DType::f32, "1 / each scale"}
+                          .optional(),
+                      Operand{"q_t", "[C, R]", "format", "q of the transpose"}.optional(),
+                      Operand{"scale_inv_t", "[C, ceil(R/128)] | [ceil(C/128), ceil(R/128)]",
+                              DType::f32, "its inverse scales"}
+                          .optional()},
+          .attributes = attributes};
+}
+
 constexpr Index kBlock = 128;
 
 /// The maximum drops NaN, as TransformerEngine's does. So a block of zeros or of NaNs has amax 0
@@ -45,7 +64,7 @@ void quantize(const Tensor& x, const Attributes& attributes, const std::string& 
 }
 
 Answers reference(const Call& call) {
-  const Tensor& x = call.input("x", kWideFloats, 2, 2);
+  const Tensor& x = call.input("x");
   const std::string& outputs = call.attributes.word("outputs");
   Answers answers;
   if (outputs != "transposed") quantize(x, call.attributes, "", answers);
@@ -53,17 +72,7 @@ Answers reference(const Call& call) {
   return answers;
 }
 
-std::vector<Attribute> attributes() {
-  std::vector<Attribute> all = ScaleRecipe::attributes();
-  all.push_back(Attribute::choice("block", {"1x128", "128x128"}));
-  all.push_back(Attribute::choice("outputs", {"both", "plain", "transposed"}));
-  return all;
-}
-
-const Registration<Op> registration({.name = "quantize_blockwise",
-                                     .summary = "x -> q, scale_inv, q_t, scale_inv_t",
-                                     .attributes = attributes(),
-                                     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -5,6 +5,20 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "quantize_mx",
+          .summary = "Quantizes to an MX format, with a power of two for each 32 elements.",
+          .inputs = {{"x", "[..., C]", kWideFloats, "the values"}},
+          .outputs = {{"q", "[..., C] | [..., ceil(C/2)]", "format", "x / scale; e2m1 is packed"},
+                      {"scale", "[..., ceil(C/32)]", DType::e8m0, "one for each block"}},
+          .attributes = {
+              Attribute::dtype("format", kMxFormats, "the type of q"),
+              Attribute::choice("scale_rounding", {"floor", "ceil"},
+                                "as OCP MX, or as TransformerEngine"),
+              Attribute::choice("amax_nan", {"keep", "drop"}, "whether a NaN makes the scale NaN")
+                  .opt_in()}};
+}
+
 /// A block of zeros has the least scale, and a block with an infinity the largest.
 int exponent_for(float amax, double max, bool ceil) {
   if (std::isinf(amax)) return kMxBias;
@@ -17,7 +31,7 @@ int exponent_for(float amax, double max, bool ceil) {
 }
 
 Answers reference(const Call& call) {
-  const Tensor& x = call.input("x", kWideFloats, 1, kMostQuantizedRank);
+  const Tensor& x = call.input("x");
   const DType format = call.attributes.dtype("format");
   const bool ceil = call.attributes.word("scale_rounding") == "ceil";
   const Nans nans = call.attributes.word("amax_nan") == "drop" ? Nans::drop : Nans::keep;
@@ -46,13 +60,7 @@ Answers reference(const Call& call) {
       {.name = "q", .value = q, .is_unspecified = has_no_code}};
 }
 
-const Registration<Op> registration(
-    {.name = "quantize_mx",
-     .summary = "x -> q, scale",
-     .attributes = {Attribute::choice("format", names_of(kMxFormats)),
-                    Attribute::choice("scale_rounding", {"floor", "ceil"}),
-                    Attribute::choice("amax_nan", {"keep", "drop"})},
-     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

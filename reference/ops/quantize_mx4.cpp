@@ -5,6 +5,17 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {
+      .name = "quantize_mx4",
+      .summary = "Quantizes to FBGEMM's packed MX4.",
+      .inputs = {{"x", "[..., C]", kWideFloats, "the values"}},
+      .outputs = {{"q", "[..., 17*ceil(C/32)]", DType::u8, "groups of 32 elements and a scale"}},
+      .attributes = {Attribute::choice("rounding_mode", {"nearest", "floor", "even", "ceil"},
+                                       "how log2(amax) is rounded"),
+                     nibble_order_attribute(), negative_zero_attribute()}};
+}
+
 /// Whether log2(amax) rounds up, given amax's significand in [1, 2).
 using RoundsUp = bool (*)(double);
 const std::map<std::string, RoundsUp> kRoundings = {
@@ -25,7 +36,7 @@ int exponent_for(float amax, RoundsUp rounds_up) {
 }
 
 Answers reference(const Call& call) {
-  const Tensor& x = call.input("x", kWideFloats, 1, kMostQuantizedRank);
+  const Tensor& x = call.input("x");
   const RoundsUp rounds_up = kRoundings.at(call.attributes.word("rounding_mode"));
   const bool low_first = call.attributes.word("nibble_order") == "low_first";
   const bool keeps_negative_zero = call.attributes.word("negative_zero") == "keep";
@@ -49,12 +60,7 @@ Answers reference(const Call& call) {
   return {{.name = "q", .value = q, .is_unspecified = under_nan}};
 }
 
-const Registration<Op> registration(
-    {.name = "quantize_mx4",
-     .summary = "x -> q",
-     .attributes = {Attribute::choice("rounding_mode", {"nearest", "floor", "even", "ceil"}),
-                    nibble_order_attribute(), negative_zero_attribute()},
-     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -3,6 +3,18 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "quantize_rowwise",
+          .summary = "Quantizes to FP8, with a scale for each row.",
+          .inputs = {{"x", "[..., C]", kWideFloats, "the values"}},
+          .outputs = {{"q", "[..., C]", "format", "x, scaled"},
+                      {"scale_inv", "[...]", DType::f32, "what restores each row"}},
+          .attributes = {
+              Attribute::dtype("format", kFp8, "the type of q"),
+              Attribute::choice("recipe", {"multiply", "divide"}, "how the scale is applied"),
+              Attribute::real("amax_cap", "0", "a ceiling on amax; 0 for none")}};
+}
+
 /// FBGEMM's two ways to scale a row. Every step is in f32.
 struct Recipe {
   bool multiplies;
@@ -20,7 +32,7 @@ struct Recipe {
 };
 
 Answers reference(const Call& call) {
-  const Tensor& x = call.input("x", kWideFloats, 1, kMostQuantizedRank);
+  const Tensor& x = call.input("x");
   const DType format = call.attributes.dtype("format");
   const double given_cap = call.attributes.real("amax_cap");
   const auto cap = static_cast<float>(given_cap);
@@ -44,13 +56,7 @@ Answers reference(const Call& call) {
   return {{"scale_inv", scale_inv}, {"q", q}};
 }
 
-const Registration<Op> registration(
-    {.name = "quantize_rowwise",
-     .summary = "x -> q, scale_inv",
-     .attributes = {Attribute::choice("format", names_of(kFp8)),
-                    Attribute::choice("recipe", {"multiply", "divide"}),
-                    Attribute::real("amax_cap", "0")},  // 0 stands for none
-     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

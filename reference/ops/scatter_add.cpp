@@ -3,6 +3,17 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {
+      .name = "scatter_add",
+      .summary = "Adds elements of one tensor to indexed elements of another.",
+      .inputs = {{"dst", "[R, ...]", kWideFloats, "what out starts as"},
+                 {"index", "[...I]", kIndexTypes, "for each element of src, its place along dim"},
+                 {"src", "[...S]", "dst", "no smaller than index"}},
+      .outputs = {{"out", "[R, ...]", "dst", "the sums"}},
+      .attributes = add_along_attributes()};
+}
+
 /// An index with short lines may have billions of elements, too many to sort, so it is searched.
 constexpr Index kLongestSearched = 8;
 constexpr Index kOutside = -1;
@@ -64,14 +75,14 @@ Answer by_search(const Tensor& dst, const Tensor& index, const Tensor& src, size
 /// Each element of `index` sends the element of `src` with its coordinates to the element of `dst`
 /// with the same ones, but for the index along the axis. The rest of `src` is not used.
 Answers reference(const Call& call) {
-  const Tensor& dst = call.input("dst", kWideFloats, 1, kMostRowRank);
+  const Tensor& dst = call.input("dst");
   const size_t axis = axis_of(call, dst);
+  const Tensor& index = call.input("index");
+  const Tensor& src = call.input("src");
   // As in PyTorch, an empty index may have any shape.
-  if (call.input("index", kIndexTypes).size() == 0) {
-    return {added_to(dst, call.input("src", {dst.dtype()}), [](Index, auto) {})};
-  }
-  const Tensor& index = call.input("index", kIndexTypes, dst.rank(), dst.rank());
-  const Tensor& src = call.input("src", {dst.dtype()}, dst.rank(), dst.rank());
+  if (index.size() == 0) return {added_to(dst, src, [](Index, auto) {})};
+  require_rank(index.shape(), "index", dst.rank(), dst.rank());
+  require_rank(src.shape(), "src", dst.rank(), dst.rank());
   for (size_t other = 0; other < dst.rank(); ++other) {
     require_within(index, src, "src", other);
     if (other != axis) require_within(index, dst, "dst", other);
@@ -96,10 +107,7 @@ Answers reference(const Call& call) {
                    [=](Index first, Index end) { return !targets->any_in(first, end - 1); })};
 }
 
-const Registration<Op> registration({.name = "scatter_add",
-                                     .summary = "dst, index, src -> out",
-                                     .attributes = add_along_attributes(),
-                                     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -3,6 +3,17 @@
 namespace kcts {
 namespace {
 
+Signature signature() {
+  return {.name = "subwarp_reduce",
+          .summary = "Takes the sum and the maximum of each group of lanes.",
+          .inputs = {{"x", "[..., C]", kWideFloats, "the values"}},
+          .outputs = {{"sum", "[..., ceil(C/width)]", "x", "of each group"},
+                      {"max", "[..., ceil(C/width)]", "x", "of each group, without NaN"}},
+          .attributes = {Attribute::choice("width", {"32", "1", "2", "4", "8", "16", "64"},
+                                           "the elements in a group"),
+                         accumulate_attribute()}};
+}
+
 /// IEEE 754's maximumNumber, which is what GPUs compute: it drops NaN, and +0 is above -0.
 double maximum_number(double a, double b) {
   return std::isnan(a) || b > a || (b == a && std::signbit(a)) ? b : a;
@@ -10,7 +21,7 @@ double maximum_number(double a, double b) {
 
 /// The last axis is cut into groups of `width`; a row's last group may be partial.
 Answers reference(const Call& call) {
-  const Tensor& x = call.input("x", kWideFloats, 1, kMostRowRank);
+  const Tensor& x = call.input("x");
   const Index width = call.attributes.integer("width");
   const Index cols = x.shape().back();
   const Index groups = ceil_div(cols, width);
@@ -31,12 +42,7 @@ Answers reference(const Call& call) {
   return {summed_answer("sum", x.dtype(), shape, summation), {"max", {x.dtype(), shape, maximum}}};
 }
 
-const Registration<Op> registration({.name = "subwarp_reduce",
-                                     .summary = "x -> sum, max",
-                                     .attributes = {Attribute::choice("width", {"32", "1", "2", "4",
-                                                                                "8", "16", "64"}),
-                                                    accumulate_attribute()},
-                                     .reference = reference});
+const Registration<Op> registration({signature(), reference});
 
 }  // namespace
 }  // namespace kcts

@@ -40,29 +40,24 @@ std::function<double(Index, Index)> within(const GroupedProduct::Factor& factor,
 
 }  // namespace
 
-GroupedProduct::GroupedProduct(const Call& call, const DTypes& operand_types)
-    : a_(call.input("a", operand_types, 2, 3)),
-      b_(call.input("b", operand_types, 2, 3)),
+GroupedProduct::GroupedProduct(const Call& call)
+    : a_(call.input("a")),
+      b_(call.input("b")),
       rows_(a_.dim(a_.rank() - 2)),
       depth_(a_.shape().back()),
       cols_(b_.shape().back()),
       tiles_(std::make_shared<TileCache<TileProduct>>()) {
-  const std::string shapes =
-      fmt::format("'a' has shape {} and 'b' has {}", to_string(a_.shape()), to_string(b_.shape()));
-  require(b_.dim(b_.rank() - 2) == depth_, "{}: they must agree on K", shapes);
   if (a_.rank() == 3 && b_.rank() == 3) {
-    require(a_.dim(0) == b_.dim(0), "{}: they must agree on the number of groups", shapes);
-    require(!call.has("offsets"), "{}: the 3d3d layout takes no 'offsets'", shapes);
+    require(!call.has("offsets"), "'a' and 'b' have rank 3: the 3d3d layout takes no 'offsets'");
     groups_ = a_.dim(0);
     return;
   }
-  groups_ = call.input("offsets", kIndexTypes, 1, 1).size();
-  Index split = depth_;
-  if (!splits_depth()) {
-    groups_ = (splits_rows() ? b_ : a_).dim(0);
-    split = splits_rows() ? rows_ : cols_;
-  }
-  boundaries_ = boundaries_of(call.input("offsets", kIndexTypes, Shape{groups_}), "offsets", split);
+  const Tensor& offsets = call.input("offsets");
+  groups_ = offsets.size();
+  boundaries_ = boundaries_of(offsets, "offsets",
+                              splits_depth()  ? depth_
+                              : splits_rows() ? rows_
+                                              : cols_);
 }
 
 void GroupedProduct::scale_terms(Factor of_a, Factor of_b) {
@@ -204,8 +199,8 @@ Answer GroupedProduct::answer(const std::string& name, DType dtype) const {
 }
 
 void require_one_flavour(const Call& call, const std::string& first, const std::string& second) {
-  const DType one = call.input(first, kFp8).dtype();
-  const DType other = call.input(second, kFp8).dtype();
+  const DType one = call.input(first).dtype();
+  const DType other = call.input(second).dtype();
   require(is_fnuz(one) == is_fnuz(other),
           "'{}' is {} and '{}' is {}: both must be OCP, or both FNUZ", first, name_of(one), second,
           name_of(other));

@@ -21,8 +21,8 @@ class GroupedProduct {
   /// The scale of a row of a, or a column of b, in one block of k. Both count as in Position.
   using Factor = std::function<double(Index group, Index line, Index block)>;
 
-  /// Reads and checks `a`, `b` and `offsets`.
-  GroupedProduct(const Call& call, const DTypes& operand_types);
+  /// Reads `a`, `b` and `offsets`, which must fit grouped_mm's signature but for their types.
+  explicit GroupedProduct(const Call& call);
 
   [[nodiscard]] const Tensor& a() const { return a_; }
   [[nodiscard]] const Tensor& b() const { return b_; }

@@ -43,7 +43,7 @@ int kcts_serve(const kcts_plugin* plugin) {
 }
 
 const char* kcts_op_name(size_t index) {
-  static const std::vector<std::string> names = keys_of(registry<Op>());
+  static const std::vector<std::string> names = registry<Op>().names();
   return index < names.size() ? names[index].c_str() : nullptr;
 }
 

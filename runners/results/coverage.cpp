@@ -19,7 +19,7 @@ bool never_ran(const Summary& run, const std::string& glob, const RunTarget& tar
   const auto is_matched = [&](const std::string& op) { return matches_glob(glob, op); };
   if (has_cases || header.shard == "0/1") return true;
   // A shard may simply hold none of an op's cases.
-  const std::vector<std::string> known = keys_of(registry<Op>());
+  const std::vector<std::string> known = registry<Op>().names();
   return std::ranges::count_if(known, is_matched) ==
          std::ranges::count_if(target.not_offered, is_matched);
 }
@@ -85,10 +85,9 @@ Circumstances Summary::circumstances() const {
   add_list(found.missing, "cases that were asked for and did not run", asked_in_vain, 2);
   add_list(found.missing, "parts that tested less than they were asked to", header.unmet);
   const auto is_chosen = [&](const auto& op) {
-    return std::ranges::any_of(header.ops,
-                               [&](auto& glob) { return matches_glob(glob, op.first); });
+    return std::ranges::any_of(header.ops, [&](auto& glob) { return matches_glob(glob, op); });
   };
-  if (!std::ranges::all_of(registry<Op>(), is_chosen))
+  if (!std::ranges::all_of(registry<Op>().names(), is_chosen))
     add_list(found.remarks, "only these ops", header.ops);
   add_list(found.remarks, "left out", header.left_out, header.left_out.size());
   add_targets(*this, found);

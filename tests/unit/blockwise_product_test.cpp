@@ -29,7 +29,7 @@ void expect_tiles_as_defined(const Case& c) {
   SCOPED_TRACE(c.text());
   Problem problem(c);
   problem.store_inputs();
-  const GroupedProduct product(problem.call(), kFp8);
+  const GroupedProduct product(problem.call());
   const Answer& answer = problem.answers().front();
   if (!answer.summation) FAIL() << "the output is not a sum";
   for (Index i = 0; i < answer.value.size(); i += 211) {

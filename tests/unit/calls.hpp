@@ -27,7 +27,7 @@ inline Call call_of(const std::string& op, const Tensors& inputs, const Settings
 inline Tensors evaluate(const std::string& op, const Tensors& inputs,
                         const Settings& settings = {}) {
   Tensors outputs;
-  for (const Answer& answer : find_op(op).reference(call_of(op, inputs, settings))) {
+  for (const Answer& answer : find_op(op).answers(call_of(op, inputs, settings))) {
     outputs.emplace(answer.name, answer.value.stored());
   }
   return outputs;

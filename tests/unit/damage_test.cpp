@@ -165,7 +165,7 @@ std::vector<Case> in_every_mode(const Case& c) {
 
 std::vector<std::string> ops_with_a_tolerance() {
   std::vector<std::string> names;
-  for (const auto& [name, op] : registry<Op>()) {
+  for (const std::string& name : registry<Op>().names()) {
     if (!tolerance_rule(name).accumulators.empty()) names.push_back(name);
   }
   return names;

@@ -151,7 +151,7 @@ TEST_P(FastPaths, GiveTheSumsOfTheTerms) {
 
 TEST_P(FastPaths, GiveTheVerdictOfJudgingEachElement) {
   const Architecture arch = Architectures().find("sm_90");
-  for (const auto& [name, op] : registry<Op>()) {
+  for (const std::string& name : registry<Op>().names()) {
     for (const Case& c : small_cases(name, 10)) {
       SCOPED_TRACE(c.text());
       const Problem problem(c);

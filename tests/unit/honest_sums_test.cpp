@@ -104,7 +104,7 @@ TEST(HonestSums, HoppersModelPassesInLongSums) {
 template <class Element>
 void expect_f32_sums_pass(const Case& c, const Call& call, const Architecture& arch,
                           Element element) {
-  Answer answer = find_op(c.op()).reference(call).front();
+  Answer answer = find_op(c.op()).answers(call).front();
   if (!answer.summation) FAIL() << "the output is not a sum";
   answer = summed_answer("out", DType::f32, answer.value.shape(), *answer.summation);
   const Tensor got(DType::f32, answer.value.shape(),
@@ -128,7 +128,7 @@ TEST(HonestSums, EveryMatrixUnitPassesBeforeTheLastRoundingAndWithKSplit) {
             Case::parse(is_fp8 ? fmt::format("scaled_grouped_mm:v1:{},accumulate={}", shared, mode)
                                : fmt::format("grouped_mm:v1:{},dtype=f16", shared));
         const Call call = stored_call(c);
-        const GroupedProduct product(call, is_fp8 ? kFp8 : kWideFloats);
+        const GroupedProduct product(call);
         for (const auto& entry : architectures.all()) {
           const Accumulator& unit =
               is_fp8 ? entry.second.fp8_accumulator : entry.second.b16_accumulator;

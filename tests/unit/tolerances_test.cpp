@@ -144,7 +144,7 @@ TEST(Tolerances, ACaseThatZerosWouldPassIsWeak) {
                          {"indices.0", Tensor::of_integers(DType::i64, std::vector<Index>(count))},
                          {"rows", Tensor::of_integers(DType::i64, {1})}});
     const Op& op = find_op("group_index_select_backward");
-    call.observed.emplace("grad_input.0", op.reference(call)[0].value);
+    call.observed.emplace("grad_input.0", op.answers(call)[0].value);
     return judge_observed(op, call, Architectures().find("cpu"));
   };
   EXPECT_NE(judgement({1024, 1, -1024}).weakness(), "");
@@ -155,7 +155,7 @@ TEST(Tolerances, ACaseThatZerosWouldPassIsWeak) {
 /// The one finding on an output of these bits, which began as `untouched`.
 Finding finding_of(const std::string& op, const Call& call, const std::vector<Bits>& got,
                    Bits untouched = 0) {
-  const Answer answer = find_op(op).reference(call).front();
+  const Answer answer = find_op(op).answers(call).front();
   const OutputJudge judge(
       answer, tolerance_for(op, call.attributes, answer, Architectures().find("cpu")), untouched);
   return judge

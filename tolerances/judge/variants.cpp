@@ -17,7 +17,7 @@ struct Judged {
 /// The observed outputs that `call` defines; none at all if the shape of one does not fit.
 std::vector<Judged> judge_outputs(const Op& op, const Call& call, const Architecture& arch) {
   std::vector<Judged> outputs;
-  for (const Answer& answer : op.reference(call)) {
+  for (const Answer& answer : op.answers(call)) {
     const auto got = call.observed.find(answer.name);
     if (got == call.observed.end()) continue;
     if (got->second.shape() != answer.value.shape() ||
@@ -139,7 +139,7 @@ std::string matching_variant(const Op& op, const Call& call, const Architecture&
 
 Judgement judge_observed(const Op& op, const Call& call, const Architecture& arch) {
   Judgement judgement;
-  for (const Answer& answer : op.reference(call)) {
+  for (const Answer& answer : op.answers(call)) {
     const auto got = call.observed.find(answer.name);
     if (got == call.observed.end()) continue;
     const OutputJudge judge(answer, tolerance_for(op.name, call.attributes, answer, arch), 0);

@@ -50,7 +50,7 @@ class Predictor {
  public:
   Predictor(const std::string& op, const Call& call, const Architecture& arch, bool promotes)
       : scaled_(is_scaled(op)),
-        product_(call, scaled_ ? kFp8 : kWideFloats),
+        product_(call),
         call_(call),
         unit_(scaled_ ? arch.fp8_accumulator : arch.b16_accumulator),
         interval_(promotes ? kScaleBlock : kMostElements) {
@@ -204,7 +204,7 @@ std::optional<bool> matches(const std::string& op, const Call& call, const Archi
 
 Tensor predict(const std::string& op, const Call& call, const Architecture& arch) {
   const Predictor predictor(op, call, arch, is_precise(call));
-  const Tensor like = find_op(op).reference(call).front().value;
+  const Tensor like = find_op(op).answers(call).front().value;
   const int width = format_of(like.dtype()).bytes;
   const auto bytes = std::make_shared<std::vector<std::byte>>(like.bytes());
   predictor.for_each_output([&](Index element, Bits bits) {

@@ -3,18 +3,21 @@
 namespace kcts {
 
 std::vector<Attribute> AddAlongCase::shape_fields() {
-  return {Attribute::integer("count", "1"), Attribute::integer("rows", "1"),
-          Attribute::integer("cols", "1"), Attribute::integer("planes", "1")};
+  return {Attribute::integer("count", "1", "the size of index along dim"),
+          Attribute::integer("rows", "1", "the size of dst along dim"),
+          Attribute::integer("cols", "1", "the size of the last other axis"),
+          Attribute::integer("planes", "1", "the size of the first other axis, at rank 3")};
 }
 
 std::vector<Attribute> AddAlongCase::data_fields() {
   return {
-      Attribute::choice("rank", {"2", "1", "3"}), dtype_field("dtype", kWideFloats),
-      dtype_field("index", kIndexTypes), Attribute::choice("pattern", kIndexPatterns),
-      layout_field("dst"), layout_field("src"), layout_field("out"), layout_field("indices"),
-      Attribute::choice("fill", kSumFills),
+      Attribute::choice("rank", {"2", "1", "3"}, "of dst"),
+      dtype_field("dtype", kWideFloats, "dst"), dtype_field("index", kIndexTypes, "index"),
+      pattern_field(), layout_field("dst"), layout_field("src"), layout_field("out"),
+      layout_field("indices", "index"), fill_field(kSumFills, "src"),
       // Adding zero to an element that is not addressed shows in -0 and in a NaN's payload.
-      Attribute::choice("start", {"zeros", "minus_zeros", "integers", "normal", "edges", "bits"})};
+      Attribute::choice("start", {"zeros", "minus_zeros", "integers", "normal", "edges", "bits"},
+                        "the values of dst")};
 }
 
 void AddAlongCase::draw(Draw& draw) {

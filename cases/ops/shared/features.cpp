@@ -42,14 +42,16 @@ constexpr std::array<Index, 3> kAroundLongRun = {31, 32, 33};
 namespace feature_cases {
 
 std::vector<Attribute> shape_fields() {
-  return {Attribute::list("count", "1"), Attribute::list("rows", "1"),
-          Attribute::integer("batch", "1")};
+  return {Attribute::list("count", "1", "the number of indices of each feature"),
+          Attribute::list("rows", "1", "of each feature's table; 0 shares the next one's"),
+          Attribute::integer("batch", "1", "the bags of each feature")};
 }
 
 std::vector<Attribute> data_fields() {
-  return {dtype_field("index", kIndexTypes), Attribute::choice("pattern", kIndexPatterns),
-          Attribute::choice("spread", {"even", "ragged", "clumped", "last"}),
-          layout_field("lists")};
+  return {dtype_field("index", kIndexTypes, "indices and offsets"), pattern_field(),
+          Attribute::choice("spread", {"even", "ragged", "clumped", "last"},
+                            "how indices fall into bags"),
+          layout_field("lists", "indices and offsets")};
 }
 
 Drawn draw(Draw& draw, Index most_indices, Index most_bags) {
@@ -141,14 +143,16 @@ namespace embedding_cases {
 
 std::vector<Attribute> shape_fields() {
   std::vector<Attribute> fields = feature_cases::shape_fields();
-  fields.push_back(Attribute::list("cols", "1"));
+  fields.push_back(Attribute::list("cols", "1", "of each feature's table"));
   return fields;
 }
 
 std::vector<Attribute> data_fields() {
   std::vector<Attribute> fields = feature_cases::data_fields();
-  fields.insert(fields.end(), {dtype_field("dtype", kWideFloats), layout_field("weights"),
-                               layout_field("pooled"), Attribute::choice("fill", kSumFills)});
+  fields.insert(fields.end(), {dtype_field("dtype", kWideFloats, "the weights and the pooled rows"),
+                               layout_field("weights", "dev_weights or grad_dev_weights"),
+                               layout_field("pooled", "output or grad_output"),
+                               fill_field(kSumFills, "dev_weights or grad_output")});
   return fields;
 }
 

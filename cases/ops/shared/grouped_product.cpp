@@ -27,15 +27,17 @@ ProductShape::ProductShape(const Case& c)
 }
 
 std::vector<Attribute> ProductShape::shape_fields() {
-  return {Attribute::list("groups", "1"), Attribute::integer("m", "0"),
-          Attribute::integer("n", "0"), Attribute::integer("k", "0")};
+  return {Attribute::list("groups", "1", "each group's size along the axis that is split"),
+          Attribute::integer("m", "0", "M; if that is split, the rows past the last group"),
+          Attribute::integer("n", "0", "N, likewise"), Attribute::integer("k", "0", "K, likewise")};
 }
 
 std::vector<Attribute> ProductShape::data_fields(const std::vector<Attribute>& more) {
-  std::vector<Attribute> fields = {Attribute::choice("layout", {"2d3d", "2d2d", "3d2d", "3d3d"})};
+  std::vector<Attribute> fields = {
+      Attribute::choice("layout", {"2d3d", "2d2d", "3d2d", "3d3d"}, "the ranks of a and b")};
   fields.insert(fields.end(), more.begin(), more.end());
   fields.insert(fields.end(), {layout_field("a"), layout_field("b"), layout_field("out"),
-                               Attribute::choice("fill", kSumFills)});
+                               fill_field(kSumFills, "a and b")});
   return fields;
 }
 

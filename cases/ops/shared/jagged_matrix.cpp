@@ -23,18 +23,19 @@ JaggedMatrix::JaggedMatrix(const Case& c)
       shape{offsets.integer(offsets.size() - 1) + c.integer("slack"), c.integer("cols")} {}
 
 std::vector<Attribute> JaggedMatrix::shape_fields() {
-  return {Attribute::list("lengths", "1"), Attribute::integer("repeat", "1"),
-          Attribute::integer("cols", "1")};
+  return {Attribute::list("lengths", "1", "of the segments"),
+          Attribute::integer("repeat", "1", "how many times the lengths are taken"),
+          Attribute::integer("cols", "1", "the width of a row")};
 }
 
 std::vector<Attribute> JaggedMatrix::data_fields(const std::vector<std::string>& fills) {
-  return {Attribute::integer("slack", "0"),
-          dtype_field("dtype", kWideFloats),
-          dtype_field("index", kIndexTypes),
-          layout_field("in"),
-          layout_field("out"),
-          layout_field("offsets"),
-          Attribute::choice("fill", fills)};
+  return {Attribute::integer("slack", "0", "rows after the last segment"),
+          dtype_field("dtype", kWideFloats, "the values"),
+          dtype_field("index", kIndexTypes, "the offsets"),
+          layout_field("in", "values, dense or grad_output"),
+          layout_field("out", "the output"),
+          layout_field("offsets", "the offsets"),
+          fill_field(fills, "values, dense or grad_output")};
 }
 
 Index JaggedMatrix::draw(Draw& draw, Index most_columns, Index most_elements) {
@@ -114,14 +115,15 @@ namespace padding_cases {
 
 std::vector<Attribute> shape_fields() {
   std::vector<Attribute> fields = JaggedMatrix::shape_fields();
-  fields.push_back(Attribute::integer("max_length", "1"));
+  fields.push_back(Attribute::integer("max_length", "1", "the padded length of a segment"));
   return fields;
 }
 
 std::vector<Attribute> data_fields() {
   std::vector<Attribute> fields = JaggedMatrix::data_fields({"ramp", "edges", "bits"});
   fields.insert(fields.begin(),
-                {Attribute::integer("depth", "0"), Attribute::integer("max_outer", "3")});
+                {Attribute::integer("depth", "0", "the jagged dimensions outside the innermost"),
+                 Attribute::integer("max_outer", "3", "the padded size of each of those")});
   return fields;
 }
 

@@ -50,22 +50,24 @@ PickedSegments add_segments(const Case& c, Problem& problem) {
 
 std::vector<Attribute> PickedSegmentsCase::shape_fields(Form form) {
   std::vector<Attribute> fields = {
-      Attribute::integer("count", "1"), Attribute::integer("segments", "1"),
-      Attribute::list("lengths", "1"), Attribute::integer("tail", "0")};
-  if (form == Form::plain) fields.push_back(Attribute::integer("cols", "1"));
+      Attribute::integer("count", "1", "the number of indices"),
+      Attribute::integer("segments", "1", "the number of segments, rounded up to whole batches"),
+      Attribute::list("lengths", "1", "the segments' lengths, repeated as needed"),
+      Attribute::integer("tail", "0", "rows after the last segment")};
+  if (form == Form::plain) fields.push_back(Attribute::integer("cols", "1", "the width of a row"));
   return fields;
 }
 
 std::vector<Attribute> PickedSegmentsCase::data_fields(const DTypes& dtypes,
                                                        const std::vector<std::string>& fills) {
-  return {dtype_field("dtype", dtypes),
-          dtype_field("index", kIndexTypes),
-          dtype_field("length", kIndexTypes),
-          Attribute::choice("pattern", kIndexPatterns),
-          layout_field("table"),
-          layout_field("picked"),
-          layout_field("lists"),
-          Attribute::choice("fill", fills)};
+  return {dtype_field("dtype", dtypes, "values or grad"),
+          dtype_field("index", kIndexTypes, "indices"),
+          dtype_field("length", kIndexTypes, "lengths and offsets"),
+          pattern_field(),
+          layout_field("table", "values, output_weights or grad_input"),
+          layout_field("picked", "output, weights or grad"),
+          layout_field("lists", "the lengths, offsets and indices"),
+          fill_field(fills, "values, weights or grad")};
 }
 
 void PickedSegmentsCase::draw(Draw& draw, Form form) {

@@ -3,7 +3,8 @@
 namespace kcts {
 
 std::vector<Attribute> matrix_fields() {
-  return {Attribute::integer("rows", "1"), Attribute::integer("cols", "1")};
+  return {Attribute::integer("rows", "1", "of the matrix"),
+          Attribute::integer("cols", "1", "of the matrix")};
 }
 
 void draw_matrix(Draw& draw, Index widest, const std::vector<Index>& units) {
@@ -36,11 +37,12 @@ LargeCases large_matrices(const std::string& fields) {
 }
 
 std::vector<Attribute> quantizer_fields(const std::vector<std::string>& outputs) {
-  std::vector<Attribute> fields = {dtype_field("dtype", kWideFloats), layout_field("x")};
-  for (const std::string& output : outputs) fields.push_back(layout_field(output));
+  std::vector<Attribute> fields = {dtype_field("dtype", kWideFloats, "x"), layout_field("x")};
+  for (const std::string& output : outputs)
+    fields.push_back(layout_field(output, output == "scales" ? "the scales" : output));
   std::vector<std::string> fills = kValueFills;
   fills.emplace_back("peaks");
-  fields.push_back(Attribute::choice("fill", fills));
+  fields.push_back(fill_field(fills, "x"));
   return fields;
 }
 

@@ -12,18 +12,19 @@ std::string layout_for(const std::string& first, size_t member) {
 }  // namespace
 
 std::vector<Attribute> RowMember::shape_fields() {
-  return {Attribute::list("count", "1"), Attribute::list("rows", "1"),
-          Attribute::list("cols", "1")};
+  return {Attribute::list("count", "1", "the number of indices of each member"),
+          Attribute::list("rows", "1", "of each member's table"),
+          Attribute::list("cols", "1", "of each member's table")};
 }
 
 std::vector<Attribute> RowMember::data_fields(const std::vector<std::string>& fills) {
-  return {dtype_field("dtype", kWideFloats),
-          dtype_field("index", kIndexTypes),
-          Attribute::choice("pattern", kIndexPatterns),
-          layout_field("table"),
-          layout_field("picked"),
+  return {dtype_field("dtype", kWideFloats, "the tables and the picked rows"),
+          dtype_field("index", kIndexTypes, "the indices"),
+          pattern_field(),
+          layout_field("table", "the tables: input.i, inputs or grad_input"),
+          layout_field("picked", "the picked rows: output, grad.i or grad_output"),
           layout_field("indices"),
-          Attribute::choice("fill", fills)};
+          fill_field(fills, "the tables, or of the gradient")};
 }
 
 void RowMember::draw(Draw& draw, bool equal_counts) {

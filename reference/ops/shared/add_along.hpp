@@ -6,7 +6,8 @@
 namespace kcts {
 
 inline std::vector<Attribute> add_along_attributes() {
-  return {Attribute::integer("dim", "0").with_sign(), accumulate_attribute()};
+  return {Attribute::integer("dim", "0", "the axis that index points along").with_sign(),
+          accumulate_attribute()};
 }
 
 /// The axis of `dst` that the attribute `dim` names.

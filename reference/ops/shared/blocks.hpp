@@ -7,8 +7,6 @@
 
 namespace kcts {
 
-inline constexpr size_t kMostQuantizedRank = 8;
-
 /// `shape` with another last size.
 inline Shape with_last(Shape shape, Index size) {
   shape.back() = size;
@@ -76,15 +74,16 @@ class MxBlocks {
 /// FBGEMM's packed MX4 group: 16 bytes of data, and then its scale.
 inline constexpr Index kMx4Bytes = kMxBlock / 2 + 1;
 
-/// Which half of a byte holds the even element: Triton's order, or the native kernel's.
+/// Triton's order, or the native kernel's.
 inline Attribute nibble_order_attribute() {
-  return Attribute::choice("nibble_order", {"low_first", "high_first"});
+  return Attribute::choice("nibble_order", {"low_first", "high_first"},
+                           "where in a byte the even element is");
 }
 
 /// FBGEMM's native kernel drops the sign of zero when it quantizes, and Triton's when it
 /// dequantizes.
 inline Attribute negative_zero_attribute() {
-  return Attribute::choice("negative_zero", {"keep", "drop"});
+  return Attribute::choice("negative_zero", {"keep", "drop"}, "whether zero keeps its sign");
 }
 
 }  // namespace kcts

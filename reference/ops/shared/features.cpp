@@ -2,8 +2,20 @@
 
 namespace kcts {
 
+std::vector<Operand> Features::inputs_with(const std::vector<Operand>& others) {
+  std::vector<Operand> all = {
+      Operand{"hash_size_cumsum", "[T+1]", kIndexTypes,
+              "each feature's first row, among those of all tables"}
+          .sized_by_reference(),
+      {"indices", "[N]", kIndexTypes, "rows of the features' tables"},
+      Operand{"offsets", "[T*B+1]", kIndexTypes, "cut indices into bags, feature by feature"}
+          .sized_by_reference()};
+  all.insert(all.end(), others.begin(), others.end());
+  return all;
+}
+
 Features::Features(const Call& call)
-    : indices_(call.input("indices", kIndexTypes, 1, 1)),
+    : indices_(call.input("indices")),
       bags_(call, "offsets", indices_.size()),
       cumsum_(call, "hash_size_cumsum", std::numeric_limits<Index>::max()),
       owners_(count()) {
@@ -28,12 +40,22 @@ void Features::require_below(Index feature, Index limit) const {
   }
 }
 
+std::vector<Operand> Tables::inputs_with(const Operand& last) {
+  return Features::inputs_with(
+      {Operand{"weights_offsets", "[T]", kIndexTypes, "where each feature's table starts"}
+           .sized_by_reference(),
+       Operand{"D_offsets", "[T+1]", kIndexTypes, "each feature's first column of the pooled rows"}
+           .sized_by_reference(),
+       last});
+}
+
 Tables::Tables(const Call& call, Index most_weights)
     : features(call), columns(call, "D_offsets", kMostElements) {
   const Index count = features.count();
   require(columns.segments() == count, "'D_offsets' has {} entries, but {} features need {}",
           columns.segments() + 1, count, count + 1);
-  const Tensor& offsets = call.input("weights_offsets", kIndexTypes, Shape{count});
+  const Tensor& offsets = call.input("weights_offsets");
+  require_shape(offsets, "weights_offsets", {count});
   for (Index t = 0; t < count; ++t) {
     const Index start = starts.emplace_back(offsets.integer(t));
     const Index owner = features.owner(t);

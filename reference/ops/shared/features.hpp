@@ -8,6 +8,9 @@ namespace kcts {
 /// feature by feature. Features with the same entry in `hash_size_cumsum` share a table.
 class Features {
  public:
+  /// Its three operands, and then `others`.
+  static std::vector<Operand> inputs_with(const std::vector<Operand>& others);
+
   explicit Features(const Call& call);
 
   [[nodiscard]] Index count() const { return cumsum_.segments(); }
@@ -35,6 +38,9 @@ class Features {
 /// Features with embedding tables, which lie one after another in a flat array of weights.
 class Tables {
  public:
+  /// Those of Features, the two that place the tables, and then `last`.
+  static std::vector<Operand> inputs_with(const Operand& last);
+
   /// Refuses tables that overlap or pass `most_weights`, and indices out of range.
   Tables(const Call& call, Index most_weights);
 

@@ -16,12 +16,24 @@ void extend(std::vector<Index>& starts, Index size) {
 
 }  // namespace
 
+Attribute FlatTables::permute_attribute() {
+  return Attribute::flag("permute_output_dim_0_1", "put the tables' picked rows side by side");
+}
+
+std::vector<Operand> FlatTables::inputs_after(const Operand& first) {
+  return {first,
+          {"indices", "[N]", kIndexTypes, "each table's, end to end"},
+          Operand{"input_num_indices", "[T]", kIndexTypes, "each table's number of indices"}
+              .given_inline(),
+          Operand{"input_rows", "[T]", kIndexTypes, "its rows"}.given_inline(),
+          Operand{"input_columns", "[T]", kIndexTypes, "its columns"}.given_inline()};
+}
+
 FlatTables::FlatTables(const Call& call)
-    : indices(call.input("indices", kIndexTypes, 1, 1)),
-      permuted(call.attributes.flag("permute_output_dim_0_1")) {
-  const Tensor& all_counts = call.input("input_num_indices", kIndexTypes, 1, 1);
-  const Tensor& all_rows = call.input("input_rows", kIndexTypes, all_counts.shape());
-  const Tensor& all_cols = call.input("input_columns", kIndexTypes, all_counts.shape());
+    : indices(call.input("indices")), permuted(call.attributes.flag("permute_output_dim_0_1")) {
+  const Tensor& all_counts = call.input("input_num_indices");
+  const Tensor& all_rows = call.input("input_rows");
+  const Tensor& all_cols = call.input("input_columns");
   for (Index table = 0; table < all_counts.size(); ++table) {
     const Index count = size_at(all_counts, "input_num_indices", table);
     const Index rows = size_at(all_rows, "input_rows", table);

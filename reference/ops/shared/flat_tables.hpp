@@ -8,12 +8,9 @@ namespace kcts {
 /// end in one vector, their index lists in another, and the picked rows in a third.
 /// Each `first_` list has an entry for each table, and then the total.
 struct FlatTables {
-  static Attribute permute_attribute() {
-    return Attribute::choice("permute_output_dim_0_1", {"false", "true"});
-  }
-  static std::vector<std::string> size_lists() {
-    return {"input_num_indices", "input_rows", "input_columns"};
-  }
+  static Attribute permute_attribute();
+  /// `first`, and then the indices and the lists of sizes.
+  static std::vector<Operand> inputs_after(const Operand& first);
 
   /// Refuses sizes that disagree, and indices outside their own table.
   explicit FlatTables(const Call& call);

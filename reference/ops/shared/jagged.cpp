@@ -5,29 +5,29 @@
 namespace kcts {
 namespace {
 
-std::vector<std::string> level_names(const Call& call, const std::string& usual) {
-  for (const std::string& list :
-       {usual, std::string(usual == "offsets" ? "x_offsets" : "offsets")}) {
-    if (call.has(list)) return {list};
-    if (!call.has(member_name(list, 0))) continue;
-    std::vector<std::string> names(call.members({list}));
-    for (size_t i = 0; i < names.size(); ++i) names[i] = member_name(list, i);
-    return names;
-  }
-  return {usual};
+std::vector<std::string> names_of_offsets() {
+  return {"offsets", "offsets.i", "x_offsets", "x_offsets.i"};
 }
 
 Offsets only_level(const Call& call, Index rows) {
-  const std::vector<Offsets> levels = jagged_levels(call, "x_offsets", rows);
+  const std::vector<Offsets> levels = jagged_levels(call, rows);
   require(levels.size() == 1, "there are {} lists of offsets, but must be one", levels.size());
   return levels.front();
 }
 
 }  // namespace
 
-std::vector<Offsets> jagged_levels(const Call& call, const std::string& usual, Index rows) {
+Operand levels_operand(const std::string& name) {
+  return Operand{name, "[S+1]", kIndexTypes, "for each jagged dimension, outermost first"}
+      .list()
+      .sized_by_reference()
+      .also_called(names_of_offsets());
+}
+
+std::vector<Offsets> jagged_levels(const Call& call, Index rows) {
   constexpr size_t kMostLevels = 5;  // as in FBGEMM
-  const std::vector<std::string> names = level_names(call, usual);
+  static const Operand list = levels_operand("offsets");
+  const std::vector<std::string> names = list.names_in(call.inputs);
   require(names.size() <= kMostLevels,
           "there are {} lists of offsets, but at most {} jagged dimensions", names.size(),
           kMostLevels);
@@ -46,8 +46,16 @@ JaggedColumns::JaggedColumns(const Call& call, const Tensor& values)
   element_count({offsets_.segments(), width_});  // refuses what count() could not hold
 }
 
+Operand JaggedColumns::offsets_operand() {
+  return Operand{"x_offsets", "[S+1]", kIndexTypes, "0, and the end of each segment"}
+      .sized_by_reference()
+      .also_called(names_of_offsets());
+}
+
 std::vector<Attribute> JaggedColumns::attributes() {
-  return {Attribute::integer("max_length", std::to_string(kMostElements)), accumulate_attribute()};
+  return {Attribute::integer("max_length", std::to_string(kMostElements),
+                             "the most rows of a segment that take part"),
+          accumulate_attribute()};
 }
 
 std::optional<Index> JaggedColumns::column_of(Index element) const {

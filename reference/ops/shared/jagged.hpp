@@ -7,10 +7,12 @@ namespace kcts {
 /// The types of the elements that are padded and unpadded.
 inline const DTypes kJaggedTypes = {DType::f32, DType::f16, DType::bf16, DType::i32, DType::i64};
 
-/// The offsets of each jagged dimension, outermost first. Those of the last count up to `rows`.
-/// FBGEMM calls them `offsets` in some ops and `x_offsets` in others, so either is taken, as a list
-/// operand or alone. `usual` is the one to ask for if there are none.
-std::vector<Offsets> jagged_levels(const Call& call, const std::string& usual, Index rows);
+/// The list of offsets, with a member for each jagged dimension. FBGEMM calls it `offsets` in some
+/// ops and `x_offsets` in others, so a user's file may have either, as a list or alone.
+Operand levels_operand(const std::string& name);
+
+/// Those offsets, outermost first. The last count up to `rows`.
+std::vector<Offsets> jagged_levels(const Call& call, Index rows);
 
 /// The columns over which a softmax and its gradient reduce: one for each segment and column of a
 /// jagged matrix, over the segment's first `max_length` rows.
@@ -18,6 +20,7 @@ class JaggedColumns {
  public:
   JaggedColumns(const Call& call, const Tensor& values);
 
+  static Operand offsets_operand();
   static std::vector<Attribute> attributes();
 
   [[nodiscard]] Index count() const { return offsets_.segments() * width_; }

@@ -17,8 +17,7 @@ void require_rising(const Tensor& list, const std::string& name, Index limit) {
   }
 }
 
-Offsets::Offsets(const Call& call, const std::string& name, Index limit)
-    : list_(call.input(name, kIndexTypes, 1, 1)) {
+Offsets::Offsets(const Call& call, const std::string& name, Index limit) : list_(call.input(name)) {
   require(list_.size() > 0, "'{}' is empty, but must start with 0", name);
   require(first(0) == 0, "{}[0] = {}, but the list must start with 0", name, first(0));
   require_rising(list_, name, limit);
@@ -48,8 +47,7 @@ Offsets::Place Offsets::place_of(Index position) const {
 
 std::optional<Index> optional_size(const Call& call, const std::string& name) {
   if (!call.has(name)) return std::nullopt;
-  const Tensor& tensor = call.input(name, kIndexTypes, 0, 1);
-  require(tensor.size() == 1, "'{}' has {} entries, but must be one number", name, tensor.size());
+  const Tensor& tensor = call.input(name);
   require(tensor.integer(0) >= 0, "{} = {} is negative", name, tensor.integer(0));
   return tensor.integer(0);
 }

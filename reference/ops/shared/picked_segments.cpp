@@ -1,5 +1,7 @@
 #include "reference/ops/shared/picked_segments.hpp"
 
+#include "reference/ops/shared/offsets.hpp"
+
 namespace kcts {
 namespace {
 
@@ -18,7 +20,7 @@ std::shared_ptr<const std::vector<Index>> starts_of(Index count, Length length_o
 }
 
 void require_offsets(const Call& call, const std::vector<Index>& starts) {
-  const Tensor& offsets = call.input("offsets", kIndexTypes, Shape{std::ssize(starts)});
+  const Tensor& offsets = call.input("offsets");
   for (Index i = 0; i < offsets.size(); ++i) {
     require(offsets.integer(i) == starts[i],
             "offsets[{}] = {}, but the lengths before it add up to {}", i, offsets.integer(i),
@@ -29,8 +31,8 @@ void require_offsets(const Call& call, const std::vector<Index>& starts) {
 }  // namespace
 
 PickedSegments::PickedSegments(const Call& call)
-    : lengths_(call.input("lengths", kIndexTypes, 1, 1)),
-      indices_(call.input("indices", kIndexTypes, 1, 1)),
+    : lengths_(call.input("lengths")),
+      indices_(call.input("indices")),
       batch_size_(lengths_.size()),
       starts_(starts_of(lengths_.size(), [&](Index i) { return lengths_.integer(i); })) {
   const bool keyed = call.attributes.all().contains("batch_size");
@@ -73,19 +75,13 @@ Answer PickedSegments::output_lengths() const {
   return {.name = "output_lengths", .value = picked, .optional_set = "output_lengths"};
 }
 
-Answer PickedSegments::grad_input(const Call& call, size_t most_rank) const {
-  const Tensor& grad = call.input("grad", kWideFloats, 1, most_rank);
+Answer PickedSegments::grad_input(const Call& call) const {
+  const Tensor& grad = call.input("grad");
   require(grad.dim(0) == picked_rows(), "'grad' has {} rows, but the picked segments have {}",
           grad.dim(0), picked_rows());
   Shape shape = grad.shape();
-  shape[0] = rows();
-  if (call.has("num_output_rows")) {
-    const Tensor& given = call.input("num_output_rows", kIndexTypes);
-    require(given.size() == 1 && given.integer(0) >= 0,
-            "'num_output_rows' must be one number, and not negative");
-    shape[0] = given.integer(0);
-    require_rows(shape[0], "grad_input");
-  }
+  shape[0] = optional_size(call, "num_output_rows").value_or(rows());
+  require_rows(shape[0], "grad_input");
   const Index width = grad.row_size();
   const auto occurrences = std::make_shared<Occurrences>(indices_);
   const auto addends = [=, *this](Index i, auto visit) {

@@ -9,8 +9,10 @@ namespace kcts {
 /// `indices` picks one of that key's segments, whole. Copies are cheap.
 class PickedSegments {
  public:
-  /// 0 stands for a single key, which has all the segments.
-  static Attribute batch_size_attribute() { return Attribute::integer("batch_size", "0"); }
+  static Attribute batch_size_attribute() {
+    return Attribute::integer("batch_size", "0",
+                              "the segments of each key; 0 for one key with all");
+  }
 
   /// Reads `lengths` and `indices`, and `offsets` if the call is keyed and has them.
   /// Refuses negative lengths, offsets that disagree with them, and indices outside a batch.
@@ -24,7 +26,7 @@ class PickedSegments {
   [[nodiscard]] Tensor gather(const Tensor& values, const std::string& name) const;
   [[nodiscard]] Answer output_lengths() const;
   /// The adjoint of gather, from `grad` and the optional `num_output_rows`.
-  [[nodiscard]] Answer grad_input(const Call& call, size_t most_rank) const;
+  [[nodiscard]] Answer grad_input(const Call& call) const;
 
  private:
   [[nodiscard]] Index segment_picked(Index pick) const;

@@ -7,12 +7,10 @@
 
 namespace kcts {
 
-/// The greatest rank of a tensor whose rows are gathered or scattered.
-inline constexpr size_t kMostRowRank = 8;
-
-/// `accumulate=storage|f32`, of the ops that add rows.
+/// Of the ops that add rows.
 inline Attribute accumulate_attribute() {
-  return Attribute::choice("accumulate", {"storage", "f32"});
+  return Attribute::choice("accumulate", {"storage", "f32"},
+                           "the type that each addition may round to");
 }
 
 /// The positions at which each index occurs. Sorted on first use, as validation does not need it.

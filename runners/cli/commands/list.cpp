@@ -11,8 +11,9 @@ using Lines = std::vector<std::pair<std::string, std::string>>;
 
 Lines op_lines(const Options& /*options*/) {
   Lines lines;
-  for (const auto& [name, op] : registry<Op>()) {
-    std::string text = op.summary;
+  for (const std::string& name : registry<Op>().names()) {
+    const Op& op = find_op(name);
+    std::string text = op.synopsis();
     for (const Attribute& attribute : op.attributes) {
       const std::string number = attribute.fallback.empty() ? "NUMBER" : attribute.fallback;
       text += fmt::format("  {}={}", attribute.name,

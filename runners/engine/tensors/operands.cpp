@@ -1,9 +1,8 @@
 #include "runners/engine/tensors/operands.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "reference/contracts/inputs_read.hpp"
-#include "reference/ops/shared/blocks.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -32,30 +31,35 @@ std::vector<Shape> equivalent_shapes(const Shape& shape, size_t most_rank) {
   return all;
 }
 
-/// Only the contract knows the scales' shapes, and their rank may choose its mode. So it is asked
-/// about each shape of each scale that it reads, but for those in `settled`.
-std::optional<Answers> try_scale_shapes(const Op& op, Call& call, std::set<std::string>& read,
-                                        std::set<std::string> settled) {
-  const auto open = std::ranges::find_if(read, [&](const std::string& name) {
-    return is_scale(name) && call.has(name) && !settled.contains(name);
-  });
-  if (open == read.end()) return std::nullopt;
-  settled.insert(*open);
+/// Only the reference knows which shapes the scales must have, and their rank may choose its mode.
+/// So it is asked about each shape of each of `scales`.
+std::optional<Answers> try_scale_shapes(const Op& op, Call& call,
+                                        std::span<const std::string> scales) {
+  if (scales.empty()) return std::nullopt;
   size_t most_rank = 0;
-  for (const std::string& name : read) {
-    if (call.has(name)) most_rank = std::max(most_rank, call.inputs.at(name).rank());
-  }
-  Tensor& scale = call.inputs.at(*open);
+  for (const auto& input : call.inputs) most_rank = std::max(most_rank, input.second.rank());
+  Tensor& scale = call.inputs.at(scales.front());
   for (const Shape& shape :
-       equivalent_shapes(scale.shape(), std::min(most_rank, kMostQuantizedRank))) {
+       equivalent_shapes(scale.shape(), std::min(most_rank, ShapePattern::kMostRank))) {
     scale = scale.reshaped(shape);
     try {
-      return answers_noting_inputs(op, call, read);
+      return op.answers(call);
     } catch (const InputError&) {
-      if (auto answers = try_scale_shapes(op, call, read, settled)) return answers;
+      if (auto answers = try_scale_shapes(op, call, scales.subspan(1))) return answers;
     }
   }
   return std::nullopt;
+}
+
+Answers answers_with_any_scale_shapes(const Op& op, Call& call) {
+  try {
+    return op.answers(call);
+  } catch (const InputError&) {
+    std::vector<std::string> scales = keys_of(call.inputs);
+    std::erase_if(scales, std::not_fn(is_scale));
+    if (const std::optional<Answers> answers = try_scale_shapes(op, call, scales)) return *answers;
+    throw;
+  }
 }
 
 std::set<std::string> names_in(const Answers& answers) {
@@ -77,7 +81,8 @@ Tensor fit_output(const Tensors& given, const Answer& answer) {
   const Tensor& want = answer.value;
   DTypes types = {want.dtype()};
   if (want.dtype() == DType::e8m0 || want.dtype() == DType::e2m1) types.push_back(DType::u8);
-  const Tensor& output = operand(given, "output", answer.name, types);
+  const Tensor& output = operand(given, "output", answer.name);
+  require_type(output, answer.name, types);
   if (!is_scale(answer.name) || squeezed(output.shape()) != squeezed(want.shape()))
     require_shape(output, answer.name, want.shape());
   return output.viewed_as(want.dtype()).reshaped(want.shape());
@@ -86,23 +91,22 @@ Tensor fit_output(const Tensors& given, const Answer& answer) {
 }  // namespace
 
 Answers fit_inputs(const Op& op, Call& call) {
-  std::set<std::string> read;
-  Answers answers;
-  try {
-    answers = answers_noting_inputs(op, call, read);
-  } catch (const InputError&) {
-    const std::optional<Answers> fitted = try_scale_shapes(op, call, read, {});
-    if (!fitted) throw;
-    answers = *fitted;
+  // This names a missing input beside all that were given, one of which may be its misspelling.
+  for (const Operand& input : op.inputs) {
+    if (!input.is_optional && input.names_in(call.inputs).empty())
+      operand(call.inputs, "input", input.is_list ? member_name(input.name, 0) : input.name);
   }
+  Tensors others = std::exchange(call.inputs, {});
+  for (const Operand& input : op.inputs) {
+    for (const std::string& name : input.names_in(others)) call.inputs.insert(others.extract(name));
+  }
+  Answers answers = answers_with_any_scale_shapes(op, call);
   const std::set<std::string> outputs = names_in(answers);
-  for (const std::string& name : keys_of(call.inputs)) {
-    if (read.contains(name)) continue;
+  for (const std::string& name : keys_of(others)) {
     require(!call.attributes.all().contains(name),
             "'{}' is an attribute of {}, not a tensor: give it as {}=VALUE", name, op.name, name);
     require(outputs.contains(name), "this call has no use for the tensor '{}': {} is {}",
-            excerpt(name), op.name, op.summary);
-    call.inputs.erase(name);
+            excerpt(name), op.name, op.synopsis());
   }
   return answers;
 }

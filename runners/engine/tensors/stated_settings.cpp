@@ -10,9 +10,13 @@ namespace {
 
 constexpr const char* kUser = "the arguments";
 
-/// An attribute that names a type, and an output that has it.
-constexpr std::array<std::pair<const char*, const char*>, 3> kTypedOutputs = {
-    {{"format", "q"}, {"format", "q_t"}, {"to", "y"}}};
+std::vector<std::string> inline_inputs(const Signature& signature) {
+  std::vector<std::string> names;
+  for (const Operand& input : signature.inputs) {
+    if (input.is_inline) names.push_back(input.name);
+  }
+  return names;
+}
 
 std::vector<Index> integers_of(const Tensor& tensor) {
   std::vector<Index> values(tensor.size());
@@ -34,11 +38,11 @@ const Attribute* StatedSettings::attribute_named(const std::string& name) const 
 void StatedSettings::add(const std::string& name, std::string value, const std::string& source) {
   if (const Attribute* attribute = attribute_named(name)) {
     value = attribute->canonical(value);
-  } else if (std::ranges::count(op_.inline_inputs, name) > 0) {
+  } else if (std::ranges::count(inline_inputs(op_), name) > 0) {
     std::ranges::replace(value, ',', '/');
     value = list_text(parse_list(value, name));
   } else {
-    std::vector<std::string> known = op_.inline_inputs;
+    std::vector<std::string> known = inline_inputs(op_);
     for (const Attribute& other : op_.attributes) known.push_back(other.name);
     refuse_unknown("attribute", name, known);
   }
@@ -83,13 +87,16 @@ void StatedSettings::add_metadata(const TensorFile& file, bool holds_inputs) {
 }
 
 void StatedSettings::add_output_types(const Tensors& outputs) {
-  for (const auto& [name, output] : kTypedOutputs) {
+  for (const Operand& declared : op_.outputs) {
+    const std::string& output = declared.name;
+    const std::string& name = declared.types.same_as;
     const Attribute* attribute = attribute_named(name);
     if (attribute == nullptr || statements_.contains(name) || !outputs.contains(output)) continue;
     DTypes types;
     for (const std::string& choice : attribute->choices) types.push_back(parse_dtype(choice));
     if (std::ranges::count(types, DType::e2m1) > 0) types.push_back(DType::u8);
-    const DType type = operand(outputs, "output", output, types).dtype();
+    require_type(outputs.at(output), output, types);
+    const DType type = outputs.at(output).dtype();
     add(name, std::string(name_of(type == DType::u8 ? DType::e2m1 : type)),
         fmt::format("the type of '{}'", output));
   }
@@ -104,12 +111,13 @@ Attributes StatedSettings::attributes() const {
 }
 
 void StatedSettings::add_inline_inputs(Tensors& inputs) const {
-  for (const std::string& name : op_.inline_inputs) {
+  for (const std::string& name : inline_inputs(op_)) {
     if (!statements_.contains(name)) continue;
     const Statement& statement = statements_.at(name);
     const std::vector<Index> values = parse_list(statement.value, name);
     inputs.emplace(name, Tensor::of_integers(DType::i64, values));
-    const Tensor& held = operand(inputs, "input", name, kIndexTypes);
+    const Tensor& held = inputs.at(name);
+    require_type(held, name, kIndexTypes);
     require(held.size() == std::ssize(values) && integers_of(held) == values,
             "the tensor '{}' conflicts with {}={}, from {}", name, name, excerpt(statement.value),
             statement.source);

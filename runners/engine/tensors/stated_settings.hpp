@@ -13,7 +13,7 @@ class StatedSettings {
 
   /// A dump states its whole case, and a file from `eval` the settings that it was given.
   void add_metadata(const TensorFile& file, bool holds_inputs);
-  /// Settles `format` and `to`, if they are still open.
+  /// Settles the attributes that name outputs' types, if they are still open.
   void add_output_types(const Tensors& outputs);
 
   /// Those that nothing states have their defaults.

@@ -18,11 +18,11 @@ namespace {
 std::unique_ptr<Device> open_device(const Target& target, const Architectures& architectures) {
   if (target.kind == "cpu") return open_cpu(architectures.find(target.arch));
   if (target.is_emulated()) return open_emulator(architectures.find(target.arch));
-  const auto backend = registry<GpuBackend>().find(target.kind);
-  if (backend == registry<GpuBackend>().end()) {
+  const GpuBackend* backend = registry<GpuBackend>().find(target.kind);
+  if (backend == nullptr) {
     throw RunError(fmt::format("this build of kcts has no {} back end", target.kind));
   }
-  return backend->second.open(target.index, architectures);
+  return backend->open(target.index, architectures);
 }
 
 std::vector<Target> present_gpus() {
@@ -31,11 +31,11 @@ std::vector<Target> present_gpus() {
   // own graphics, or a half-installed ROCm, is often found beside a working card.
   std::vector<std::string> troubles;
   for (const std::string kind : {"cuda", "hip"}) {
-    const auto backend = registry<GpuBackend>().find(kind);
-    const bool is_built = backend != registry<GpuBackend>().end();
+    const GpuBackend* backend = registry<GpuBackend>().find(kind);
+    const bool is_built = backend != nullptr;
     int count = 0;
     try {
-      if (is_built) count = backend->second.count();
+      if (is_built) count = backend->count();
     } catch (const RunError& error) {
       troubles.push_back(fmt::format("the driver for {}:N is broken: {}", kind, error.what()));
       if (sign_of_card(kind)) fail_to_find_gpus(troubles);

@@ -84,7 +84,7 @@ void Execution::judge(Result& result) {
     for (Buffer& buffer : outputs_) call.observed.emplace(buffer.name(), buffer.download());
     dump(options_.dump, "actual", call.observed, case_);
   }
-  const Answers answers = problem_.op().reference(call);
+  const Answers answers = problem_.op().answers(call);
   Judgement judgement;
   for (size_t i = 0; i < answers.size(); ++i) {
     const Tolerance tolerance =

@@ -46,7 +46,7 @@ std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
   const bool constrained =
       plugin.size > offsetof(kcts_plugin, constraints) && plugin.constraints != nullptr;
   std::map<std::string, std::string> ops;
-  for (const std::string& op : keys_of(registry<Op>())) {
+  for (const std::string& op : registry<Op>().names()) {
     if (plugin.offers(op.c_str()) == 0) continue;
     const char* text = constrained ? plugin.constraints(op.c_str()) : nullptr;
     ops[op] = text == nullptr ? "" : text;

@@ -1,6 +1,5 @@
 #include "runners/engine/worker/known_attributes.hpp"
 
-#include "cases/families/opt_in.hpp"
 #include "cases/search/constraints.hpp"
 #include "device/backends/device.hpp"
 #include "runners/engine/worker/implementation.hpp"
@@ -12,7 +11,7 @@ Settings attributes_known_to(const kcts_plugin& plugin, const std::string& op,
   Settings known = attributes.all();
   for (const Attribute& attribute : find_op(op).attributes) {
     const std::string& name = attribute.name;
-    if (!is_opt_in(op, name)) continue;
+    if (!attribute.is_opt_in) continue;
     const std::string text = offered_ops(plugin).at(op);
     const std::string& value = attributes.word(name);
     const bool is_named = text.find(name) != std::string::npos;

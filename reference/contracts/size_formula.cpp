@@ -1,0 +1,84 @@
+#include "reference/contracts/size_formula.hpp"
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+/// Above every size, and low enough for sums not to overflow.
+constexpr Index kTooLarge = Index{1} << 56;
+
+bool is_number(const std::string& word) { return std::isdigit(word.front()) != 0; }
+
+bool is_word(const std::string& word) {
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !word.empty() && std::ranges::all_of(word, is_letter);
+}
+
+Index saturating_product(Index a, Index b) {
+  return a != 0 && b > kTooLarge / a ? kTooLarge : a * b;
+}
+
+}  // namespace
+
+SizeFormula::SizeFormula(std::string_view text) {
+  const auto word = [&](std::string_view part) {
+    std::string trimmed(trim(part));
+    require(is_word(trimmed), "'{}' is not a size, such as 17*ceil(C/32)+1", excerpt(text));
+    if (!is_number(trimmed)) names_.insert(trimmed);
+    return trimmed;
+  };
+  for (const std::string& term : split(text, '+')) {
+    Product& product = terms_.emplace_back();
+    for (const std::string& part : split(term, '*')) {
+      const std::string_view factor = trim(part);
+      const size_t slash = factor.find('/');
+      if (factor.starts_with("ceil(") && factor.ends_with(')') && slash != std::string::npos) {
+        product.push_back({word(factor.substr(5, slash - 5)),
+                           word(factor.substr(slash + 1, factor.size() - slash - 2))});
+      } else {
+        product.push_back({word(factor)});
+      }
+    }
+  }
+}
+
+std::optional<Index> SizeFormula::value(const NamedSizes& sizes) const {
+  if (!std::ranges::all_of(names_, [&](const std::string& name) { return sizes.contains(name); }))
+    return std::nullopt;
+  const auto number = [&](const std::string& word) {
+    return is_number(word) ? parse_integer(word, "a size") : sizes.at(word).value.front();
+  };
+  Index sum = 0;
+  for (const Product& term : terms_) {
+    Index product = 1;
+    for (const Factor& factor : term) {
+      const Index divisor = number(factor.divisor);
+      require(divisor > 0, "{} must be above 0", factor.divisor);
+      product = saturating_product(product, ceil_div(number(factor.dividend), divisor));
+    }
+    sum += product;
+  }
+  return sum;
+}
+
+bool SizeFormula::solve(Index size, const std::string& source, NamedSizes& sizes) const {
+  const auto open =
+      std::ranges::find_if(names_, [&](const std::string& name) { return !sizes.contains(name); });
+  if (open == names_.end()) return value(sizes) == size;
+  Index& guess = sizes.emplace(*open, NamedSize{{size}, source}).first->second.value.front();
+  if (terms_.size() == 1 && terms_[0].size() == 1 && terms_[0][0].divisor == "1") return true;
+  // A formula never falls as a name rises.
+  Index low = 0;
+  for (Index high = kMostElements; low < high;) {
+    guess = (low + high) / 2;
+    value(sizes) < size ? low = guess + 1 : high = guess;
+  }
+  guess = low;
+  return value(sizes) == size;
+}
+
+}  // namespace kcts
