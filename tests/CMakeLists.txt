@@ -16,6 +16,7 @@ file(GLOB kernels CONFIGURE_DEPENDS emulator/*.cu)
 add_executable(kcts_emulator_tests ${sources})
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
 kcts_add_emulated_sources(kcts_emulator_tests SOURCES ${kernels})
+target_include_directories(kcts_emulator_tests PRIVATE ${PROJECT_BINARY_DIR}/layers/device)
 target_link_libraries(kcts_emulator_tests PRIVATE GTest::gmock_main)
 
 add_executable(kcts_conformance_tests conformance_main.cpp)
