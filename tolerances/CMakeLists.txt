@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(kcts_tolerances STATIC ${sources})
 kcts_expose_folder(kcts_tolerances)
-kcts_vectorise(bounds/envelope.cpp)
+kcts_vectorise(bounds/envelope.cpp sums/tile_sums.cpp)
 file(GLOB rules CONFIGURE_DEPENDS ops/*.toml)
 kcts_embed(kcts_tolerances embedded_rules ${rules})
 target_link_libraries(kcts_tolerances PUBLIC kcts_architectures kcts_reference_objects)

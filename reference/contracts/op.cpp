@@ -1,5 +1,6 @@
 #include "reference/contracts/op.hpp"
 
+#include "reference/numbers/reductions.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -23,17 +24,20 @@ std::vector<std::string> matching_ops(const std::vector<std::string>& globs) {
 }
 
 Answer summed_answer(const std::string& name, DType dtype, const Shape& shape,
-                     const Summation& summation) {
-  const auto rounded = [dtype, sum = summation.sum](Index i) {
-    return encode(dtype, sum(i).value());
+                     const Addends& addends) {
+  const Tensor value(dtype, shape, [=](Index i) {
+    if (addends.start && addends.is_copy(i)) return addends.start->bits(i);
+    return encode(dtype, sum_of(addends.terms(i)));
+  });
+  if (!addends.adds_nothing) return {name, value, addends};
+  const auto in_bulk = [=](Slice slice, std::byte* to) {
+    if (!addends.adds_nothing(slice.first, slice.at(slice.count - 1) + 1)) {
+      return value.read(slice, to);
+    }
+    if (addends.start) return addends.start->read(slice, to);
+    std::memset(to, 0, slice.count * format_of(dtype).bytes);
   };
-  const Tensor value(dtype, shape, rounded);
-  if (!summation.adds_nothing) return {name, value, summation};
-  const auto in_bulk = [value, adds_nothing = summation.adds_nothing](Slice slice, std::byte* to) {
-    if (!adds_nothing(slice.first, slice.at(slice.count - 1) + 1)) return value.read(slice, to);
-    std::memset(to, 0, slice.count * format_of(value.dtype()).bytes);
-  };
-  return {name, value.with_slices(in_bulk), summation};
+  return {name, value.with_slices(in_bulk), addends};
 }
 
 }  // namespace kcts

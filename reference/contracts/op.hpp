@@ -23,8 +23,9 @@ struct Answer {
 
 using Answers = std::vector<Answer>;
 
+/// Each element is the sum of its terms, rounded once.
 Answer summed_answer(const std::string& name, DType dtype, const Shape& shape,
-                     const Summation& summation);
+                     const Addends& addends);
 
 /// A contract: which calls are valid, and what their answers are.
 class Op : public Signature {

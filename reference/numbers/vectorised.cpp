@@ -1,24 +1,21 @@
 #include "reference/numbers/vectorised.hpp"
 
+#include <hwy/targets.h>
+
+#include <atomic>
+
 namespace kcts {
 
-Isa widest_isa() {
-#ifdef __x86_64__
-  const auto all = [](auto... supported) { return (static_cast<bool>(supported) && ...); };
-  if (all(__builtin_cpu_supports("avx2"), __builtin_cpu_supports("fma"),
-          __builtin_cpu_supports("bmi2"))) {
-    return all(__builtin_cpu_supports("avx512f"), __builtin_cpu_supports("avx512bw"),
-               __builtin_cpu_supports("avx512dq"), __builtin_cpu_supports("avx512vl"))
-               ? Isa::avx512
-               : Isa::avx2;
+Isa chosen_isa() {
+  // Highway asks the processor anew on each call, which takes microseconds. So its answer is kept
+  // until Highway withdraws its own choice, as it does when a test overrides the targets.
+  static std::atomic<int64_t> targets = 0;
+  if (targets == 0 || !hwy::GetChosenTarget().IsInitialized()) {
+    targets = hwy::SupportedTargets();
+    hwy::GetChosenTarget().Update(targets);
   }
-#endif
-  return Isa::baseline;
-}
-
-Isa& chosen_isa() {
-  static Isa chosen = widest_isa();
-  return chosen;
+  if ((targets & HWY_AVX3) != 0) return Isa::avx512;
+  return (targets & HWY_AVX2) != 0 ? Isa::avx2 : Isa::baseline;
 }
 
 }  // namespace kcts

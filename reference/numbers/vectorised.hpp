@@ -1,5 +1,5 @@
 // Runs loops with the widest vectors that the processor has, from a program built for the
-// narrowest.
+// narrowest. Highway says which those are. The loops are plain C++, so they need none of its types.
 #pragma once
 
 #include <cstdint>
@@ -8,10 +8,8 @@ namespace kcts {
 
 enum class Isa : uint8_t { baseline, avx2, avx512 };
 
-Isa widest_isa();
-
-/// What `vectorised` uses: the widest, unless a test has chosen a narrower one.
-Isa& chosen_isa();
+/// The widest that the processor has. A test narrows it with hwy::SetSupportedTargetsForTest.
+Isa chosen_isa();
 
 #ifdef __x86_64__
 template <class Work>

@@ -22,7 +22,7 @@ Answers reference(const Call& call) {
         return tables->first_row[segment_of(tables->first_pick, pick)] +
                tables->indices.integer(pick);
       }));
-  const auto addends = [=](Index i, auto visit) {
+  const auto for_each_term = [=](Index i, auto visit) {
     const Index table = segment_of(tables->first_element, i);
     const Index at = i - tables->first_element[table];
     const Index cols = tables->cols(table);
@@ -31,15 +31,15 @@ Answers reference(const Call& call) {
     }
   };
   const Index elements = tables->first_element.back();
-  Summation summation = scattered_sums(grad.dtype(), elements, addends);
-  summation.parts.noun = "row";
-  summation.parts.of = [=](Index i) {
+  Addends addends = addends_from(for_each_term);
+  addends.parts.noun = "row";
+  addends.parts.of = [=](Index i) {
     const Index table = segment_of(tables->first_element, i);
     const Index cols = tables->cols(table);
     return Parts::row_or_rest(tables->first_row[table] + (i - tables->first_element[table]) / cols,
                               cols);
   };
-  return {summed_answer("grad_input", grad.dtype(), {elements}, summation)};
+  return {summed_answer("grad_input", grad.dtype(), {elements}, addends)};
 }
 
 const Registration<Op> registration({signature(), reference});

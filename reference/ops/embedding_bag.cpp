@@ -29,13 +29,13 @@ Answers reference(const Call& call) {
       visit(weights.value(tables.starts[feature] + row * width + col));
     }
   };
-  Summation summation = scattered_sums(weights.dtype(), element_count(shape), for_each_weight);
-  summation.parts.noun = "bag";
-  summation.parts.of = [=](Index i) {
+  Addends addends = addends_from(for_each_weight);
+  addends.parts.noun = "bag";
+  addends.parts.of = [=](Index i) {
     const Index feature = tables.columns.place_of(i % shape[1]).segment;
     return Parts::row_or_rest(feature * batch + i / shape[1], tables.columns.length(feature));
   };
-  return {summed_answer("output", weights.dtype(), shape, summation)};
+  return {summed_answer("output", weights.dtype(), shape, addends)};
 }
 
 const Registration<Op> registration({signature(), reference});

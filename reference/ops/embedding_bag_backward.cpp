@@ -16,8 +16,8 @@ Signature signature() {
 
 /// The gradient of the table that features [first, owner] share: each of their indices adds its
 /// bag's part of `grad` to the row that it names.
-Summation table_gradient(const std::shared_ptr<const Tables>& tables, const Tensor& grad,
-                         Index first, Index owner) {
+Addends table_gradient(const std::shared_ptr<const Tables>& tables, const Tensor& grad, Index first,
+                       Index owner) {
   const Features& features = tables->features;
   const Index start = features.first(first);
   const Index count = features.first(owner + 1) - start;
@@ -29,7 +29,7 @@ Summation table_gradient(const std::shared_ptr<const Tables>& tables, const Tens
     const Index bag = tables->features.bags().place_of(start + i / width).segment;
     return grad.bits(bag % batch * grad.dim(1) + tables->columns.first(bag / batch) + i % width);
   });
-  return scatter_rows(spread, indices, features.rows(owner));
+  return scatter_rows(spread, indices);
 }
 
 /// The output is laid out as the weights are, up to the last table's end. Gaps are 0.
@@ -41,7 +41,7 @@ Answers reference(const Call& call) {
   // Past a table's end no index names the row, so a gap's sums are empty.
   std::vector<Index> starts;
   std::vector<Index> first_rows;
-  std::vector<Summation> parts;
+  std::vector<Addends> parts;
   for (Index t = 0; t < features.count(); t = features.owner(t) + 1) {
     if (tables->columns.length(t) == 0) continue;
     starts.push_back(tables->starts[t]);
@@ -53,20 +53,12 @@ Answers reference(const Call& call) {
     const Index row = table < 0 ? Parts::kRest : parts[table].parts.of(i - starts[table]);
     return row == Parts::kRest ? row : first_rows[table] + row;
   };
-  const Summation summation = {.operands = grad.dtype(),
-                               .sum =
-                                   [=](Index i) {
-                                     const Index table = segment_of(starts, i);
-                                     return table < 0 ? Sum() : parts[table].sum(i - starts[table]);
-                                   },
-                               .terms =
-                                   [=](Index i, std::vector<Term>& terms) {
-                                     const Index table = segment_of(starts, i);
-                                     if (table >= 0) parts[table].terms(i - starts[table], terms);
-                                   },
-                               .group = [=](Index) { return Group{0, tables->end}; },
-                               .parts = {"row", row_of}};
-  return {summed_answer("grad_dev_weights", grad.dtype(), {tables->end}, summation)};
+  const auto terms_of = [=](Index i) {
+    const Index table = segment_of(starts, i);
+    return table < 0 ? std::vector<double>() : parts[table].terms(i - starts[table]);
+  };
+  const Addends addends = {.terms = terms_of, .parts = {"row", row_of}};
+  return {summed_answer("grad_dev_weights", grad.dtype(), {tables->end}, addends)};
 }
 
 const Registration<Op> registration({signature(), reference});

@@ -1,4 +1,4 @@
-#include "reference/products/grouped_product.hpp"
+#include "reference/products/product_answer.hpp"
 
 namespace kcts {
 namespace {
@@ -30,7 +30,7 @@ Answers reference(const Call& call) {
   GroupedProduct product({{{"a", x}, {"b", b}, {"offsets", one_group}}, {}});
   // FBGEMM scales each thread's partial sum before it adds them up.
   product.scale_terms(by_row(call.input("x_scale")), by_row(call.input("w_scale")));
-  return {product.answer("out", DType::bf16)};
+  return {product_answer("out", DType::bf16, product)};
 }
 
 const Registration<Op> registration({signature(), reference});

@@ -28,7 +28,7 @@ Answers reference(const Call& call) {
     require(shape[0] >= 0, "rows[{}] = {} is negative", i, shape[0]);
     require_indices(indices, member_name("indices", i), shape[0]);
     answers.push_back(summed_answer(member_name("grad_input", i), grad.dtype(), shape,
-                                    scatter_rows(grad, indices, shape[0])));
+                                    scatter_rows(grad, indices)));
   }
   return answers;
 }

@@ -1,4 +1,4 @@
-#include "reference/products/grouped_product.hpp"
+#include "reference/products/product_answer.hpp"
 
 namespace kcts {
 namespace {
@@ -15,7 +15,7 @@ Signature signature() {
 }
 
 Answers reference(const Call& call) {
-  return {GroupedProduct(call).answer("out", call.input("a").dtype())};
+  return {product_answer("out", call.input("a").dtype(), GroupedProduct(call))};
 }
 
 const Registration<Op> registration({signature(), reference});

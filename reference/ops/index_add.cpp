@@ -32,25 +32,21 @@ Answers reference(const Call& call) {
       visit((i / step / rows * count + entry.second) * step + i % step);
     }
   };
-  Answer answer = added_to(dst, src, sources, [=](Index first, Index end) {
+  Addends addends = added_to(dst, src, sources);
+  addends.parts = {"row", [=, size = dst.size()](Index i) {
+                     return Parts::row_or_rest(i / step % rows, size / rows);
+                   }};
+  addends.row_length = step;
+  addends.neighbours = [=](Index first, Index length, const Addends::Take& take) {
+    hand_over(dst, {first, length}, first, take);
+    sources(first, [&](Index position) { hand_over(src, {position, length}, first, take); });
+  };
+  addends.adds_nothing = [=](Index first, Index end) {
     const Index top = first / step;
     const Index bottom = (end - 1) / step;
     return top / rows == bottom / rows && !occurrences->any_in(top % rows, bottom % rows);
-  });
-  const auto neighbours = [=](Index i, std::span<Sum> sums) {
-    sums = sums.first(std::min(std::ssize(sums), step - i % step));
-    std::fill(sums.begin(), sums.end(), Sum());
-    add_neighbours(dst, i, sums);
-    sources(i, [&](Index position) { add_neighbours(src, position, sums); });
-    return std::ssize(sums);
   };
-  if (answer.summation) {
-    answer.summation->neighbours = neighbours;
-    answer.summation->parts = {"row", [=, size = dst.size()](Index i) {
-                                 return Parts::row_or_rest(i / step % rows, size / rows);
-                               }};
-  }
-  return {answer};
+  return {summed_answer("out", dst.dtype(), dst.shape(), addends)};
 }
 
 const Registration<Op> registration({signature(), reference});

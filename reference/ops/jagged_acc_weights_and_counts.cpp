@@ -1,8 +1,6 @@
-#include <future>
-#include <mutex>
-
 #include "reference/ops/shared/offsets.hpp"
 #include "reference/ops/shared/rows.hpp"
+#include "reference/tensors/streamed_sums.hpp"
 
 namespace kcts {
 namespace {
@@ -20,68 +18,43 @@ Signature signature() {
           .attributes = {accumulate_attribute()}};
 }
 
-/// The sums of weights for a list too long to sort. They are made on first use, in one pass.
-class StreamedSums {
- public:
-  static constexpr Index kLeastLength = Index{1} << 24;
-  static constexpr Index kMostRows = Index{1} << 19;
+/// A list this long is streamed and not sorted, if its rows are few enough to keep a sum for each.
+constexpr Index kShortestStreamed = Index{1} << 24;
+constexpr Index kMostStreamedRows = Index{1} << 19;
 
-  StreamedSums(Tensor weights, Tensor indices, Index rows)
-      : weights_(std::move(weights)), indices_(std::move(indices)), rows_(rows) {}
+/// Right counts say nothing of the weights beside them.
+Parts by_column() {
+  return {"column", [](Index i) { return i % 2; }};
+}
 
-  const Sum& of(Index row) {
-    std::call_once(once_, [this] {
-      // The caller may be one of OpenMP's threads, which cannot start more of those.
-      std::vector<std::future<std::vector<Sum>>> pieces(kPieces);
-      for (Index i = 0; i < kPieces; ++i)
-        pieces[i] = std::async(std::launch::async, &StreamedSums::piece, this, i);
-      sums_.resize(rows_);
-      for (auto& future : pieces) {
-        const std::vector<Sum> part = future.get();
-        for (Index i = 0; i < rows_; ++i) sums_[i].merge(part[i]);
-      }
-    });
-    return sums_[row];
+Answer by_sorting(const Tensor& weights, const Tensor& indices, Index rows) {
+  const Tensor pairs(DType::f32, {indices.size(), 2}, [=](Index i) {
+    return encode(DType::f32, i % 2 == 0 ? weights.value(i / 2) : 1);
+  });
+  Addends addends = scatter_rows(pairs, indices);
+  addends.parts = by_column();
+  addends.neighbours = nullptr;  // a row lies in two parts
+  return summed_answer("output", DType::f32, {rows, 2}, addends);
+}
+
+struct Row {
+  double weight = 0;
+  double count = 0;
+
+  void add(double one_weight) { merge({one_weight, 1}); }
+  void merge(const Row& other) {
+    weight += other.weight;
+    count += other.count;
   }
-
- private:
-  static constexpr Index kPieces = 16;  // fixed, so that the result does not depend on the machine
-
-  [[nodiscard]] std::vector<Sum> piece(Index number) const {
-    std::vector<Sum> sums(rows_);
-    const Index end = indices_.size() * (number + 1) / kPieces;
-    for (Index i = indices_.size() * number / kPieces; i < end; ++i) {
-      const double weight = weights_.value(i);
-      sums[indices_.integer(i)].add({weight, std::fabs(weight)});
-    }
-    return sums;
-  }
-
-  Tensor weights_;
-  Tensor indices_;
-  Index rows_;
-  std::once_flag once_;
-  std::vector<Sum> sums_;
 };
 
-Summation summation_of(const Tensor& weights, const Tensor& indices, Index rows) {
-  if (indices.size() < StreamedSums::kLeastLength || rows > StreamedSums::kMostRows) {
-    const Tensor pairs(DType::f32, {indices.size(), 2}, [=](Index i) {
-      return encode(DType::f32, i % 2 == 0 ? weights.value(i / 2) : 1);
-    });
-    return scatter_rows(pairs, indices, rows);
-  }
-  const auto sums = std::make_shared<StreamedSums>(weights, indices, rows);
-  return {.operands = DType::f32, .sum = [=](Index i) -> Sum {
-            const Sum& sum = sums->of(i / 2);
-            if (i % 2 == 0) return sum;
-            const auto count = static_cast<double>(sum.length);
-            return {.total = count,
-                    .magnitude = count,
-                    .quantum = 1,
-                    .length = sum.length,
-                    .nonzero = sum.length};
-          }};
+Answer by_streaming(const Tensor& weights, const Tensor& indices, Index rows) {
+  const auto sums = std::make_shared<StreamedSums<Row>>(weights, indices, rows);
+  const Tensor output(DType::f32, {rows, 2}, [=](Index i) {
+    const Row& row = sums->of(i / 2);
+    return encode(DType::f32, i % 2 == 0 ? row.weight : row.count);
+  });
+  return {"output", output, WeightsAndCounts{weights, indices, rows, by_column()}};
 }
 
 Index rows_reached(const Tensor& indices) {
@@ -97,11 +70,8 @@ Answers reference(const Call& call) {
   const std::optional<Index> given = optional_size(call, "num_unique_indices");
   const Index rows = given ? *given : rows_reached(indices);
   require_indices(indices, "reverse_indices", rows);
-  Summation summation = summation_of(weights, indices, rows);
-  // Right counts say nothing of the weights beside them.
-  summation.parts = {"column", [](Index i) { return i % 2; }};
-  summation.neighbours = nullptr;
-  return {summed_answer("output", DType::f32, {rows, 2}, summation)};
+  const bool streams = indices.size() >= kShortestStreamed && rows <= kMostStreamedRows;
+  return {(streams ? by_streaming : by_sorting)(weights, indices, rows)};
 }
 
 const Registration<Op> registration({signature(), reference});

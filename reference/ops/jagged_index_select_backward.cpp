@@ -19,7 +19,9 @@ Signature signature() {
 
 Answers reference(const Call& call) {
   Answer answer = PickedSegments(call).grad_input(call);
-  if (answer.summation) answer.summation->parts = Parts::rows(answer.value.row_size());
+  if (answer.summation) {
+    std::get<Addends>(*answer.summation).parts = Parts::rows(answer.value.row_size());
+  }
   return {answer};
 }
 

@@ -1,4 +1,4 @@
-#include "reference/contracts/op.hpp"
+#include "reference/ops/shared/blocks.hpp"
 #include "reference/ops/shared/scale.hpp"
 #include "reference/tensors/memo.hpp"
 
@@ -30,14 +30,12 @@ constexpr Index kBlock = 128;
 /// and a block with an infinity has amax infinity, and compute_scale says what follows.
 float block_amax(const Tensor& x, Index first_row, Index block_rows, Index first_col) {
   const Index cols = x.dim(1);
-  double amax = 0;
+  const Index width = std::min(kBlock, cols - first_col);
+  float amax = 0;
   for (Index row = first_row; row < std::min(first_row + block_rows, x.dim(0)); ++row) {
-    for (Index col = first_col; col < std::min(first_col + kBlock, cols); ++col) {
-      const double magnitude = std::fabs(x.value(row * cols + col));
-      if (magnitude > amax) amax = magnitude;
-    }
+    amax = std::max(amax, amax_of(x, {row * cols + first_col, width}, Nans::drop));
   }
-  return static_cast<float>(amax);
+  return amax;
 }
 
 void quantize(const Tensor& x, const Attributes& attributes, const std::string& suffix,

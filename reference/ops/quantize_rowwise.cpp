@@ -43,7 +43,7 @@ Answers reference(const Call& call) {
 
   const Index cols = x.shape().back();
   const Tensor scales = memoized_f32({x.shape().begin(), x.shape().end() - 1}, [=](Index row) {
-    return recipe.scale(amax_of(x, row * cols, cols, Nans::drop));
+    return recipe.scale(amax_of(x, {row * cols, cols}, Nans::drop));
   });
   const auto scale = [=](Index row) { return static_cast<float>(scales.value(row)); };
   const Tensor scale_inv(DType::f32, scales.shape(), [=](Index row) {

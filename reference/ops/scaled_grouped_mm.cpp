@@ -1,4 +1,4 @@
-#include "reference/products/grouped_product.hpp"
+#include "reference/products/product_answer.hpp"
 
 namespace kcts {
 namespace {
@@ -34,23 +34,25 @@ Shape scale_shape(const Tensor& operand, bool split, Index groups, Index lines) 
 Answer rowwise(const Call& call, GroupedProduct product) {
   const Tensor& scale_a = call.input("scale_a");
   const Tensor& scale_b = call.input("scale_b");
-  require_shape(scale_a, "scale_a",
-                scale_shape(product.a(), product.splits_rows(), product.groups(), product.rows()));
-  require_shape(scale_b, "scale_b",
-                scale_shape(product.b(), product.splits_cols(), product.groups(), product.cols()));
+  require_shape(
+      scale_a, "scale_a",
+      scale_shape(product.a().tensor, product.splits_rows(), product.groups(), product.rows()));
+  require_shape(
+      scale_b, "scale_b",
+      scale_shape(product.b().tensor, product.splits_cols(), product.groups(), product.cols()));
   product.scale_sums(scale_a, scale_b);
-  return product.answer("out", DType::bf16);
+  return product_answer("out", DType::bf16, product);
 }
 
 /// Blocks of 1x128 tile the whole of a, and blocks of 128x128 the whole of b, as quantize_blockwise
 /// makes them. So a group can start or end inside a block.
 Answer blockwise(const Call& call, GroupedProduct product) {
-  const Index deep = ceil_div(product.a().shape().back(), kScaleBlock);
+  const Index deep = ceil_div(product.a().tensor.shape().back(), kScaleBlock);
   const Index across = ceil_div(product.cols(), kScaleBlock);
-  Shape a_shape = product.a().shape();
+  Shape a_shape = product.a().tensor.shape();
   a_shape.back() = deep;
   Shape b_shape = {deep, across};
-  if (product.b().rank() == 3) b_shape.insert(b_shape.begin(), product.groups());
+  if (product.b().tensor.rank() == 3) b_shape.insert(b_shape.begin(), product.groups());
   const Tensor& scale_a = call.input("scale_a");
   const Tensor& scale_b = call.input("scale_b");
   require(
@@ -69,13 +71,13 @@ Answer blockwise(const Call& call, GroupedProduct product) {
       [=](Index group, Index col, Index block) {
         return scale_b.value(group * b_stride + block * across + col / kScaleBlock);
       });
-  return product.answer("out", DType::bf16);
+  return product_answer("out", DType::bf16, product);
 }
 
 Answers reference(const Call& call) {
   const GroupedProduct product(call);
   require_one_flavour(call, "a", "b");
-  const bool in_blocks = call.input("scale_a").rank() == product.a().rank();
+  const bool in_blocks = call.input("scale_a").rank() == product.a().tensor.rank();
   return {in_blocks ? blockwise(call, product) : rowwise(call, product)};
 }
 

@@ -37,7 +37,7 @@ void require_within(const Tensor& index, const Tensor& other, const char* name, 
 }
 
 /// Looks along the line of `index` that could send something to each element.
-Answer by_search(const Tensor& dst, const Tensor& index, const Tensor& src, size_t axis) {
+Addends by_search(const Tensor& dst, const Tensor& index, const Tensor& src, size_t axis) {
   const Index dst_step = step_along(dst, axis);
   // Calls `visit(row, place in index, place in src)` for each element of the line.
   const auto search = [=, rows = dst.dim(axis), count = index.dim(axis),
@@ -49,27 +49,41 @@ Answer by_search(const Tensor& dst, const Tensor& index, const Tensor& src, size
     const Index first = same_place(line, index, src);
     for (Index k = 0; k < count; ++k) visit(row, line + k * index_step, first + k * src_step);
   };
-  Answer answer = added_to(dst, src, [=](Index i, auto visit) {
+  Addends addends = added_to(dst, src, [=](Index i, auto visit) {
     search(i, [&](Index row, Index in_index, Index in_src) {
       if (index.integer(in_index) == row) visit(in_src);
     });
   });
-  if (axis + 1 == dst.rank() || index.shape().back() != dst.shape().back() || !answer.summation)
-    return answer;
-  answer.summation->neighbours = [=, width = dst.shape().back()](Index i, std::span<Sum> sums) {
-    const Index count = std::min(std::ssize(sums), width - i % width);
-    std::fill_n(sums.begin(), count, Sum());
-    add_neighbours(dst, i, sums.first(count));
+  if (axis + 1 == dst.rank() || index.shape().back() != dst.shape().back()) return addends;
+  addends.row_length = dst.shape().back();
+  addends.neighbours = [=](Index first, Index count, const Addends::Take& take) {
+    hand_over(dst, {first, count}, first, take);
     std::array<float, kLongestSlice> values;
-    search(i, [&](Index row, Index in_index, Index in_src) {
+    search(first, [&](Index row, Index in_index, Index in_src) {
       src.read({in_src, count}, values.data());
       for (Index j = 0; j < count; ++j) {
-        if (index.integer(in_index + j) == row) sums[j].add({values[j], std::fabs(values[j])});
+        if (index.integer(in_index + j) == row) take(first + j, {&values[j], 1});
       }
     });
-    return count;
   };
-  return answer;
+  return addends;
+}
+
+/// Sorts the elements of `index` by where they send to.
+Addends by_sorting(const Tensor& dst, const Tensor& index, const Tensor& src, size_t axis) {
+  const Index count = index.dim(axis);
+  const Index index_step = step_along(index, axis);
+  const Index dst_step = step_along(dst, axis);
+  const auto targets =
+      std::make_shared<Occurrences>(Tensor(DType::i64, index.shape(), [=](Index at) {
+        const Index line = at - at / index_step % count * index_step;
+        return same_place(line, index, dst) + index.integer(at) * dst_step;
+      }));
+  Addends addends = added_to(dst, src, [=](Index i, auto visit) {
+    for (const auto& entry : targets->of(i)) visit(same_place(entry.second, index, src));
+  });
+  addends.adds_nothing = [=](Index first, Index end) { return !targets->any_in(first, end - 1); };
+  return addends;
 }
 
 /// Each element of `index` sends the element of `src` with its coordinates to the element of `dst`
@@ -80,7 +94,8 @@ Answers reference(const Call& call) {
   const Tensor& index = call.input("index");
   const Tensor& src = call.input("src");
   // As in PyTorch, an empty index may have any shape.
-  if (index.size() == 0) return {added_to(dst, src, [](Index, auto) {})};
+  if (index.size() == 0)
+    return {summed_answer("out", dst.dtype(), dst.shape(), added_to(dst, src, [](Index, auto) {}))};
   require_rank(index.shape(), "index", dst.rank(), dst.rank());
   require_rank(src.shape(), "src", dst.rank(), dst.rank());
   for (size_t other = 0; other < dst.rank(); ++other) {
@@ -90,21 +105,9 @@ Answers reference(const Call& call) {
   const Index rows = dst.dim(axis);
   require_indices(index, "index", rows);
 
-  const Index count = index.dim(axis);
-  if (count <= kLongestSearched && index.size() >= dst.size())
-    return {by_search(dst, index, src, axis)};
-  const Index index_step = step_along(index, axis);
-  const Index dst_step = step_along(dst, axis);
-  const auto targets =
-      std::make_shared<Occurrences>(Tensor(DType::i64, index.shape(), [=](Index at) {
-        const Index line = at - at / index_step % count * index_step;
-        return same_place(line, index, dst) + index.integer(at) * dst_step;
-      }));
-  const auto sources = [=](Index i, auto visit) {
-    for (const auto& entry : targets->of(i)) visit(same_place(entry.second, index, src));
-  };
-  return {added_to(dst, src, sources,
-                   [=](Index first, Index end) { return !targets->any_in(first, end - 1); })};
+  const bool searches = index.dim(axis) <= kLongestSearched && index.size() >= dst.size();
+  return {summed_answer("out", dst.dtype(), dst.shape(),
+                        (searches ? by_search : by_sorting)(dst, index, src, axis))};
 }
 
 const Registration<Op> registration({signature(), reference});

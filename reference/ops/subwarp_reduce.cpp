@@ -1,3 +1,4 @@
+#include "reference/numbers/reductions.hpp"
 #include "reference/ops/shared/rows.hpp"
 
 namespace kcts {
@@ -14,11 +15,6 @@ Signature signature() {
                          accumulate_attribute()}};
 }
 
-/// IEEE 754's maximumNumber, which is what GPUs compute: it drops NaN, and +0 is above -0.
-double maximum_number(double a, double b) {
-  return std::isnan(a) || b > a || (b == a && std::signbit(a)) ? b : a;
-}
-
 /// The last axis is cut into groups of `width`; a row's last group may be partial.
 Answers reference(const Call& call) {
   const Tensor& x = call.input("x");
@@ -27,19 +23,15 @@ Answers reference(const Call& call) {
   const Index groups = ceil_div(cols, width);
   Shape shape = x.shape();
   shape.back() = groups;
-  const auto for_each_member = [=](Index i, auto visit) {
-    const Index first = i % groups * width;
-    for (Index col = first; col < std::min(first + width, cols); ++col)
-      visit(x.value(i / groups * cols + col));
+  const auto members = [=](Index i) {
+    const Index col = i % groups * width;
+    std::vector<double> values(std::min(width, cols - col));
+    for (Index j = 0; j < std::ssize(values); ++j) values[j] = x.value(i / groups * cols + col + j);
+    return values;
   };
-  const auto maximum = [=](Index i) {
-    double most = std::numeric_limits<double>::quiet_NaN();
-    for_each_member(i, [&](double value) { most = maximum_number(most, value); });
-    return encode(x.dtype(), most);
-  };
-  Summation summation = scattered_sums(x.dtype(), element_count(shape), for_each_member);
-  summation.parts = Parts::rows(groups);
-  return {summed_answer("sum", x.dtype(), shape, summation), {"max", {x.dtype(), shape, maximum}}};
+  const auto maximum = [=](Index i) { return encode(x.dtype(), maximum_of(members(i))); };
+  return {summed_answer("sum", x.dtype(), shape, {.terms = members, .parts = Parts::rows(groups)}),
+          {"max", {x.dtype(), shape, maximum}}};
 }
 
 const Registration<Op> registration({signature(), reference});

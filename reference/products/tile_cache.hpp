@@ -5,49 +5,49 @@
 #include <map>
 #include <mutex>
 
-#include "reference/tensors/tensor.hpp"
+#include "reference/products/tiles.hpp"
 
 namespace kcts {
 
-/// Keeps the most recent tiles, so that memory stays bounded for any size of output.
-template <class Tile>
+/// Keeps a result for each of the most recent tiles, so that memory stays bounded for any size of
+/// output. Threads that ask for different tiles compute them side by side.
+template <class Result>
 class TileCache {
  public:
-  using Key = std::array<Index, 3>;  // a group, a first row and a first column
-
   /// The result is valid until this thread's next call.
   template <class Compute>
-  const Tile& get(const Key& key, Compute compute) {
+  const Result& get(const Tile& tile, Compute compute) {
     // A row of the output passes through many tiles, and the next row through the same ones.
-    thread_local std::array<Recent, 8> recents;
-    Recent& recent = recents[key[2] / Tile::kMostCols % recents.size()];
-    if (recent.cache != id_ || recent.key != key) {
-      recent = {id_, key, slot_for(key)};
+    thread_local std::array<Recent, ceil_div(4096, Tile::kMostCols)> recents;
+    Recent& recent = recents[tile.cols.first / Tile::kMostCols % recents.size()];
+    if (recent.cache != id_ || recent.tile != tile) {
+      recent = {id_, tile, slot_for(tile)};
       Slot& slot = *recent.slot;
-      std::call_once(slot.once, [&] { slot.tile = std::make_unique<Tile>(compute()); });
+      std::call_once(slot.once, [&] { slot.result = std::make_unique<Result>(compute()); });
     }
-    return *recent.slot->tile;
+    return *recent.slot->result;
   }
 
  private:
+  static constexpr size_t kMostTiles = (1 << 25) / (Tile::kMostRows * Tile::kMostCols) + 1;
+
   struct Slot {
     std::once_flag once;
-    std::unique_ptr<Tile> tile;
+    std::unique_ptr<Result> result;
   };
 
   struct Recent {
     uint64_t cache = 0;
-    Key key{};
+    Tile tile;
     std::shared_ptr<Slot> slot;
   };
 
-  std::shared_ptr<Slot> slot_for(const Key& key) {
-    constexpr size_t kMostTiles = 512;  // 512 MiB at most
+  std::shared_ptr<Slot> slot_for(const Tile& tile) {
     const std::scoped_lock lock(mutex_);
-    std::shared_ptr<Slot>& slot = slots_[key];
+    std::shared_ptr<Slot>& slot = slots_[tile];
     if (slot) return slot;
     slot = std::make_shared<Slot>();
-    ages_.push_back(key);
+    ages_.push_back(tile);
     if (ages_.size() > kMostTiles) {
       slots_.erase(ages_.front());
       ages_.pop_front();
@@ -58,8 +58,8 @@ class TileCache {
   inline static std::atomic<uint64_t> created_ = 0;
   uint64_t id_ = ++created_;
   std::mutex mutex_;
-  std::map<Key, std::shared_ptr<Slot>> slots_;
-  std::deque<Key> ages_;
+  std::map<Tile, std::shared_ptr<Slot>> slots_;
+  std::deque<Tile> ages_;
 };
 
 }  // namespace kcts

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "analysis_of.hpp"
 #include "calls.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
@@ -35,46 +36,44 @@ subwarp_reduce:v1:rows=16,cols=4096,width=64,dtype=bf16,fill=normal
 )";
 
 /// The size of a sum whose terms have random signs. In a softmax, the mean of the column.
-double typical_size(const Summation& summation, Index element) {
-  if (summation.share) return 1 / static_cast<double>(summation.share(element).length);
-  if (summation.columns.typical_size) return summation.columns.typical_size(element);
-  std::vector<Term> terms;
-  summation.terms(element, terms);
+double typical_size(const Analysis& analysis, Index element) {
+  if (analysis.share) return 1 / static_cast<double>(analysis.share(element).length);
+  if (analysis.columns.typical_size) return analysis.columns.typical_size(element);
   double squares = 0;
-  for (const Term& term : terms) {
+  for (const Term& term : analysis.terms(element)) {
     const bool may_be_flushed =
-        term.has_subnormal_factor && term.value != 0 && !is_fp8(summation.operands);
+        term.has_subnormal_factor && term.value != 0 && !is_fp8(analysis.operands);
     squares += may_be_flushed ? INFINITY : term.nominal * term.nominal;
   }
-  return std::sqrt(squares) * std::fabs(summation.sum(element).scale);
+  return std::sqrt(squares) * std::fabs(analysis.sum(element).scale);
 }
 
 /// Where a damage to one element is more than rounding: it is of typical size or more, and far
 /// from both ends of its type's range. No limit is consulted.
-bool is_worth_damaging(const Answer& answer, const Summation& summation, Index element) {
+bool is_worth_damaging(const Answer& answer, const Analysis& analysis, Index element) {
   if (answer.is_unspecified && answer.is_unspecified(element)) return false;
   const DType dtype = answer.value.dtype();
   const double size = std::fabs(answer.value.value(element));
   double least = 4 * least_normal(dtype);
-  if (summation.sum) {
-    const Sum sum = summation.sum(element);
+  if (analysis.sum) {
+    const Sum sum = analysis.sum(element);
     const double lost = sum.rounds_products && dtype == DType::f16 ? 0x1p-24 : 0x1p-126;
     least += 64 * lost * (1 + static_cast<double>(sum.length) * std::fabs(sum.scale));
   }
-  return size >= least && size <= max_finite(dtype) / 4 && size >= typical_size(summation, element);
+  return size >= least && size <= max_finite(dtype) / 4 && size >= typical_size(analysis, element);
 }
 
 using Place = std::pair<std::string, std::vector<Index>>;
 
 /// A part, whatever it holds; and an element worth damaging, with its row and its tile.
-std::vector<Place> places_in(const Answer& answer, const Summation& summation, uint64_t seed) {
+std::vector<Place> places_in(const Answer& answer, const Analysis& analysis, uint64_t seed) {
   const Index size = answer.value.size();
   const auto random = [&](Index i) { return static_cast<Index>(mix(seed, i) % size); };
   const auto is_specified = [&](Index i) {
     return !answer.is_unspecified || !answer.is_unspecified(i);
   };
   const auto part_of = [&](Index i) {
-    return summation.parts.of ? summation.parts.of(i) : Parts::kRest;
+    return analysis.parts.of ? analysis.parts.of(i) : Parts::kRest;
   };
   std::vector<Place> places = {{"a part", {}}};
   const Index part = part_of(random(0));
@@ -83,7 +82,7 @@ std::vector<Place> places_in(const Answer& answer, const Summation& summation, u
   }
   for (Index attempt = 1; attempt <= 64; ++attempt) {
     const Index element = random(attempt);
-    if (!is_worth_damaging(answer, summation, element)) continue;
+    if (!is_worth_damaging(answer, analysis, element)) continue;
     const Index cols = answer.value.shape().back();
     const auto around = [&](Index height, Index width) {
       std::vector<Index> elements;
@@ -139,7 +138,7 @@ Index expect_damage_shows(const Case& c, const std::string& arch) {
     const Judgement judgement = judge.judge(right);
     EXPECT_TRUE(judgement.findings.empty()) << c.text();
     if (!judgement.weakness().empty()) continue;
-    for (const auto& [place, elements] : places_in(answer, *answer.summation, problem.seed())) {
+    for (const auto& [place, elements] : places_in(answer, analysis_of(answer), problem.seed())) {
       for (const double factor : {0.0, 0.5, 2.0, -1.0}) {
         const std::optional<Tensor> got = damaged(right, elements, factor);
         if (!got) continue;

@@ -1,10 +1,11 @@
 // Holds every vectorised path to its plain definition, on each instruction set that the machine
 // has.
+#include "analysis_of.hpp"
 #include "boundaries.hpp"
 #include "calls.hpp"
 #include "cases/families/family.hpp"
+#include "each_isa.hpp"
 #include "reference/numbers/bulk_rounding.hpp"
-#include "reference/numbers/vectorised.hpp"
 #include "support/mix.hpp"
 #include "tolerances/judge/judge.hpp"
 
@@ -13,13 +14,7 @@ namespace {
 
 constexpr std::array kSaturations = {Saturation::all, Saturation::finite, Saturation::none};
 
-class FastPaths : public testing::TestWithParam<Isa> {
-  void SetUp() override {
-    if (GetParam() > widest_isa()) GTEST_SKIP() << "this processor lacks the instructions";
-    chosen_isa() = GetParam();
-  }
-  void TearDown() override { chosen_isa() = widest_isa(); }
-};
+class FastPaths : public EachIsa {};
 
 template <class Real>
 void expect_encodes_as_defined(const std::vector<Real>& values) {
@@ -104,11 +99,12 @@ TEST_P(FastPaths, GiveTheBytesOfEachFill) {
 }
 
 /// A sum from a tile may know less of its terms than one that saw them, but never more.
-void expect_sum_as_defined(const Summation& summation, Index element, const Sum& fast) {
-  std::vector<Term> terms;
-  summation.terms(element, terms);
+void expect_sum_as_defined(const Analysis& analysis, Index element, const Sum& fast) {
   Sum plain;
-  for (const Term& term : terms) plain.add(term);
+  for (const Term& term : analysis.terms(element)) {
+    plain.total += term.value;
+    plain.note(term);
+  }
   ASSERT_EQ(fast.length, plain.length);
   if (std::isfinite(plain.total)) {
     ASSERT_NEAR(fast.total, plain.total, plain.magnitude * plain.length * 0x1p-52);
@@ -136,14 +132,12 @@ TEST_P(FastPaths, GiveTheSumsOfTheTerms) {
       SCOPED_TRACE(c.text());
       const Problem problem(c);
       const Answer& answer = problem.answers().front();
-      if (!answer.summation) FAIL() << "the output is not a sum";
-      const Summation& summation = *answer.summation;
+      const Analysis analysis = analysis_of(answer);
       std::array<Sum, 40> sums;
       for (Index i = 0; i < answer.value.size(); i += 1 + answer.value.size() / 20) {
         if (answer.is_unspecified && answer.is_unspecified(i)) continue;
-        const Index count = summation.neighbours(i, sums);
-        for (const Index j : {Index{0}, count - 1})
-          expect_sum_as_defined(summation, i + j, sums[j]);
+        const Index count = analysis.neighbours(i, sums);
+        for (const Index j : {Index{0}, count - 1}) expect_sum_as_defined(analysis, i + j, sums[j]);
       }
     }
   }
@@ -176,12 +170,7 @@ TEST_P(FastPaths, GiveTheVerdictOfJudgingEachElement) {
   }
 }
 
-std::string isa_name(const testing::TestParamInfo<Isa>& info) {
-  return std::array{"baseline", "avx2", "avx512"}[static_cast<size_t>(info.param)];
-}
-
-INSTANTIATE_TEST_SUITE_P(, FastPaths, testing::Values(Isa::baseline, Isa::avx2, Isa::avx512),
-                         isa_name);
+INSTANTIATE_TEST_SUITE_P(, FastPaths, EachIsa::all(), EachIsa::name);
 
 }  // namespace
 }  // namespace kcts

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "calls.hpp"
-#include "reference/products/grouped_product.hpp"
+#include "reference/products/product_answer.hpp"
 #include "tolerances/judge/variants.hpp"
 #include "tolerances/models/matrix_model.hpp"
 #include "tolerances/models/prediction.hpp"
@@ -106,7 +106,7 @@ void expect_f32_sums_pass(const Case& c, const Call& call, const Architecture& a
                           Element element) {
   Answer answer = find_op(c.op()).answers(call).front();
   if (!answer.summation) FAIL() << "the output is not a sum";
-  answer = summed_answer("out", DType::f32, answer.value.shape(), *answer.summation);
+  answer = product_answer("out", DType::f32, *std::get<Products>(*answer.summation));
   const Tensor got(DType::f32, answer.value.shape(),
                    [&](Index i) { return encode(DType::f32, element(i)); });
   const OutputJudge judge(answer, tolerance_for(c.op(), call.attributes, answer, arch), 0);
@@ -134,8 +134,11 @@ TEST(HonestSums, EveryMatrixUnitPassesBeforeTheLastRoundingAndWithKSplit) {
               is_fp8 ? entry.second.fp8_accumulator : entry.second.b16_accumulator;
           if (!unit.known || unit.block == 1 || (is_fp8 && entry.second.fp8 == "none")) continue;
           expect_f32_sums_pass(c, call, entry.second, [&](Index i) {
-            const UnitLine row(product.row_values(product.position(i)), product.a().dtype(), unit);
-            const UnitLine col(product.col_values(product.position(i)), product.b().dtype(), unit);
+            const GroupedProduct::Position at = product.position(i);
+            const UnitLine row(product.row_values(at, {0, depth}), product.a().tensor.dtype(),
+                               unit);
+            const UnitLine col(product.col_values(at, {0, depth}), product.b().tensor.dtype(),
+                               unit);
             float total = 0;
             for (Index k = 0; k < depth; k += interval)
               total += row.dot(col, k, std::min(k + interval, depth), 0, unit);

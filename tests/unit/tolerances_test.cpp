@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <random>
 
+#include "analysis_of.hpp"
 #include "calls.hpp"
 #include "tolerances/bounds/rules.hpp"
 #include "tolerances/judge/variants.hpp"
@@ -17,10 +18,9 @@ Judgement judge_adder(const std::string& text, const std::string& arch,
   problem.store_inputs();
   Call call = problem.call();
   for (const Answer& answer : problem.answers()) {
+    const Analysis analysis = analysis_of(answer);
     const auto element = [&](Index i) {
-      Terms terms;
-      answer.summation->terms(i, terms);  // NOLINT(bugprone-unchecked-optional-access)
-      return encode(answer.value.dtype(), add(terms));
+      return encode(answer.value.dtype(), add(analysis.terms(i)));
     };
     call.observed.emplace(answer.name,
                           Tensor(answer.value.dtype(), answer.value.shape(), element).stored());
@@ -124,7 +124,7 @@ TEST(Tolerances, TakeRulesAtRunTime) {
   EXPECT_THAT([] { tolerance_rule("mine"); }, refuses("unknown tolerance rule 'mine'"));
   EXPECT_THAT(add("mine", "[{ unit = 'f8' }]"), refuses("rule of mine:5: unknown unit 'f8'"));
   EXPECT_THAT(add("mine", "[]"), refuses("must be f32 or output"));
-  EXPECT_THAT(add("cast", "[{ unit = 'f32' }]"), refuses("'cast' has a tolerance rule already"));
+  EXPECT_THAT(add("cast", "[{ unit = 'f32' }]"), refuses("'cast' is registered twice"));
   add("mine", "[{ unit = 'output', interval = 4 }, { unit = 'f32' }]")();
 
   const Problem problem(Case::parse("grouped_mm:v1:groups=1,n=1,k=8,dtype=f16"));

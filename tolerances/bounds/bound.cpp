@@ -155,7 +155,7 @@ Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
 }
 
 Bound bound_for(const Share& share, const std::vector<Stage>& stages, const Leeway& leeway) {
-  const double exact = share.value();
+  const double exact = share.value;
   if (std::isnan(exact) || std::isinf(share.gap)) return {exact, 0, false, false};
   const Stage& stage = stages.back();
   const double tiny = underflow_of(stage.adder);

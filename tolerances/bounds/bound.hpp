@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tolerances/bounds/tolerance.hpp"
+#include "tolerances/sums/sum.hpp"
 
 namespace kcts {
 

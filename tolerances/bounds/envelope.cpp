@@ -185,14 +185,13 @@ void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& env
 
 }  // namespace
 
-Envelope envelope_of(const Summation& summation, Index element, const Sum& sum,
+Envelope envelope_of(const Analysis& analysis, Index element, const Sum& sum,
                      const std::vector<Stage>& stages) {
-  std::vector<Term> all;
-  summation.terms(element, all);
+  const std::vector<Term> all = analysis.terms(element);
   const std::span terms(all);
   // FP8 products round only when they are scaled, which a kernel may do to any partial sum. So the
   // low bits of what an adder then sees are unknown, and may all round the same way.
-  const bool is_scaled_early = is_fp8(summation.operands) && sum.underflow > 0;
+  const bool is_scaled_early = is_fp8(analysis.operands) && sum.underflow > 0;
   Envelope envelope;
   for (const Stage& stage : stages) {
     for (Index first = 0; first < std::ssize(terms); first += stage.interval) {

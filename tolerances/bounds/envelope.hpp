@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tolerances/bounds/bound.hpp"
+#include "tolerances/sums/analysis.hpp"
 
 namespace kcts {
 
@@ -24,7 +25,7 @@ struct Envelope {
 };
 
 /// From the terms of an element, whose sum is `sum`.
-Envelope envelope_of(const Summation& summation, Index element, const Sum& sum,
+Envelope envelope_of(const Analysis& analysis, Index element, const Sum& sum,
                      const std::vector<Stage>& stages);
 
 /// For the terms of a softmax or its gradient, each of which a kernel has a little off.

@@ -7,28 +7,26 @@
 
 namespace kcts {
 
-Limits::Limits(Summation summation, std::vector<Stage> stages, DType dtype, Index elements)
-    : summation_(std::move(summation)),
+Limits::Limits(Analysis analysis, std::vector<Stage> stages, DType dtype, Index elements)
+    : analysis_(std::move(analysis)),
       stages_(std::move(stages)),
       dtype_(dtype),
       elements_(elements),
       // Sub-Gaussian noise passes z deviations with a chance of 2 exp(-z^2 / 2), in each element.
       deviations_(std::sqrt(2 * std::log(2 * static_cast<double>(std::max<Index>(elements, 1)) /
                                          kFalseAlarmChance))) {
-  if (!summation_.columns.terms) return;
+  if (!analysis_.columns.terms) return;
   leeway_of_column_ = memoized(
-      summation_.columns.count,
-      [append = summation_.columns.terms, stage = stages_.back(), deviations = deviations_,
-       are_exponentials = summation_.share != nullptr](Index column) {
-        std::vector<Term> terms;
-        append(column, terms);
-        return envelope_of_rounded(std::move(terms), stage, are_exponentials).leeway(deviations);
+      analysis_.columns.count,
+      [terms_of = analysis_.columns.terms, stage = stages_.back(), deviations = deviations_,
+       are_exponentials = analysis_.share != nullptr](Index column) {
+        return envelope_of_rounded(terms_of(column), stage, are_exponentials).leeway(deviations);
       });
 }
 
 Expected Limits::expect(Index element) const {
-  if (!summation_.share) return {element, summation_.sum(element)};
-  const Share share = summation_.share(element);
+  if (!analysis_.share) return {element, analysis_.sum(element)};
+  const Share share = analysis_.share(element);
   return {element, {.length = std::max<Index>(share.length, 1)}, share};
 }
 
@@ -38,11 +36,9 @@ Bound Limits::bound(const Expected& expected) const {
 
 Bound Limits::with_flushing(const Expected& expected, const Bound& bound) const {
   if (!flushes()) return bound;
-  std::vector<Term> terms;
-  summation_.terms(expected.element, terms);
   Bound wider = bound;
   double lost = 0;
-  for (const Term& term : terms) {
+  for (const Term& term : analysis_.terms(expected.element)) {
     if (!term.has_subnormal_factor) continue;
     if (std::isfinite(term.value)) {
       lost += std::fabs(term.value);
@@ -71,12 +67,12 @@ Bound Limits::screen(const Expected& expected) const {
 
 Bound Limits::likely(const Expected& expected) const {
   if (leeway_of_column_) {
-    const Leeway leeway = leeway_of_column_(summation_.columns.of(expected.element));
+    const Leeway leeway = leeway_of_column_(analysis_.columns.of(expected.element));
     return expected.share ? bound_for(*expected.share, stages_, leeway)
                           : bound_with_rounded_products(expected.sum, stages_.back(), leeway);
   }
   const Leeway exact =
-      envelope_of(summation_, expected.element, expected.sum, stages_).leeway(deviations_);
+      envelope_of(analysis_, expected.element, expected.sum, stages_).leeway(deviations_);
   const Leeway rough = rough_envelope_of(expected.sum, stages_).leeway(deviations_);
   return bound_for(expected.sum, stages_,
                    Leeway{std::max(exact.below, rough.below), std::max(exact.above, rough.above)});

@@ -5,27 +5,27 @@
 
 namespace kcts {
 
-/// What the reference knows of one element.
+/// What is known of one element.
 struct Expected {
   Index element;
   Sum sum;
   /// Set in a softmax, where only the length of `sum` means anything.
   std::optional<Share> share = std::nullopt;
 
-  [[nodiscard]] double value() const { return share ? share->value() : sum.value(); }
+  [[nodiscard]] double value() const { return share ? share->value : sum.value(); }
 };
 
 class Limits {
  public:
   /// For an output of this type, with this many elements.
-  Limits(Summation summation, std::vector<Stage> stages, DType dtype, Index elements);
+  Limits(Analysis analysis, std::vector<Stage> stages, DType dtype, Index elements);
 
-  [[nodiscard]] const Summation& summation() const { return summation_; }
+  [[nodiscard]] const Analysis& analysis() const { return analysis_; }
   [[nodiscard]] const std::vector<Stage>& stages() const { return stages_; }
   [[nodiscard]] DType dtype() const { return dtype_; }
   /// The limits of the same output, were it added in another way.
   [[nodiscard]] Limits with(const std::vector<Stage>& stages) const {
-    return {summation_, stages, dtype_, elements_};
+    return {analysis_, stages, dtype_, elements_};
   }
 
   [[nodiscard]] Expected expect(Index element) const;
@@ -38,14 +38,14 @@ class Limits {
 
   // The statistical limit. It is for finite sums, and only narrows what the bound allows.
 
-  [[nodiscard]] bool is_statistical() const { return summation_.terms || summation_.columns.terms; }
+  [[nodiscard]] bool is_statistical() const { return analysis_.terms || analysis_.columns.terms; }
   /// A part of the limit that is cheap to find. Few honest results lie outside it.
   [[nodiscard]] Bound screen(const Expected& expected) const;
   /// The whole limit. It reads the terms.
   [[nodiscard]] Bound likely(const Expected& expected) const;
 
  private:
-  Summation summation_;
+  Analysis analysis_;
   std::vector<Stage> stages_;
   DType dtype_;
   Index elements_;

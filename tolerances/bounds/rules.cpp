@@ -30,12 +30,12 @@ ToleranceRule parse_rule(const std::string& op, std::string_view text) {
   root.require_keys({"compare", "why"});
   std::string compare;
   root.read_choice("compare", compare, {"exact", "copy", "sum"});
-  if (compare != "sum") return {compare == "copy", {}};
+  if (compare != "sum") return {op, compare == "copy", {}};
 
   std::string others = "copy";
   root.read_choice("others", others, {"exact", "copy"});
   root.require_keys({"accumulate"});
-  ToleranceRule rule{others == "copy", {}};
+  ToleranceRule rule{op, others == "copy", {}};
   for (const auto& [mode, list] : as_table(*root.find("accumulate"))) {
     std::vector<ToleranceRule::Step>& steps = rule.accumulators[std::string(mode.str())];
     for (const toml::node& node : as_array(list)) steps.push_back(parse_step(node));
@@ -47,41 +47,25 @@ ToleranceRule parse_rule(const std::string& op, std::string_view text) {
   return rule;
 }
 
-class RuleTable {
- public:
-  RuleTable() {
+Registry<ToleranceRule>& rules() {
+  static Registry<ToleranceRule> all;
+  static std::once_flag built_in;
+  std::call_once(built_in, [] {
     for (const EmbeddedFile& file : embedded_rules()) {
-      add(std::filesystem::path(file.name).stem(), file.text);
+      all.add(parse_rule(std::filesystem::path(file.name).stem(), file.text));
     }
-  }
-
-  void add(const std::string& op, std::string_view text) {
-    const ToleranceRule rule = parse_rule(op, text);
-    const std::scoped_lock lock(mutex_);
-    require(rules_.emplace(op, rule).second, "'{}' has a tolerance rule already", op);
-  }
-
-  const ToleranceRule& find(const std::string& op) {
-    const std::scoped_lock lock(mutex_);
-    return find_named(rules_, op, "tolerance rule");
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<std::string, ToleranceRule> rules_;
-};
-
-RuleTable& rule_table() {
-  static RuleTable table;
-  return table;
+  });
+  return all;
 }
 
 }  // namespace
 
 void add_tolerance_rule(const std::string& op, std::string_view toml_text) {
-  rule_table().add(op, toml_text);
+  rules().add(parse_rule(op, toml_text));
 }
 
-const ToleranceRule& tolerance_rule(const std::string& op) { return rule_table().find(op); }
+const ToleranceRule& tolerance_rule(const std::string& op) {
+  return rules().at(op, "tolerance rule");
+}
 
 }  // namespace kcts

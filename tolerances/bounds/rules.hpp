@@ -17,6 +17,7 @@ struct ToleranceRule {
     Index interval = kMostElements;
   };
 
+  std::string name;  // of the op
   /// For the elements that are not sums.
   bool nan_payloads_matter = false;
   /// By the value of the op's `accumulate` attribute, or under "always" if it has none. Empty for

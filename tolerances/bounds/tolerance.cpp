@@ -1,6 +1,7 @@
 #include "tolerances/bounds/tolerance.hpp"
 
 #include "tolerances/bounds/rules.hpp"
+#include "tolerances/sums/analysis.hpp"
 
 namespace kcts {
 namespace {
@@ -50,14 +51,15 @@ Tolerance tolerance_for(const std::string& op, const Attributes& attributes, con
                         const Architecture& arch) {
   const ToleranceRule& rule = tolerance_rule(op);
   Tolerance tolerance{.nan_payloads_matter = rule.nan_payloads_matter, .stages = {}};
-  if (!answer.summation) return tolerance;
+  const std::optional<Analysis> analysis = analyse(answer);
+  if (!analysis) return tolerance;
   const std::string chosen =
       attributes.all().contains("accumulate") ? attributes.word("accumulate") : "always";
   require(rule.accumulators.contains(chosen), "the tolerance rule of {} lacks accumulate.{}", op,
           chosen);
   for (const auto& [mode, steps] : rule.accumulators) {
     (mode == chosen ? tolerance.stages : tolerance.alternatives["accumulate=" + mode]) =
-        stages_for(steps, answer.summation->operands, answer.value.dtype(), arch);
+        stages_for(steps, analysis->operands, answer.value.dtype(), arch);
   }
   // No CPU flushes operands, so this is the stand-in for an architecture that was not named.
   if (arch.vendor == "cpu" && std::ranges::any_of(tolerance.stages, &Stage::flushes)) {

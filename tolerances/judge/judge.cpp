@@ -12,31 +12,6 @@ constexpr size_t kMostSamples = 1 << 20;
 /// One fails the output. To be sure of each takes its terms, so a piece stops looking after these.
 constexpr Index kMostOutliers = 32;
 
-std::string show(DType dtype, Bits bits) {
-  const int digits = 2 * format_of(dtype).bytes;
-  if (dtype == DType::i64) return std::to_string(static_cast<int64_t>(bits));
-  if (dtype == DType::i32) return std::to_string(static_cast<int32_t>(bits));
-  if (dtype == DType::e2m1) {
-    return fmt::format("{:g},{:g} (0x{:02x})", decode(dtype, bits), decode(dtype, bits >> 4), bits);
-  }
-  return fmt::format("{:g} (0x{:0{}x})", decode(dtype, bits), bits, digits);
-}
-
-std::string show_difference(DType dtype, Bits want, Bits got) {
-  if (dtype == DType::e2m1 || format_of(dtype).specials == Specials::integer) return "";
-  const uint64_t ulps = ulps_between(dtype, want, got).value_or(0);
-  return ulps == 0 ? "" : fmt::format("   {} ulp{} off", ulps, ulps == 1 ? "" : "s");
-}
-
-std::string show(const Bound& bound) {
-  if (bound.extra_above != 0) {
-    return fmt::format("must round from {:.9g} to {:.9g}", bound.exact - bound.error,
-                       bound.exact + bound.error_above());
-  }
-  if (!(bound.error > 0)) return "must be exact";
-  return fmt::format("must round from {:.9g} +- {:.3g}", bound.exact, bound.error);
-}
-
 /// Raises `record` to the share of the bound that a value uses.
 void note_share(const Bound& bound, DType dtype, Bits got, double value, double& record) {
   // The error before rounding is less than that after it, so most elements cannot set a record.
@@ -64,12 +39,10 @@ void Judgement::merge(const Judgement& other) {
   if (weak.empty()) weak = other.weak;
 }
 
-void OutputJudge::tally_one(Index element, Bits got, bool right, Tally& tally) const {
-  ++tally.judgement.judged;
-  if (right) return;
+void OutputJudge::tally_wrong(Index element, Bits want, Bits got, Tally& tally) const {
   ++tally.wrong;
   tally.unwritten += got == untouched_ ? 1 : 0;
-  tally.symptoms.add(answer_.value.dtype(), answer_.value.bits(element), got);
+  tally.symptoms.add(answer_.value.dtype(), want, got);
   if (tally.first_wrong.size() < kMostShown) tally.first_wrong.emplace_back(element, got);
   const ErrorGrid grid(answer_.value);
   tally.wrong_in_cell.resize(grid.cells());
@@ -116,27 +89,32 @@ OutputJudge::OutputJudge(Answer answer, Tolerance tolerance, Bits untouched)
       tolerance_(std::move(tolerance)),
       width_(format_of(answer_.value.dtype()).bytes),
       untouched_(untouched) {
-  if (!answer_.summation) return;
+  const std::optional<Analysis> analysis = analyse(answer_);
+  if (!analysis) return;
   const DType dtype = answer_.value.dtype();
-  const Limits limits(*answer_.summation, tolerance_.stages, dtype, answer_.value.size());
+  const Limits limits(*analysis, tolerance_.stages, dtype, answer_.value.size());
   sums_ = {limits, Power(limits, decode(dtype, untouched))};
 }
 
 const OutputJudge::Sums* OutputJudge::sums_at(Index element) const {
   if (!sums_) return nullptr;
-  const auto& is_copy = sums_->limits.summation().is_copy;
+  const auto& is_copy = sums_->limits.analysis().is_copy;
   return is_copy && is_copy(element) ? nullptr : &*sums_;
 }
 
-bool OutputJudge::is_right_copy(Index element, Bits got) const {
+void OutputJudge::judge_bits(Index element, Bits got, Tally& tally) const {
+  ++tally.judgement.judged;
   const DType dtype = answer_.value.dtype();
   const Bits want = answer_.value.bits(element);
-  return got == want || (!tolerance_.nan_payloads_matter && std::isnan(decode(dtype, got)) &&
-                         std::isnan(decode(dtype, want)));
+  const bool right =
+      got == want || (!tolerance_.nan_payloads_matter && std::isnan(decode(dtype, got)) &&
+                      std::isnan(decode(dtype, want)));
+  if (!right) tally_wrong(element, want, got, tally);
 }
 
-bool OutputJudge::judge_sum(const Sums& of_output, const Expected& expected, Bits got,
-                            const Group& group, Tally& tally) {
+void OutputJudge::judge_sum(const Sums& of_output, const Expected& expected, Bits got,
+                            const Group& group, Tally& tally) const {
+  ++tally.judgement.judged;
   const auto& [limits, power] = of_output;
   const DType dtype = limits.dtype();
   const bool sampled = group.size != 0 && is_sampled(expected.element, expected.sum, group);
@@ -145,18 +123,20 @@ bool OutputJudge::judge_sum(const Sums& of_output, const Expected& expected, Bit
   Bound bound = limits.bound(expected);
   if (!bound.accepts(dtype, value)) {
     bound = limits.with_flushing(expected, bound);
-    if (!bound.accepts(dtype, value)) return false;
+    if (!bound.accepts(dtype, value)) {
+      return tally_wrong(expected.element, encode(dtype, expected.value()), got, tally);
+    }
     power.note_use_of(bound, expected, tally.power);
   }
-  if (!std::isfinite(bound.exact)) return true;
+  if (!std::isfinite(bound.exact)) return;
   if (!std::isfinite(value)) power.note_overflow(expected, value, tally.power);
-  if (!(bound.error_above() > 0)) return true;
+  if (!(bound.error_above() > 0)) return;
   note_share(bound, dtype, got, value, tally.judgement.bound_share);
   if (sampled) tally.samples.push_back({expected.element, got, expected.sum, group});
 
   if (!limits.is_statistical() || tally.outliers == kMostOutliers ||
       limits.screen(expected).accepts(dtype, value)) {
-    return true;
+    return;
   }
   const Bound likely = limits.likely(expected);
   // A column's limit is partly the worst case, so its share would only repeat the bound's.
@@ -167,28 +147,28 @@ bool OutputJudge::judge_sum(const Sums& of_output, const Expected& expected, Bit
     ++tally.outliers;
     append_first(tally.first_outliers, {{expected.element, got}});
   }
-  return true;
 }
 
 void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
   if (answer_.is_unspecified && answer_.is_unspecified(element)) return;
   const Sums* sums = sums_at(element);
-  if (sums == nullptr) return tally_one(element, got, is_right_copy(element, got), tally);
+  if (sums == nullptr) return judge_bits(element, got, tally);
   const Expected expected = sums->limits.expect(element);
-  // Most of a large scatter's output.
-  if (expected.sum.length == 0 && got == 0) return tally_one(element, got, true, tally);
+  if (expected.sum.length == 0 && got == 0) {  // most of a large scatter's output
+    ++tally.judgement.judged;
+    return;
+  }
   const Index part = sums->power.part_of(element);
   Power::Marks& marks = tally.power.marks_of(part);
   if (sums->power.cares_for(expected.sum.length, marks)) {
     sums->power.weigh(expected, part, marks, tally.power);
   }
-  const auto& group_of = sums->limits.summation().group;
+  const auto& group_of = sums->limits.analysis().group;
   const Group group = group_of ? group_of(element) : Group{};
-  tally_one(element, got, judge_sum(*sums, expected, got, group, tally), tally);
+  judge_sum(*sums, expected, got, group, tally);
 }
 
 std::string OutputJudge::describe(Index element, Bits got, bool is_outlier) const {
-  const DType dtype = answer_.value.dtype();
   Bound bound{};
   if (const Sums* sums = sums_at(element)) {
     const Limits& limits = sums->limits;
@@ -196,10 +176,7 @@ std::string OutputJudge::describe(Index element, Bits got, bool is_outlier) cons
     bound = is_outlier ? limits.likely(expected)
                        : limits.with_flushing(expected, limits.bound(expected));
   }
-  const Bits want = answer_.value.bits(element);
-  return fmt::format("{}   got {}   want {}   {}{}",
-                     element_name(answer_.name, answer_.value.shape(), element), show(dtype, got),
-                     show(dtype, want), show(bound), show_difference(dtype, want, got));
+  return show_element(answer_, element, got, bound);
 }
 
 Finding OutputJudge::wrong_values(const Tally& tally) const {
@@ -236,9 +213,9 @@ Judgement OutputJudge::conclude(const Tally& tally) const {
     finding = wrong_values(tally);
     judgement.map = {answer_.name, answer_.value.shape(),
                      ErrorGrid(answer_.value).draw(tally.wrong_in_cell)};
-  } else {
+  } else if (sums_) {
     if (tally.outliers > 0) finding = outliers(tally);
-    const AggregateResult groups = judge_aggregate(answer_, tolerance_.stages, tally.samples);
+    const AggregateResult groups = judge_aggregate(answer_.name, sums_->limits, tally.samples);
     judgement.aggregate_share = std::max(judgement.aggregate_share, groups.largest_share);
     if (groups.largest_share > 1) {
       if (!finding) finding = {Kind::aggregate_error, ""};

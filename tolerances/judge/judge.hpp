@@ -2,6 +2,7 @@
 
 #include "support/finding.hpp"
 #include "tolerances/judge/error_map.hpp"
+#include "tolerances/judge/evidence.hpp"
 #include "tolerances/judge/hints.hpp"
 #include "tolerances/judge/power.hpp"
 #include "tolerances/judge/symptoms.hpp"
@@ -64,11 +65,11 @@ class OutputJudge {
 
   /// Null for an element that is not a sum.
   [[nodiscard]] const Sums* sums_at(Index element) const;
-  [[nodiscard]] bool is_right_copy(Index element, Bits got) const;
-  /// Says whether the element is within its bound, and notes what else it shows.
-  static bool judge_sum(const Sums& of_output, const Expected& expected, Bits got,
-                        const Group& group, Tally& tally);
-  void tally_one(Index element, Bits got, bool right, Tally& tally) const;
+  /// For an element that must have the reference's bits.
+  void judge_bits(Index element, Bits got, Tally& tally) const;
+  void judge_sum(const Sums& of_output, const Expected& expected, Bits got, const Group& group,
+                 Tally& tally) const;
+  void tally_wrong(Index element, Bits want, Bits got, Tally& tally) const;
   void judge_each(Slice slice, const std::byte* got, Tally& tally) const;
   void judge_exact(Slice slice, const std::byte* got, Tally& tally) const;
   /// Judges some neighbours from the start of the slice, and returns how many.

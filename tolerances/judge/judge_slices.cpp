@@ -33,10 +33,10 @@ void OutputJudge::judge_exact(Slice slice, const std::byte* got, Tally& tally) c
 Index OutputJudge::judge_sums(const Sums& of_output, Slice slice, const std::byte* got,
                               Tally& tally) const {
   const auto& [limits, power] = of_output;
-  const Summation& summation = limits.summation();
+  const Analysis& analysis = limits.analysis();
   thread_local std::array<Sum, kMostSums> sums;
   const Index most = std::min(slice.count, kMostSums);
-  const Index count = summation.neighbours(slice.first, std::span(sums).first(most));
+  const Index count = analysis.neighbours(slice.first, std::span(sums).first(most));
   if (answer_.is_unspecified && answer_.is_unspecified(slice.first)) return count;
   std::array<double, kMostSums> values;
   for (Index i = 0; i < count; ++i) values[i] = sums[i].value();
@@ -44,7 +44,7 @@ Index OutputJudge::judge_sums(const Sums& of_output, Slice slice, const std::byt
   encode_all(answer_.value.dtype(), std::span(values.data(), count), Saturation::none,
              rounded.data());
 
-  const Group group = summation.group ? summation.group(slice.first) : Group{};
+  const Group group = analysis.group ? analysis.group(slice.first) : Group{};
   const Index part = power.part_of(slice.first);
   Power::Marks& marks = tally.power.marks_of(part);
   for (Index i = 0; i < count; ++i) {
@@ -52,7 +52,7 @@ Index OutputJudge::judge_sums(const Sums& of_output, Slice slice, const std::byt
     const Bits bits = load_bits(got + i * width_, width_);
     const Sum& sum = sums[i];
     if (sum.length <= 1 && sums_at(element) == nullptr) {
-      tally_one(element, bits, is_right_copy(element, bits), tally);
+      judge_bits(element, bits, tally);
       continue;
     }
     if (power.cares_for(sum.length, marks)) power.weigh({element, sum}, part, marks, tally.power);
@@ -60,23 +60,23 @@ Index OutputJudge::judge_sums(const Sums& of_output, Slice slice, const std::byt
         (group.size == 0 || !is_sampled(element, sum, group))) {
       ++tally.judgement.judged;  // the exact sum, rounded once, is within any limit and uses none
     } else {
-      tally_one(element, bits, judge_sum(of_output, {element, sum}, bits, group, tally), tally);
+      judge_sum(of_output, {element, sum}, bits, group, tally);
     }
   }
   return count;
 }
 
 void OutputJudge::judge(Slice slice, const std::byte* got, Tally& tally) const {
-  const std::optional<Summation>& sums = answer_.summation;
+  const Analysis* sums = sums_ ? &sums_->limits.analysis() : nullptr;
   for (Index done = 0; done < slice.count; done += kLongestSlice) {
     const Slice part = slice.part(done, kLongestSlice);
     const std::byte* bytes = got + done * width_;
     const bool worthwhile = part.count >= kShortestWorthwhile;
     if (worthwhile && !answer_.is_unspecified &&
-        (!sums ||
+        (sums == nullptr ||
          (sums->adds_nothing && sums->adds_nothing(part.first, part.at(part.count - 1) + 1)))) {
       judge_exact(part, bytes, tally);
-    } else if (worthwhile && sums_ && sums && sums->neighbours && part.step == 1) {
+    } else if (worthwhile && sums_ && sums->neighbours && part.step == 1) {
       for (Index i = 0; i < part.count;) {
         i += judge_sums(*sums_, part.part(i, kMostSums), bytes + i * width_, tally);
       }

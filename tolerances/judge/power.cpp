@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "tolerances/judge/evidence.hpp"
+
 namespace kcts {
 namespace {
 
@@ -29,7 +31,7 @@ double typical_size(const Limits& limits, const Expected& expected) {
   if (!std::isfinite(size)) return 0;
   // The elements of a softmax's column have their error in common, so the largest speaks for all.
   if (expected.share) return expected.share->gap == 0 ? size : 0;
-  if (const auto& of_column = limits.summation().columns.typical_size) {
+  if (const auto& of_column = limits.analysis().columns.typical_size) {
     return std::max(size, of_column(expected.element));
   }
   const auto terms = static_cast<double>(std::max<Index>(sum.nonzero, 1));
@@ -39,10 +41,9 @@ double typical_size(const Limits& limits, const Expected& expected) {
 /// As typical_size, but with subnormal operands as they are, since flushing loses them whole.
 double size_at_stake(const Limits& limits, const Expected& expected) {
   if (!limits.flushes()) return typical_size(limits, expected);
-  std::vector<Term> terms;
-  limits.summation().terms(expected.element, terms);
   double magnitude = 0;
-  for (const Term& term : terms) magnitude += std::fabs(term.value);
+  for (const Term& term : limits.analysis().terms(expected.element))
+    magnitude += std::fabs(term.value);
   Expected actual = expected;
   actual.sum.magnitude = std::min(expected.sum.magnitude, magnitude);
   const double size = typical_size(limits, actual);
@@ -88,7 +89,7 @@ Index longest_safe_sum(const Limits& limits) {
   Index length = 1;
   while (length < kMostElements && is_safe(2 * length)) length *= 2;
   // A softmax and its gradient round in more places.
-  return limits.summation().columns.terms ? length / 4 : length;
+  return limits.analysis().columns.terms ? length / 4 : length;
 }
 
 /// Names flushing if that is the cause, and a setting under which `has_power` holds.
@@ -105,14 +106,6 @@ std::string remedy(const Limits& limits, const Tolerance& tolerance, HasPower ha
 }
 
 }  // namespace
-
-std::string element_name(const std::string& name, const Shape& shape, Index element) {
-  Shape position = shape;
-  for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
-    position[axis] = element % shape[axis];
-  }
-  return name + to_string(position);
-}
 
 Power::Marks& Power::Tally::marks_of(Index part) {
   const Index place = part - Parts::kRest;
@@ -149,17 +142,18 @@ Power::Power(Limits limits, double untouched)
     : limits_(std::move(limits)),
       untouched_(untouched),
       flushes_(limits_.flushes()),
-      all_damages_((1 << (limits_.summation().start ? kAsStarted + 1 : kAsStarted)) - 1),
+      all_damages_((1 << (limits_.analysis().start ? kAsStarted + 1 : kAsStarted)) - 1),
       longest_safe_(longest_safe_sum(limits_)) {}
 
 Index Power::part_of(Index element) const {
-  const Parts& parts = limits_.summation().parts;
+  const Parts& parts = limits_.analysis().parts;
   return parts.of ? parts.of(element) : Parts::kRest;
 }
 
 double Power::damaged(const Expected& expected, double right, int damage) const {
   if (damage == kUnwritten) return untouched_;
-  if (damage == kAsStarted) return limits_.summation().start(expected.element);
+  const std::optional<Tensor>& start = limits_.analysis().start;
+  if (damage == kAsStarted && start) return start->value(expected.element);
   return damage == 0 ? 0 : round_to(limits_.dtype(), kFactors.at(damage) * right);
 }
 
@@ -175,7 +169,7 @@ void Power::try_damages(const Expected& expected, Index part, Marks& marks, Tall
     if (!likely) {
       if (marks.attempts == kMostAttempts || limits_.screen(expected).accepts(dtype, value))
         return false;
-      if (limits_.summation().terms) ++marks.attempts;  // a column's terms are read once for all
+      if (limits_.analysis().terms) ++marks.attempts;  // a column's terms are read once for all
       likely = limits_.likely(expected);
     }
     return !likely->accepts(dtype, value);
@@ -194,7 +188,7 @@ void Power::try_damages(const Expected& expected, Index part, Marks& marks, Tall
 }
 
 void Power::consider_width(const Expected& expected, Tally& tally) const {
-  if (limits_.summation().columns.terms) {  // then the true width is cheap
+  if (limits_.analysis().columns.terms) {  // then the true width is cheap
     const double width = tally.suspects_.empty() ? excess_width(limits_, expected) : 0;
     if (width > 0) tally.keep({kWidestLimit, expected.element});
     return;
@@ -218,7 +212,7 @@ void Power::weigh(const Expected& expected, Index part, Marks& marks, Tally& tal
 }
 
 void Power::note_use_of(const Bound& limit, const Expected& expected, Tally& tally) const {
-  if (tally.too_wide_ || limits_.summation().columns.terms) return;  // `weigh` sees all of those
+  if (tally.too_wide_ || limits_.analysis().columns.terms) return;  // `weigh` sees all of those
   const double least_size =
       flushes_ ? std::fabs(expected.value()) : typical_size(limits_, expected);
   if (width_of(limits_, expected, limit, least_size) >= kWidestLimit &&
@@ -235,7 +229,7 @@ void Power::note_overflow(const Expected& expected, double value, Tally& tally) 
 
 std::string Power::name_of(const Answer& answer, Index part) const {
   if (part == Parts::kRest) return answer.name;
-  return fmt::format("{} {} of {}", limits_.summation().parts.noun, part, answer.name);
+  return fmt::format("{} {} of {}", limits_.analysis().parts.noun, part, answer.name);
 }
 
 std::string Power::weak_part(const Answer& answer, const Tolerance& tolerance,
@@ -264,7 +258,7 @@ std::string Power::weak_element(const Answer& answer, const Tolerance& tolerance
   return fmt::format(
       "the limit on {}{} is {:.0f}% of its typical size, so such an element could be {} and pass{}",
       element_name(answer.name, answer.value.shape(), element),
-      part == Parts::kRest ? "" : fmt::format(", in {} {},", limits_.summation().parts.noun, part),
+      part == Parts::kRest ? "" : fmt::format(", in {} {},", limits_.analysis().parts.noun, part),
       100 * width,
       width >= 1     ? "zeroed"
       : width >= 0.5 ? "halved"

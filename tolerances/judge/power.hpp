@@ -1,8 +1,7 @@
 // Whether the limits on an output are tight enough for a pass to mean anything.
 #pragma once
 
-#include "tolerances/bounds/aggregate.hpp"
-#include "tolerances/bounds/limits.hpp"
+#include "tolerances/judge/aggregate.hpp"
 
 namespace kcts {
 
@@ -84,8 +83,5 @@ class Power {
   uint8_t all_damages_;
   Index longest_safe_;  // no sum of up to this many terms has too wide a bound, but for flushing
 };
-
-/// `name[i,j]` for a row-major element.
-std::string element_name(const std::string& name, const Shape& shape, Index element);
 
 }  // namespace kcts

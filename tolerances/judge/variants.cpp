@@ -44,15 +44,13 @@ std::optional<Tensor> sums_in_order(const Op& op, const Call& variant, const Jud
                                     const Architecture& arch) {
   const Stage& stage = output.tolerance.stages.front();
   if (stage.matrix) return predict(op.name, variant, arch);
-  const std::optional<Summation>& summation = output.answer.summation;
-  if (!summation || !summation->terms) return std::nullopt;
+  const std::optional<Analysis> analysis = analyse(output.answer);
+  if (!analysis || !analysis->terms) return std::nullopt;
   const DType dtype = output.answer.value.dtype();
   return Tensor(dtype, output.answer.value.shape(),
-                [dtype, adder = stage.adder, append = summation->terms](Index i) {
-                  std::vector<Term> terms;
-                  append(i, terms);
+                [dtype, adder = stage.adder, terms_of = analysis->terms](Index i) {
                   double total = 0;
-                  for (const Term& term : terms) total = round_to(adder, total + term.value);
+                  for (const Term& term : terms_of(i)) total = round_to(adder, total + term.value);
                   return encode(dtype, total);
                 });
 }

@@ -51,18 +51,18 @@ class Predictor {
   Predictor(const std::string& op, const Call& call, const Architecture& arch, bool promotes)
       : scaled_(is_scaled(op)),
         product_(call),
-        call_(call),
         unit_(scaled_ ? arch.fp8_accumulator : arch.b16_accumulator),
         interval_(promotes ? kScaleBlock : kMostElements) {
-    const DType dtype = product_.a().dtype();
+    const DType dtype = product_.a().tensor.dtype();
     require(dtype != DType::f32,
             "f32 does not go through a matrix unit, so there is no model of it");
     require(
-        !scaled_ || call.inputs.at("scale_a").rank() != product_.a().rank(),
+        !scaled_ || call.inputs.at("scale_a").rank() != product_.a().tensor.rank(),
         "there is a model for rowwise scales only: kernels apply blockwise ones in several ways");
     require(!scaled_ || arch.fp8 == (is_fnuz(dtype) ? "fnuz" : "ocp"),
             "{} has no matrix unit for {}", arch.name, name_of(dtype));
     require(unit_.known, "the accumulator of {} is unknown; `kcts probe` measures it", arch.name);
+    if (scaled_) product_.scale_sums(call.inputs.at("scale_a"), call.inputs.at("scale_b"));
   }
 
   /// Calls `take(element, bits)` from several threads, until it returns false. False if it did.
@@ -138,10 +138,10 @@ class Predictor {
     const GroupedProduct::Extent whole = product_.extent(corner.group);
     std::vector<Line> cols;
     for (auto at = corner; at.col < std::min(corner.col + kPatch, whole.cols.end); ++at.col) {
-      cols.push_back(line_of(product_.col_values(at), product_.b()));
+      cols.push_back(line_of(product_.col_values(at, whole.depth), product_.b().tensor));
     }
     for (auto at = corner; at.row < std::min(corner.row + kPatch, whole.rows.end); ++at.row) {
-      const Line row = line_of(product_.row_values(at), product_.a());
+      const Line row = line_of(product_.row_values(at, whole.depth), product_.a().tensor);
       for (at.col = corner.col; at.col < corner.col + std::ssize(cols); ++at.col) {
         if (!take(at, row, cols[at.col - corner.col])) return false;
       }
@@ -159,23 +159,16 @@ class Predictor {
   }
 
   [[nodiscard]] Bits finish(const Position& at, float total) const {
-    if (!scaled_) return encode(product_.a().dtype(), total);
-    return encode(DType::bf16, total * row_scale(at) * col_scale(at));
+    if (!scaled_) return encode(product_.a().tensor.dtype(), total);
+    return encode(DType::bf16, total * product_.row_scale(at) * product_.col_scale(at));
   }
 
-  [[nodiscard]] float row_scale(const Position& at) const {
-    return static_cast<float>(call_.inputs.at("scale_a").value(product_.row_scale(at)));
-  }
-  [[nodiscard]] float col_scale(const Position& at) const {
-    return static_cast<float>(call_.inputs.at("scale_b").value(product_.col_scale(at)));
-  }
   [[nodiscard]] double scale(const Position& at) const {
-    return scaled_ ? double{row_scale(at)} * col_scale(at) : 1;
+    return double{product_.row_scale(at)} * product_.col_scale(at);
   }
 
   bool scaled_;
   GroupedProduct product_;
-  const Call& call_;
   Accumulator unit_;
   Index interval_;
 };

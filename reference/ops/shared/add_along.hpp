@@ -26,30 +26,19 @@ inline Index step_along(const Tensor& tensor, size_t axis) {
 }
 
 /// `sources(i, visit)` calls `visit` with each position of `src` that is added to element i.
-/// An element with none is not a sum: it keeps the bits of `dst`. `adds_nothing` is as in
-/// Summation.
 template <class Sources>
-Answer added_to(const Tensor& dst, const Tensor& src, const Sources& sources,
-                const std::function<bool(Index, Index)>& adds_nothing = nullptr) {
-  Summation summation = scattered_sums(dst.dtype(), dst.size(), [=](Index i, auto visit) {
+Addends added_to(const Tensor& dst, const Tensor& src, const Sources& sources) {
+  Addends addends = addends_from([=](Index i, auto visit) {
     visit(dst.value(i));
     sources(i, [&](Index position) { visit(src.value(position)); });
   });
-  summation.start = [=](Index i) { return dst.value(i); };
-  summation.is_copy = [=](Index i) {
+  addends.start = dst;
+  addends.is_copy = [=](Index i) {
     bool addressed = false;
     sources(i, [&](Index) { addressed = true; });
     return !addressed;
   };
-  const Tensor out(dst.dtype(), dst.shape(), [=](Index i) {
-    return summation.is_copy(i) ? dst.bits(i) : encode(dst.dtype(), summation.sum(i).value());
-  });
-  summation.adds_nothing = adds_nothing;
-  const auto in_bulk = [=](Slice slice, std::byte* to) {
-    const bool copied = adds_nothing && adds_nothing(slice.first, slice.at(slice.count - 1) + 1);
-    (copied ? dst : out).read(slice, to);
-  };
-  return {"out", out.with_slices(in_bulk), summation};
+  return addends;
 }
 
 }  // namespace kcts

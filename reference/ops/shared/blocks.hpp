@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "reference/contracts/op.hpp"
+#include "reference/numbers/reductions.hpp"
 #include "reference/tensors/memo.hpp"
 
 namespace kcts {
@@ -13,17 +14,15 @@ inline Shape with_last(Shape shape, Index size) {
   return shape;
 }
 
-/// What a maximum does with NaN.
-enum class Nans : uint8_t { drop, keep };
-
-/// The largest magnitude among `count` elements from `first` on; 0 if there are none.
-inline float amax_of(const Tensor& x, Index first, Index count, Nans nans) {
-  double amax = 0;
-  for (Index i = first; i < first + count; ++i) {
-    const double magnitude = std::fabs(x.value(i));
-    if (magnitude > amax || (nans == Nans::keep && std::isnan(magnitude))) amax = magnitude;
+/// The amax of a slice of any length, read a piece at a time.
+inline float amax_of(const Tensor& x, Slice slice, Nans nans) {
+  std::array<float, kLongestSlice> room;
+  float amax = 0;
+  for (Index done = 0; done < slice.count; done += kLongestSlice) {
+    const float of_piece = amax_of(x.values(slice.part(done, kLongestSlice), room.data()), nans);
+    amax = amax_of(std::array{amax, of_piece}, nans);
   }
-  return static_cast<float>(amax);
+  return amax;
 }
 
 inline const DTypes kMxFormats = {DType::e4m3fn, DType::e5m2, DType::e4m3fnuz, DType::e5m2fnuz,
@@ -44,7 +43,7 @@ class MxBlocks {
             with_last(x.shape(), across_), [=, cols = cols_, across = across_](Index block) {
               const Index col = block % across * kMxBlock;
               const float amax =
-                  amax_of(x, block / across * cols + col, std::min(kMxBlock, cols - col), nans);
+                  amax_of(x, {block / across * cols + col, std::min(kMxBlock, cols - col)}, nans);
               return std::isnan(amax) ? amax : power_of_two(exponent_of(amax));
             })) {}
 

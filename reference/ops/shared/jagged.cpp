@@ -43,7 +43,7 @@ JaggedColumns::JaggedColumns(const Call& call, const Tensor& values)
     : offsets_(only_level(call, values.dim(0))),
       width_(values.row_size()),
       max_length_(call.attributes.integer("max_length")) {
-  element_count({offsets_.segments(), width_});  // refuses what count() could not hold
+  element_count({offsets_.segments(), width_});  // refuses more columns than can be counted
 }
 
 Operand JaggedColumns::offsets_operand() {
@@ -64,10 +64,16 @@ std::optional<Index> JaggedColumns::column_of(Index element) const {
   return segment * width_ + element % width_;
 }
 
-void JaggedColumns::describe(Summation& summation) const {
-  summation.parts = {"segment", [*this](Index i) { return offsets_.place_of(i / width_).segment; }};
-  summation.columns.count = count();
-  summation.columns.of = [*this](Index i) { return column_of(i).value_or(0); };
+Columns JaggedColumns::all() const {
+  const auto elements = [*this](Index column) {
+    const Index segment = column / width_;
+    return Slice{offsets_.first(segment) * width_ + column % width_,
+                 std::min(offsets_.length(segment), max_length_), width_};
+  };
+  return {.count = offsets_.segments() * width_,
+          .of = [*this](Index i) { return column_of(i).value_or(0); },
+          .elements = elements,
+          .parts = {"segment", [*this](Index i) { return offsets_.place_of(i / width_).segment; }}};
 }
 
 }  // namespace kcts

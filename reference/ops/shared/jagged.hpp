@@ -23,19 +23,10 @@ class JaggedColumns {
   static Operand offsets_operand();
   static std::vector<Attribute> attributes();
 
-  [[nodiscard]] Index count() const { return offsets_.segments() * width_; }
   /// Nothing for an element whose row takes no part.
   [[nodiscard]] std::optional<Index> column_of(Index element) const;
 
-  /// The segments, and each element's column, for an output's Summation.
-  void describe(Summation& summation) const;
-
-  template <class Visit>
-  void for_each_element(Index column, Visit visit) const {
-    const Index first = offsets_.first(column / width_) * width_ + column % width_;
-    const Index length = std::min(offsets_.length(column / width_), max_length_);
-    for (Index row = 0; row < length; ++row) visit(first + row * width_);
-  }
+  [[nodiscard]] Columns all() const;
 
  private:
   Offsets offsets_;

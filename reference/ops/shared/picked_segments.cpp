@@ -84,7 +84,7 @@ Answer PickedSegments::grad_input(const Call& call) const {
   require_rows(shape[0], "grad_input");
   const Index width = grad.row_size();
   const auto occurrences = std::make_shared<Occurrences>(indices_);
-  const auto addends = [=, *this](Index i, auto visit) {
+  const auto for_each_term = [=, *this](Index i, auto visit) {
     if (i / width >= rows()) return;
     const Index segment = segment_of(*starts_, i / width);
     const Index within = i - (*starts_)[segment] * width;
@@ -93,8 +93,7 @@ Answer PickedSegments::grad_input(const Call& call) const {
       visit(grad.value((*picked_starts_)[pick] * width + within));
     }
   };
-  return summed_answer("grad_input", grad.dtype(), shape,
-                       scattered_sums(grad.dtype(), element_count(shape), addends));
+  return summed_answer("grad_input", grad.dtype(), shape, addends_from(for_each_term));
 }
 
 }  // namespace kcts

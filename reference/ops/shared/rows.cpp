@@ -24,10 +24,9 @@ bool Occurrences::any_in(Index least, Index most) {
   return !rest.empty() && rest.front().first <= most;
 }
 
-void add_neighbours(const Tensor& source, Index first, std::span<Sum> sums) {
-  std::array<float, kLongestSlice> values;
-  source.read({first, std::ssize(sums)}, values.data());
-  for (size_t i = 0; i < sums.size(); ++i) sums[i].add({values[i], std::fabs(values[i])});
+void hand_over(const Tensor& source, Slice slice, Index first, const Addends::Take& take) {
+  std::array<float, kLongestSlice> room;
+  take(first, source.values(slice, room.data()));
 }
 
 Tensor gather_rows(const Tensor& source, const Tensor& indices) {
@@ -44,27 +43,25 @@ Tensor gather_rows(const Tensor& source, const Tensor& indices) {
       });
 }
 
-Summation scatter_rows(const Tensor& source, const Tensor& indices, Index rows) {
+Addends scatter_rows(const Tensor& source, const Tensor& indices) {
   const Index width = source.row_size();
   const auto occurrences = std::make_shared<Occurrences>(indices);
-  Summation summation = scattered_sums(source.dtype(), rows * width, [=](Index i, auto visit) {
+  Addends addends = addends_from([=](Index i, auto visit) {
     for (const auto& entry : occurrences->of(i / width)) {
       visit(source.value(entry.second * width + i % width));
     }
   });
-  summation.parts = Parts::rows(width);
-  summation.neighbours = [=](Index i, std::span<Sum> sums) {
-    sums = sums.first(std::min(std::ssize(sums), width - i % width));
-    std::fill(sums.begin(), sums.end(), Sum());
-    for (const auto& entry : occurrences->of(i / width)) {
-      add_neighbours(source, entry.second * width + i % width, sums);
+  addends.parts = Parts::rows(width);
+  addends.row_length = width;
+  addends.neighbours = [=](Index first, Index count, const Addends::Take& take) {
+    for (const auto& entry : occurrences->of(first / width)) {
+      hand_over(source, {entry.second * width + first % width, count}, first, take);
     }
-    return std::ssize(sums);
   };
-  summation.adds_nothing = [=](Index first, Index end) {
+  addends.adds_nothing = [=](Index first, Index end) {
     return !occurrences->any_in(first / width, (end - 1) / width);
   };
-  return summation;
+  return addends;
 }
 
 }  // namespace kcts

@@ -33,31 +33,24 @@ class Occurrences {
   std::vector<Entry> entries_;
 };
 
-/// An output of `elements` sums. `addends(i, visit)` calls `visit(value)` for each term of sum i.
-template <class Addends>
-Summation scattered_sums(DType dtype, Index elements, const Addends& addends) {
-  const auto term_of = [](double value) { return Term{value, std::fabs(value)}; };
-  return {.operands = dtype,
-          .sum =
-              [=](Index i) {
-                Sum sum;
-                addends(i, [&](double value) { sum.add(term_of(value)); });
-                return sum;
-              },
-          .terms =
-              [=](Index i, std::vector<Term>& terms) {
-                addends(i, [&](double value) { terms.push_back(term_of(value)); });
-              },
-          .group = [=](Index) { return Group{0, elements}; }};
+/// `for_each_term(i, visit)` calls `visit(value)` for each term of element i.
+template <class ForEachTerm>
+Addends addends_from(const ForEachTerm& for_each_term) {
+  return {.terms = [=](Index i) {
+    std::vector<double> terms;
+    terms.reserve(32);
+    for_each_term(i, [&](double value) { terms.push_back(value); });
+    return terms;
+  }};
 }
 
-/// Adds to each of `sums` one of the neighbours in `source` from `first` on.
-void add_neighbours(const Tensor& source, Index first, std::span<Sum> sums);
+/// Hands `take` a slice of `source`, as terms of the elements from `first` on.
+void hand_over(const Tensor& source, Slice slice, Index first, const Addends::Take& take);
 
 /// Row i of the result is row indices[i] of `source`.
 Tensor gather_rows(const Tensor& source, const Tensor& indices);
 
-/// Row r of the result, of `rows`, sums every row i of `source` for which indices[i] is r.
-Summation scatter_rows(const Tensor& source, const Tensor& indices, Index rows);
+/// Row r of the result sums every row i of `source` for which indices[i] is r.
+Addends scatter_rows(const Tensor& source, const Tensor& indices);
 
 }  // namespace kcts

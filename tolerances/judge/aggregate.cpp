@@ -1,12 +1,10 @@
 // docs/tolerances.md derives these limits.
-#include "tolerances/bounds/aggregate.hpp"
+#include "tolerances/judge/aggregate.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "support/first_error.hpp"
-#include "tolerances/bounds/bound.hpp"
-#include "tolerances/bounds/envelope.hpp"
 #include "tolerances/judge/symptoms.hpp"
 
 namespace kcts {
@@ -26,13 +24,12 @@ double bias_limit(double independent_elements) {
 }
 
 /// How far an element's error lies outside its drift, in units of its noise.
-double excess_of(const Sample& sample, const Answer& answer, const Summation& summation,
-                 const std::vector<Stage>& stages) {
+double excess_of(const Sample& sample, const Limits& limits) {
   const Sum& sum = sample.sum;
-  const double error = error_before_rounding(answer.value.dtype(), sample.got, sum.value());
+  const double error = error_before_rounding(limits.dtype(), sample.got, sum.value());
   const double unexplained = std::fabs(error) - finishing_error(sum);
   if (!(unexplained > 0) || sum.scale == 0) return 0;
-  const Envelope envelope = envelope_of(summation, sample.element, sum, stages);
+  const Envelope envelope = envelope_of(limits.analysis(), sample.element, sum, limits.stages());
   const double unscaled = std::copysign(unexplained, error) / sum.scale;
   const double outside = unscaled - std::clamp(unscaled, envelope.drift_low, envelope.drift_high);
   return outside == 0 ? 0 : std::copysign(outside / std::sqrt(envelope.variance), error);
@@ -49,15 +46,13 @@ struct GroupErrors {
 
 }  // namespace
 
-AggregateResult judge_aggregate(const Answer& answer, const std::vector<Stage>& stages,
+AggregateResult judge_aggregate(const std::string& output, const Limits& limits,
                                 const std::vector<Sample>& samples) {
-  if (!answer.summation) return {};
-  const Summation& summation = *answer.summation;
   std::vector<double> excess(samples.size());
   FirstError error;
 #pragma omp parallel for schedule(dynamic, 16) if (samples.size() > 512)
   for (size_t i = 0; i < samples.size(); ++i) {
-    error.guard([&] { excess[i] = excess_of(samples[i], answer, summation, stages); });
+    error.guard([&] { excess[i] = excess_of(samples[i], limits); });
   }
   error.rethrow();
   if (std::all_of(excess.begin(), excess.end(), [](double x) { return x == 0; })) return {};
@@ -81,12 +76,12 @@ AggregateResult judge_aggregate(const Answer& answer, const std::vector<Stage>& 
                                         std::ceil(std::sqrt(static_cast<double>(group.size))));
     const auto consider = [&, group_id = id, count = group.count](
                               const char* name, const char* what, double value, double limit) {
-      if (std::fabs(value) > limit) result.symptoms.insert(symptom(answer.name, name));
+      if (std::fabs(value) > limit) result.symptoms.insert(symptom(output, name));
       if (std::fabs(value) / limit <= result.largest_share) return;
       result = {std::fabs(value) / limit,
                 fmt::format("{}, group {}: {} is {:.3g} times the accumulator's noise over {} "
                             "elements; the limit is {:.3g}",
-                            answer.name, group_id, what, value, count, limit),
+                            output, group_id, what, value, count, limit),
                 result.symptoms};
     };
     consider("rms", "RMS error", std::sqrt(group.squares / group.count), rms_limit());

@@ -1,10 +1,11 @@
+// The limits on a group of elements, which find an error that is small but widespread.
 #pragma once
 
 #include <algorithm>
 #include <set>
 
 #include "support/mix.hpp"
-#include "tolerances/bounds/tolerance.hpp"
+#include "tolerances/bounds/limits.hpp"
 
 namespace kcts {
 
@@ -31,7 +32,7 @@ struct AggregateResult {
 };
 
 /// Judges the RMS and the bias of each group's errors.
-AggregateResult judge_aggregate(const Answer& answer, const std::vector<Stage>& stages,
+AggregateResult judge_aggregate(const std::string& output, const Limits& limits,
                                 const std::vector<Sample>& samples);
 
 }  // namespace kcts

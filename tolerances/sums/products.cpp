@@ -1,0 +1,108 @@
+// The elements of a grouped GEMM.
+#include <algorithm>
+
+#include "reference/products/tile_cache.hpp"
+#include "tolerances/sums/analysis.hpp"
+#include "tolerances/sums/tile_sums.hpp"
+
+namespace kcts {
+namespace {
+
+using Position = GroupedProduct::Position;
+
+double nominal_size(double value, double least_normal) {
+  return value == 0 || !std::isfinite(value) ? 0 : std::max(std::fabs(value), least_normal);
+}
+
+/// The nearest power of two, of the same sign, that is no smaller.
+double raised_to_power_of_two(double factor) {
+  if (factor == 0 || !std::isfinite(factor)) return factor;
+  const double below = std::copysign(power_of_two(std::ilogb(factor)), factor);
+  return below == factor ? factor : 2 * below;
+}
+
+std::vector<Term> terms_of(const GroupedProduct& product, const Position& at) {
+  const Range depth = product.extent(at.group).depth;
+  const std::vector<float> row = product.row_values(at, depth);
+  const std::vector<float> col = product.col_values(at, depth);
+  const double least_of_a = least_normal(product.a().tensor.dtype());
+  const double least_of_b = least_normal(product.b().tensor.dtype());
+  // A matrix unit truncates the unscaled products of one scale block. Zeros line the blocks up with
+  // its intervals, and a power of two keeps the bits that it drops while overstating their weight.
+  const Index zeros = product.scales_terms() ? depth.first % kScaleBlock : 0;
+  std::vector<Term> terms(zeros + depth.size());
+  for_each_scale_block(depth, [&](Range block) {
+    const double factor = raised_to_power_of_two(product.a().factor(at.group, at.row, block.first) *
+                                                 product.b().factor(at.group, at.col, block.first));
+    for (Index i = block.first - depth.first; i < block.end - depth.first; ++i) {
+      const double x = row[i];
+      const double y = col[i];
+      terms[zeros + i] = {
+          x * y * factor,
+          std::fabs(factor) * nominal_size(x, least_of_a) * nominal_size(y, least_of_b),
+          std::fabs(x) < least_of_a || std::fabs(y) < least_of_b};
+    }
+  });
+  return terms;
+}
+
+/// What rounding each term, or any partial sum, this many times can lose. It is relative to the
+/// sum's magnitude, not to its value. The last factor covers what later roundings make of it.
+double term_error(const Sum& sum, int roundings) {
+  if (sum.magnitude <= sum.quantum * power_of_two(24)) return 0;  // all fit in f32
+  return roundings * power_of_two(-24) * sum.magnitude *
+         (1 + static_cast<double>(sum.nonzero + roundings) * power_of_two(-23));
+}
+
+/// As Analysis::neighbours.
+Index neighbours(const GroupedProduct& product, TileCache<TileSums>& tiles, const Position& at,
+                 std::span<Sum> sums) {
+  if (at.group == product.groups()) {
+    sums[0] = Sum();
+    return 1;
+  }
+  const Tile tile = Tile::around(product, at);
+  sums = sums.first(std::min(std::ssize(sums), tile.cols.end - at.col));
+  tiles.get(tile, [&] { return TileSums(product, tile); })
+      .read(at.row - tile.rows.first, at.col - tile.cols.first, sums);
+  // Products of narrower types are exact in f32, until they are scaled.
+  if (product.scales_terms() || product.a().tensor.dtype() == DType::f32) {
+    for (Sum& sum : sums) sum.underflow = term_error(sum, product.scales_terms() ? 3 : 1);
+  }
+  if (product.scales_sums()) {
+    const double of_row = product.row_scale(at);
+    std::array<float, Tile::kMostCols> of_cols;
+    product.read_col_scales(at, std::span(of_cols).first(sums.size()));
+    for (size_t n = 0; n < sums.size(); ++n) {
+      sums[n].scale_by(of_row);
+      sums[n].scale_by(of_cols[n]);
+    }
+  }
+  return std::ssize(sums);
+}
+
+}  // namespace
+
+Analysis analyse_form(const Products& product, const Tensor&) {
+  Analysis analysis{.operands = product->a().tensor.dtype(),
+                    .parts = {"group", [=](Index i) { return product->position(i).group; }}};
+  analysis.neighbours = [product, tiles = std::make_shared<TileCache<TileSums>>()](
+                            Index i, std::span<Sum> sums) {
+    return neighbours(*product, *tiles, product->position(i), sums);
+  };
+  // From its tile too, or an element's bound would depend on how the output is laid out.
+  analysis.sum = [from_tile = analysis.neighbours](Index i) {
+    Sum sum;
+    from_tile(i, {&sum, 1});
+    return sum;
+  };
+  analysis.terms = [=](Index i) { return terms_of(*product, product->position(i)); };
+  analysis.group = [=](Index i) {
+    const Index group = product->position(i).group;
+    const GroupedProduct::Extent whole = product->extent(group);
+    return Group{group, whole.rows.size() * whole.cols.size()};
+  };
+  return analysis;
+}
+
+}  // namespace kcts
