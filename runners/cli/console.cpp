@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
-#include <algorithm>
+#include <utility>
 
+#include "cases/families/family.hpp"
+#include "runners/cli/version.hpp"
 #include "runners/results/paths.hpp"
 #include "support/text.hpp"
 
@@ -19,13 +21,12 @@ std::string sizes_of(const Case& c) {
   return join(sizes, ",");
 }
 
-/// A path for a shell, which expands a `~` only where it is not quoted.
-std::string argument(const std::string& path) {
+}  // namespace
+
+std::string path_argument(const std::string& path) {
   const std::string shown = without_home(path);
   return shown.starts_with("~/") ? "~/" + shell_quote(shown.substr(2)) : shell_quote(path);
 }
-
-}  // namespace
 
 std::string describe(const Job& job, const Result& result, const std::string& remark) {
   const std::string where =
@@ -46,8 +47,8 @@ std::string describe(const Job& job, const Result& result, const std::string& re
 
 std::string replay_options(const WorkerSetup& setup) {
   std::string line;
-  if (setup.implementation != "builtin") line += " --impl " + argument(setup.implementation);
-  for (const std::string& file : setup.arch_files) line += " --arch-file " + argument(file);
+  if (setup.implementation != "builtin") line += " --impl " + path_argument(setup.implementation);
+  for (const std::string& file : setup.arch_files) line += " --arch-file " + path_argument(file);
   if (setup.timeout != WorkerSetup().timeout) line += fmt::format(" --timeout {}", setup.timeout);
   if (setup.warm_up) line += fmt::format(" --warm-up {}", *setup.warm_up);
   return line;
@@ -67,16 +68,15 @@ std::string describe(const Diagnosis& diagnosis, const Target& target, const Wor
   return describe(job, diagnosis.result, remark) + "  " + replay_line(job, setup) + "\n";
 }
 
-Console::Console(const Summary& summary, std::map<Summary::Key, size_t> planned)
-    : summary_(summary), planned_(std::move(planned)), is_terminal_(isatty(STDOUT_FILENO) != 0) {}
+Console::Console(const Summary& summary)
+    : summary_(summary), is_terminal_(isatty(STDERR_FILENO) != 0) {}
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes what is on the screen
-void Console::print(const std::string& text) {
-  fmt::print("{}{}", is_terminal_ ? "\r\x1b[K" : "", text);
-  std::fflush(stdout);
-}
-
-void Console::print_problems() {
+void Console::introduce() {
+  print(fmt::format("{}: {}\n", kRelease, summary_.title()));
+  for (const RunTarget& t : summary_.header.targets) {
+    print_progress(fmt::format("{}: {}{}", t.target, t.device,
+                               t.driver == "none" ? "" : ", " + t.arch + ", " + t.driver));
+  }
   for (const auto& [id, problem] : summary_.problems) {
     print(fmt::format("\n{}  {} on {}      {} like {}\n{}  {}\n",
                       is_failure(problem.first.result.status) ? "FAIL" : "XPASS", id.first.first,
@@ -86,88 +86,44 @@ void Console::print_problems() {
 }
 
 void Console::show(const Job& job, const Result& result) {
-  const Summary::Key key{job.c.op(), job.target.text()};
-  const Summary::Row& row = summary_.rows.at(key);
-  const bool is_last = planned_[key] == row.counts.all();
   if (result.status == Status::xpass && stale_.insert(result.reason).second)
     print(describe(job, result, job.c.text()));
-
-  const auto now = std::chrono::steady_clock::now();
-  const bool due = now - last_shown_ > std::chrono::milliseconds(is_terminal_ ? 100 : 30'000);
-  if (!due && (is_terminal_ || !is_last)) return;
-  last_shown_ = now;
+  if (!is_progress_due()) return;
+  last_shown_ = std::chrono::steady_clock::now();
+  const Counts& counts = summary_.total.counts;
   const std::optional<int64_t>& planned = summary_.header.planned;
-  const std::string where =
-      fmt::format("[{}/{}] {} on {}", summary_.total.counts.all(),
-                  planned ? std::to_string(*planned) : "?", key.first, key.second);
-  print(is_terminal_
-            ? fmt::format("{}, {} failed", where, summary_.total.counts.problems()).substr(0, 79)
-            : fmt::format("{}: {}\n", where, row.counts.text()));
+  const std::string line = fmt::format("[{}/{}] {} on {}, {} failed", counts.all(),
+                                       planned ? std::to_string(*planned) : "?", job.c.op(),
+                                       job.target.text(), counts.problems());
+  if (!is_terminal_) return print_progress(line);
+  erase_progress();
+  std::fputs(line.substr(0, 79).c_str(), stderr);  // a line that wraps cannot be erased
+  has_progress_line_ = true;
 }
 
-void Console::print_table() {
-  size_t op_width = 2;
-  size_t target_width = 6;
-  for (const auto& [key, row] : summary_.rows) {
-    op_width = std::max(op_width, key.first.size());
-    target_width = std::max(target_width, summary_.label(key.second).size());
-  }
-  const auto line = [&](const auto& op, const auto& target, const auto& edges, const auto& bound,
-                        const auto& cases) {
-    print(fmt::format("{:{}}  {:{}}  {:>7}  {:>5}  {}\n", op, op_width, target, target_width, edges,
-                      bound, cases));
-  };
-  print("\n");
-  line("op", "target", "edges", "bound", "cases");
-  for (const auto& [key, row] : summary_.rows) {
-    line(key.first, summary_.label(key.second), row.edges_text(), row.bound_text(),
-         row.counts.text());
-  }
-  if (summary_.total.conservative)
-    print("* a conservative bound: no source gives this architecture's accumulator\n");
-  if (summary_.total.counts.sampled() > 0)
-    print("Sampled cases ran only some blocks, and claim nothing about the rest.\n");
+void Console::print(const std::string& text) {
+  erase_progress();
+  fmt::print("{}", text);
+  std::fflush(stdout);
 }
 
-void Console::print_notes() {
-  constexpr size_t kMostReasons = 3;
-  std::map<std::string, std::set<std::string>> unreached;
-  for (const auto& [key, row] : summary_.rows) {
-    for (const Edge& edge : row.unreached) unreached[key.first].insert(edge.name);
-    for (const Status status : {Status::unsupported, Status::not_modelled}) {
-      size_t shown = 0;
-      for (const auto& reason : row.reasons_for(status)) {
-        if (++shown <= kMostReasons)
-          print(fmt::format("{}: {} on {}: {}\n", name_of(status), key.first,
-                            summary_.label(key.second), reason.first));
-      }
-    }
-  }
-  if (!unreached.empty()) print("\nEdges never reached:\n");
-  for (const auto& [op, names] : unreached) {
-    std::vector<std::string> shown(names.begin(), names.end());
-    const bool list_all = summary_.header.tier != "smoke" && summary_.header.shard == "0/1" &&
-                          summary_.shortfall().empty();
-    if (!list_all && shown.size() > 4) {
-      shown.resize(4);
-      shown.back() = fmt::format("and {} more", names.size() - 3);
-    }
-    print(fmt::format("  {}: {}\n", op, join(shown, "; ")));
-  }
-  for (const std::string& entry : summary_.header.stale) print("\nSTALE  " + entry + "\n");
+void Console::print_progress(const std::string& line) {
+  erase_progress();
+  std::fputs((line + "\n").c_str(), stderr);
 }
 
-void Console::conclude(std::optional<double> seconds) {
-  print_table();
-  print_notes();
-  std::vector<std::string> labels;
-  for (const RunTarget& target : summary_.header.targets)
-    labels.push_back(summary_.label(target.target));
-  print(fmt::format(
-      "\n{}; in {:.1f} s on {}\n", summary_.verdict().text,
-      seconds.value_or(
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count()),
-      join(labels, ", ")));
+void Console::erase_progress() {
+  if (std::exchange(has_progress_line_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+bool Console::is_progress_due() const {
+  using std::chrono::milliseconds;
+  const auto waited = std::chrono::steady_clock::now() - last_shown_;
+  if (is_terminal_) return !has_progress_line_ || waited > milliseconds(100);
+  const auto done = static_cast<int64_t>(summary_.total.counts.all());
+  const int64_t planned = summary_.header.planned.value_or(0);
+  const bool ends_quarter = planned > 0 && 4 * done / planned > 4 * (done - 1) / planned;
+  return ends_quarter || waited > milliseconds(30'000);
 }
 
 }  // namespace kcts

@@ -7,6 +7,8 @@
 
 namespace kcts {
 
+/// A path for a shell, which expands a `~` only where it is not quoted.
+std::string path_argument(const std::string& path);
 /// A heading, then the findings or the reason, indented.
 std::string describe(const Job& job, const Result& result, const std::string& remark = "");
 /// The options that a replay needs besides its case and target, each after a space.
@@ -16,30 +18,32 @@ std::string replay_line(const Job& job, const WorkerSetup& setup);
 /// A failure as its reader needs it.
 std::string describe(const Diagnosis& diagnosis, const Target& target, const WorkerSetup& setup);
 
-/// Shows a run as it goes: a progress line on a terminal, and plain lines in a log.
+/// Shows a run as it goes. Failures go to standard output. Progress goes to standard error, as a
+/// line that rewrites itself on a terminal, and as a few lines in a log.
 class Console {
  public:
-  /// `planned` has the number of cases of each op and target, as far as they were counted.
-  Console(const Summary& summary, std::map<Summary::Key, size_t> planned);
+  explicit Console(const Summary& summary);
+  ~Console() { erase_progress(); }
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
 
+  /// What is run, where, and the failures that the summary has so far.
+  void introduce();
   /// For a result that the summary has just been given.
   void show(const Job& job, const Result& result);
   void print(const std::string& text);
-  /// The failures that the summary has so far.
-  void print_problems();
-  /// Prints the table by op and target, and the verdict. The time is the console's own by default.
-  void conclude(std::optional<double> seconds = std::nullopt);
+  void print_progress(const std::string& line);
 
  private:
-  void print_table();
-  void print_notes();
+  void erase_progress();
+  /// A log gets a line for each quarter of the run, and more if those are far apart.
+  [[nodiscard]] bool is_progress_due() const;
 
   const Summary& summary_;
-  std::map<Summary::Key, size_t> planned_;
   std::set<std::string> stale_;  // shown already
   bool is_terminal_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::chrono::steady_clock::time_point last_shown_ = start_;
+  bool has_progress_line_ = false;
+  std::chrono::steady_clock::time_point last_shown_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace kcts

@@ -1,5 +1,11 @@
-#include <algorithm>
+// The page is filled in from patterns. An XML library cannot write it, as HTML has other rules for
+// empty elements and for the text of a style sheet.
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "runners/reports/characters.hpp"
 #include "runners/reports/reports.hpp"
 #include "support/text.hpp"
 
@@ -9,10 +15,20 @@ std::vector<EmbeddedFile> embedded_style();
 
 namespace {
 
+/// For inside an element or a quoted attribute.
+std::string escaped(const std::string& text) {
+  static const std::map<char, const char*> entities = {
+      {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&#39;"}};
+  std::string html;
+  for (const char byte : markup_characters(text))
+    html += entities.contains(byte) ? entities.at(byte) : std::string(1, byte);
+  return html;
+}
+
 /// As fmt::format, with every argument escaped.
 template <class... Args>
 std::string markup(std::string_view pattern, const Args&... args) {
-  return fmt::format(fmt::runtime(pattern), xml_text(fmt::format("{}", args))...);
+  return fmt::format(fmt::runtime(pattern), escaped(fmt::format("{}", args))...);
 }
 
 std::string anchor(size_t run, const Summary::Key& key) {
@@ -107,8 +123,8 @@ std::string figure(const ErrorMap& map) {
              map.output, std::min<size_t>(24 * map.cells.size(), 144), across, map.cells.size()) +
          squares +
          markup(
-             R"(</svg><figcaption class="dim">Wrong elements of {}{}, with its last axis across</figcaption></figure>)",
-             map.output, to_string(map.shape));
+             R"(</svg><figcaption class="dim">Wrong elements of {}[{}], with its last axis across</figcaption></figure>)",
+             map.output, fmt::join(map.shape, ","));
 }
 
 std::string failures(size_t number, const Summary& run) {
@@ -182,12 +198,8 @@ std::string html_report(std::span<const Summary> runs) {
       return counted(row.reasons_for(which));
     });
   }
-  text += lists("Edges never reached", runs, [](const Summary::Row& row) {
-    std::vector<std::string> names;
-    for (const Edge& edge : row.unreached) names.push_back(edge.name);
-    return names;
-  });
-  return valid_utf8(text) + "</body></html>\n";
+  text += lists("Edges never reached", runs, [](const Summary::Row& row) { return row.unreached; });
+  return text + "</body></html>\n";
 }
 
 }  // namespace kcts

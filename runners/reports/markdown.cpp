@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "runners/reports/reports.hpp"
 #include "support/text.hpp"
 

@@ -11,7 +11,4 @@ std::string html_report(std::span<const Summary> runs);
 std::string junit_report(std::span<const Summary> runs);
 std::string markdown_report(std::span<const Summary> runs);
 
-/// `text` for HTML or XML, inside an element or a quoted attribute.
-std::string xml_text(std::string_view text);
-
 }  // namespace kcts

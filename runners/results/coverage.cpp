@@ -1,4 +1,6 @@
 // What a run did not test, for its verdict to name.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "runners/results/summary.hpp"
@@ -19,8 +21,7 @@ bool never_ran(const Summary& run, const std::string& glob, const RunTarget& tar
   const auto is_matched = [&](const std::string& op) { return matches_glob(glob, op); };
   if (has_cases || header.shard == "0/1") return true;
   // A shard may simply hold none of an op's cases.
-  const std::vector<std::string> known = registry<Op>().names();
-  return std::ranges::count_if(known, is_matched) ==
+  return std::ranges::count_if(header.known_ops, is_matched) ==
          std::ranges::count_if(target.not_offered, is_matched);
 }
 
@@ -79,15 +80,15 @@ void add_ops(const Summary& run, Circumstances& found) {
 Circumstances Summary::circumstances() const {
   Circumstances found{.stale = header.stale.size(),
                       .is_finished = shortfall().empty(),
-                      .remarks = {title()},
+                      .subject = title(),
                       .empty_will_do = header.tier.empty()};
   if (!found.is_finished) found.missing.push_back(shortfall());
   add_list(found.missing, "cases that were asked for and did not run", asked_in_vain, 2);
   add_list(found.missing, "parts that tested less than they were asked to", header.unmet);
-  const auto is_chosen = [&](const auto& op) {
+  const auto is_chosen = [&](const std::string& op) {
     return std::ranges::any_of(header.ops, [&](auto& glob) { return matches_glob(glob, op); });
   };
-  if (!std::ranges::all_of(registry<Op>().names(), is_chosen))
+  if (header.known_ops.empty() || !std::ranges::all_of(header.known_ops, is_chosen))
     add_list(found.remarks, "only these ops", header.ops);
   add_list(found.remarks, "left out", header.left_out, header.left_out.size());
   add_targets(*this, found);

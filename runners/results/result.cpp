@@ -1,6 +1,7 @@
 #include "runners/results/result.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "support/error.hpp"

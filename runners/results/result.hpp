@@ -2,10 +2,11 @@
 
 #include <functional>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <vector>
 
+#include "support/error_map.hpp"
 #include "support/finding.hpp"
-#include "tolerances/judge/error_map.hpp"
 
 namespace kcts {
 

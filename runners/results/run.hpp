@@ -1,7 +1,6 @@
 // A run as results.jsonl holds it. docs/results.md has the format.
 #pragma once
 
-#include "cases/text/case.hpp"
 #include "runners/results/result.hpp"
 
 namespace kcts {
@@ -32,6 +31,7 @@ struct RunHeader {
   std::vector<std::string> stale = {};     // expectations that match no case
   int64_t unwitnessed = 0;                 // expectations that can never go stale
   std::vector<std::string> ops = {};       // the globs that chose them; none for all
+  std::vector<std::string> known_ops = {};  // those that the globs chose from
   std::vector<std::string> left_out = {};  // by other options
   double must_run = 0;
   bool spread = false;
@@ -57,8 +57,6 @@ struct Record {
   [[nodiscard]] const std::string& smallest() const {
     return result.shrunk.empty() ? case_text : result.shrunk;
   }
-  /// Nothing if it is from a build that has other ops or fields.
-  [[nodiscard]] std::optional<Case> known_case() const;
 };
 
 struct Run {
@@ -68,14 +66,8 @@ struct Run {
 };
 
 void to_json(nlohmann::ordered_json& json, const RunHeader& header);
+void from_json(const nlohmann::ordered_json& json, RunHeader& header);
 void to_json(nlohmann::ordered_json& json, const Record& record);
 void from_json(const nlohmann::ordered_json& json, Record& record);
-
-/// Whether `path` is a folder, or a file that starts as results do.
-bool holds_results(const std::string& path);
-/// Reads a results file, or the one in a folder. A last line that was cut short is left out.
-Run read_run(const std::string& path);
-/// The same, but gives each record to `take` and keeps none.
-Run read_run(const std::string& path, const std::function<void(const RunHeader&, Record&)>& take);
 
 }  // namespace kcts

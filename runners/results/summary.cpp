@@ -1,6 +1,9 @@
 #include "runners/results/summary.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "support/text.hpp"
 
@@ -16,7 +19,7 @@ std::string Summary::Row::bound_text() const {
 }
 
 std::string Summary::Row::edges_text() const {
-  return fmt::format("{}/{}", edges - unreached.size(), edges);
+  return edges == 0 ? "-" : fmt::format("{}/{}", edges - unreached.size(), edges);
 }
 
 std::string Summary::Problem::kind() const {
@@ -33,26 +36,11 @@ Summary::Summary(const Run& run) : header(run.header) {
   for (const Record& record : run.records) add(record);
 }
 
-Summary Summary::of_file(const std::string& path) {
-  Summary summary{RunHeader{}};
-  summary.header = read_run(path, [&](const RunHeader&, Record& r) { summary.add(r); }).header;
-  return summary;
-}
-
 void Summary::add(const Record& record) {
-  const std::optional<Case> c = record.known_case();
-  add(record, c ? &*c : nullptr);
-}
-
-void Summary::add(const Record& record, const Case* c) {
   constexpr size_t kMostReasons = 20;  // they may name each case's sizes
   const Result& result = record.result;
   const Key key{record.op(), record.target};
   Row& row = rows[key];
-  if (row.edges == 0 && c != nullptr) {
-    row.unreached = all_edges(c->op());
-    row.edges = row.unreached.size();
-  }
   by_target[record.target].add(result);
   for (Row* tally : {&row, &total}) {
     tally->counts.add(result);
@@ -76,13 +64,10 @@ void Summary::add(const Record& record, const Case* c) {
   if (record.asked && !has_run(result.status))
     asked_in_vain.push_back(
         fmt::format("{} on {} ({})", record.case_text, record.target, excerpt(result.reason)));
-  // An edge counts where a bug at it would have shown.
-  if (c != nullptr && has_run(result.status) && result.status != Status::weak)
-    std::erase_if(row.unreached, [&](const Edge& edge) { return edge.reached_by(*c); });
 }
 
 std::string Summary::shortfall() const {
-  if (!header.planned) return header.plan.empty() ? "" : "an unknown number of cases have not run";
+  if (!header.planned) return "an unknown number of cases have not run";
   const int64_t missing = *header.planned - static_cast<int64_t>(total.counts.all());
   return missing > 0 ? fmt::format("{} of {} cases have not run", missing, *header.planned) : "";
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <set>
+#include <map>
 
-#include "cases/families/family.hpp"
 #include "runners/results/run.hpp"
 #include "runners/results/verdict.hpp"
 
@@ -17,8 +16,8 @@ class Summary {
     double seconds = 0;
     bool conservative = false;
     size_t without_matrix_unit = 0;  // among the passes
-    size_t edges = 0;
-    Edges unreached;
+    size_t edges = 0;  // that the op's generator aims at; 0 if they are not known
+    std::vector<std::string> unreached;
     /// The cases that neither pass nor fail, by status and reason.
     std::map<Status, std::map<std::string, size_t>> reasons;
 
@@ -41,12 +40,8 @@ class Summary {
 
   explicit Summary(RunHeader run_header) : header(std::move(run_header)) {}
   explicit Summary(const Run& run);
-  /// Of a results file, or of the one in a folder.
-  static Summary of_file(const std::string& path);
 
   void add(const Record& record);
-  /// `c` is the record's case, or null if this build does not know it.
-  void add(const Record& record, const Case* c);
 
   [[nodiscard]] Circumstances circumstances() const;
   [[nodiscard]] Verdict verdict() const { return conclude(total.counts, circumstances()); }

@@ -1,10 +1,11 @@
 #include "runners/results/verdict.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "support/text.hpp"
-#include "tolerances/judge/judge.hpp"
 
 namespace kcts {
 
@@ -29,20 +30,6 @@ void settle(Result& result) {
     result.status = Status::empty;
     result.reason = "the op defines no element of these outputs, so no value was judged";
   }
-}
-
-void add_judgement(Result& result, const Judgement& judgement) {
-  result.findings.insert(result.findings.end(), judgement.findings.begin(),
-                         judgement.findings.end());
-  result.map = judgement.map;
-  result.judged = judgement.judged;
-  result.conservative = judgement.conservative;
-  result.bound_share = judgement.bound_share;
-  result.aggregate_share = judgement.aggregate_share;
-  settle(result);
-  if (result.status != Status::pass) return;
-  result.reason = judgement.weakness();
-  if (!result.reason.empty()) result.status = Status::weak;
 }
 
 std::string heading_of(Status status) {
@@ -96,9 +83,10 @@ void add_list(std::vector<std::string>& phrases, const std::string& what,
 }
 
 Verdict conclude(const Counts& counts, const Circumstances& circumstances) {
-  const auto& [stale, is_finished, missing, untested, remarks, empty_will_do] = circumstances;
+  const auto& [stale, is_finished, missing, untested, subject, remarks, empty_will_do] = circumstances;
   std::vector<std::string> parts = missing;
   parts.push_back(counts.text() + (stale > 0 ? fmt::format(", {} stale expectations", stale) : ""));
+  if (!subject.empty()) parts.push_back(subject);
   parts.insert(parts.end(), remarks.begin(), remarks.end());
   const auto headed = [&](ExitStatus status, const std::string& heading) {
     return Verdict{status, heading + ": " + join(parts, "; ")};

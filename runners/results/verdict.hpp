@@ -5,12 +5,8 @@
 
 namespace kcts {
 
-struct Judgement;
-
 /// Puts the findings in order, and sets the status from them and from what was judged.
 void settle(Result& result);
-/// Adds what the tolerances say of the outputs, and settles the result.
-void add_judgement(Result& result, const Judgement& judgement);
 /// The status in capitals.
 std::string heading_of(Status status);
 
@@ -46,6 +42,7 @@ struct Circumstances {
   bool is_finished = true;
   std::vector<std::string> missing = {};   // work that was asked for and not done
   std::vector<std::string> untested = {};  // targets on which nothing passed
+  std::string subject = {};  // what was run
   std::vector<std::string> remarks = {};   // what a reader must know, though it changes no status
   bool empty_will_do = false;  // the user chose the cases, and may have chosen empty ones
 };

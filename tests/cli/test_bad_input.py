@@ -51,7 +51,7 @@ def test_command_line(command, message):
         "run --op broadcast",
         "run --target emu:sm_35",
         "run --tier fast",
-        "run --verbose",
+        "run --colour",
         "run --target cpu --impl faulty:slow",
         "test",
     ],

@@ -13,7 +13,7 @@ import pytest
 import tomllib
 from markdown_it import MarkdownIt
 
-from harness import ROOT, expectations, kcts, python_cast, records, verdicts
+from harness import expectations, kcts, python_cast, records, verdicts
 
 WRONG = "y[-1] = np.where(np.isnan(y[-1]), 0, np.nan)"
 MARKUP = "</pre></td>]]><b>bold</b> <img src=x> & **strong** [a](b) `c` | d\n```\n# e \x01 é"
@@ -161,7 +161,7 @@ def test_the_report_maps_a_failure_and_gives_a_line_that_replays_it(gate, tmp_pa
 
 def test_the_share_of_the_bound_leaves_out_failures(tmp_path):
     fault = ["--impl", "faulty:mfma-lanes-misplaced", "--target", "emu:gfx942"]
-    table = kcts("run", *fault, "--cases", 150, "--out", tmp_path, status=1)
+    table = kcts("run", *fault, "--cases", 150, "--out", tmp_path, "--verbose", status=1)
     shares = defaultdict(int)
     for record in records(tmp_path)[1]:
         shares[record["status"]] = max(shares[record["status"]], record.get("bound_share", 0))
@@ -186,13 +186,13 @@ def test_diff_shows_what_changed(tmp_path):
     )
 
 
-def test_the_first_releases_results_still_open(tmp_path):
-    old = ROOT / "tests/cli/results_of_release_0.jsonl"
-    assert "FAIL: 2 pass, 2 fail" in kcts("report", old, "--out", tmp_path / "old.html", status=1)
-    assert "--impl faulty:fnuz-max-448" in (tmp_path / "old.html").read_text()
-    assert "[[expect]]" in kcts("draft", old)
-    kcts("replay", old, *FAULTY[4:], status=1)
-    kcts("diff", old, old)
+def test_results_from_before_the_first_release_are_refused(tmp_path):
+    kcts("run", "--target", "cpu", "--op", "cast", "--cases", 1, "--out", tmp_path)
+    header, _ = records(tmp_path)
+    for key in ["plan", "planned", "replay_options"]:
+        del header[key]
+    (tmp_path / "results.jsonl").write_text(json.dumps(header) + "\n")
+    assert "from before release 0.1.0" in kcts("report", tmp_path, status=2)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,11 @@
 """Runs, their reports, and replaying what they print."""
 
-import os
-import pty
 import re
 import shlex
-import subprocess
 
 import pytest
 
-from harness import KCTS, kcts, load, records
+from harness import kcts, load, records
 
 CAST = ["--op", "cast", "--target", "emu:gfx942"]
 
@@ -68,18 +65,6 @@ def test_cases_follow_the_seed_alone_and_shards_divide_them(tmp_path):
     whole = texts(tmp_path / "whole")
     assert texts(tmp_path / "parallel") == whole != texts(tmp_path / "reseeded")
     assert sorted(texts(tmp_path / "first") + texts(tmp_path / "second")) == sorted(whole)
-
-
-def test_a_terminal_gets_a_progress_line_and_a_log_does_not():
-    ours, theirs = pty.openpty()
-    with subprocess.Popen([KCTS, "run", *CAST], stdout=theirs):
-        os.close(theirs)
-        shown = b""
-        while b"PASS" not in shown:
-            shown += os.read(ours, 4096)
-    os.close(ours)
-    assert b"\r\x1b[K" in shown
-    assert "\x1b" not in kcts("run", *CAST)
 
 
 @pytest.mark.parametrize("end", ["\r\n", "\r"])

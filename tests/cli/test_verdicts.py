@@ -44,7 +44,7 @@ def test_a_case_that_judges_no_value_is_no_pass(tmp_path):
 
 def test_an_op_that_never_ran_is_named_and_exits_3_if_it_was_asked_for(tmp_path):
     subject = python_cast(tmp_path / "mine.py", more=DECLINES_INDEX_ADD)
-    assert "nothing passed: index_add" in verdict("run", *subject)
+    assert "nothing passed: index_add" in kcts("run", *subject)
     for absent in ["index_add", "scatter_add", "grouped*"]:
         line = verdict("run", *subject, "--op", "cast", "--op", absent, "--out", tmp_path, status=3)
         assert f"never ran: {absent} on cpu" in line
@@ -54,7 +54,7 @@ def test_an_op_that_never_ran_is_named_and_exits_3_if_it_was_asked_for(tmp_path)
 
 def test_an_op_that_mostly_declines_is_named_and_a_share_can_be_required(tmp_path):
     subject = python_cast(tmp_path / "mine.py", 'if to != "e5m2": raise kcts.Unsupported("no")')
-    assert "less than half ran: cast" in verdict("run", *subject)
+    assert "less than half ran: cast" in kcts("run", *subject)
     assert "less than 50% ran: cast" in verdict("run", *subject, "--must-run", 0.5, status=3)
     kcts("run", *subject, "--must-run", 0.01)
 
@@ -71,9 +71,9 @@ def test_a_case_that_was_asked_for_must_run(tmp_path):
 def test_known_failures_alone_are_no_pass(tmp_path):
     subject = python_cast(tmp_path / "mine.py", "raise ValueError")
     known = expectations(tmp_path, '[[waive]]\nreason = "all of it"')
-    line = verdict("run", *subject, *known, status=3)
-    assert line.startswith("NOTHING WAS TESTED")
-    assert "1 waivers with no witness" in line
+    report = kcts("run", *subject, *known, status=3)
+    assert report.splitlines()[-1].startswith("NOTHING WAS TESTED")
+    assert "1 waivers with no witness" in report
     (tmp_path / "two.txt").write_text(f"{F16}\ncast:v1:rows=0,to=f16")
     kcts(
         "replay",
@@ -95,25 +95,25 @@ def test_host_code_is_not_called_emulated(tmp_path):
 
 def test_a_run_says_when_no_matrix_unit_was_used():
     product = ["run", "--op", "scaled_grouped_mm", "--target"]
-    assert "no matrix unit was used: scaled_grouped_mm" in verdict(*product, "emu:gfx1201")
-    assert "no matrix unit" not in verdict(*product, "emu:gfx942")
+    assert "no matrix unit was used: scaled_grouped_mm" in kcts(*product, "emu:gfx1201")
+    assert "no matrix unit" not in kcts(*product, "emu:gfx942")
 
 
 def test_a_profile_that_departs_from_the_table_is_named(tmp_path):
     profile = tmp_path / "chip.toml"
     unit = 'block = 32, alignment_bits = 7, sum_bits = 7, rounding = "toward_zero"'
     profile.write_text(f"version = 1\n[arch.gfx950]\naccumulator.fp8 = {{ {unit} }}\n")
-    line = verdict("run", "--target", "emu:gfx950", "--op", "cast", "--profile", profile)
-    assert re.search("departs from the table: .*accumulator.fp8", line)
+    report = kcts("run", "--target", "emu:gfx950", "--op", "cast", "--profile", profile)
+    assert re.search("departs from the table: .*accumulator.fp8", report)
 
 
 def test_what_was_left_out_is_named_everywhere(tmp_path):
     cut = ["--tier", "bringup", "--cases", 1, "--max-bytes", 1, "--op", "*cast"]
     sharded = os.environ | {"GTEST_TOTAL_SHARDS": "2", "GTEST_SHARD_INDEX": "0"}
-    line = verdict("run", *EMU, *cut, "--out", tmp_path, env=sharded)
+    report = kcts("run", *EMU, *cut, "--out", tmp_path, env=sharded)
     kcts("report", tmp_path)
     files = [(tmp_path / name).read_text() for name in ["summary.md", "junit.xml", "report.html"]]
-    for text in [line, *files]:
+    for text in [report, *files]:
         for words in ["builtin", "shard 0/2", "all but 1 of", "--max-bytes", "only these ops"]:
             assert words in text.replace("\\", "")
     assert len(records(tmp_path)[0]["left_out"]) == 2
@@ -224,6 +224,28 @@ def test_a_record_of_an_unknown_op_is_read_and_counts(tmp_path):
     assert "kcts replay rms_norm:v1" in (tmp_path / "report.html").read_text()
     kcts("diff", tmp_path, tmp_path, status=3)
     assert "does not know" in kcts("replay", tmp_path, *FAULT[2:], status=3)
+
+
+def test_the_verdict_of_a_run_does_not_depend_on_the_ops_of_its_reader(tmp_path):
+    kcts("run", *EMU, "--op", "cast", "--shard", "0/2", "--out", tmp_path)
+    known = kcts("report", tmp_path)
+    path = tmp_path / "results.jsonl"
+    path.write_text(path.read_text().replace('"cast', '"rms_norm'))
+    assert kcts("report", tmp_path) == known.replace("ops: cast", "ops: rms_norm")
+    # The shard might have held none of an op's cases.
+    path.write_text(path.read_text().replace('"ops":["rms_norm"', '"ops":["rms_norm","gelu"'))
+    path.write_text(path.read_text().replace('"known_ops":[', '"known_ops":["gelu",'))
+    kcts("report", tmp_path)
+
+
+def test_junit_holds_characters_that_xml_cannot(tmp_path):
+    message = "a\x01b\x1bc\uffffd\x00e"
+    kcts("run", *EMU, *FAULT, "--shrink-time", 0, "--out", tmp_path, status=1)
+    path = tmp_path / "results.jsonl"
+    path.write_text(path.read_text().replace("must be exact", json.dumps(message)[1:-1]))
+    kcts("report", tmp_path, "--out", tmp_path / "again.xml", status=1)
+    failure = ElementTree.parse(tmp_path / "again.xml").find(".//failure")
+    assert "\ufffd".join("abcde") in failure.text
 
 
 def test_junit_has_times_and_takes_any_path(tmp_path):

@@ -1,6 +1,6 @@
 # Objects in every build of the tests, so that they stay compiled and linted. ci/fuzz links them.
 add_library(kcts_fuzz_objects OBJECT case_text.cpp safetensors.cpp)
-target_link_libraries(kcts_fuzz_objects PRIVATE kcts_worker_objects)
+target_link_libraries(kcts_fuzz_objects PRIVATE kcts_engine_objects)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   add_executable(fuzz_case_text case_text.cpp)

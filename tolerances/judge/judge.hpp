@@ -1,8 +1,9 @@
 #pragma once
 
+#include "support/error_map.hpp"
 #include "support/finding.hpp"
-#include "tolerances/judge/error_map.hpp"
 #include "tolerances/judge/evidence.hpp"
+#include "tolerances/judge/error_grid.hpp"
 #include "tolerances/judge/hints.hpp"
 #include "tolerances/judge/power.hpp"
 #include "tolerances/judge/symptoms.hpp"

@@ -2,15 +2,29 @@
 #include <algorithm>
 
 #include "device/builtin.hpp"
-#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/commands/commands.hpp"
 #include "runners/cli/console.hpp"
+#include "runners/cli/shared_options.hpp"
 #include "runners/engine/worker/devices.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 namespace {
 
-std::vector<Fault> chosen_faults(const Options& options) {
-  const std::vector<std::string> ops = matching_ops(options.ops);
+struct AuditOptions {
+  TargetOptions targets;
+  SelectionOptions selection;
+  std::vector<std::string> faults;
+
+  void declare(OptionList& list) {
+    targets.declare(list);
+    selection.declare(list);
+    list.texts("--fault", faults, "A glob of faults");
+  }
+};
+
+std::vector<Fault> chosen_faults(const AuditOptions& options) {
+  const std::vector<std::string> ops = matching_ops(options.selection.ops);
   std::vector<std::string> names;
   for (const Fault& fault : faults()) names.push_back(fault.name);
   const std::vector<std::string> wanted = matching_names(names, options.faults, "fault");
@@ -24,17 +38,17 @@ std::vector<Fault> chosen_faults(const Options& options) {
 }
 
 /// The op's gate tier, with the targets taking turns.
-std::vector<Job> gate_jobs(const std::string& op, const Options& options) {
-  const Architectures architectures = load_architectures(options.arch_files);
+std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
+  const Architectures architectures = options.targets.architectures();
   std::vector<std::pair<size_t, Job>> numbered;
   for (const Target& target : choose_targets(
-           options.targets.empty() ? kDefaultEmulatedTargets : options.targets, architectures)) {
+           options.targets.names.empty() ? kDefaultEmulatedTargets : options.targets.names, architectures)) {
     require(target.is_emulated(),
             "faults may hang or write out of bounds, so they run only on emu:ARCH, not on {}",
             target.text());
     const Architecture& arch = architectures.find(target.arch);
     size_t number = 0;
-    for (const Case& c : planned_cases(op, {Tier::gate, seed_of(options)}, target.capacity(),
+    for (const Case& c : planned_cases(op, {Tier::gate, options.selection.seed}, target.capacity(),
                                        {arch.wave, arch.fp8})) {
       numbered.emplace_back(number++, Job{target, c});
     }
@@ -47,8 +61,8 @@ std::vector<Job> gate_jobs(const std::string& op, const Options& options) {
   return jobs;
 }
 
-bool audit(const Fault& fault, const std::vector<Job>& jobs, const Options& options) {
-  const WorkerSetup correct = worker_setup(options);
+bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOptions& options) {
+  const WorkerSetup correct = worker_setup(options.targets);
   WorkerSetup faulty = correct;
   faulty.implementation = "faulty:" + fault.name;
   size_t started = 0;
@@ -57,7 +71,7 @@ bool audit(const Fault& fault, const std::vector<Job>& jobs, const Options& opti
   const auto next = [&] {
     return started < jobs.size() ? std::optional(jobs[started++]) : std::nullopt;
   };
-  run_jobs(faulty, {{false, next}}, {options.jobs}, [&](const Job&, const Result& result) {
+  run_jobs(faulty, {{false, next}}, {static_cast<int>(options.selection.jobs)}, [&](const Job&, const Result& result) {
     ++cases;
     if (is_failure(result.status)) failure = result;
     return !failure;
@@ -69,7 +83,7 @@ bool audit(const Fault& fault, const std::vector<Job>& jobs, const Options& opti
   const Job& job = jobs[cases - 1];
   const Expectations none;
   const Diagnosis diagnosis =
-      Shrinker(faulty, none, std::chrono::seconds(options.shrink_time)).diagnose(job, *failure);
+      Shrinker(faulty, none, std::chrono::seconds(options.selection.shrink_time)).diagnose(job, *failure);
   // A case that the correct kernels fail too says nothing about the fault.
   const Job smallest{job.target, diagnosis.smallest};
   const bool genuine = !is_failure(Worker(correct, job.target).run(smallest.c).status);
@@ -80,19 +94,21 @@ bool audit(const Fault& fault, const std::vector<Job>& jobs, const Options& opti
   return genuine;
 }
 
-}  // namespace
-
-int audit_command(const Options& options) {
+ExitStatus audit(const AuditOptions& options) {
   const std::vector<Fault> chosen = chosen_faults(options);
   std::map<std::string, std::vector<Job>> jobs;
   size_t caught = 0;
   for (const Fault& fault : chosen) {
     if (!jobs.contains(fault.op)) jobs[fault.op] = gate_jobs(fault.op, options);
-    caught += audit(fault, jobs[fault.op], options) ? 1 : 0;
+    caught += is_caught(fault, jobs[fault.op], options) ? 1 : 0;
     std::fflush(stdout);
   }
   fmt::print("{} of {} faults caught\n", caught, chosen.size());
   return caught == chosen.size() ? kConforms : kDoesNotConform;
 }
+
+}  // namespace
+
+Command audit_command() { return make_command("audit", "Run the gate tier against each fault of the catalogue", audit); }
 
 }  // namespace kcts

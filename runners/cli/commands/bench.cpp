@@ -2,16 +2,39 @@
 #include <list>
 #include <nlohmann/json.hpp>
 
-#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/commands/commands.hpp"
 #include "runners/cli/console.hpp"
-#include "runners/cli/line_file.hpp"
+#include "runners/cli/files/inputs_kept.hpp"
+#include "runners/cli/files/line_file.hpp"
+#include "runners/cli/files/named_cases.hpp"
+#include "runners/cli/shared_options.hpp"
+#include "runners/cli/version.hpp"
+#include "runners/engine/worker/devices.hpp"
 
 namespace kcts {
 namespace {
 
 constexpr int kFormatVersion = 1;
 
-std::vector<Case> cases_to_time(const Options& options) {
+struct BenchOptions {
+  std::vector<std::string> subjects;
+  TargetOptions targets;
+  std::vector<std::string> ops;
+  std::vector<std::string> implementations;
+  std::string python = WorkerSetup().python;
+  std::string out;
+
+  void declare(OptionList& list) {
+    list.texts("case", subjects, "Cases, or files of cases, in place of the ops' own");
+    targets.declare(list);
+    declare_ops(list, ops);
+    list.texts("--impl", implementations, "As for run; the first is compared with the others");
+    declare_python(list, python);
+    list.text("--out", out, "A folder for bench.jsonl");
+  }
+};
+
+std::vector<Case> cases_to_time(const BenchOptions& options) {
   std::vector<Case> cases;
   for (const std::string& subject : options.subjects) {
     for (const PastedCase& pasted : cases_named_by(subject)) cases.push_back(pasted.c);
@@ -45,18 +68,17 @@ std::string timing_text(const Timing& timing, const Problem& problem) {
 
 class Bench {
  public:
-  explicit Bench(const Options& options) : options_(options), names_(options.implementations) {
-    if (names_.empty()) names_ = {options.implementation};
-    options_.implementation = names_.front();
+  explicit Bench(const BenchOptions& options) : options_(options), names_(options.implementations) {
+    if (names_.empty()) names_ = {WorkerSetup().implementation};
     for (const std::string& name : names_) width_ = std::max(width_, name.size());
   }
 
   ExitStatus run() {
     const std::vector<Case> cases = cases_to_time(options_);
     // The default of `run`, the emulator, has no times that mean anything.
-    if (options_.targets.empty() && present_gpus().empty()) options_.targets = {"cpu"};
-    const std::vector<Target> targets =
-        targets_of(options_, load_architectures(options_.arch_files));
+    std::vector<std::string> names = options_.targets.names;
+    if (names.empty() && present_gpus().empty()) names = {"cpu"};
+    const std::vector<Target> targets = choose_targets(names, options_.targets.architectures());
     if (!options_.out.empty()) {
       file_.emplace(fresh_path(options_.out, "bench"));
       file_->append(
@@ -70,10 +92,8 @@ class Bench {
  private:
   void run_on(const Target& target, const std::vector<Case>& cases) {
     std::list<Worker> workers;
-    for (const std::string& name : names_) {
-      options_.implementation = name;
-      workers.emplace_back(worker_setup(options_), target).info();
-    }
+    for (const std::string& name : names_)
+      workers.emplace_back(worker_setup(options_.targets, {name, options_.python}), target).info();
     const TargetInfo info = workers.front().info();
     fmt::print("{}: {}{}\nTimes are medians, with the 10th and 90th percentiles.\n", target.label(),
                info.device, info.driver == "none" ? "" : ", " + info.driver);
@@ -117,7 +137,7 @@ class Bench {
     return result.timing.median;
   }
 
-  Options options_;
+  const BenchOptions& options_;
   std::vector<std::string> names_;
   size_t width_ = 0;
   std::optional<LineFile> file_;
@@ -125,8 +145,16 @@ class Bench {
   bool timed_ = false;
 };
 
+ExitStatus bench(const BenchOptions& options) {
+  if (!options.out.empty()) {
+    require_inputs_kept({options.subjects, options.targets.profiles, options.implementations, {options.python}},
+                        {std::filesystem::path(options.out) / "bench.jsonl"});
+  }
+  return Bench(options).run();
+}
+
 }  // namespace
 
-int bench_command(const Options& options) { return Bench(options).run(); }
+Command bench_command() { return make_command("bench", "Time implementations, once their outputs have passed", bench); }
 
 }  // namespace kcts

@@ -1,7 +1,11 @@
 // `kcts diff`: what changed from one run to another.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "runners/cli/commands/commands.hpp"
+#include "runners/results/reader.hpp"
 #include "runners/results/summary.hpp"
 #include "support/text.hpp"
 
@@ -9,6 +13,16 @@ namespace kcts {
 namespace {
 
 constexpr size_t kMostShown = 3;
+
+struct DiffOptions {
+  std::vector<std::string> results;
+
+  void declare(OptionList& list) {
+    Option& option = list.texts("results", results, "Two folders, or results.jsonl files");
+    option.is_required = true;
+    option.takes = Option::Takes::two;
+  }
+};
 
 std::string outcome_of(const Result& result) {
   std::vector<std::string> kinds;
@@ -150,11 +164,9 @@ class Comparison {
   size_t compared_ = 0;
 };
 
-}  // namespace
-
-int diff_command(const Options& options) {
-  const Run before = read_run(options.subjects.at(0));
-  const Run after = read_run(options.subjects.at(1));
+ExitStatus diff(const DiffOptions& options) {
+  const Run before = read_run(options.results.at(0));
+  const Run after = read_run(options.results.at(1));
   const Summary was(before);
   const Summary is(after);
   fmt::print("first:  {}\nsecond: {}\n", was.verdict().text, is.verdict().text);
@@ -178,5 +190,9 @@ int diff_command(const Options& options) {
     comparison.compare({before, was, left[i]}, {after, is, right[i]});
   return comparison.finish(was, is);
 }
+
+}  // namespace
+
+Command diff_command() { return make_command("diff", "Show what changed from one run to another", diff); }
 
 }  // namespace kcts

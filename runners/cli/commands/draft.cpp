@@ -3,14 +3,30 @@
 #include <list>
 
 #include "cases/families/problem.hpp"
+#include "runners/cli/commands/commands.hpp"
 #include "runners/cli/commands/pattern.hpp"
-#include "runners/cli/commands/setup.hpp"
-#include "runners/cli/line_file.hpp"
-#include "runners/results/run.hpp"
+#include "runners/cli/files/inputs_kept.hpp"
+#include "runners/cli/files/line_file.hpp"
+#include "runners/engine/edge_coverage.hpp"
+#include "runners/engine/supervisor/expectations.hpp"
+#include "runners/results/reader.hpp"
+#include "support/text.hpp"
 #include "support/toml.hpp"
 
 namespace kcts {
 namespace {
+
+struct DraftOptions {
+  std::string results;
+  std::string out;
+  std::string reason;
+
+  void declare(OptionList& list) {
+    list.text("results", results, "A folder, or a results.jsonl").is_required = true;
+    list.text("--out", out, "A TOML file to add them to, in place of printing them");
+    list.text("--reason", reason, "Their reason").is_free_text = true;
+  }
+};
 
 /// So few failures show no pattern, and are named one by one.
 constexpr size_t kMostNamed = 3;
@@ -104,7 +120,7 @@ std::vector<Case> passes_beside(const Run& run, const Record& failure) {
     if (is_failure(status) || status == Status::xfail || status == Status::empty ||
         record.target != failure.target || record.op() != failure.op())
       continue;
-    if (const std::optional<Case> c = record.known_case()) passes.push_back(*c);
+    if (const std::optional<Case> c = known_case(record.case_text)) passes.push_back(*c);
   }
   return passes;
 }
@@ -147,11 +163,10 @@ std::string entries_for(const Run& run, const Bug& bug, Kind kind, const std::st
                                                      : array_of("except", texts_of(passes)));
 }
 
-}  // namespace
-
-int draft_command(const Options& options) {
-  const Run run = read_run(options.subject);
-  const bool adds = !options.out.empty() && is_file(options.out);
+ExitStatus draft(const DraftOptions& options) {
+  require_inputs_kept({{options.results}}, {options.out});
+  const Run run = read_run(options.results);
+  const bool adds = path_exists(options.out);
   const std::string old = adds ? read_text_file(options.out) : "";
   const bool has_version = !trim(old).empty();
   const Expectations known(has_version ? std::vector{options.out} : std::vector<std::string>(),
@@ -159,7 +174,7 @@ int draft_command(const Options& options) {
   std::map<std::tuple<std::string, std::string, Kind>, std::list<Bug>> bugs;
   for (const Record& record : run.records) {
     if (!is_failure(record.result.status)) continue;
-    const std::optional<Case> c = record.known_case();
+    const std::optional<Case> c = known_case(record.case_text);
     if (!c)
       print_error(
           fmt::format("{} is left out, as this build does not know it", record.case_text).c_str());
@@ -194,5 +209,9 @@ int draft_command(const Options& options) {
   fmt::print("Added entries for {} kinds of failure to {}\n", count, options.out);
   return kConforms;
 }
+
+}  // namespace
+
+Command draft_command() { return make_command("draft", "Draft expectations from a run's failures", draft); }
 
 }  // namespace kcts

@@ -1,15 +1,25 @@
 #include "device/builtin.hpp"
 #include "runners/cli/commands/commands.hpp"
-#include "runners/engine/supervisor/worker_process.hpp"
+#include "runners/cli/shared_options.hpp"
 #include "runners/engine/worker/devices.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
 namespace {
 
+struct ListOptions {
+  std::string what;
+  std::vector<std::string> profiles;
+
+  void declare(OptionList& list) {
+    list.text("what", what, "ops, targets, faults or kernels").is_required = true;
+    declare_profiles(list, profiles);
+  }
+};
+
 using Lines = std::vector<std::pair<std::string, std::string>>;
 
-Lines op_lines(const Options& /*options*/) {
+Lines op_lines(const ListOptions& /*options*/) {
   Lines lines;
   for (const std::string& name : registry<Op>().names()) {
     const Op& op = find_op(name);
@@ -24,12 +34,12 @@ Lines op_lines(const Options& /*options*/) {
   return lines;
 }
 
-Lines target_lines(const Options& options) {
-  const Architectures architectures = load_architectures(options.arch_files);
+Lines target_lines(const ListOptions& options) {
+  const Architectures architectures = load_architectures(options.profiles);
   Lines lines = {{"cpu", "host memory"}};
   try {
     for (const Target& gpu : present_gpus()) {
-      const TargetInfo info = Worker({.arch_files = options.arch_files}, gpu).info();
+      const TargetInfo info = Worker({.arch_files = options.profiles}, gpu).info();
       lines.emplace_back(gpu.text(),
                          fmt::format("{}, {}, {}", info.device, info.arch, info.driver));
     }
@@ -44,32 +54,34 @@ Lines target_lines(const Options& options) {
   return lines;
 }
 
-Lines fault_lines(const Options& /*options*/) {
+Lines fault_lines(const ListOptions& /*options*/) {
   Lines lines;
   for (const Fault& fault : faults())
     lines.emplace_back(fault.name, fault.op + ": " + fault.summary);
   return lines;
 }
 
-Lines kernel_lines(const Options& /*options*/) {
+Lines kernel_lines(const ListOptions& /*options*/) {
   Lines lines;
   for (const auto& [name, bytes] : builtin_kernels())
     lines.emplace_back(name, fmt::format("{} bytes of arguments", bytes));
   return lines;
 }
 
-}  // namespace
-
-int list_command(const Options& options) {
-  const std::map<std::string, Lines (*)(const Options&)> lists = {{"ops", op_lines},
+ExitStatus list(const ListOptions& options) {
+  const std::map<std::string, Lines (*)(const ListOptions&)> lists = {{"ops", op_lines},
                                                                   {"targets", target_lines},
                                                                   {"faults", fault_lines},
                                                                   {"kernels", kernel_lines}};
-  const Lines lines = find_named(lists, options.subject, "list")(options);
+  const Lines lines = find_named(lists, options.what, "list")(options);
   size_t width = 0;
   for (const auto& line : lines) width = std::max(width, line.first.size());
   for (const auto& [name, text] : lines) fmt::print("{:{}}  {}\n", name, width, text);
   return kConforms;
 }
+
+}  // namespace
+
+Command list_command() { return make_command("list", "List ops, targets, faults or kernels", list); }
 
 }  // namespace kcts

@@ -1,10 +1,28 @@
-#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/commands/commands.hpp"
+#include "runners/cli/conclusion.hpp"
 #include "runners/cli/console.hpp"
-#include "runners/cli/results_file.hpp"
+#include "runners/cli/files/inputs_kept.hpp"
+#include "runners/cli/files/results_folder.hpp"
 #include "runners/cli/shard.hpp"
+#include "runners/cli/shared_options.hpp"
+#include "runners/results/reader.hpp"
 
 namespace kcts {
 namespace {
+
+struct MergeOptions {
+  std::vector<std::string> shards;
+  std::string out;
+  bool verbose = false;
+
+  void declare(OptionList& list) {
+    list.texts("results", shards, "Each shard's folder, or its results.jsonl").is_required = true;
+    Option& folder = list.text("--out", out, "A folder for the whole run");
+    folder.is_required = true;
+    folder.on_refusal = withdraw_verdict_of_refused;
+    declare_verbose(list, verbose);
+  }
+};
 
 void require_whole(const Run& run) {
   require(run.header.planned.has_value(),
@@ -20,13 +38,11 @@ void require_whole(const Run& run) {
           run.header.planned.value_or(0));
 }
 
-}  // namespace
-
-int merge_command(const Options& options) {
-  ResultsFolder results(options.out, {.build = kBuild, .implementation = "unknown", .tier = ""});
+/// Refuses shards that are not all those of one run.
+Run join_shards(const std::vector<std::string>& paths) {
   std::map<int64_t, Run> shards;
   Run first;
-  for (const std::string& path : options.subjects) {
+  for (const std::string& path : paths) {
     Run run = read_run(path);
     require_whole(run);
     if (shards.empty()) first = {run.path, run.header, {}};
@@ -42,27 +58,37 @@ int merge_command(const Options& options) {
     shards[shard.index] = std::move(run);
   }
   const int64_t count = Shard(first.header.shard).count;
-  std::map<int64_t, const Record*> records;
+  std::map<int64_t, Record*> records;
   for (int64_t i = 0; i < count; ++i) {
     require(shards.contains(i), "shard {}/{} is missing; {} of them are given", i, count,
             shards.size());
-    for (const Record& record : shards[i].records) {
+    for (Record& record : shards[i].records) {
       require(records.emplace(record.index, &record).second, "two shards have case number {}",
               record.index);
     }
   }
 
-  RunHeader header = first.header;
-  header.shard = "0/1";
-  header.planned = std::ssize(records);
+  Run whole{"", first.header, {}};
+  whole.header.shard = "0/1";
+  whole.header.planned = std::ssize(records);
+  for (const auto& [index, record] : records) whole.records.push_back(std::move(*record));
+  return whole;
+}
+
+ExitStatus merge(const MergeOptions& options) {
+  require_inputs_kept({options.shards}, run_files(options.out));
+  ResultsFolder results(options.out);
+  const Run whole = join_shards(options.shards);
   results.set_aside();
-  results.begin(header);
-  for (const auto& [index, record] : records) results.append(*record);
-  const Summary summary = results.finish(header);
-  Console console(summary, {});
-  console.print_problems();
-  console.conclude(summary.total.seconds);
+  const Summary summary = results.write(whole);
+  Console console(summary);
+  console.introduce();
+  console.print(conclusion(summary, {options.verbose, summary.total.seconds, options.out}));
   return summary.verdict().status;
 }
+
+}  // namespace
+
+Command merge_command() { return make_command("merge", "Join the shards of a run", merge); }
 
 }  // namespace kcts

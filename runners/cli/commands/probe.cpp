@@ -1,10 +1,25 @@
 #include <nlohmann/json.hpp>
 
-#include "runners/cli/commands/profile_file.hpp"
-#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/commands/commands.hpp"
+#include "runners/cli/files/profile_file.hpp"
+#include "runners/cli/shared_options.hpp"
+#include "runners/engine/worker/devices.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 namespace {
+
+struct ProbeOptions {
+  std::vector<std::string> targets;
+  std::vector<std::string> profiles;
+  std::string out;
+
+  void declare(OptionList& list) {
+    list.texts("--target", targets, "cuda:N, hip:N or emu:ARCH");
+    declare_profiles(list, profiles);
+    list.text("--out", out, "The TOML profile to write");
+  }
+};
 
 void print_comparison(const std::string& name, const Properties& measured) {
   const Architectures built_in;
@@ -31,10 +46,8 @@ void print_comparison(const std::string& name, const Properties& measured) {
   if (!listed) fmt::print("\n{} is not in the built-in table.\n", name);
 }
 
-}  // namespace
-
-int probe_command(const Options& options) {
-  const Architectures architectures = load_architectures(options.arch_files);
+ExitStatus probe(const ProbeOptions& options) {
+  const Architectures architectures = load_architectures(options.profiles);
   const std::vector<Target> targets =
       options.targets.empty() ? present_gpus() : choose_targets(options.targets, architectures);
   if (targets.empty())
@@ -45,7 +58,7 @@ int probe_command(const Options& options) {
   std::vector<std::string> departures;
   for (const Target& target : targets) {
     require(target.kind != "cpu", "the probe is for GPUs, real or emulated, not for cpu");
-    Worker worker(worker_setup(options), target);
+    Worker worker({.arch_files = options.profiles}, target);
     const TargetInfo info = worker.info();
     const std::string where = fmt::format("{}: {}{}", target.label(), info.device,
                                           info.driver == "none" ? "" : ", " + info.driver);
@@ -68,5 +81,9 @@ int probe_command(const Options& options) {
   for (const std::string& departure : departures) fmt::print("FAIL  {}\n", departure);
   return departures.empty() ? kConforms : kDoesNotConform;
 }
+
+}  // namespace
+
+Command probe_command() { return make_command("probe", "Measure a GPU by experiment", probe); }
 
 }  // namespace kcts

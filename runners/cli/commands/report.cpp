@@ -1,23 +1,34 @@
 #include <filesystem>
 
 #include "runners/cli/commands/commands.hpp"
-#include "runners/cli/line_file.hpp"
+#include "runners/cli/files/inputs_kept.hpp"
+#include "runners/cli/files/line_file.hpp"
+#include "runners/engine/edge_coverage.hpp"
 #include "runners/reports/reports.hpp"
+#include "runners/results/reader.hpp"
 
 namespace kcts {
+namespace {
 
-int report_command(const Options& options) {
+struct ReportOptions {
+  std::vector<std::string> results;
+  std::string out;
+
+  void declare(OptionList& list) {
+    list.texts("results", results, "Folders, or results.jsonl files").is_required = true;
+    list.text("--out", out, "A .html, .md or .xml (JUnit) file; report.html beside the first results by default");
+  }
+};
+
+ExitStatus report(const ReportOptions& options) {
   namespace fs = std::filesystem;
   const std::map<std::string, std::string (*)(std::span<const Summary>)> formats = {
       {".html", html_report}, {".md", markdown_report}, {".xml", junit_report}};
-  std::vector<Summary> runs;
   fs::path out = options.out;
-  for (const std::string& path : options.subjects) {
-    runs.push_back(Summary::of_file(path));
-    if (out.empty())
-      out =
-          (fs::is_directory(path) ? fs::path(path) : fs::path(path).parent_path()) / "report.html";
-  }
+  if (out.empty()) out = fs::path(results_path(options.results.front())).replace_filename("report.html");
+  require_inputs_kept({options.results}, {out.string()});
+  std::vector<Summary> runs;
+  for (const std::string& path : options.results) runs.push_back(read_summary(path));
   require(formats.contains(out.extension()), "--out must end in .html, .md or .xml, but is {}",
           out.string());
   replace_file(out, formats.at(out.extension())(runs));
@@ -30,5 +41,9 @@ int report_command(const Options& options) {
   fmt::print("The report is in {}\n", out.string());
   return status;
 }
+
+}  // namespace
+
+Command report_command() { return make_command("report", "Write a report on some runs", report); }
 
 }  // namespace kcts

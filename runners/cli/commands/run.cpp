@@ -4,11 +4,14 @@
 #include <mutex>
 #include <utility>
 
+#include "runners/cli/commands/commands.hpp"
 #include "runners/cli/commands/run_plan.hpp"
-#include "runners/cli/commands/setup.hpp"
+#include "runners/cli/conclusion.hpp"
 #include "runners/cli/console.hpp"
-#include "runners/cli/parts.hpp"
-#include "runners/cli/results_file.hpp"
+#include "runners/cli/files/inputs_kept.hpp"
+#include "runners/cli/files/parts.hpp"
+#include "runners/cli/files/results_folder.hpp"
+#include "runners/engine/edge_coverage.hpp"
 #include "runners/results/paths.hpp"
 
 namespace kcts {
@@ -30,28 +33,35 @@ void exit_when_interrupted() {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error like a full disk
 }
 
+WorkerSetup setup_until(const RunOptions& options, Clock::time_point deadline) {
+  WorkerSetup setup = worker_setup(options.targets, options.implementation);
+  setup.deadline = deadline;
+  return setup;
+}
+
 class Runner {
  public:
-  Runner(const Options& options, ResultsFolder* results, Clock::time_point start)
+  Runner(const RunOptions& options, ResultsFolder* results, Clock::time_point start)
       : options_(options),
         results_(results),
-        deadline_(after(start, 1)),
-        setup_(worker_setup(options, deadline_)),
-        expectations_(expectations_of(options, options.tier)),
-        plan_(options, setup_, expectations_, after(start, 0.25)),
+        start_(start),
+        deadline_(after(1)),
+        setup_(setup_until(options, deadline_)),
+        expectations_(options.implementation.expectations(options.targets, options.tier_name())),
+        plan_(options, setup_, expectations_, after(0.25)),
         summary_(plan_.header),
-        console_(summary_, plan_.counts),
-        shrinker_(setup_, expectations_, std::chrono::seconds(options.shrink_time), deadline_) {}
+        console_(summary_),
+        shrinker_(setup_, expectations_, std::chrono::seconds(options.selection.shrink_time), deadline_) {}
 
   const Summary& run() {
     const std::vector<Record> unshrunk = begin();
     for (const Record& failure : unshrunk) {
-      shrink({Target::parse(failure.target, load_architectures(options_.arch_files)),
+      shrink({Target::parse(failure.target, options_.targets.architectures()),
               Case::parse(failure.case_text), failure.index, failure.asked},
              failure.result);
     }
     run_jobs(setup_, plan_.lanes(deadline_, done_),
-             {options_.jobs, [&](const Job& job, Result& result) { return keep(job, result); },
+             {static_cast<int>(options_.selection.jobs), [&](const Job& job, Result& result) { return keep(job, result); },
               std::move(plan_.workers)},
              [&](const Job& job, const Result& failure) { return shrink(job, failure), true; });
     if (plan_.is_exhausted() && Clock::now() < deadline_ && !summary_.header.planned)
@@ -59,14 +69,16 @@ class Runner {
     if (results_ != nullptr) results_->finish(summary_.header);
     if (!summary_.shortfall().empty() && Clock::now() >= deadline_)
       console_.print(fmt::format("\nThe budget of {} s ran out.\n", options_.budget));
-    console_.conclude();
+    edges_.report_in(summary_);
+    const std::chrono::duration<double> elapsed = Clock::now() - start_;
+    console_.print(conclusion(summary_, {options_.verbose, elapsed.count(), options_.out}));
     return summary_;
   }
 
  private:
-  [[nodiscard]] Clock::time_point after(Clock::time_point start, double share_of_budget) const {
+  [[nodiscard]] Clock::time_point after(double share_of_budget) const {
     if (options_.budget <= 0) return Clock::time_point::max();
-    return start + std::chrono::duration_cast<Clock::duration>(
+    return start_ + std::chrono::duration_cast<Clock::duration>(
                        std::chrono::duration<double>(share_of_budget * options_.budget));
   }
 
@@ -80,6 +92,7 @@ class Runner {
     if (results_ != nullptr) {
       results_->begin(plan_.header, [&](const Record& record) {
         summary_.add(record);
+        edges_.add(record);
         require(record.index >= 0 && record.index < plan_.indices(),
                 "cannot resume: {} is not in this run", record.case_text);
         done_.resize(plan_.indices());
@@ -88,10 +101,9 @@ class Runner {
           first_failures.push_back(record);
       });
     }
-    console_.print(plan_.greeting);
+    console_.introduce();
     if (!done_.empty())
-      console_.print(fmt::format("Resuming after {} cases.\n", summary_.total.counts.all()));
-    console_.print_problems();
+      console_.print_progress(fmt::format("Resuming after {} cases.", summary_.total.counts.all()));
     std::ranges::sort(first_failures, {}, &Record::index);
     std::vector<Record> unshrunk;
     for (const Record& failure : first_failures) {
@@ -117,7 +129,8 @@ class Runner {
     const bool is_wanted = fails && triage_.admit(record);
     if (fails) triage_.annotate(record);
     if (results_ != nullptr) results_->append(record);
-    summary_.add(record, &job.c);
+    summary_.add(record);
+    edges_.add(record, job.c);
     if (is_first) console_.print("\n" + describe(job, result, job.c.text()));
     console_.show(job, result);
     if (fails && options_.fail_fast) plan_.stop();
@@ -139,14 +152,16 @@ class Runner {
     if (results_ != nullptr) results_->amend(record, triage_);
   }
 
-  const Options& options_;
+  const RunOptions& options_;
   ResultsFolder* results_;
+  Clock::time_point start_;
   Clock::time_point deadline_;
   WorkerSetup setup_;
   Expectations expectations_;
   RunPlan plan_;
   std::mutex recording_;  // guards the results, the summary, the console and the triage
   Summary summary_;
+  EdgeCoverage edges_;
   Console console_;
   Triage triage_;
   Shrinker shrinker_;
@@ -154,17 +169,14 @@ class Runner {
   bool has_shrunk_ = false;
 };
 
-}  // namespace
-
-void withdraw_verdict_in(const std::string& folder) {
-  if (!is_file(folder + "/results.jsonl")) return;
-  const ResultsFolder withdrawn(folder, {.build = kBuild, .implementation = "unknown", .tier = ""});
-}
-
-int run_command(const Options& options) {
+ExitStatus run(const RunOptions& options) {
   const Clock::time_point start = Clock::now();
   require(!options.resume || !options.out.empty(),
           "--resume needs --out, the folder of the run to go on with");
+  if (!options.out.empty()) {
+    require_inputs_kept({options.targets.profiles, options.implementation.files(), options.corpus_files},
+                        run_files(options.out));
+  }
   exit_when_interrupted();
   // This comes first, so that an earlier verdict never outlives a run that cannot start.
   const bool is_part = !options.out.empty() && !options.part.empty();
@@ -182,5 +194,9 @@ int run_command(const Options& options) {
   if (is_part) join_parts(options.out, summary.header);
   return summary.verdict().status;
 }
+
+}  // namespace
+
+Command run_command() { return make_command("run", "Run a tier of cases", run); }
 
 }  // namespace kcts

@@ -4,35 +4,29 @@
 #include <fstream>
 #include <utility>
 
-#include "runners/cli/commands/setup.hpp"
 #include "runners/cli/console.hpp"
+#include "runners/cli/version.hpp"
+#include "runners/engine/worker/implementation.hpp"
 #include "runners/results/paths.hpp"
 
 namespace kcts {
 namespace {
 
-Plan plan_of(const Options& options) {
-  const auto tier = std::find(kTierNames.begin(), kTierNames.end(), options.tier);
-  if (tier == kTierNames.end()) refuse_unknown("tier", options.tier, kTierNames);
-  Plan plan{static_cast<Tier>(tier - kTierNames.begin()),
-            seed_of(options),
-            options.cases,
-            options.most_bytes,
-            {}};
+Plan plan_of(const RunOptions& options) {
+  Plan plan{options.tier, options.selection.seed, options.cases, options.most_bytes};
   for (const std::string& path : options.corpus_files) {
     for (const Case& c : parse_case_lines(read_text_file(path), path)) plan.saved.push_back(c);
   }
   return plan;
 }
 
-Shard shard_of(const Options& options) {
+Shard shard_of(const RunOptions& options) {
   const char* total = std::getenv("GTEST_TOTAL_SHARDS");
   const char* index = std::getenv("GTEST_SHARD_INDEX");
+  if (options.shard) return *options.shard;
   // A test program that starts kcts has taken its own shard already.
-  if (!options.shard.empty() || is_program(options.implementation) ||
-      (total == nullptr && index == nullptr)) {
-    return Shard(options.shard.empty() ? "0/1" : options.shard);
-  }
+  if (is_program(options.implementation.name()) || (total == nullptr && index == nullptr))
+    return Shard("0/1");
   require(total != nullptr && index != nullptr,
           "GTEST_SHARD_INDEX and GTEST_TOTAL_SHARDS must be set together");
   // It tells the test runner that the variables were heeded.
@@ -62,31 +56,29 @@ std::vector<std::string> left_out_by(const Plan& plan, const std::vector<std::st
 
 }  // namespace
 
-RunHeader subject_of(const Options& options) {
+RunHeader subject_of(const RunOptions& options) {
   return {.build = kBuild,
-          .implementation = implementation_name(options.implementation),
-          .tier = options.tier};
+          .implementation = implementation_name(options.implementation.name()),
+          .tier = options.tier_name()};
 }
 
-RunPlan::RunPlan(const Options& options, const WorkerSetup& setup, const Expectations& expectations,
+RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup, const Expectations& expectations,
                  Time count_until)
     : header(subject_of(options)),
       options_(options),
       setup_(setup),
-      architectures_(load_architectures(options.arch_files)),
+      architectures_(options.targets.architectures()),
       shard_(shard_of(options)) {
-  const std::vector<std::string> ops = matching_ops(options.ops);
+  const std::vector<std::string> ops = matching_ops(options.selection.ops);
   const Plan plan = plan_of(options);
-  targets_ = targets_of(options, architectures_);
+  targets_ = options.targets.chosen_for(setup.implementation);
   header.shard = shard_.text();
   header.seed = plan.seed;
-  header.ops = options.ops;
+  header.ops = options.selection.ops;
+  if (!options.selection.ops.empty()) header.known_ops = matching_ops({});
   header.must_run = options.must_run;
   header.spread = options.spread;
   header.replay_options = replay_options(setup);
-  greeting = fmt::format("kcts {}: {} tier, seed {}, implementation {}{}\n", KCTS_VERSION,
-                         options.tier, plan.seed, header.implementation,
-                         shard_.count == 1 ? "" : ", shard " + shard_.text());
   digest_ = stream_key(
       expectations.digest(),
       fmt::format("{} {} {} {}", plan.drawn, plan.most_bytes, options.spread, options.must_run));
@@ -115,7 +107,7 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
   }
   Plan own = plan;
   for (const Case& c : expectations.witnesses(target)) own.saved.push_back(c);
-  for (const std::string& op : matching_ops(options_.ops)) {
+  for (const std::string& op : matching_ops(options_.selection.ops)) {
     const bool is_offered = info.ops.contains(op);
     if (!is_offered) entry.not_offered.push_back(op);
     // The user's own cases of such an op are declined, and do not vanish.
@@ -132,8 +124,6 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
     const int64_t first = std::exchange(indices_, indices_ + cases.most());
     sources_.push_back({target, header.targets.size() - 1, std::move(cases), first});
   }
-  greeting += fmt::format("{}: {}{}\n", target.text(), info.device,
-                          info.driver == "none" ? "" : ", " + info.arch + ", " + info.driver);
 }
 
 std::optional<Job> RunPlan::draw(Source& source) const {
@@ -152,16 +142,13 @@ void RunPlan::count(const Expectations& expectations, Time until) {
   for (Source source : sources_) {
     while (const std::optional<Job> job = draw(source)) {
       census.see(*job);
-      if (shard_.holds(job->c.text())) {
-        ++planned;
-        ++counts[{job->c.op(), job->target.text()}];
-      }
+      if (shard_.holds(job->c.text())) ++planned;
       is_whole = is_whole && std::chrono::steady_clock::now() < until;
       if (!is_whole) break;
     }
   }
   header.unwitnessed = census.unwitnessed();
-  if (!is_whole) return counts.clear();
+  if (!is_whole) return;
   header.planned = planned;
   // A run that was cut down on purpose cannot tell that a pattern matches nothing.
   if (options_.cases != 0 || options_.most_bytes != 0) return;

@@ -4,15 +4,13 @@
 #include <chrono>
 #include <deque>
 
-#include "runners/cli/commands/commands.hpp"
-#include "runners/cli/shard.hpp"
-#include "runners/engine/supervisor/expectations.hpp"
-#include "runners/results/summary.hpp"
+#include "runners/cli/commands/run_options.hpp"
+#include "runners/results/run.hpp"
 
 namespace kcts {
 
 /// What the options say of a run, before anything is loaded.
-RunHeader subject_of(const Options& options);
+RunHeader subject_of(const RunOptions& options);
 
 /// The cases of a run. They are drawn as they are needed, so that a long run takes no more memory.
 class RunPlan {
@@ -20,7 +18,7 @@ class RunPlan {
   using Time = std::chrono::steady_clock::time_point;
 
   /// Opens each target, and counts the cases, unless that takes until `count_until`.
-  RunPlan(const Options& options, const WorkerSetup& setup, const Expectations& expectations,
+  RunPlan(const RunOptions& options, const WorkerSetup& setup, const Expectations& expectations,
           Time count_until);
 
   /// This shard's jobs, until `deadline`, but for those whose indices are `done`.
@@ -33,8 +31,6 @@ class RunPlan {
   [[nodiscard]] bool is_exhausted() const;
 
   RunHeader header;
-  std::string greeting;  // what is about to run, and where
-  std::map<Summary::Key, size_t> counts;
   Workers workers;
 
  private:
@@ -51,7 +47,7 @@ class RunPlan {
   [[nodiscard]] std::optional<Job> draw(Source& source) const;
   void count(const Expectations& expectations, Time until);
 
-  const Options& options_;
+  const RunOptions& options_;
   const WorkerSetup& setup_;
   Architectures architectures_;
   std::vector<Target> targets_;

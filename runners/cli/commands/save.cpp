@@ -2,15 +2,30 @@
 #include <algorithm>
 #include <set>
 
-#include "runners/cli/commands/setup.hpp"
-#include "runners/cli/line_file.hpp"
-#include "runners/results/run.hpp"
+#include "runners/cli/commands/commands.hpp"
+#include "runners/cli/files/line_file.hpp"
+#include "runners/cli/files/named_cases.hpp"
+#include "runners/results/reader.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
+namespace {
 
-int save_command(const Options& options) {
-  const std::string& path = options.corpus_files.front();
-  const std::string old = is_file(path) ? read_text_file(path) : "";
+struct SaveOptions {
+  std::vector<std::string> subjects;
+  std::string corpus;
+  std::string reason;
+
+  void declare(OptionList& list) {
+    list.texts("case", subjects, "Cases, or results whose shrunk failures to take").is_required = true;
+    list.text("--corpus", corpus, "The file to add them to").is_required = true;
+    list.text("--reason", reason, "A comment to put above them").is_free_text = true;
+  }
+};
+
+ExitStatus save(const SaveOptions& options) {
+  const std::string& path = options.corpus;
+  const std::string old = path_exists(path) ? read_text_file(path) : "";
   std::set<std::string> saved;
   for (const Case& c : parse_case_lines(old, path)) saved.insert(c.text());
   std::vector<Case> cases;
@@ -40,5 +55,9 @@ int save_command(const Options& options) {
              saved.size());
   return kConforms;
 }
+
+}  // namespace
+
+Command save_command() { return make_command("save", "Add failures to your own corpus", save); }
 
 }  // namespace kcts

@@ -1,50 +1,83 @@
 // `kcts eval` and `kcts check`: the reference and the judge, on a user's own files.
-#include <unistd.h>
-
-#include <atomic>
 #include <filesystem>
 
 #include "runners/cli/commands/commands.hpp"
-#include "runners/engine/target.hpp"
+#include "runners/cli/files/inputs_kept.hpp"
+#include "runners/cli/shared_options.hpp"
 #include "runners/engine/tensors/draft_file.hpp"
 #include "runners/engine/tensors/evaluation.hpp"
 
 namespace kcts {
 namespace {
 
-std::atomic<bool> is_working = false;
+/// An op, and its inputs.
+struct CallOptions {
+  const Op* op = nullptr;
+  std::vector<std::string> attributes;
+  std::string in;
 
-[[noreturn]] void give_up(const char* cause) {
-  static std::atomic_flag given_up;
-  while (given_up.test_and_set()) pause();
-  DraftFile::discard();
-  print_error(cause);
-  std::_Exit(kNothingTested);
-}
+  void declare(OptionList& list) {
+    const auto read_op = [this](const std::string& name) { op = &find_op(name); };
+    list.add("op", "TEXT", read_op, "See `kcts list ops`").is_required = true;
+    list.texts("attributes", attributes, "key=value");
+    list.text("--in", in, "A safetensors file of inputs").is_required = true;
+  }
+};
 
-/// When memory runs out, OpenMP ends the process in two ways that no caller can catch. An exception
-/// that leaves one of its loops aborts, and a thread that cannot start exits with a failure's
-/// status.
-int within_memory(int (*command)(const Options&), const Options& options) {
-  static const std::terminate_handler usual = std::set_terminate([] {
-    try {
-      if (const std::exception_ptr error = std::current_exception()) std::rethrow_exception(error);
-    } catch (const std::bad_alloc&) {
-      give_up(kNoMemory);
-    } catch (const std::system_error& error) {
-      give_up(error.what());
-    } catch (...) {
-      usual();
-    }
-    usual();
-  });
-  std::atexit([] {
-    if (is_working) give_up("out of memory, or of threads: OMP_NUM_THREADS sets how many it takes");
-  });
-  is_working = true;
-  const std::unique_ptr<std::atomic<bool>, void (*)(std::atomic<bool>*)> done(
-      &is_working, [](std::atomic<bool>* flag) { *flag = false; });
-  return naming_lack_of_memory([&] { return command(options); });
+struct EvalOptions {
+  CallOptions call;
+  std::string out;
+  std::string arch;
+  std::vector<std::string> profiles;
+
+  void declare(OptionList& list) {
+    call.declare(list);
+    list.text("--out", out, "The safetensors file to write").is_required = true;
+    list.text("--arch", arch, "Predict the bits of this architecture's matrix unit, in place of the exact answer");
+    declare_profiles(list, profiles);
+  }
+};
+
+struct CheckOptions {
+  CallOptions call;
+  std::string got;
+  std::string arch;
+  std::vector<std::string> profiles;
+
+  void declare(OptionList& list) {
+    call.declare(list);
+    list.text("--got", got, "A safetensors file of outputs").is_required = true;
+    list.text("--arch", arch, "Where they were computed; without it, bounds are conservative");
+    declare_profiles(list, profiles);
+  }
+};
+
+/// When a thread cannot start, OpenMP calls exit(1), which would say that the tensors are wrong.
+class OpenMpExit {
+ public:
+  OpenMpExit() {
+    is_watched = true;
+    std::atexit([] {
+      if (!is_watched) return;
+      DraftFile::discard();
+      print_error("out of memory, or of threads: OMP_NUM_THREADS sets how many it takes");
+      std::_Exit(kNothingTested);
+    });
+  }
+  ~OpenMpExit() { is_watched = false; }
+  OpenMpExit(const OpenMpExit&) = delete;
+  OpenMpExit& operator=(const OpenMpExit&) = delete;
+
+ private:
+  static inline bool is_watched = false;
+};
+
+Command within_memory(Command command) {
+  command.run = [run = command.run] {
+    const OpenMpExit watch;
+    return static_cast<ExitStatus>(naming_lack_of_memory(run));
+  };
+  return command;
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {
@@ -52,13 +85,13 @@ bool is_same_file(const std::string& a, const std::string& b) {
   return std::filesystem::equivalent(a, b, ignored);
 }
 
-int eval(const Options& options) {
-  find_op(options.subject);  // a wrong name is refused before any file is read
-  const Evaluation evaluation(options.subject, parse_settings(options.settings),
-                              read_safetensors(options.in));
+ExitStatus eval(const EvalOptions& options) {
+  require_inputs_kept({{options.call.in}, options.profiles}, {options.out});
+  const Evaluation evaluation(options.call.op->name, parse_settings(options.call.attributes),
+                              read_safetensors(options.call.in));
   Tensors outputs;
   for (const Answer& answer : evaluation.answers()) outputs.emplace(answer.name, answer.value);
-  const Architectures architectures = load_architectures(options.arch_files);
+  const Architectures architectures = load_architectures(options.profiles);
   if (!options.arch.empty()) outputs = evaluation.predicted(architectures.find(options.arch));
   write_safetensors(options.out, outputs, evaluation.settings().metadata());
   for (const auto& [name, tensor] : outputs) {
@@ -68,13 +101,12 @@ int eval(const Options& options) {
   return kConforms;
 }
 
-int check(const Options& options) {
-  find_op(options.subject);
-  const Architectures architectures = load_architectures(options.arch_files);
-  const TensorFile inputs = read_safetensors(options.in);
+ExitStatus check(const CheckOptions& options) {
+  const Architectures architectures = load_architectures(options.profiles);
+  const TensorFile inputs = read_safetensors(options.call.in);
   std::optional<TensorFile> apart;
-  if (!is_same_file(options.in, options.got)) apart = read_safetensors(options.got);
-  const Evaluation evaluation(options.subject, parse_settings(options.settings), inputs,
+  if (!is_same_file(options.call.in, options.got)) apart = read_safetensors(options.got);
+  const Evaluation evaluation(options.call.op->name, parse_settings(options.call.attributes), inputs,
                               apart ? &*apart : &inputs);
   const Verdict judgement = evaluation.judge(architectures, options.arch);
   fmt::print("{}", judgement.text);
@@ -85,7 +117,12 @@ int check(const Options& options) {
 
 }  // namespace
 
-int eval_command(const Options& options) { return within_memory(eval, options); }
-int check_command(const Options& options) { return within_memory(check, options); }
+Command eval_command() {
+  return within_memory(make_command("eval", "Write the reference's answer for your tensors", eval));
+}
+
+Command check_command() {
+  return within_memory(make_command("check", "Judge outputs that were computed elsewhere", check));
+}
 
 }  // namespace kcts

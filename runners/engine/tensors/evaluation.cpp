@@ -1,5 +1,6 @@
 #include "runners/engine/tensors/evaluation.hpp"
 
+#include "runners/engine/judgement.hpp"
 #include "runners/engine/tensors/operands.hpp"
 #include "runners/results/verdict.hpp"
 #include "support/text.hpp"

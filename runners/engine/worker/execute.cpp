@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "runners/engine/judgement.hpp"
 #include "runners/engine/tensors/safetensors.hpp"
 #include "runners/results/verdict.hpp"
 #include "tolerances/judge/variants.hpp"

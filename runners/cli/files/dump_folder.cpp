@@ -1,8 +1,8 @@
-#include "runners/cli/commands/dump_folder.hpp"
+#include "runners/cli/files/dump_folder.hpp"
 
 #include <array>
 
-#include "runners/cli/line_file.hpp"
+#include "runners/cli/files/line_file.hpp"
 #include "runners/engine/tensors/safetensors.hpp"
 
 namespace kcts {
@@ -33,8 +33,8 @@ std::vector<fs::path> places_in(const fs::path& folder) {
 
 }  // namespace
 
-std::vector<fs::path> dump_files(const fs::path& folder) {
-  std::vector<fs::path> paths;
+std::vector<std::string> dump_files(const fs::path& folder) {
+  std::vector<std::string> paths;
   for (const fs::path& place : places_in(folder)) {
     for (const char* name : kFiles) paths.push_back(place / name);
   }

@@ -1,8 +1,8 @@
-#include "runners/cli/commands/profile_file.hpp"
+#include "runners/cli/files/profile_file.hpp"
 
 #include <filesystem>
 
-#include "runners/cli/line_file.hpp"
+#include "runners/cli/files/line_file.hpp"
 #include "support/text.hpp"
 #include "support/toml.hpp"
 #include "support/toml_edit.hpp"

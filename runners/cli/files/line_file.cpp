@@ -1,4 +1,4 @@
-#include "runners/cli/line_file.hpp"
+#include "runners/cli/files/line_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -87,6 +87,11 @@ std::string fresh_path(const std::string& folder, const std::string& stem) {
 
 std::string aside_path(const std::string& folder, const std::string& stem, int number) {
   return fs::path(folder) / fmt::format("{}.{}.jsonl", stem, number);
+}
+
+bool path_exists(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
 }
 
 void make_folder(const std::string& folder) {

@@ -4,15 +4,6 @@
 
 namespace kcts {
 
-/// Where an output is wrong, seen as a matrix whose columns run along its last axis.
-struct ErrorMap {
-  std::string output;
-  Shape shape;
-  /// A character for each cell of a coarse grid: '.' if it is right, else '1' to '9' by the share
-  /// of its elements that are wrong.
-  std::vector<std::string> cells;
-};
-
 /// The cells of an ErrorMap. Those at the right and the bottom may be smaller.
 class ErrorGrid {
  public:

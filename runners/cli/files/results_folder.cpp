@@ -1,4 +1,4 @@
-#include "runners/cli/results_file.hpp"
+#include "runners/cli/files/results_folder.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,7 +9,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "runners/cli/version.hpp"
+#include "runners/engine/edge_coverage.hpp"
 #include "runners/reports/reports.hpp"
+#include "runners/results/reader.hpp"
 
 namespace kcts {
 namespace {
@@ -44,10 +47,20 @@ FolderLock::FolderLock(const std::string& folder, bool waits)
 FolderLock::~FolderLock() { close(folder_); }
 
 void withdraw_verdict(const std::string& folder, const RunHeader& header) {
-  Summary summary(header);
-  if (header.plan.empty()) summary.header.plan = "not made yet";
-  write_reports(folder, summary);
+  write_reports(folder, Summary(header));
 }
+
+void withdraw_verdict_of_refused(const std::string& folder) {
+  if (path_exists(folder + "/results.jsonl")) const ResultsFolder withdrawn(folder);
+}
+
+std::vector<std::string> run_files(const fs::path& folder) {
+  return {folder / "results.jsonl", folder / "junit.xml", folder / "summary.md",
+          folder / "report.html"};
+}
+
+ResultsFolder::ResultsFolder(std::string folder)
+    : ResultsFolder(std::move(folder), {.build = kBuild, .implementation = "unknown", .tier = ""}) {}
 
 ResultsFolder::ResultsFolder(std::string folder, const RunHeader& subject, bool waits)
     : folder_(std::move(folder)),
@@ -69,20 +82,18 @@ void ResultsFolder::begin(const RunHeader& header, const std::function<void(cons
   replace_file(path_, [&](LineFile& file) {
     file.append(header_);
     if (!fs::exists(path_)) return;
-    const auto require_same_run = [&](const RunHeader& earlier) {
-      const std::string difference =
-          earlier.shard == header.shard
-              ? earlier.difference(header)
-              : fmt::format("shard {}, not {}", earlier.shard, header.shard);
-      require(difference.empty(), "cannot resume {}: it has {}", path_, difference);
-    };
-    require_same_run(read_run(path_, [&](const RunHeader& earlier, const Record& record) {
-                       if (lines_.empty()) require_same_run(earlier);
-                       const std::string line = json_line(record);
-                       file.append(line);
-                       note(record, line);
-                       take(record);
-                     }).header);
+    ResultsReader reader(path_);
+    const RunHeader& earlier = reader.header();
+    const std::string difference = earlier.shard == header.shard
+                                       ? earlier.difference(header)
+                                       : fmt::format("shard {}, not {}", earlier.shard, header.shard);
+    require(difference.empty(), "cannot resume {}: it has {}", path_, difference);
+    while (const std::optional<Record> record = reader.next()) {
+      const std::string line = json_line(*record);
+      file.append(line);
+      note(*record, line);
+      take(*record);
+    }
   });
   file_ = std::make_unique<LineFile>(path_);
   withdraw_verdict(folder_, header);
@@ -110,10 +121,22 @@ void ResultsFolder::amend(const Record& failure, const Triage& triage) {
   });
 }
 
-Summary ResultsFolder::finish(const RunHeader& header) {
+void ResultsFolder::finish(const RunHeader& header) {
   header_ = json_line(header);
   rewrite([](const Line&, std::string&) {});
-  Summary summary = Summary::of_file(path_);
+  write_reports(folder_, read_summary(path_));
+}
+
+Summary ResultsFolder::write(const Run& run) {
+  std::string text = json_line(run.header);
+  EdgeCoverage edges;
+  for (const Record& record : run.records) {
+    text += json_line(record);
+    edges.add(record);
+  }
+  replace_file(path_, text);
+  Summary summary(run);
+  edges.report_in(summary);
   write_reports(folder_, summary);
   return summary;
 }

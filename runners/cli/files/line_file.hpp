@@ -36,6 +36,9 @@ std::string fresh_path(const std::string& folder, const std::string& stem);
 
 std::string aside_path(const std::string& folder, const std::string& stem, int number);
 
+/// False, too, for text that cannot be a path.
+bool path_exists(const std::string& path);
+
 /// Makes a folder and its parents, or refuses.
 void make_folder(const std::string& folder);
 

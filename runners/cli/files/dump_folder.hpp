@@ -6,7 +6,7 @@
 namespace kcts {
 
 /// The files that a new dump in this folder may replace or remove.
-std::vector<std::filesystem::path> dump_files(const std::filesystem::path& folder);
+std::vector<std::string> dump_files(const std::filesystem::path& folder);
 
 /// The folder of `replay --dump`. Dumps are written beside what it holds, and take the place of all
 /// the earlier ones at once, or not at all. The user's other files stay.

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <deque>
+#include <filesystem>
 
-#include "runners/cli/line_file.hpp"
+#include "runners/cli/files/line_file.hpp"
 #include "runners/engine/supervisor/triage.hpp"
 #include "runners/results/summary.hpp"
 
@@ -23,6 +24,11 @@ class FolderLock {
 
 /// Replaces a folder's reports by ones that say that its run is not done.
 void withdraw_verdict(const std::string& folder, const RunHeader& header);
+/// The same, for a run or a merge whose command line was refused, if the folder has results.
+void withdraw_verdict_of_refused(const std::string& folder);
+
+/// The files that a run may replace or remove in its folder.
+std::vector<std::string> run_files(const std::filesystem::path& folder);
 
 /// A run's folder: results.jsonl, which grows as cases finish, and the reports for CI. From the
 /// moment that it is opened until `finish`, those say that the run is incomplete.
@@ -30,18 +36,22 @@ class ResultsFolder {
  public:
   /// `subject` has what is known before anything is loaded.
   ResultsFolder(std::string folder, const RunHeader& subject, bool waits = false);
+  /// For a run of which nothing is known yet.
+  explicit ResultsFolder(std::string folder);
 
   /// Moves an earlier run's results aside, if there are any.
   void set_aside() { fresh_path(folder_, "results"); }
   /// Undoes that, if the run for which it was done never began.
   void take_back();
   /// Goes on with the run that is there, and gives its records to `take`. Refuses another run's.
-  void begin(const RunHeader& header, const std::function<void(const Record&)>& take = nullptr);
+  void begin(const RunHeader& header, const std::function<void(const Record&)>& take);
   void append(const Record& record);
   /// Adds what triage has learnt to the failures of this one's group.
   void amend(const Record& failure, const Triage& triage);
   /// Puts the records in the order of the plan, and writes the reports from them.
-  Summary finish(const RunHeader& header);
+  void finish(const RunHeader& header);
+  /// In place of `begin` to `finish`, for a run that is whole already, and in order.
+  Summary write(const Run& run);
 
  private:
   struct Line {

@@ -1,9 +1,10 @@
-#include "runners/cli/parts.hpp"
+#include "runners/cli/files/parts.hpp"
 
 #include <algorithm>
 #include <filesystem>
 
-#include "runners/cli/results_file.hpp"
+#include "runners/cli/files/results_folder.hpp"
+#include "runners/results/reader.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -31,6 +32,7 @@ void add_part(RunHeader& whole, const Run& run, const std::string& name) {
         target.not_offered);
   }
   add_new(whole.ops, part.ops);
+  add_new(whole.known_ops, part.known_ops);
   add_new(whole.stale, part.stale);
   add_new(whole.left_out, part.left_out);
   whole.planned =
@@ -47,7 +49,7 @@ std::string begin_part(const std::string& folder, const std::string& part,
           "--part must be a plain name, not '{}'", excerpt(part));
   const fs::path whole = fs::path(folder) / "results.jsonl";
   // The whole follows from its parts, but an earlier run in one piece does not.
-  if (fs::exists(whole) && read_run(whole, [](auto&, auto&) {}).header.parts == 0)
+  if (fs::exists(whole) && ResultsReader(whole).header().parts == 0)
     fresh_path(folder, "results");
   fs::remove(whole);
   withdraw_verdict(folder, subject);
@@ -93,10 +95,7 @@ void join_parts(const std::string& folder, const RunHeader& latest) {
   }
   if (outdated > 0)
     whole.left_out.push_back(fmt::format("{} parts from other code, tiers or seeds", outdated));
-  fs::remove(fs::path(folder) / "results.jsonl");
-  results.begin(whole);
-  for (const Record& record : records) results.append(record);
-  results.finish(whole);
+  results.write({folder, whole, std::move(records)});
 }
 
 }  // namespace kcts

@@ -1,0 +1,50 @@
+#include "runners/cli/commands/run_options.hpp"
+
+#include <algorithm>
+
+#include "runners/cli/files/results_folder.hpp"
+#include "support/quantities.hpp"
+
+namespace kcts {
+namespace {
+
+Tier parse_tier(const std::string& name) {
+  const auto found = std::ranges::find(kTierNames, name);
+  if (found == kTierNames.end()) refuse_unknown("tier", name, kTierNames);
+  return static_cast<Tier>(found - kTierNames.begin());
+}
+
+}  // namespace
+
+void RunOptions::declare(OptionList& list) {
+  using Text = const std::string&;
+  const auto read_tier = [this](Text text) { tier = parse_tier(text); };
+  const auto read_bytes = [this](Text text) { most_bytes = parse_bytes(text, "--max-bytes"); };
+  const auto read_shard = [this](Text text) { shard = Shard(text); };
+  const auto read_share = [this](Text text) { must_run = parse_share(text, "--must-run"); };
+
+  targets.declare(list);
+  implementation.declare(list);
+  selection.declare(list);
+  list.add("--tier", "TEXT", read_tier, "smoke (the default), gate or bringup");
+  list.count("--cases", cases, 1'000'000,
+             "Cases to draw for each op, in place of the tier's number");
+  list.add("--max-bytes", "SIZE", read_bytes,
+           "Leave out large cases with more bytes of tensors, such as 512MiB or 1.5G");
+  list.add("--shard", "TEXT", read_shard, "Run part i of n, counted from 0: i/n").takes =
+      Option::Takes::last;
+  list.flag("--spread", spread, "Share the cases out among the targets, such as a node's GPUs");
+  list.time("--budget", budget, 1, "Start no case after this time, such as 90s, 1h30m or 00:10:00");
+  list.flag("--resume", resume, "Go on with the run in --out, if there is one");
+  list.texts("--corpus", corpus_files, "A file of saved cases to replay first");
+  list.text("--out", out, "A folder for results.jsonl, junit.xml and summary.md").on_refusal =
+      withdraw_verdict_of_refused;
+  list.text("--part", part,
+            "Replace only this named part of the run in --out, and keep the others");
+  list.add("--must-run", "SHARE", read_share,
+           "The share of each op's cases that must not be declined, such as 0.5 or 50%");
+  list.flag("--fail-fast", fail_fast, "Stop at the first failure");
+  declare_verbose(list, verbose);
+}
+
+}  // namespace kcts

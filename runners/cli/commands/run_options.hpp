@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runners/cli/shard.hpp"
+#include "runners/cli/shared_options.hpp"
+
+namespace kcts {
+
+struct RunOptions {
+  TargetOptions targets;
+  ImplementationOptions implementation;
+  SelectionOptions selection;
+  Tier tier = Plan().tier;
+  int64_t cases = 0;       // 0 for the tier's number
+  int64_t most_bytes = 0;  // 0 for no limit
+  std::optional<Shard> shard;
+  bool spread = false;
+  int64_t budget = 0;  // seconds; 0 for none
+  bool resume = false;
+  std::vector<std::string> corpus_files;
+  std::string out;
+  std::string part;
+  double must_run = 0;  // the share of each op's cases
+  bool fail_fast = false;
+  bool verbose = false;
+
+  void declare(OptionList& list);
+  [[nodiscard]] std::string tier_name() const { return kTierNames.at(static_cast<size_t>(tier)); }
+};
+
+}  // namespace kcts

@@ -1,0 +1,96 @@
+#include "runners/cli/shared_options.hpp"
+
+#include "runners/engine/worker/devices.hpp"
+#include "runners/engine/worker/implementation.hpp"
+#include "support/text.hpp"
+
+namespace kcts {
+
+void declare_profiles(OptionList& list, std::vector<std::string>& files) {
+  list.texts("--profile,--arch-file", files,
+             "A TOML file of architectures, such as `kcts probe` writes");
+}
+
+void declare_ops(OptionList& list, std::vector<std::string>& globs) {
+  list.texts("--op", globs, "A glob of ops");
+}
+
+void declare_python(OptionList& list, std::string& python) {
+  Option& option = list.text("--python", python, "The interpreter for torch and .py implementations");
+  option.is_global = true;
+  option.takes = Option::Takes::last;  // the user's, after that of the wheel's launcher
+}
+
+void declare_verbose(OptionList& list, bool& verbose) {
+  list.flag("--verbose", verbose, "Print a table of ops and targets, and all that was not tested");
+}
+
+void TargetOptions::declare(OptionList& list) {
+  list.texts("--target", names, "cpu, cuda:N, hip:N or emu:ARCH");
+  declare_profiles(list, profiles);
+  list.time("--timeout", timeout, 0.01,
+            fmt::format("For one call of the implementation ({:g}s)", WorkerSetup().timeout));
+  list.time("--warm-up", warm_up, 0,
+            "For a call that compiles first (30 times --timeout, and at least 30s)");
+}
+
+std::vector<Target> TargetOptions::chosen_for(const std::string& implementation) const {
+  // Python and the vendors' libraries have no kernels to emulate.
+  const bool is_host_code = is_python(implementation) || implementation == "vendor";
+  const bool takes_cpu = names.empty() && is_host_code && present_gpus().empty();
+  return choose_targets(takes_cpu ? std::vector<std::string>{"cpu"} : names, architectures());
+}
+
+void ImplementationOptions::declare(OptionList& list) {
+  list.text("--impl", given,
+            "builtin (the default), portable, faulty:NAME, vendor, torch, or the path of a .so, a "
+            ".py or a program");
+  list.texts("--expect", expect_files, "A TOML file of known failures");
+  declare_python(list, python);
+}
+
+std::string ImplementationOptions::name() const {
+  return given.empty() ? WorkerSetup().implementation : given;
+}
+
+std::vector<std::string> ImplementationOptions::files() const {
+  std::vector<std::string> paths = expect_files;
+  paths.insert(paths.end(), {given, python});
+  return paths;
+}
+
+Expectations ImplementationOptions::expectations(const TargetOptions& targets,
+                                                 const std::string& tier) const {
+  const Architectures architectures = targets.architectures();
+  return {expect_files, {name(), tier, &architectures}};
+}
+
+void SelectionOptions::declare(OptionList& list) {
+  declare_ops(list, ops);
+  const auto read_seed = [this](const std::string& text) {
+    const int64_t number = parse_integer(text, "--seed");
+    require(number >= 0, "--seed must not be negative");
+    seed = number;
+  };
+  list.add("--seed", "TEXT", read_seed, fmt::format("Chooses the cases ({})", seed));
+  list.count("--jobs", jobs, 1024, "Worker processes (one a core; one on a GPU)");
+  Option& shrinking = list.time(
+      "--shrink-time", shrink_time, 0,
+      fmt::format("The longest that one failure is shrunk for ({}s); 0 to shrink none", shrink_time));
+  shrinking.is_global = true;
+  shrinking.variable = "KCTS_SHRINK_TIME";
+}
+
+WorkerSetup worker_setup(const TargetOptions& targets,
+                         const ImplementationOptions& implementation) {
+  WorkerSetup setup;
+  setup.implementation = implementation.name();
+  setup.python = implementation.python;
+  setup.arch_files = targets.profiles;
+  setup.timeout = targets.timeout.value_or(setup.timeout);
+  setup.warm_up = targets.warm_up;
+  setup.written = time_written(setup.implementation);
+  return setup;
+}
+
+}  // namespace kcts

@@ -1,0 +1,32 @@
+# What the command and the library share: a worker, and the judging of users' tensors.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp probe/*.cpp tensors/*.cpp worker/*.cpp)
+kcts_add_registering_library(kcts_engine ${sources})
+kcts_expose_folder(kcts_engine_objects)
+target_link_libraries(kcts_engine_objects PUBLIC kcts_cases_objects kcts_tolerances kcts_device_objects
+                      kcts_results Threads::Threads)
+target_link_libraries(kcts_engine INTERFACE kcts_cases kcts_device)
+kcts_precompile(kcts_engine_objects ${PROJECT_SOURCE_DIR}/reference/contracts/op.hpp <filesystem>)
+# Plug-ins that are built for the emulator call into the worker's, so all of it must be there.
+target_sources(kcts_engine INTERFACE $<TARGET_OBJECTS:kcts_emulator>)
+# These touch every byte of a tensor.
+set_source_files_properties(tensors/dlpack.cpp worker/buffer.cpp PROPERTIES COMPILE_OPTIONS -O2
+                            SKIP_PRECOMPILE_HEADERS ON)
+
+# What starts workers, and shrinks and waives their failures.
+file(GLOB sources CONFIGURE_DEPENDS supervisor/*.cpp)
+add_library(kcts_supervisor STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp)
+target_link_libraries(kcts_supervisor PUBLIC kcts_engine_objects kcts_search)
+kcts_precompile(kcts_supervisor supervisor/pool.hpp)
+
+set(patterns arch/*.?pp arch/*.toml emulator/*.?pp device/*.cu device/*.cuh device/*.?pp device/*.cmake include/*.h include/*.hpp
+             reference/*.?pp runners/*.?pp support/*.?pp cases/*.?pp tolerances/*.?pp tolerances/*.toml)
+list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
+file(GLOB_RECURSE digested CONFIGURE_DEPENDS ${patterns})
+list(JOIN digested "\n" lines)
+file(CONFIGURE OUTPUT digested.txt CONTENT "@lines@" @ONLY)
+add_custom_command(
+  OUTPUT source_digest.cpp
+  COMMAND ${CMAKE_COMMAND} -DLIST=digested.txt -DOUTPUT=source_digest.cpp -P ${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake
+  DEPENDS ${digested} ${CMAKE_CURRENT_BINARY_DIR}/digested.txt
+  VERBATIM)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(kcts_reports STATIC ${sources})
+kcts_expose_folder(kcts_reports)
+kcts_embed(kcts_reports embedded_style ${CMAKE_CURRENT_SOURCE_DIR}/report.css)
+target_compile_options(kcts_reports PRIVATE -O0)
+target_link_libraries(kcts_reports PUBLIC kcts_results PRIVATE pugixml::pugixml)
