@@ -1,6 +1,6 @@
 # kcts_add_emulated_sources(<target> SOURCES <file>... [ARCH <name>] [SEED <number>])
 #
-# Builds unedited CUDA or HIP files for the emulator, into an existing target. ARCH is the
+# Builds CUDA or HIP files for the emulator, into an existing target. ARCH is the
 # architecture that a program acts as until it calls kcts::emu::select; a plug-in gets that from
 # `--target`. docs/emulator.md is the guide.
 
@@ -82,11 +82,9 @@ function(kcts_add_emulated_sources target)
   set(flags "")
   get_target_property(type ${target} TYPE)
   get_target_property(libraries ${target} LINK_LIBRARIES)
-  if(type STREQUAL MODULE_LIBRARY OR kcts::library IN_LIST libraries)
-    # These use the emulator of the kcts that runs them.
-    target_link_libraries(${target} PRIVATE kcts::headers)
-  else()
-    target_link_libraries(${target} PRIVATE kcts::emulator)
+  target_link_libraries(${target} PRIVATE kcts::emulator)
+  # Plug-ins and workers run on the target that kcts gives them.
+  if(NOT type STREQUAL MODULE_LIBRARY AND NOT kcts::library IN_LIST libraries)
     if(NOT arg_ARCH)
       set(arg_ARCH gfx942)
     endif()

@@ -1,7 +1,7 @@
 kcts_add_registering_library(kcts_device backends/emulator.cpp backends/gpu.cpp builtin.cpp kernels/host.cpp
                              probe/emulated.cpp)
 kcts_expose_folder(kcts_device_objects)
-target_link_libraries(kcts_device_objects PUBLIC kcts_emulator ${CMAKE_DL_LIBS})
+target_link_libraries(kcts_device_objects PUBLIC kcts_emulator kcts_architectures ${CMAKE_DL_LIBS})
 
 # The emulated build of an op's file also holds its launcher, for every target.
 file(GLOB kcts_op_sources CONFIGURE_DEPENDS ops/*.cu probe/*.cu tuned/*.cu)

@@ -7,6 +7,6 @@ foreach(entry IN LISTS entries)
 endforeach()
 
 if(SKBUILD)
-  install(TARGETS kcts kcts_library ${KCTS_VENDOR_TARGET} DESTINATION kcts)
+  install(TARGETS kcts kcts_library kcts_emulator ${KCTS_VENDOR_TARGET} DESTINATION kcts)
   install(DIRECTORY ../expectations DESTINATION kcts)
 endif()

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device/backends/device.hpp"
-#include "emulator/machine.hpp"
+#include "emulator/runtimes/context.hpp"
 
 namespace kcts {
 namespace {
@@ -61,7 +61,8 @@ class Emulator : public Device {
 
   void begin_case(uint64_t seed, bool large) override {
     large_ = large;
-    emu::begin_case(arch, seed, is_lazy());
+    context_.begin_case(arch, seed, is_lazy());
+    context_.make_current();  // for plug-ins that launch by themselves
   }
 
   [[nodiscard]] size_t free_bytes() const override {
@@ -78,44 +79,45 @@ class Emulator : public Device {
   // Here the table's limits are the device's own.
   std::optional<std::string> try_launch(const kcts_launch& launch, bool opt_in) override {
     if (start(launch, opt_in)) return std::nullopt;
-    const std::vector<Finding> findings = emu::execution().take_findings();
+    const std::vector<Finding> findings = context_.take_findings();
     return findings.empty() ? "" : findings[0].evidence.substr(0, findings[0].evidence.find('\n'));
   }
 
   std::vector<Finding> finish() override {
-    if (is_lazy() && emu::execution().launch_serial_in_case == 0) {
+    if (is_lazy() && context_.machine.launches == 0) {
       throw Unsupported("the emulator runs large cases only for kernels, and none was launched");
     }
-    ran_to_end_ = !emu::execution().stopped;
-    return emu::execution().take_findings();
+    ran_to_end_ = !context_.machine.stopped;
+    return context_.take_findings();
   }
 
   [[nodiscard]] bool ran_to_end() const override { return ran_to_end_; }
-  [[nodiscard]] bool was_sampled() const override { return emu::was_sampled(); }
+  [[nodiscard]] bool was_sampled() const override { return context_.machine.was_sampled; }
   [[nodiscard]] bool ran_no_kernel() const override {
-    return !is_cpu_ && emu::execution().launch_serial_in_case == 0;
+    return !is_cpu_ && context_.machine.launches == 0;
   }
   [[nodiscard]] bool used_no_matrix_unit() const override {
-    return emu::execution().launch_serial_in_case > 0 && !emu::execution().used_matrix_unit;
+    return context_.machine.launches > 0 && !context_.machine.used_matrix_unit;
   }
   [[nodiscard]] bool is_lazy() const override { return large_ && !is_cpu_; }
 
  private:
-  [[nodiscard]] bool start(const kcts_launch& launch, bool opt_in) const {
+  [[nodiscard]] bool start(const kcts_launch& launch, bool opt_in) {
     if (launch.emulated == nullptr) throw Unsupported("the kernel was not built for the emulator");
     if (is_cpu_ && large_) throw Unsupported("too large to emulate whole; emu:ARCH runs a sample");
     const auto dim3 = [](const uint32_t* size) { return emu::Dim3{size[0], size[1], size[2]}; };
-    return emu::launch({launch.name,
-                        {launch.file, launch.line, 0},
-                        dim3(launch.grid),
-                        dim3(launch.block),
-                        launch.shared_bytes,
-                        launch.emulated,
-                        launch.args,
-                        launch.args_bytes,
-                        opt_in});
+    return context_.launch({launch.name,
+                            {launch.file, launch.line, 0},
+                            dim3(launch.grid),
+                            dim3(launch.block),
+                            launch.shared_bytes,
+                            launch.emulated,
+                            launch.args,
+                            launch.args_bytes,
+                            opt_in});
   }
 
+  emu::Context context_;
   bool is_cpu_;
   bool large_ = false;
   bool ran_to_end_ = true;

@@ -17,44 +17,46 @@ const char* why_absent(const Wave& wave, int lane, const char* otherwise) {
 
 /// The lanes that the mask of `lane` names, and that do not make its call with that mask. NVIDIA
 /// ignores those that have exited or never were. HIP asserts that there are none at all.
-uint64_t named_in_vain(const Execution& run, const WaveStep& step, int lane) {
-  const Thread* threads = &run.states[run.thread_at(step.wave, 0)];
-  if (!run.is_amd) return threads[lane].call.mask & run.waves[step.wave].live() & ~step.lanes;
-  const uint64_t whole = ~uint64_t{0} >> (64 - run.arch.wave);
-  const uint64_t mask = threads[lane].call.mask & whole;
+uint64_t named_in_vain(const Machine& machine, const WaveStep& step, int lane) {
+  const Meeting* meetings = &machine.block.meetings[machine.thread_at(step.wave, 0)];
+  if (!machine.is_amd)
+    return meetings[lane].call.mask & machine.block.waves[step.wave].live() & ~step.lanes;
+  const uint64_t whole = ~uint64_t{0} >> (64 - machine.arch.wave);
+  const uint64_t mask = meetings[lane].call.mask & whole;
   uint64_t absent = mask & ~step.lanes;
   // The first lane of a mask compares it with all the others', and they with the first's.
   for_each_lane(std::countr_zero(mask) == lane ? mask : mask & -mask, [&](int other) {
-    if (has(step.lanes, other) && (threads[other].call.mask & whole) != mask)
+    if (has(step.lanes, other) && (meetings[other].call.mask & whole) != mask)
       absent |= uint64_t{1} << other;
   });
   return absent;
 }
 
-void check_lane(Execution& run, const WaveStep& step, int lane) {
-  const Wave& wave = run.waves[step.wave];
-  const int thread = run.thread_at(step.wave, lane);
-  const WaveCall& call = run.states[thread].call;
+void check_lane(Machine& machine, const WaveStep& step, int lane) {
+  const Wave& wave = machine.block.waves[step.wave];
+  const int thread = machine.thread_at(step.wave, lane);
+  const WaveCall& call = machine.block.meetings[thread].call;
   const auto report = [&](Kind kind, const auto& message) {
-    if (!run.has(kind)) run.report(kind, message(), run.place(call.site, thread));
+    if (!machine.findings.has(kind))
+      machine.findings.add(kind, message(), machine.place(call.site, thread));
   };
   if (call.has_mask && !has(call.mask, lane)) {
     return report(Kind::wave_mask, [&] {
       return fmt::format("lane {} of a wave of {} takes part, but the mask {:#x} leaves it out",
-                         lane, run.arch.wave, call.mask);
+                         lane, machine.arch.wave, call.mask);
     });
   }
-  if (const uint64_t absent = call.has_mask ? named_in_vain(run, step, lane) : 0; absent != 0) {
+  if (const uint64_t absent = call.has_mask ? named_in_vain(machine, step, lane) : 0; absent != 0) {
     return report(Kind::wave_mask, [&] {
       const int other = std::countr_zero(absent);
       return fmt::format("the mask {:#x} names lane {}, which {}", call.mask, other,
                          why_absent(wave, other, "does not make this call with that mask"));
     });
   }
-  if (call.width < 1 || call.width > run.arch.wave || (call.width & (call.width - 1)) != 0) {
+  if (call.width < 1 || call.width > machine.arch.wave || (call.width & (call.width - 1)) != 0) {
     return report(Kind::wave_source, [&] {
       return fmt::format("a shuffle's width is {}, but must be a power of two up to the wave's {}",
-                         call.width, run.arch.wave);
+                         call.width, machine.arch.wave);
     });
   }
   const int source = source_lane(call, lane);
@@ -70,20 +72,21 @@ void check_lane(Execution& run, const WaveStep& step, int lane) {
 }
 
 /// The common case, in which nothing can be wrong.
-bool is_whole_and_plain(const Execution& run, const WaveStep& step) {
-  const uint64_t whole = ~uint64_t{0} >> (64 - run.arch.wave);
-  const std::span threads(&run.states[run.thread_at(step.wave, 0)], run.arch.wave);
-  return step.lanes == whole && std::ranges::all_of(threads, [&](const Thread& thread) {
-           return thread.call.width == run.arch.wave &&
-                  (!thread.call.has_mask || (thread.call.mask & whole) == whole);
+bool is_whole_and_plain(const Machine& machine, const WaveStep& step) {
+  const uint64_t whole = ~uint64_t{0} >> (64 - machine.arch.wave);
+  const std::span meetings(&machine.block.meetings[machine.thread_at(step.wave, 0)],
+                           machine.arch.wave);
+  return step.lanes == whole && std::ranges::all_of(meetings, [&](const Meeting& meeting) {
+           return meeting.call.width == machine.arch.wave &&
+                  (!meeting.call.has_mask || (meeting.call.mask & whole) == whole);
          });
 }
 
 }  // namespace
 
-void LaneCheck::on_wave_step(Execution& run, const WaveStep& step) {
-  if (!is_whole_and_plain(run, step))
-    for_each_lane(step.lanes, [&](int lane) { check_lane(run, step, lane); });
+void LaneCheck::on_wave_step(Machine& machine, const WaveStep& step) {
+  if (!is_whole_and_plain(machine, step))
+    for_each_lane(step.lanes, [&](int lane) { check_lane(machine, step, lane); });
 }
 
 }  // namespace kcts::emu

@@ -3,22 +3,19 @@
 #include <optional>
 #include <set>
 
-#include "emulator/execution.hpp"
+#include "emulator/machine/observer.hpp"
 
 namespace kcts::emu {
 
 /// The architecture's limits on block size, grid, total threads and shared memory.
 class LimitCheck : public Observer {
  public:
-  void on_launch(Execution& run);
-  void on_kernel(Execution& run, const void* pc, int64_t most_threads);
-  void on_page(Execution& run, const Access& access);
-
-  /// The dynamic shared memory that the program has asked for, by the kernel's address.
-  std::map<const void*, int64_t> opt_ins;
+  void on_launch(Machine& machine);
+  void on_kernel(Machine& machine, const void* kernel, int64_t most_threads);
+  void on_page(Machine& machine, const Access& access);
 
  private:
-  [[nodiscard]] std::string shared_excess(const Execution& run) const;
+  [[nodiscard]] std::string shared_excess(const Machine& machine) const;
 
   std::optional<int64_t> opt_in_;  // this kernel's
   std::set<const Region*> variables_;

@@ -1,8 +1,9 @@
 #include "emulator/checks/ordering.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "emulator/execution.hpp"
+#include "emulator/machine/block.hpp"
 
 namespace kcts::emu {
 namespace {

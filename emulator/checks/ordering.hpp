@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "emulator/access.hpp"
 #include "emulator/checks/knowledge.hpp"
+#include "emulator/machine/access.hpp"
 
 namespace kcts::emu {
 

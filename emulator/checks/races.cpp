@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "emulator/source_lines.hpp"
+#include "emulator/machine/wording.hpp"
 
 namespace kcts::emu {
 namespace {
@@ -18,60 +18,61 @@ Semantics shared_with(const Access& access) {
 
 }  // namespace
 
-void RaceCheck::on_launch(Execution& run) {
+void RaceCheck::on_launch(Machine& machine) {
   arena_start_.resize(size_t{1} << 22);
   arena_.emplace(arena_start_.data(), arena_start_.size());
-  code_ = reinterpret_cast<const char*>(run.launch.entry);
-  order_.begin_launch(run.threads, static_cast<int>(run.arch.wave));
+  code_ = reinterpret_cast<const char*>(machine.launch.entry);
+  order_.begin_launch(machine.threads, static_cast<int>(machine.arch.wave));
 }
 
-void RaceCheck::check_clock(Execution& run) const {
+void RaceCheck::check_clock(Machine& machine) const {
   if (order_.now() + 1 < 1U << kTimeBits) return;
-  run.not_modelled("a launch with more than 2^27 blocks, barriers and fences",
-                   run.place(run.launch.site, 0));
+  machine.not_modelled("a launch with more than 2^27 blocks, barriers and fences",
+                       machine.place(machine.launch.site, 0));
 }
 
-void RaceCheck::on_block(Execution& run) {
-  order_.run_block(run.block);
+void RaceCheck::on_block(Machine& machine) {
+  order_.run_block(machine.block.index);
   is_resumed_ = false;
   last_update_ = nullptr;
   overwrites_.clear();
-  check_clock(run);
+  check_clock(machine);
 }
 
-void RaceCheck::on_resume(Execution& run) {
-  on_block(run);
+void RaceCheck::on_resume(Machine& machine) {
+  on_block(machine);
   is_resumed_ = true;
 }
 
-void RaceCheck::on_page(Execution& run, const Access& access) const {
+void RaceCheck::on_page(Machine& machine, const Access& access) const {
   Page& page = *access.page;
   // Blocks that began after this one may have left records in shared memory that is new to it.
-  if (page.lines_launch != run.launch_serial ||
+  if (page.lines_launch != machine.launch_serial ||
       (is_resumed_ && page.region->space == Region::Space::shared)) {
     page.lines.fill(nullptr);
   }
-  page.lines_launch = run.launch_serial;
+  page.lines_launch = machine.launch_serial;
 }
 
-void RaceCheck::on_fence(Execution& run, Semantics semantics) {
-  order_.fence(run.thread, semantics);
-  check_clock(run);
+void RaceCheck::on_fence(Machine& machine, Semantics semantics) {
+  order_.fence(machine.thread, semantics);
+  check_clock(machine);
 }
 
-void RaceCheck::on_barrier(Execution& run) {
+void RaceCheck::on_barrier(Machine& machine) {
   order_.barrier();
-  check_clock(run);
+  check_clock(machine);
 }
 
-void RaceCheck::on_wave_step(Execution& run, const WaveStep& step) {
-  if (run.states[run.thread_at(step.wave, std::countr_zero(step.lanes))].call.op != WaveOp::sync)
+void RaceCheck::on_wave_step(Machine& machine, const WaveStep& step) {
+  if (machine.block.meetings[machine.thread_at(step.wave, std::countr_zero(step.lanes))].call.op !=
+      WaveOp::sync)
     return;
-  order_.wave_barrier(step.wave, step.lanes, step.lanes == run.waves[step.wave].present);
-  check_clock(run);
+  order_.wave_barrier(step.wave, step.lanes, step.lanes == machine.block.waves[step.wave].present);
+  check_clock(machine);
 }
 
-void RaceCheck::visit_all(Execution& run, Access access, Record now, uint32_t horizon) {
+void RaceCheck::visit_all(Machine& machine, Access access, Record now, uint32_t horizon) {
   Page& page = *access.page;
   for (size_t at = access.offset(), end = at + access.bytes; at < end;) {
     const size_t line = at / Page::kLineBytes;
@@ -83,32 +84,32 @@ void RaceCheck::visit_all(Execution& run, Access access, Record now, uint32_t ho
     const int granule = page.line_granule_log2[line];
     Cell* cell = static_cast<Cell*>(page.lines[line]) + (at % Page::kLineBytes >> granule);
     for (; at < stop; at += size_t{1} << granule, ++cell)
-      visit(run, access, *cell, at, now, horizon);
+      visit(machine, access, *cell, at, now, horizon);
   }
 }
 
 /// Returns the flag of the access's record.
-bool RaceCheck::begin_synchronising(Execution& run, const Access& access) {
-  if (access.kind == AccessKind::write) return order_.has_fenced(run.thread);
-  order_.read(run.thread, access.address, shared_with(access));
+bool RaceCheck::begin_synchronising(Machine& machine, const Access& access) {
+  if (access.kind == AccessKind::write) return order_.has_fenced(machine.thread);
+  order_.read(machine.thread, access.address, shared_with(access));
   return access.kind != AccessKind::read;
 }
 
-void RaceCheck::end_synchronising(Execution& run, const Access& access) {
+void RaceCheck::end_synchronising(Machine& machine, const Access& access) {
   const bool modifies = access.kind != AccessKind::write;
   if (modifies) {
     last_update_cells_ =
         access.bytes >> access.page->line_granule_log2[access.offset() / Page::kLineBytes];
   }
-  order_.write(run.thread, access.address, shared_with(access), modifies);
-  check_clock(run);
+  order_.write(machine.thread, access.address, shared_with(access), modifies);
+  check_clock(machine);
 }
 
-void RaceCheck::on_result_ignored(Execution& run) {
-  order_.forget_read(run.thread);
+void RaceCheck::on_result_ignored(Machine& machine) {
+  order_.forget_read(machine.thread);
   for (size_t i = 0; last_update_ != nullptr && i < last_update_cells_; ++i) {
     Record& update = (last_update_ - i)->writes[0];
-    if (update.stamp().thread == run.thread) update.flag = 0;
+    if (update.stamp().thread == machine.thread) update.flag = 0;
   }
 }
 
@@ -155,16 +156,17 @@ bool RaceCheck::was_observed(const Cell& cell, Record write, int thread) const {
       });
 }
 
-void RaceCheck::examine(Execution& run, Access access, const Cell& cell, size_t offset,
+void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_t offset,
                         Record earlier, Record now) {
   const bool is_volatile = earlier.strength == kVolatile || now.strength == kVolatile;
-  if (run.has(Kind::race) && !is_volatile) return;
-  const bool in_one_block = order_.block_at(earlier.time) == run.block;
-  const bool in_lockstep = run.is_amd && in_one_block && is_volatile &&
-                           (earlier.thread ^ now.thread) < static_cast<uint64_t>(run.arch.wave);
+  if (machine.findings.has(Kind::race) && !is_volatile) return;
+  const bool in_one_block = order_.block_at(earlier.time) == machine.block.index;
+  const bool in_lockstep = machine.is_amd && in_one_block && is_volatile &&
+                           (earlier.thread ^ now.thread) < static_cast<uint64_t>(machine.arch.wave);
   const bool is_weaker = earlier.strength < now.strength;
   if (may_overlap(is_weaker ? earlier : now, is_weaker ? now : earlier, in_one_block) ||
-      order_.precedes(earlier.stamp(), run.thread) || was_observed(cell, earlier, run.thread)) {
+      order_.precedes(earlier.stamp(), machine.thread) ||
+      was_observed(cell, earlier, machine.thread)) {
     return;
   }
   const bool both_store = earlier.is(AccessKind::write) && now.is(AccessKind::write);
@@ -175,8 +177,8 @@ void RaceCheck::examine(Execution& run, Access access, const Cell& cell, size_t 
     return;
   }
   if (in_lockstep && (!both_store || earlier.pc != now.pc)) {
-    return run.not_modelled("lanes that rely on lockstep to share volatile memory",
-                            run.place(access.pc));
+    return machine.not_modelled("lanes that rely on lockstep to share volatile memory",
+                                machine.place(access.pc));
   }
   // The thread reads its own store, whose race with the other has been judged.
   if (now.is(AccessKind::read) && earlier.is(AccessKind::write) &&
@@ -186,44 +188,44 @@ void RaceCheck::examine(Execution& run, Access access, const Cell& cell, size_t 
   if (both_store ||
       (now.is(AccessKind::write) && earlier.is(AccessKind::read) && earlier.flag != 0)) {
     const size_t bytes = size_t{1} << access.page->line_granule_log2[offset / Page::kLineBytes];
-    Overwrite overwrite{access, run.thread, earlier, {access.page->start + offset, bytes}, {}};
+    Overwrite overwrite{access, machine.thread, earlier, {access.page->start + offset, bytes}, {}};
     std::ranges::copy(overwrite.bytes, overwrite.before.begin());
     overwrites_.push_back(overwrite);
-    return run.await_store();
+    return machine.front_end->await_store();
   }
-  report(run, Kind::race, access, run.thread, earlier);
+  report(machine, Kind::race, access, machine.thread, earlier);
 }
 
-void RaceCheck::on_stored(Execution& run) {
+void RaceCheck::on_stored(Machine& machine, int /*thread*/) {
   for (const Overwrite& overwrite : overwrites_) {
     const bool is_same =
         std::equal(overwrite.bytes.begin(), overwrite.bytes.end(), overwrite.before.begin());
-    report(run, is_same ? Kind::same_value_race : Kind::race, overwrite.access, overwrite.thread,
-           overwrite.earlier);
+    report(machine, is_same ? Kind::same_value_race : Kind::race, overwrite.access,
+           overwrite.thread, overwrite.earlier);
   }
   overwrites_.clear();
 }
 
-void RaceCheck::report(Execution& run, Kind kind, const Access& access, int thread,
+void RaceCheck::report(Machine& machine, Kind kind, const Access& access, int thread,
                        Record earlier) const {
-  if (run.has(kind)) return;
+  if (machine.findings.has(kind)) return;
   const bool is_narrow =
       earlier.strength == kBlockAtomic || strength_of(access.semantics) == kBlockAtomic;
   const char* verb = earlier.is(AccessKind::read)    ? "read"
                      : earlier.is(AccessKind::write) ? "write"
                                                      : "atomic update";
   const uint64_t block = order_.block_at(earlier.time);
-  const char* detail = kind == Kind::same_value_race     ? " of the same value"
-                       : is_narrow && block != run.block ? "; an atomic's scope is only its block"
-                                                         : "";
-  run.report(
+  const char* detail = kind == Kind::same_value_race ? " of the same value"
+                       : is_narrow && block != machine.block.index
+                           ? "; an atomic's scope is only its block"
+                           : "";
+  machine.findings.add(
       kind,
       fmt::format("{} races with another thread's {}{}",
                   describe(access.kind, access.bytes, *access.page->region, access.address), verb,
                   detail),
-      fmt::format(
-          "{}\nthe other is at {}", run.place(source_line(access.pc), run.block, thread),
-          run.place(source_line(code_ + int64_t{earlier.pc} * 4), block, earlier.stamp().thread)));
+      fmt::format("{}\nthe other is at {}", machine.place(access.pc, machine.block.index, thread),
+                  machine.place(code_ + int64_t{earlier.pc} * 4, block, earlier.stamp().thread)));
 }
 
 }  // namespace kcts::emu

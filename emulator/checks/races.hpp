@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "emulator/checks/ordering.hpp"
-#include "emulator/execution.hpp"
+#include "emulator/machine/observer.hpp"
 
 namespace kcts::emu {
 
@@ -17,42 +17,42 @@ namespace kcts::emu {
 /// one is the latest, and the other as far from it as any: in another block, or else another wave.
 class RaceCheck : public Observer {
  public:
-  void on_launch(Execution& run);
-  void on_block(Execution& run);
-  void on_pause(Execution& /*run*/) { order_.pause_block(); }
-  void on_resume(Execution& run);
-  void on_page(Execution& run, const Access& access) const;
-  void on_stored(Execution& run);
-  void on_result_ignored(Execution& run);
-  void on_fence(Execution& run, Semantics semantics);
-  void on_barrier(Execution& run);
-  void on_wave_step(Execution& run, const WaveStep& step);
-  void on_launch_end(Execution& /*run*/) { arena_.reset(); }
+  void on_launch(Machine& machine);
+  void on_block(Machine& machine);
+  void on_pause(Machine& /*machine*/) { order_.pause_block(); }
+  void on_resume(Machine& machine);
+  void on_page(Machine& machine, const Access& access) const;
+  void on_stored(Machine& machine, int thread);
+  void on_result_ignored(Machine& machine);
+  void on_fence(Machine& machine, Semantics semantics);
+  void on_barrier(Machine& machine);
+  void on_wave_step(Machine& machine, const WaveStep& step);
+  void on_launch_end(Machine& /*machine*/) { arena_.reset(); }
 
-  [[gnu::always_inline]] void on_access(Execution& run, const Access& access) {
+  [[gnu::always_inline]] void on_access(Machine& machine, const Access& access) {
     Page& page = *access.page;
     if (page.region->read_only) return;
     // Shared memory is new in each block, so what earlier blocks did to it is forgotten.
     const uint32_t horizon = page.region->space == Region::Space::shared ? order_.block_start() : 1;
     const Strength strength = strength_of(access.semantics);
-    const uint64_t flag = strength != kPlain && begin_synchronising(run, access) ? 1 : 0;
+    const uint64_t flag = strength != kPlain && begin_synchronising(machine, access) ? 1 : 0;
     const Record now{order_.now(),
                      static_cast<uint64_t>(access.kind),
                      strength,
                      flag,
-                     static_cast<uint64_t>(run.thread),
+                     static_cast<uint64_t>(machine.thread),
                      (static_cast<const char*>(access.pc) - code_) >> 2};
     const size_t at = access.offset();
     const size_t line = at / Page::kLineBytes;
     const int granule = page.line_granule_log2[line];
     if (page.lines[line] != nullptr && access.bytes == size_t{1} << granule &&
         (at & (access.bytes - 1)) == 0) {
-      visit(run, access, static_cast<Cell*>(page.lines[line])[at % Page::kLineBytes >> granule], at,
-            now, horizon);
+      visit(machine, access, static_cast<Cell*>(page.lines[line])[at % Page::kLineBytes >> granule],
+            at, now, horizon);
     } else {
-      visit_all(run, access, now, horizon);
+      visit_all(machine, access, now, horizon);
     }
-    if (strength != kPlain && access.kind != AccessKind::read) end_synchronising(run, access);
+    if (strength != kPlain && access.kind != AccessKind::read) end_synchronising(machine, access);
   }
 
  private:
@@ -123,12 +123,12 @@ class RaceCheck : public Observer {
     assign(pair[0], record);
   }
 
-  [[gnu::always_inline]] void visit(Execution& run, const Access& access, Cell& cell, size_t offset,
-                                    Record now, uint32_t horizon) {
+  [[gnu::always_inline]] void visit(Machine& machine, const Access& access, Cell& cell,
+                                    size_t offset, Record now, uint32_t horizon) {
     const auto check = [&](Record earlier) __attribute__((always_inline)) {
       if (distance(earlier, now, horizon) == 0) return false;
       if (now.strength != kDeviceAtomic || earlier.strength != kDeviceAtomic)
-        examine(run, access, cell, offset, earlier, now);
+        examine(machine, access, cell, offset, earlier, now);
       return true;
     };
     const bool store_is_distant = check(cell.store);
@@ -154,16 +154,16 @@ class RaceCheck : public Observer {
     assign(cell.store, now);
   }
 
-  void visit_all(Execution& run, Access access, Record now, uint32_t horizon);
-  bool begin_synchronising(Execution& run, const Access& access);
-  void end_synchronising(Execution& run, const Access& access);
-  void examine(Execution& run, Access access, const Cell& cell, size_t offset, Record earlier,
+  void visit_all(Machine& machine, Access access, Record now, uint32_t horizon);
+  bool begin_synchronising(Machine& machine, const Access& access);
+  void end_synchronising(Machine& machine, const Access& access);
+  void examine(Machine& machine, Access access, const Cell& cell, size_t offset, Record earlier,
                Record now);
   static bool may_overlap(Record a, Record b, bool in_one_block);
   [[nodiscard]] bool was_observed(const Cell& cell, Record write, int thread) const;
-  void report(Execution& run, Kind kind, const Access& access, int thread, Record earlier) const;
+  void report(Machine& machine, Kind kind, const Access& access, int thread, Record earlier) const;
   void refine(Page& page, size_t line, size_t edges);
-  void check_clock(Execution& run) const;
+  void check_clock(Machine& machine) const;
 
   Ordering order_;
   std::optional<std::pmr::monotonic_buffer_resource> arena_;

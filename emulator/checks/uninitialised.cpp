@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "emulator/source_lines.hpp"
+#include "emulator/machine/wording.hpp"
 
 namespace kcts::emu {
 namespace {
 
 constexpr size_t kMostOpenReads = 4 * size_t{kMostThreads};
 
-void report(Execution& run, const Access& access, int thread) {
-  if (run.has(Kind::uninitialised_shared)) return;
-  run.report(Kind::uninitialised_shared,
-             describe(access.kind, access.bytes, *access.page->region, access.address) +
-                 ", which this block has not written",
-             run.place(source_line(access.pc), run.block, thread));
+void report(Machine& machine, const Access& access, int thread) {
+  if (machine.findings.has(Kind::uninitialised_shared)) return;
+  machine.findings.add(Kind::uninitialised_shared,
+                       describe(access.kind, access.bytes, *access.page->region, access.address) +
+                           ", which this block has not written",
+                       machine.place(access.pc, machine.block.index, thread));
 }
 
 /// Where the type is not known: padding aligns a field, so a gap is narrower than the widest field.
@@ -37,18 +37,18 @@ bool has_only_narrow_gaps(const Access& access) {
 
 }  // namespace
 
-void UninitialisedCheck::on_page(Execution& /*run*/, const Access& access) {
+void UninitialisedCheck::on_page(Machine& /*machine*/, const Access& access) {
   Page& page = *access.page;
   if (page.region->space != Region::Space::shared) return;
   page.written.clear();
   page.store_starts.clear();
-  std::fill(page.start, std::min(page.start + kPageBytes, page.region->end), kPoison);
+  std::fill(page.start, page.end(), kPoison);
 }
 
-void UninitialisedCheck::on_unwritten(Execution& run, Access access) {
-  if (run.has(Kind::uninitialised_shared)) return;
+void UninitialisedCheck::on_unwritten(Machine& machine, Access access) {
+  if (machine.findings.has(Kind::uninitialised_shared)) return;
   const Region& region = *access.page->region;
-  Read read{access, run.thread, {}, {}};
+  Read read{access, machine.thread, {}, {}};
   bool has_defined = false;
   for (size_t i = 0; i < access.bytes; ++i) {
     const bool is_written = access.page->written.contains(access.offset() + i, 1);
@@ -58,17 +58,17 @@ void UninitialisedCheck::on_unwritten(Execution& run, Access access) {
   const bool is_read = access.kind == AccessKind::read;
   if (is_read && (read.undefined.empty() || has_only_narrow_gaps(access))) return;
   // Lanes in lockstep may be about to write it, which is not modelled.
-  const bool may_be_early = run.is_amd && access.semantics.order == Order::volatile_access;
-  if (!may_be_early && !(is_read && has_defined)) return report(run, access, run.thread);
+  const bool may_be_early = machine.is_amd && access.semantics.order == Order::volatile_access;
+  if (!may_be_early && !(is_read && has_defined)) return report(machine, access, machine.thread);
   if (!may_be_early) read.value.assign(access.address, access.address + access.bytes);
   reads_.push_back(std::move(read));
-  run.await_store();  // a copy's store may have been announced before its read
-  if (reads_.size() > kMostOpenReads) report_uncopied(run);
+  machine.front_end->await_store();  // a copy's store may have been announced before its read
+  if (reads_.size() > kMostOpenReads) report_uncopied(machine);
 }
 
-void UninitialisedCheck::on_stored(Execution& run) {
+void UninitialisedCheck::on_stored(Machine& /*machine*/, int thread) {
   const auto is_copied = [&](const Read& read) {
-    return read.thread == run.storing_thread && !read.value.empty() &&
+    return read.thread == thread && !read.value.empty() &&
            last_store_.data() != read.access.address && std::ranges::equal(read.value, last_store_);
   };
   const auto read = std::ranges::find_if(reads_, is_copied);
@@ -82,8 +82,8 @@ void UninitialisedCheck::on_stored(Execution& run) {
   reads_.erase(read);
 }
 
-void UninitialisedCheck::report_uncopied(Execution& run) {
-  if (!reads_.empty()) report(run, reads_[0].access, reads_[0].thread);
+void UninitialisedCheck::report_uncopied(Machine& machine) {
+  if (!reads_.empty()) report(machine, reads_[0].access, reads_[0].thread);
   reads_.clear();
 }
 

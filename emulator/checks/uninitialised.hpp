@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/execution.hpp"
+#include "emulator/machine/observer.hpp"
 
 namespace kcts::emu {
 
@@ -8,29 +8,29 @@ namespace kcts::emu {
 /// may be read whole if the rest is padding, or to be copied: the copy is as undefined as it was.
 class UninitialisedCheck : public Observer {
  public:
-  void on_block(Execution& /*run*/) {
+  void on_block(Machine& /*machine*/) {
     last_store_ = {};
     reads_.clear();
   }
-  static void on_page(Execution& run, const Access& access);
-  void on_stored(Execution& run);
-  void on_barrier(Execution& run) { report_uncopied(run); }
-  void on_pause(Execution& run) { report_uncopied(run); }
-  void on_block_end(Execution& run) { report_uncopied(run); }
+  static void on_page(Machine& machine, const Access& access);
+  void on_stored(Machine& machine, int thread);
+  void on_barrier(Machine& machine) { report_uncopied(machine); }
+  void on_pause(Machine& machine) { report_uncopied(machine); }
+  void on_block_end(Machine& machine) { report_uncopied(machine); }
 
-  [[gnu::always_inline]] void on_access(Execution& run, const Access& access) {
+  [[gnu::always_inline]] void on_access(Machine& machine, const Access& access) {
     Page& page = *access.page;
     if (access.kind == AccessKind::write) {
       last_store_ = {access.address, access.bytes};
       if (!reads_.empty()) [[unlikely]]
-        run.await_store();
+        machine.front_end->await_store();
     }
     if (page.region->space != Region::Space::shared) return;
     if (access.kind == AccessKind::write) {
       page.written.insert(access.offset(), access.bytes);
       page.store_starts.insert(access.offset(), 1);
     } else if (!page.written.contains(access.offset(), access.bytes)) {
-      on_unwritten(run, access);
+      on_unwritten(machine, access);
     }
   }
 
@@ -43,8 +43,8 @@ class UninitialisedCheck : public Observer {
     std::vector<size_t> undefined;
   };
 
-  void on_unwritten(Execution& run, Access access);
-  void report_uncopied(Execution& run);
+  void on_unwritten(Machine& machine, Access access);
+  void report_uncopied(Machine& machine);
 
   std::span<std::byte> last_store_;
   std::vector<Read> reads_;

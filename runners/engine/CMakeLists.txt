@@ -6,8 +6,6 @@ target_link_libraries(kcts_engine_objects PUBLIC kcts_cases_objects kcts_toleran
                       kcts_results Threads::Threads)
 target_link_libraries(kcts_engine INTERFACE kcts_cases kcts_device)
 kcts_precompile(kcts_engine_objects ${PROJECT_SOURCE_DIR}/reference/contracts/op.hpp <filesystem>)
-# Plug-ins that are built for the emulator call into the worker's, so all of it must be there.
-target_sources(kcts_engine INTERFACE $<TARGET_OBJECTS:kcts_emulator>)
 # These touch every byte of a tensor.
 set_source_files_properties(tensors/dlpack.cpp worker/buffer.cpp PROPERTIES COMPILE_OPTIONS -O2
                             SKIP_PRECOMPILE_HEADERS ON)

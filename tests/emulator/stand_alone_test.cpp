@@ -91,6 +91,13 @@ TEST_F(StandAlone, IgnoresEntriesForSomethingElse) {
   }
 }
 
+TEST_F(StandAlone, ReadsTargetsAndImplementationsAsRunsDo) {
+  for (const std::string limit : {"target = 'emu:H100'", "impl = 'out/kcts_emulator_tests'"}) {
+    expect("[[waive]]\nreason = 'known'\n" + limit);
+    EXPECT_EXIT(run_and_exit({"EarlyExit"}), ExitedWithCode(0), "waived") << limit;
+  }
+}
+
 TEST_F(StandAlone, FailsOnAStaleExpectation) {
   expect("[[expect]]\nkind = 'early-exit'\nreason = 'known'\n");
   EXPECT_EXIT(run_and_exit({"EarlyExit"}), ExitedWithCode(0), "waived");

@@ -1,6 +1,7 @@
 // One entry of an expectations file. docs/gates.md has the format.
 #pragma once
 
+#include "arch/expectation_file.hpp"
 #include "runners/engine/supervisor/pool.hpp"
 
 namespace kcts {
@@ -45,10 +46,6 @@ struct Waiver {
   }
   [[nodiscard]] bool names(const std::string& symptom) const;
 };
-
-inline bool is_glob(const std::string& text) {
-  return text.find_first_of("*?[\\") != std::string::npos;
-}
 
 /// What decides which entries of a file apply.
 struct WaiverScope {

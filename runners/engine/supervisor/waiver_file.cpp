@@ -3,63 +3,37 @@
 
 #include "cases/text/pasted.hpp"
 #include "runners/engine/supervisor/waiver.hpp"
-#include "runners/results/paths.hpp"
 #include "support/text.hpp"
-#include "support/toml.hpp"
 
 namespace kcts {
 namespace {
-
-/// A string, or an array of them.
-std::vector<std::string> strings_of(const TomlTable& table, const std::string& key) {
-  const toml::node* node = table.find(key);
-  std::vector<std::string> strings;
-  if (node == nullptr) return strings;
-  if (!node->is_array()) return table.read(key, strings.emplace_back()), strings;
-  require(node->is_homogeneous(toml::node_type::string),
-          "{}: '{}' must be a string, or an array of one or more", position_of(*node), key);
-  for (const toml::node& element : as_array(*node)) strings.emplace_back(element.value_or(""));
-  return strings;
-}
 
 class Reader {
  public:
   explicit Reader(const WaiverScope& scope) : scope_(scope) {}
 
-  std::optional<Waiver> read(const toml::node& node, bool must_fail) {
-    const TomlTable table(node, {"op", "target", "impl", "tier", "case", "where", "except", "kind",
-                                 "symptom", "witness", "reason"});
-    table.require_keys({"reason"});
-    const auto text_of = [&](const char* key, std::string value) {
-      table.read(key, value);
-      return value;
-    };
-    Waiver waiver{.must_fail = must_fail,
-                  .op = text_of("op", ""),
-                  .target = text_of("target", "*"),
-                  .cases = strings_of(table, "case"),
-                  .symptoms = strings_of(table, "symptom"),
-                  .reason = text_of("reason", ""),
-                  .position = position_of(node)};
-    std::string kind;
-    table.read_choice("kind", kind, {kKindNames.begin(), kKindNames.end()});
-    if (!kind.empty()) waiver.kind = parse_kind(kind);
-    std::string tier = scope_.tier;
-    table.read_choice("tier", tier, kTierNames);
-    const std::string witness = text_of("witness", "");
-    const std::string where = text_of("where", "");
-    const std::vector<std::string> exceptions = strings_of(table, "except");
+  std::optional<Waiver> read(const ExpectationEntry& entry) {
+    Waiver waiver{.must_fail = entry.must_fail,
+                  .op = entry.op,
+                  .target = entry.target,
+                  .cases = entry.cases,
+                  .kind = entry.kind,
+                  .symptoms = entry.symptoms,
+                  .reason = entry.reason,
+                  .position = entry.position};
     try {
-      require(!trim(waiver.reason).empty(), "the reason is empty; say what the bug is");
-      for (const std::string& text : exceptions) waiver.exceptions.insert(Case::parse(text).text());
-      read_cases(waiver, witness);
-      read_conditions(waiver, where);
+      if (!entry.tier.empty() && std::ranges::count(kTierNames, entry.tier) == 0)
+        refuse_unknown("tier", entry.tier, kTierNames);
+      for (const std::string& text : entry.exceptions)
+        waiver.exceptions.insert(Case::parse(text).text());
+      read_cases(waiver, entry.witness);
+      read_conditions(waiver, entry.where);
       check_target(waiver.target);
     } catch (const InputError& error) {
       refuse("{}: {}", waiver.position, error.what());
     }
-    const bool applies =
-        is_implementation(text_of("impl", "*")) && (scope_.tier.empty() || scope_.tier == tier);
+    const bool applies = entry.is_for_implementation(scope_.implementation) &&
+                         (entry.tier.empty() || scope_.tier.empty() || scope_.tier == entry.tier);
     return applies ? std::optional(std::move(waiver)) : std::nullopt;
   }
 
@@ -139,13 +113,6 @@ class Reader {
     }
   }
 
-  /// An entry that spells out a path is for the file of that name, wherever it is.
-  [[nodiscard]] bool is_implementation(const std::string& glob) const {
-    const std::string name = implementation_name(scope_.implementation);
-    return matches_glob(glob, name) || matches_glob(glob, scope_.implementation) ||
-           implementation_name(glob) == name;
-  }
-
   const WaiverScope& scope_;
   std::map<std::string, std::map<std::string, Field>> fields_;  // by a glob of ops
   std::set<std::string> target_globs_;                          // those that were checked
@@ -154,15 +121,10 @@ class Reader {
 }  // namespace
 
 std::vector<Waiver> read_waivers(const std::string& path, const WaiverScope& scope) {
-  const toml::table document = parse_versioned_toml(read_text_file(path), path);
-  const TomlTable root(document, {"version", "waive", "expect"});
   Reader reader(scope);
   std::vector<Waiver> waivers;
-  for (const std::string list : {"expect", "waive"}) {
-    if (root.find(list) == nullptr) continue;
-    for (const toml::node& node : as_array(*root.find(list))) {
-      if (auto waiver = reader.read(node, list == "expect")) waivers.push_back(std::move(*waiver));
-    }
+  for (const ExpectationEntry& entry : read_expectation_file(path, scope.architectures)) {
+    if (auto waiver = reader.read(entry)) waivers.push_back(std::move(*waiver));
   }
   return waivers;
 }

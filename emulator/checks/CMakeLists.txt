@@ -1,0 +1,2 @@
+# Observers that turn what kernels do into findings.
+kcts_add_emulator_part(checks kcts_emulator_machine)

@@ -1,0 +1,2 @@
+# What all front ends share: memory, launches, sampling, findings and the matrix unit.
+kcts_add_emulator_part(machine kcts_architectures kcts_headers)

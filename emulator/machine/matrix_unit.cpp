@@ -1,0 +1,143 @@
+#include "emulator/machine/matrix_unit.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace kcts::emu {
+namespace {
+
+constexpr int kNoExponent = -126;
+constexpr int kGuardBits = 7;     // more that the products' sum keeps, where it is added last
+constexpr int kSumGuardBits = 2;  // more that RDNA keeps of a running sum that is the largest term
+
+double two_to(int exponent) { return std::bit_cast<double>(uint64_t(exponent + 1023) << 52); }
+
+/// A fixed-point number: `count` steps of 2^(`exponent` - bits), for bits that the caller knows.
+struct Fixed {
+  __int128_t count = 0;
+  int exponent = kNoExponent;
+
+  /// The count in the steps of a larger exponent, rounded down.
+  [[nodiscard]] __int128_t at(int larger) const {
+    return count >> std::min(larger - exponent, 126);
+  }
+};
+
+float rounded(__int128_t count, int step_exponent, const Accumulator& unit) {
+  __uint128_t size = count < 0 ? -count : count;
+  const auto high = static_cast<uint64_t>(size >> 64);
+  const int width =
+      high != 0 ? 128 - std::countl_zero(high) : 64 - std::countl_zero(static_cast<uint64_t>(size));
+  const int dropped =
+      std::max(width - 1 - static_cast<int>(std::min<int64_t>(unit.sum_bits, 23)), 0);
+  if (dropped > 0 && !unit.truncates)
+    size += (__uint128_t{1} << (dropped - 1)) - 1 + (size >> dropped & 1);
+  const double magnitude = static_cast<uint32_t>(size >> dropped) * two_to(step_exponent + dropped);
+  return static_cast<float>(count < 0 ? -magnitude : magnitude);
+}
+
+bool counts(const Accumulator& unit, const Product& product) {
+  return product.value != 0 && !(unit.flushes_subnormals && product.has_subnormal);
+}
+
+int exponent_of(float sum) {
+  return std::max(static_cast<int>(minifloat::bits_of(sum) >> 23 & 0xFF) - 127, kNoExponent);
+}
+
+int largest_exponent(const Accumulator& unit, std::span<const Product> products, int least) {
+  for (const Product& product : products) {
+    if (counts(unit, product)) least = std::max(least, product.exponent);
+  }
+  return least;
+}
+
+/// RDNA4.
+float add_floored(const Accumulator& unit, std::span<const Product> products, float sum) {
+  const auto bits = static_cast<int>(unit.alignment_bits);
+  const int top = largest_exponent(unit, products, exponent_of(sum) - kSumGuardBits);
+  const double of_sum = sum * two_to(bits - top);
+  __int128_t count = of_sum > -1 && of_sum < 0 ? 0 : static_cast<int64_t>(std::floor(of_sum));
+  const auto middle = std::find_if(products.begin(), products.end(), [&](const Product& product) {
+    return 2 * (product.k % unit.block) >= unit.block;
+  });
+  for (const auto half : {std::span(products.begin(), middle), std::span(middle, products.end())}) {
+    Fixed total{0, largest_exponent(unit, half, kNoExponent - kSumGuardBits)};
+    for (const Product& product : half) {
+      if (!counts(unit, product)) continue;
+      total.count +=
+          static_cast<int64_t>(std::floor(product.value * two_to(bits - total.exponent)));
+    }
+    count += total.at(top);
+  }
+  return rounded(count, top - bits, unit);
+}
+
+/// RDNA3, which subtracts by adding a one's complement.
+float add_complemented(const Accumulator& unit, std::span<const Product> products, float sum) {
+  const auto bits = static_cast<int>(unit.alignment_bits);
+  const bool negative = std::signbit(sum);
+  const int top = largest_exponent(unit, products, exponent_of(sum) - kSumGuardBits);
+  const auto steps_in = [&](float value) {
+    return static_cast<int64_t>(std::fabs(value) * two_to(bits - top));
+  };
+  __int128_t count = std::isnormal(sum) ? steps_in(sum) : 0;
+  for (const Product& product : products) {
+    const int64_t steps = counts(unit, product) ? steps_in(product.value) : 0;
+    count += std::signbit(product.value) == negative ? steps : ~steps;
+  }
+  if (negative) count -= unit.block - std::ssize(products);
+  const float result = rounded(negative ? -count : count, top - bits, unit);
+  return std::fabs(result) < two_to(kNoExponent) ? 0 : result;
+}
+
+float add_block(const Accumulator& unit, std::span<const Product> products, float sum) {
+  float plain = sum;
+  for (const Product& product : products) plain += product.value;
+  if (!std::isfinite(plain)) return plain;
+  if (unit.order == Accumulator::Order::floored) return add_floored(unit, products, sum);
+  if (unit.order == Accumulator::Order::complemented) return add_complemented(unit, products, sum);
+
+  const auto bits = static_cast<int>(unit.alignment_bits);
+  const int sum_exponent = exponent_of(sum);
+  const bool together = unit.order == Accumulator::Order::together;
+  const int parity = unit.order == Accumulator::Order::halves ? 1 : 0;
+  std::array<Fixed, 2> halves;
+  if (together) halves[0].exponent = sum_exponent;
+  for (const Product& product : products) {
+    int& top = halves[product.k & parity].exponent;
+    if (counts(unit, product)) top = std::max(top, product.exponent);
+  }
+  for (const Product& product : products) {
+    Fixed& half = halves[product.k & parity];
+    if (counts(unit, product))
+      half.count += static_cast<int64_t>(product.value * two_to(bits - half.exponent));
+  }
+  Fixed dot{0, std::max(halves[0].exponent, halves[1].exponent)};
+  dot.count = halves[0].at(dot.exponent) + halves[1].at(dot.exponent);
+  const int top = std::max(dot.exponent, sum_exponent);
+  const double steps = sum * two_to(bits - top);
+  if (together) return rounded(dot.count + static_cast<int64_t>(steps), top - bits, unit);
+
+  const bool vanishes = parity != 0 && sum_exponent < top - bits - 1;
+  dot.count *= 1 << kGuardBits;
+  const __int128_t kept = vanishes ? 0 : static_cast<int64_t>(std::floor(steps));
+  return rounded(dot.at(top) + kept * (1 << kGuardBits), top - bits - kGuardBits, unit);
+}
+
+}  // namespace
+
+float accumulate(const Accumulator& profile, std::span<const Product> products, int depth,
+                 float sum) {
+  const Accumulator unit = profile.known ? profile : Accumulator{.block = 32, .alignment_bits = 52};
+  size_t end = 0;
+  for (int64_t k = 0; k < depth; k += unit.block) {
+    const size_t first = end;
+    while (end < products.size() && products[end].k < k + unit.block) ++end;
+    // Even a block of zeros aligns the sum.
+    sum = first == end && sum == 0 ? 0 : add_block(unit, products.subspan(first, end - first), sum);
+  }
+  return sum;
+}
+
+}  // namespace kcts::emu

@@ -1,0 +1,43 @@
+// The arithmetic of the emulated matrix units. It follows the same profile as
+// tolerances/models/matrix_model.cpp, but shares no code with it, so that each checks the other.
+#pragma once
+
+#include <kcts/minifloat.hpp>
+#include <span>
+
+#include "arch/architectures.hpp"
+
+namespace kcts::emu {
+
+/// An operand, with the exponent that its encoding has.
+struct Factor {
+  float value;
+  int16_t exponent;
+  bool is_subnormal;
+};
+
+struct Product {
+  float value;  // exact, for FP8 and f16
+  int exponent;
+  int k;
+  bool has_subnormal;
+};
+
+inline Factor factor_of(uint32_t bits, minifloat::Spec spec) {
+  const auto field = static_cast<int>((bits & (spec.sign - 1)) >> spec.mantissa_bits);
+  return {widen(bits, spec), static_cast<int16_t>((field == 0 ? 1 : field) - spec.bias),
+          field == 0};
+}
+
+inline Product product_of(Factor a, Factor b, int k) {
+  return {a.value * b.value, a.exponent + b.exponent, k, a.is_subnormal || b.is_subnormal};
+}
+
+/// Adds `depth` products to `sum`. They are given in order, and any that is left out is +0. A unit
+/// that no source describes is emulated as one that adds 32 products with hardly a loss, and rounds
+/// to f32.
+[[gnu::visibility("default")]] float accumulate(const Accumulator& profile,
+                                                std::span<const Product> products, int depth,
+                                                float sum);
+
+}  // namespace kcts::emu

@@ -1,0 +1,48 @@
+#include "emulator/runtimes/context.hpp"
+
+#include "emulator/machine/host_lock.hpp"
+#include "emulator/source/scheduler.hpp"
+
+namespace kcts::emu {
+namespace {
+
+Context* current_context = nullptr;
+
+}  // namespace
+
+Context::Context() : source_(std::make_unique<Scheduler>(machine)) {}
+
+Context::~Context() {
+  const HostLock lock;
+  if (current_context == this) current_context = nullptr;
+}
+
+Context& Context::current() {
+  const HostLock lock;
+  if (current_context != nullptr) return *current_context;
+  // A plug-in may call the runtime as it loads, before it has a target.
+  static Context& with_no_architecture = *new Context();
+  return with_no_architecture;
+}
+
+void Context::make_current() {
+  const HostLock lock;
+  current_context = this;
+}
+
+void Context::begin_case(const Architecture& arch, uint64_t seed, bool may_sample) {
+  const HostLock lock;
+  machine.begin_case(arch, seed, may_sample);
+}
+
+bool Context::launch(const Launch& launch) {
+  const HostLock lock;
+  return source_->launch(launch);
+}
+
+std::vector<Finding> Context::take_findings() {
+  const HostLock lock;
+  return machine.take_findings();
+}
+
+}  // namespace kcts::emu

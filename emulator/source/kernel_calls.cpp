@@ -1,0 +1,110 @@
+// What the stand-in headers and the rewriter make kernels call. kcts/emu/ declares these.
+#include <cmath>
+#include <cstring>
+
+#include "emulator/source/executor.hpp"
+
+namespace kcts::emu {
+
+#pragma GCC visibility push(default)
+
+int barrier(Site site, bool vote) {
+  return running_executor("a barrier").barrier(site, vote, KCTS_CALLER);
+}
+
+uint64_t wave_call(const WaveCall& call) {
+  return running_executor("a shuffle or ballot").wave_call(call, KCTS_CALLER);
+}
+
+void enter_kernel(const char* name, int64_t most_threads, int64_t /*least_blocks*/,
+                  int64_t /*most_cluster_blocks*/) {
+  running_executor("a kernel").enter_kernel(name, most_threads, KCTS_CALLER);
+}
+
+// The compiler may or may not have inlined the function, so it takes both addresses to tell calls
+// apart.
+void enter_level(uint32_t function, unsigned traits, const void* caller) noexcept {
+  const uint64_t site =
+      reinterpret_cast<uintptr_t>(caller) << 32 ^ reinterpret_cast<uintptr_t>(KCTS_CALLER);
+  if (running.thread != nullptr) running.thread->path.enter(function, traits, site);
+}
+
+void leave_level() noexcept {
+  if (running.thread != nullptr) running.thread->path.leave();
+}
+
+void end_iteration() noexcept {
+  if (running.thread != nullptr) running.thread->path.repeat();
+}
+
+void enter_statement(uint32_t statement, unsigned traits) noexcept {
+  if (running.thread != nullptr) running.thread->path.reach(statement, traits);
+}
+
+void count_waiting_loops(int change) noexcept {
+  if (running.thread != nullptr) running.thread->waiting_loops += change;
+}
+
+void ignore_result() noexcept {
+  if (running.executor != nullptr) running.executor->ignore_result();
+}
+
+void fence(Scope scope) { running_executor("a fence").fence({Order::acquire_release, scope}); }
+
+// CUDA's atomics are relaxed, but its guide's own hand-over has no fence on the reader's side. So
+// one whose result may steer the thread is taken to acquire.
+uint64_t atomic_begin(void* address, size_t bytes, AccessKind kind, bool steers, Scope scope) {
+  Executor& executor = running_executor("an atomic");
+  auto* byte = static_cast<std::byte*>(address);
+  if (reinterpret_cast<uintptr_t>(address) % bytes != 0) {
+    BoundsCheck::fail_misaligned(executor.machine, byte, bytes, KCTS_CALLER);
+  }
+  if (steers) {
+    executor.synchronising_access(byte, bytes, kind, {Order::acquire, scope}, KCTS_CALLER);
+    executor.steer_by_result(address);
+  } else {
+    executor.access(byte, bytes, kind, {Order::relaxed, scope}, KCTS_CALLER);
+    executor.ignore_result();
+  }
+  uint64_t value = 0;
+  std::memcpy(&value, address, bytes);
+  return value;
+}
+
+void atomic_end(void* address, size_t bytes, uint64_t value) {
+  std::memcpy(address, &value, bytes);
+}
+
+float atomic_sum(const float* address, float old, float value) {
+  const auto is_subnormal = [](float x) { return std::fpclassify(x) == FP_SUBNORMAL; };
+  if (!(is_subnormal(old) || is_subnormal(value) || is_subnormal(old + value)) ||
+      !running.executor->machine.arch.atomics_flush_subnormals ||
+      Region::at(address)->space == Region::Space::shared) {
+    return old + value;
+  }
+  const auto flushed = [&](float x) { return is_subnormal(x) ? std::copysign(0.0F, x) : x; };
+  return flushed(flushed(old) + flushed(value));
+}
+
+void* allocate_bytes(size_t bytes) {
+  if (Executor* executor = running.executor)
+    executor->machine.not_modelled("malloc in a kernel", executor->machine.place(KCTS_CALLER));
+  return std::malloc(bytes);
+}
+
+void not_modelled(const char* what, Site site) {
+  Machine& machine = running_executor(what).machine;
+  machine.not_modelled(what, machine.place(site, machine.thread));
+  machine.abandon_block();
+}
+
+void trap(const char* what, Site site) {
+  Machine& machine = running_executor(what).machine;
+  machine.fail(Kind::error, std::string("the kernel stopped at ") + what,
+               machine.place(site, machine.thread));
+  machine.abandon_block();
+}
+
+#pragma GCC visibility pop
+
+}  // namespace kcts::emu
