@@ -4,8 +4,10 @@ include(cmake/Dependencies.cmake)
 
 option(KCTS_TESTS "Build the tests, the examples and the benchmark" OFF)
 option(KCTS_WARNINGS_AS_ERRORS "Stop at compiler warnings" OFF)
-option(KCTS_CUDA "Build the CUDA back end if the CUDA toolkit is found" ON)
-option(KCTS_HIP "Build the HIP back end if HIP's headers are found" ON)
+include(cmake/Choices.cmake)
+kcts_choice(KCTS_CUDA "Build the CUDA back end")
+kcts_choice(KCTS_HIP "Build the HIP back end")
+kcts_choice(KCTS_VENDOR "Build --impl vendor, which runs the vendors' own conversions and GEMMs")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -19,7 +19,7 @@ GCC_HEADERS = subprocess.getoutput("g++ -print-file-name=include")
 # Files for nvcc alone, each with a C++ file that the build has whenever it has that one.
 BUILT_WITH = {
     Path("device/vendor/cuda_cast.cu"): Path("device/vendor/grouped_product.cpp"),
-    Path("device/hopper/kernels.cu"): Path("device/hopper/tile_map.cpp"),
+    Path("device/kernels/hopper/kernels.cu"): Path("device/launchers/hopper/tile_map.cpp"),
 }
 
 

@@ -1,4 +1,4 @@
-# Builds the catalogue in device/faults. Each fault is a patched copy of one op's kernels:
+# The commands of the catalogue in device/faults, and the build of each fault's patched files.
 #
 #   fault(<name> <op> "<what is wrong (where it shipped)>")
 #   patch(<file under device/, or under include/> [[text that occurs once]] [[its replacement]])
@@ -11,10 +11,11 @@ macro(fault name op summary)
     message(FATAL_ERROR "there are two faults called ${name}")
   endif()
   set(current_fault ${name})
+  list(LENGTH fault_names index)
   list(APPEND fault_names ${name})
   set(fault_${name}_op ${op})
   set(fault_${name}_files "")
-  string(APPEND fault_entries "{\"${name}\", \"${op}\", R\"text(${summary})text\"},\n")
+  string(APPEND fault_entries "fault<${index}>(\"${name}\", \"${op}\", R\"text(${summary})text\"),\n")
 endmacro()
 
 function(patch file old new)
@@ -40,14 +41,8 @@ function(patch file old new)
   set(${key} "${text}" PARENT_SCOPE)
 endfunction()
 
-file(GLOB fault_lists CONFIGURE_DEPENDS faults/*.cmake)
-foreach(list IN LISTS fault_lists)
-  include(${list})
-endforeach()
-
-foreach(name IN LISTS fault_names)
-  # The patched files come first on the include path. A copy that is no longer patched must go.
-  set(overlay ${PROJECT_BINARY_DIR}/faults/${name})
+# Writes the patched files under `overlay`. A copy that is no longer patched must go.
+function(kcts_write_patched_files name overlay)
   file(GLOB_RECURSE stale ${overlay}/*)
   foreach(file IN LISTS fault_${name}_files)
     set(text "${fault_${name}_${file}}")
@@ -57,26 +52,33 @@ foreach(name IN LISTS fault_names)
   if(stale)
     file(REMOVE ${stale})
   endif()
-  set(source device/ops/${fault_${name}_op}.cu)
-  if(source IN_LIST fault_${name}_files)
-    set(source ${overlay}/${source})
-  else()
-    set(source ${PROJECT_SOURCE_DIR}/${source})
-  endif()
-  # Renaming the namespace keeps the linker from merging a patched template with the correct one.
-  string(MAKE_C_IDENTIFIER ${name} identifier)
-  string(MD5 patched_files "${fault_${name}_files}")
-  kcts_emulate_source(kcts_device_objects ${source} ${CMAKE_CURRENT_BINARY_DIR}/faults/${name}
-                      -I${overlay} "-DKCTS_FAULT=\"${name}\"" -Dkernels=kernels_${identifier}
-                      -DKCTS_PATCHED_FILES=${patched_files})
-  set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/faults/${name}.emulated.cpp APPEND PROPERTY COMPILE_OPTIONS -w)
-endforeach()
+endfunction()
 
-file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/fault_list.cpp @ONLY CONTENT [[
-#include "device/builtin.hpp"
-const std::vector<kcts::Fault>& kcts::faults() {
-  static const std::vector<Fault> all = {@fault_entries@};
-  return all;
-}
-]])
-target_sources(kcts_device_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/fault_list.cpp)
+# Compiles the op's kernels or its launcher again, or both, with the patched files first on the
+# include path.
+function(kcts_build_fault name kernels_target launchers_target)
+  set(op ${fault_${name}_op})
+  set(overlay ${PROJECT_BINARY_DIR}/faults/${name})
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  kcts_write_patched_files(${name} ${overlay})
+
+  # Listing the files makes a change to the list rebuild the fault.
+  set(head "// Patched: ${fault_${name}_files}\n#define KCTS_FAULT \"${name}\"\n")
+  set(seen_by_kernels ${fault_${name}_files})
+  set(seen_by_launcher ${fault_${name}_files})
+  list(FILTER seen_by_kernels EXCLUDE REGEX "^device/launchers/")
+  list(FILTER seen_by_launcher EXCLUDE REGEX "^device/kernels/")
+
+  if(seen_by_kernels)
+    # Renaming the namespace keeps the linker from merging a patched template with the correct one.
+    string(MAKE_C_IDENTIFIER ${name} identifier)
+    file(CONFIGURE OUTPUT ${stem}.cu @ONLY CONTENT
+         "@head@#define kernels kernels_@identifier@\n#include \"device/kernels/ops/@op@.cu\"\n")
+    kcts_emulate_source(${kernels_target} ${stem}.cu ${stem} -I${overlay})
+  endif()
+  if(seen_by_launcher)
+    file(CONFIGURE OUTPUT ${stem}.cpp @ONLY CONTENT "@head@#include \"device/launchers/ops/@op@.cpp\"\n")
+    set_source_files_properties(${stem}.cpp PROPERTIES INCLUDE_DIRECTORIES ${overlay})
+    target_sources(${launchers_target} PRIVATE ${stem}.cpp)
+  endif()
+endfunction()

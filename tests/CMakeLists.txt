@@ -38,7 +38,7 @@ target_include_directories(widen_as_built SYSTEM PRIVATE released/include ${KCTS
 add_library(widen_rebuilt MODULE released/widen.c)
 target_link_libraries(widen_rebuilt PRIVATE kcts::headers)
 
-if(KCTS_HIP AND KCTS_HIP_INCLUDE)
+if(KCTS_HAS_HIP)
   add_library(fake_hip_runtime MODULE hip/fake_runtime.cpp)
   target_include_directories(fake_hip_runtime SYSTEM PRIVATE ${KCTS_HIP_INCLUDE})
   target_compile_definitions(fake_hip_runtime PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)

@@ -95,8 +95,8 @@ class CudaGpu : public Gpu {
     return milliseconds;
   }
 
-  CUfunction function_for(const kcts_launch& launch) {
-    const void* image = image_for(launch, "cuda");
+  Module load(const Code& code) override {
+    const void* image = image_for(code, "cuda");
     CUmodule& module = modules_[image];
     if (module == nullptr) {
       const CUresult result = KCTS_CU(cuModuleLoadData)(&module, image);
@@ -106,38 +106,45 @@ class CudaGpu : public Gpu {
       }
       check(result, "cuModuleLoadData");
     }
+    return {module};
+  }
+
+  Kernel find_kernel(Module module, const char* kernel) override {
     CUfunction function = nullptr;
-    KCTS_CHECK(cuModuleGetFunction, &function, module, launch.name);
-    return function;
+    KCTS_CHECK(cuModuleGetFunction, &function, static_cast<CUmodule>(module.handle), kernel);
+    return {kernel, function};
   }
 
-  static CUresult allow_shared(CUfunction function, size_t bytes) {
-    return KCTS_CU(cuFuncSetAttribute)(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                       static_cast<int>(bytes));
+  static CUfunction function_of(const Launch& launch) {
+    return static_cast<CUfunction>(launch.kernel.handle);
   }
 
-  static CUresult enqueue(CUfunction function, const kcts_launch& launch) {
-    void* argument = const_cast<void*>(launch.args);
-    return KCTS_CU(cuLaunchKernel)(function, launch.grid[0], launch.grid[1], launch.grid[2],
-                                   launch.block[0], launch.block[1], launch.block[2],
-                                   launch.shared_bytes, nullptr, &argument, nullptr);
+  static CUresult allow_shared(const Launch& launch) {
+    return KCTS_CU(cuFuncSetAttribute)(function_of(launch),
+                                       CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       static_cast<int>(launch.shared_bytes));
   }
 
-  void start(const kcts_launch& launch) override {
-    CUfunction function = function_for(launch);
-    if (launch.shared_bytes > 0 && allow_shared(function, launch.shared_bytes) != CUDA_SUCCESS) {
+  static CUresult enqueue(const Launch& launch) {
+    std::vector<void*> arguments = pointers_to(launch.arguments);
+    return KCTS_CU(cuLaunchKernel)(
+        function_of(launch), launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
+        launch.block[1], launch.block[2], launch.shared_bytes, nullptr, arguments.data(), nullptr);
+  }
+
+  void start(const Launch& launch) override {
+    if (launch.shared_bytes > 0 && allow_shared(launch) != CUDA_SUCCESS) {
       return report(
           {Kind::shared_limit, fmt::format("{} cannot have {} bytes of dynamic shared memory",
-                                           launch.name, launch.shared_bytes)},
+                                           launch.kernel.name, launch.shared_bytes)},
           false);
     }
-    note(enqueue(function, launch), launch.name);
+    note(enqueue(launch), launch.kernel.name);
   }
 
-  std::optional<std::string> try_launch(const kcts_launch& launch, bool opt_in) override {
-    CUfunction function = function_for(launch);
-    CUresult result = opt_in ? allow_shared(function, launch.shared_bytes) : CUDA_SUCCESS;
-    if (result == CUDA_SUCCESS) result = enqueue(function, launch);
+  std::optional<std::string> try_launch(const Launch& launch, bool opt_in) override {
+    CUresult result = opt_in ? allow_shared(launch) : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS) result = enqueue(launch);
     return result == CUDA_SUCCESS ? std::nullopt : std::optional(error_text(result));
   }
 

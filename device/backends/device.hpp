@@ -2,6 +2,7 @@
 
 #include <kcts/plugin.h>
 
+#include <array>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -56,6 +57,33 @@ struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A module's code, in each form that it was built in. A device loads the form that it can run.
+struct Code {
+  const kcts_image* images = nullptr;
+  /// Source that was built for the emulator. It is a module of one kernel, which has any name.
+  void (*emulated)(const void* arguments) = nullptr;
+};
+
+/// Code that a device has loaded, and keeps for as long as it lives.
+struct Module {
+  void* handle;
+};
+
+struct Kernel {
+  const char* name;
+  void* handle;
+};
+
+struct Launch {
+  Kernel kernel;
+  std::array<uint32_t, 3> grid;
+  std::array<uint32_t, 3> block;
+  size_t shared_bytes;
+  std::span<const kcts_argument> arguments;
+  const char* file;  // where it is launched, for reports
+  int line;
+};
+
 /// Where an implementation runs. Errors of the implementation come back as findings; errors of the
 /// machine are thrown as RunError.
 class Device {
@@ -67,11 +95,14 @@ class Device {
   [[nodiscard]] virtual size_t free_bytes() const = 0;
   /// Throws Unsupported if there is no room.
   virtual std::unique_ptr<Memory> allocate(const MemoryPlan& plan) = 0;
-  /// False if the launch failed. Throws Unsupported if the kernel was not built for this device.
-  virtual bool launch(const kcts_launch& launch) = 0;
+  /// These throw Unsupported if the code, or that kernel of it, was not built for this device.
+  virtual Module load(const Code& code) = 0;
+  virtual Kernel find_kernel(Module module, const char* name) = 0;
+  /// False if the launch failed.
+  virtual bool launch(const Launch& launch) = 0;
   /// Launches with no regard to the table's limits, and gives the device's reason if it refuses.
   /// `opt_in` asks for more shared memory than a kernel gets by default.
-  virtual std::optional<std::string> try_launch(const kcts_launch& launch, bool opt_in) = 0;
+  virtual std::optional<std::string> try_launch(const Launch& launch, bool opt_in) = 0;
   /// Waits for the device, and returns what went wrong since begin_case.
   virtual std::vector<Finding> finish() = 0;
   /// False if kernels were stopped short, so that the outputs mean nothing.
@@ -104,6 +135,9 @@ class Device {
  private:
   std::chrono::steady_clock::time_point started_;
 };
+
+/// Loads, finds and launches the kernel that a plug-in asks for. False if the launch failed.
+bool launch_for_plugin(Device& device, const kcts_launch& request);
 
 std::unique_ptr<Device> open_emulator(const Architecture& arch);
 /// Host memory. Kernels that are launched on it run under the emulator.

@@ -51,6 +51,17 @@ class EmulatedMemory : public Memory {
   bool lazy_;
 };
 
+/// The arguments, laid out as the members of a struct would be.
+std::vector<std::byte> packed(std::span<const kcts_argument> arguments) {
+  std::vector<std::byte> bytes;
+  for (const auto& [data, size, alignment] : arguments) {
+    bytes.resize((bytes.size() + alignment - 1) / alignment * alignment);
+    const auto* first = static_cast<const std::byte*>(data);
+    bytes.insert(bytes.end(), first, first + size);
+  }
+  return bytes;
+}
+
 class Emulator : public Device {
  public:
   Emulator(const Architecture& architecture, bool is_cpu) : is_cpu_(is_cpu) {
@@ -74,10 +85,17 @@ class Emulator : public Device {
     return std::make_unique<EmulatedMemory>(plan, is_lazy());
   }
 
-  bool launch(const kcts_launch& launch) override { return start(launch, true); }
+  Module load(const Code& code) override {
+    if (code.emulated == nullptr) throw Unsupported("the kernel was not built for the emulator");
+    return {reinterpret_cast<void*>(code.emulated)};
+  }
+
+  Kernel find_kernel(Module module, const char* kernel) override { return {kernel, module.handle}; }
+
+  bool launch(const Launch& launch) override { return start(launch, true); }
 
   // Here the table's limits are the device's own.
-  std::optional<std::string> try_launch(const kcts_launch& launch, bool opt_in) override {
+  std::optional<std::string> try_launch(const Launch& launch, bool opt_in) override {
     if (start(launch, opt_in)) return std::nullopt;
     const std::vector<Finding> findings = context_.take_findings();
     return findings.empty() ? "" : findings[0].evidence.substr(0, findings[0].evidence.find('\n'));
@@ -102,18 +120,20 @@ class Emulator : public Device {
   [[nodiscard]] bool is_lazy() const override { return large_ && !is_cpu_; }
 
  private:
-  [[nodiscard]] bool start(const kcts_launch& launch, bool opt_in) {
-    if (launch.emulated == nullptr) throw Unsupported("the kernel was not built for the emulator");
+  [[nodiscard]] bool start(const Launch& launch, bool opt_in) {
     if (is_cpu_ && large_) throw Unsupported("too large to emulate whole; emu:ARCH runs a sample");
-    const auto dim3 = [](const uint32_t* size) { return emu::Dim3{size[0], size[1], size[2]}; };
-    return context_.launch({launch.name,
+    const auto dim3 = [](const std::array<uint32_t, 3>& size) {
+      return emu::Dim3{size[0], size[1], size[2]};
+    };
+    const std::vector<std::byte> arguments = packed(launch.arguments);
+    return context_.launch({launch.kernel.name,
                             {launch.file, launch.line, 0},
                             dim3(launch.grid),
                             dim3(launch.block),
                             launch.shared_bytes,
-                            launch.emulated,
-                            launch.args,
-                            launch.args_bytes,
+                            reinterpret_cast<decltype(Code::emulated)>(launch.kernel.handle),
+                            arguments.data(),
+                            arguments.size(),
                             opt_in});
   }
 

@@ -8,16 +8,9 @@
 
 #include "arch/launch_limits.hpp"
 #include "device/backends/service.hpp"
-#include "device/kernels/registry.hpp"
 
 namespace kcts {
 namespace {
-
-constexpr const char* kWordsKernel = "service_words_kernel";
-constexpr const char* kDelayKernel = "service_delay_kernel";
-[[maybe_unused]] const bool kRegistered =
-    register_kernel("", kWordsKernel, sizeof(service::Words)) &&
-    register_kernel("", kDelayKernel, sizeof(service::Delay));
 
 /// Below this, a copy from the host is as quick as a launch.
 constexpr size_t kLeastProgressionBytes = size_t{1} << 22;
@@ -59,19 +52,14 @@ class Gpu::GpuMemory : public Memory {
 template <class Args>
 bool Gpu::serve(const char* kernel, const Args& args, uint32_t blocks, uint32_t threads) {
   try {
-    start({sizeof(kcts_launch),
-           kernel,
-           builtin_images(),
-           nullptr,
-           __FILE__,
-           __LINE__,
+    const kcts_argument argument = {&args, sizeof args, alignof(Args)};
+    start({find_kernel(load({service_images()}), kernel),
            {blocks, 1, 1},
            {threads, 1, 1},
            0,
-           &args,
-           sizeof args,
-           nullptr,
-           0});
+           {&argument, 1},
+           __FILE__,
+           __LINE__});
     return true;
   } catch (const Unsupported&) {
     return false;
@@ -83,7 +71,7 @@ bool Gpu::write_progression(std::byte* base, const Progression& progression, std
                             (progression.range.end - progression.range.first) / sizeof(uint32_t),
                             progression.first, progression.step,
                             reinterpret_cast<unsigned long long*>(matches)};
-  const bool served = serve(kWordsKernel, args, 1024, 256);
+  const bool served = serve("service_words_kernel", args, 1024, 256);
   synchronise();
   return served;
 }
@@ -123,13 +111,14 @@ std::unique_ptr<Memory> Gpu::allocate(const MemoryPlan& plan) {
   return memory;
 }
 
-bool Gpu::launch(const kcts_launch& launch) {
+bool Gpu::launch(const Launch& launch) {
   // Checked here, because a runtime may wrap an oversized grid and run a smaller one.
-  const auto sizes = [](const uint32_t* size) {
+  const auto sizes = [](const std::array<uint32_t, 3>& size) {
     return std::array<int64_t, 3>{size[0], size[1], size[2]};
   };
   if (auto excess = exceeded_launch_limit(arch, sizes(launch.grid), sizes(launch.block))) {
-    excess->evidence += fmt::format("\nin {} at {}:{}", launch.name, launch.file, launch.line);
+    excess->evidence +=
+        fmt::format("\nin {} at {}:{}", launch.kernel.name, launch.file, launch.line);
     report(*excess, false);
   }
   if (!failed_) start(launch);
@@ -145,7 +134,7 @@ void Gpu::start_clock(double head_start) {
   constexpr double kLongestHeadStart = 0.01;
   const double rounds = std::min(head_start, kLongestHeadStart) / service::kLeastRoundSeconds;
   if (failed_) return;
-  serve(kDelayKernel, service::Delay{nullptr, static_cast<uint32_t>(rounds)}, 1, 1);
+  serve("service_delay_kernel", service::Delay{nullptr, static_cast<uint32_t>(rounds)}, 1, 1);
   mark(0);
 }
 
@@ -182,13 +171,19 @@ void Gpu::report(const Finding& finding, bool sticky) {
   usable_ &= !sticky;
 }
 
-const void* Gpu::image_for(const kcts_launch& launch, const std::string& arch_name) {
-  for (const kcts_image* image = launch.images; image != nullptr && image->arch != nullptr;
-       ++image) {
+const void* Gpu::image_for(const Code& code, const std::string& arch_name) {
+  for (const kcts_image* image = code.images; image != nullptr && image->arch != nullptr; ++image) {
     if (image->arch == arch_name) return image->data;
   }
   throw Unsupported(fmt::format("the kernels were not built for {}{}", arch_name,
                                 arch_name == "cuda" ? "" : "; add it to CMAKE_HIP_ARCHITECTURES"));
+}
+
+std::vector<void*> Gpu::pointers_to(std::span<const kcts_argument> arguments) {
+  std::vector<void*> pointers;
+  for (const kcts_argument& argument : arguments)
+    pointers.push_back(const_cast<void*>(argument.data));
+  return pointers;
 }
 
 }  // namespace kcts

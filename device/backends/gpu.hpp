@@ -4,12 +4,15 @@
 
 namespace kcts {
 
+/// The kernels of service.cu. The build generates this function.
+const kcts_image* service_images();
+
 /// What all real GPUs share: memory that is filled and read in pieces, and checked launch limits.
 class Gpu : public Device {
  public:
   void begin_case(uint64_t /*seed*/, bool /*large*/) override { failed_ = false; }
   std::unique_ptr<Memory> allocate(const MemoryPlan& plan) final;
-  bool launch(const kcts_launch& launch) final;
+  bool launch(const Launch& launch) final;
   std::vector<Finding> finish() final;
   [[nodiscard]] bool ran_to_end() const final { return !failed_; }
   [[nodiscard]] bool is_usable() const final { return usable_; }
@@ -31,18 +34,20 @@ class Gpu : public Device {
   /// Both have passed.
   virtual float milliseconds_between_marks() = 0;
   /// These call `report` if the runtime gives an error.
-  virtual void start(const kcts_launch& launch) = 0;
+  virtual void start(const Launch& launch) = 0;
   virtual void synchronise() = 0;
 
   void report(const Finding& finding, bool sticky);
 
-  /// The image for `arch_name`; throws Unsupported if the launch has none.
-  static const void* image_for(const kcts_launch& launch, const std::string& arch_name);
+  /// The image for `arch_name`; throws Unsupported if there is none.
+  static const void* image_for(const Code& code, const std::string& arch_name);
+  /// A pointer to each argument, which is how both vendors' runtimes take them.
+  static std::vector<void*> pointers_to(std::span<const kcts_argument> arguments);
 
  private:
   class GpuMemory;
 
-  /// False if the suite's kernels were not built for this GPU.
+  /// False if the kernels of service.cu were not built for this GPU.
   template <class Args>
   bool serve(const char* kernel, const Args& args, uint32_t blocks, uint32_t threads);
   bool write_progression(std::byte* base, const Progression& progression,

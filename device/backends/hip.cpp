@@ -143,6 +143,7 @@ class HipGpu : public Gpu {
   // Freeing fails only after an error that has been reported.
   void release(std::byte* address) noexcept override { static_cast<void>(free_(address)); }
   std::byte* staging() override { return static_cast<std::byte*>(staging_); }
+  // A copy to or from the host is complete on return, so one staging buffer serves all.
   void upload(std::byte* to, size_t bytes) override {
     KCTS_CHECK(hipMemcpy, to, staging_, bytes, hipMemcpyHostToDevice);
   }
@@ -164,41 +165,48 @@ class HipGpu : public Gpu {
     return milliseconds;
   }
 
-  hipFunction_t function_for(const kcts_launch& launch) {
-    const void* image = image_for(launch, arch.name);
+  Module load(const Code& code) override {
+    const void* image = image_for(code, arch.name);
     hipModule_t& module = modules_[image];
     if (module == nullptr) KCTS_CHECK(hipModuleLoadData, &module, image);
-    hipFunction_t function = nullptr;
-    const hipError_t error = KCTS_HIP(hipModuleGetFunction)(&function, module, launch.name);
-    if (error == hipErrorNotFound) {
-      forget_error();
-      throw Unsupported(fmt::format("the kernel {} is not for {}", launch.name, arch.name));
-    }
-    check(error, "hipModuleGetFunction");
-    return function;
+    return {module};
   }
 
-  void start(const kcts_launch& launch) override {
+  // Every failed look-up gives hipErrorNotFound.
+  Kernel find_kernel(Module module, const char* kernel) override {
+    hipFunction_t function = nullptr;
+    const hipError_t error =
+        KCTS_HIP(hipModuleGetFunction)(&function, static_cast<hipModule_t>(module.handle), kernel);
+    if (error == hipErrorNotFound) {
+      forget_error();
+      throw Unsupported(fmt::format("the kernel {} is not for {}", kernel, arch.name));
+    }
+    check(error, "hipModuleGetFunction");
+    return {kernel, function};
+  }
+
+  void start(const Launch& launch) override {
     if (launch.shared_bytes > static_cast<size_t>(arch.shared_bytes)) {
       return report(
           {Kind::shared_limit, fmt::format("{} cannot have {} bytes of dynamic shared memory",
-                                           launch.name, launch.shared_bytes)},
+                                           launch.kernel.name, launch.shared_bytes)},
           false);
     }
-    note(enqueue(launch), launch.name);
+    note(enqueue(launch), launch.kernel.name);
   }
 
-  std::optional<std::string> try_launch(const kcts_launch& launch, bool /*opt_in*/) override {
+  std::optional<std::string> try_launch(const Launch& launch, bool /*opt_in*/) override {
     const hipError_t error = enqueue(launch);
     forget_error();
     return error == hipSuccess ? std::nullopt : std::optional(error_text(error));
   }
 
-  hipError_t enqueue(const kcts_launch& launch) {
-    void* argument = const_cast<void*>(launch.args);
-    return KCTS_HIP(hipModuleLaunchKernel)(
-        function_for(launch), launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0],
-        launch.block[1], launch.block[2], launch.shared_bytes, nullptr, &argument, nullptr);
+  static hipError_t enqueue(const Launch& launch) {
+    std::vector<void*> arguments = pointers_to(launch.arguments);
+    return KCTS_HIP(hipModuleLaunchKernel)(static_cast<hipFunction_t>(launch.kernel.handle),
+                                           launch.grid[0], launch.grid[1], launch.grid[2],
+                                           launch.block[0], launch.block[1], launch.block[2],
+                                           launch.shared_bytes, nullptr, arguments.data(), nullptr);
   }
 
   // On a bad address ROCm 7 returns an error. Earlier ones abort, which is reported as a crash.

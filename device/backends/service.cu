@@ -1,11 +1,13 @@
+#include <kcts/kernel.hpp>
+
 #include "device/backends/service.hpp"
-#include "device/kernels/common.cuh"
 
 namespace kcts::service {
 
 KCTS_KERNEL void service_words_kernel(const Words args) {
   unsigned long long matches = 0;
-  for (uint64_t i = kernels::first_thread(); i < args.count; i += kernels::all_threads()) {
+  const uint64_t threads = uint64_t{gridDim.x} * blockDim.x;
+  for (uint64_t i = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < args.count; i += threads) {
     const uint32_t word = args.first + static_cast<uint32_t>(i) * args.step;
     if (args.matches == nullptr) {
       args.words[i] = word;

@@ -1,10 +1,10 @@
 # Runs of equal indices, and packed atomics in the ops that update a tensor.
 
 fault(long-runs-never-launched batch_index_select_backward "the kernel for runs of 32 or more equal indices is never launched (FBGEMM)")
-patch(ops/batch_index_select_backward.cu [[KCTS_LAUNCH(host, batch_long_runs_kernel, args, long_grid, block);]] "")
+patch(launchers/ops/batch_index_select_backward.cpp [[host.launch("batch_long_runs_kernel", {long_grid, block}, args);]] "")
 
 fault(index-add-past-the-end index_add "a packed add of 0 reaches past the last element (pytorch#175984)")
-patch(ops/index_add.cu [[if (has_low && has_high) {]] [[if (has_low) {]])
+patch(kernels/ops/index_add.cu [[if (has_low && has_high) {]] [[if (has_low) {]])
 
 fault(index-add-bf16-garbage index_add "pairs of bf16 are added as f16 (pytorch#135770)")
 patch(kernels/rows.cuh [[atomic_add_bf16x2(word, pair)]] [[atomic_add_f16x2(word, pair)]])

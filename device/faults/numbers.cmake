@@ -1,12 +1,12 @@
 # Formats, scales and rounding.
 
 fault(fnuz-max-448 quantize_blockwise "448 is used as the maximum of e4m3fnuz (ROCm/TransformerEngine#485)")
-patch(kernels/scale.cuh
+patch(launchers/scale.hpp
       [[largest_of(host.type("format"))]]
       [[largest_of(host.is("format", "e4m3fnuz") ? Type::e4m3fn : host.type("format"))]])
 
 fault(ocp-bytes-for-fnuz cast "OCP bytes are written where FNUZ was asked for (FBGEMM#4708)")
-patch(ops/cast.cu
+patch(kernels/ops/cast.cu
       [[from_float(args.y.type,]]
       [[from_float(args.y.type == Type::e4m3fnuz ? Type::e4m3fn : args.y.type,]])
 
@@ -19,10 +19,10 @@ fault(infinite-scale compute_scale "a quotient that overflows is kept (Transform
 patch(kernels/scale.cuh [[if (isinf(scale)) scale = recipe.instead_of_infinity;]] "")
 
 fault(scale-in-double compute_scale "scale_inv comes from a scale that was never rounded to f32 (ROCm/TransformerEngine#609)")
-patch(ops/compute_scale.cu
-      [[store(args.scale_inv, 0, i, inverse_of(scale));]]
-      [[const double wide = double{args.recipe.largest} / load(args.amax, 0, i);
-    store(args.scale_inv, 0, i, float(wide) == scale ? float(1 / wide) : inverse_of(scale));]])
+patch(kernels/ops/compute_scale.cu
+      [[store(inverses, 0, i, inverse_of(scale));]]
+      [[const double wide = double{recipe.largest} / load(amax, 0, i);
+    store(inverses, 0, i, float(wide) == scale ? float(1 / wide) : inverse_of(scale));]])
 
 fault(scale-by-reciprocal quantize_blockwise "the scale is max x (1 / amax), with two roundings (ROCm/TransformerEngine#609)")
 patch(kernels/scale.cuh [[__fdiv_rn(recipe.largest, amax)]] [[recipe.largest * __frcp_rn(amax)]])

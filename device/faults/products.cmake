@@ -6,7 +6,7 @@ patch(kernels/grouped_product.cuh
       [[if (g.a.cols == 0) continue; const int64_t across = ceil_div(g.out.cols, kProductTile);]])
 
 fault(scale-padding-read scaled_grouped_mm "padded scales are indexed as if they were dense (TransformerEngine#3070)")
-patch(ops/scaled_grouped_mm.cu
+patch(kernels/ops/scaled_grouped_mm.cu
       [[return load(scales, g.group, line);]]
       [[return scales.col_stride == 1 ? load(scales, 0, g.group * lines + line) : load(scales, g.group, line);]])
 
@@ -28,16 +28,16 @@ struct Patch {]])
 patch(kernels/grouped_product.cuh
       [[local.sums[i][j] += x.values[i] * y.values[j];]]
       [[local.sums[i][j] = add_in_13_bits(local.sums[i][j], x.values[i] * y.values[j]);]])
-patch(ops/scaled_grouped_mm.cu
+patch(launchers/ops/scaled_grouped_mm.cpp
       [[static void launch(Host& host) {]]
       [[static void launch(Host& host) {
   if (strcmp(host.target().arch, "sm_90") != 0) return host.unsupported("this fault is in sm_90's accumulator");]])
 
 fault(last-scale-block-skipped scaled_grouped_mm "only whole scale blocks of K are added (FBGEMM#6160)")
-patch(ops/scaled_grouped_mm.cu [[start < g.a.cols;]] [[start + kScaleBlock <= g.a.cols;]])
+patch(kernels/ops/scaled_grouped_mm.cu [[start < g.a.cols;]] [[start + kScaleBlock <= g.a.cols;]])
 
 fault(only-thread-0-returns fp8_gemv "in a block of one wave only the thread that stores returns, and the rest reach a barrier (FBGEMM)")
-patch(ops/fp8_gemv.cu
+patch(kernels/ops/fp8_gemv.cu
       [[continue;  // one wave has nothing to join]]
       [[if (threadIdx.x == 0) continue;]])
 

@@ -1,7 +1,7 @@
 # Layouts and atomics.
 
 fault(output-with-input-strides cast "the output is written with the input's strides (FBGEMM#2919)")
-patch(ops/cast.cu
+patch(kernels/ops/cast.cu
       [[store_bits(args.y, row, col, convert(]]
       [[View y = args.y; y.row_stride = args.x.row_stride; y.col_stride = args.x.col_stride;
       store_bits(y, row, col, convert(]])
@@ -18,7 +18,7 @@ fault(packed-bf16-garbage group_index_select_backward "pairs of bf16 are added a
 patch(kernels/rows.cuh [[atomic_add_bf16x2(word, pair)]] [[atomic_add_f16x2(word, pair)]])
 
 fault(rounds-at-each-add group_index_select_backward "sums are kept in 16 bits where f32 was asked for (pytorch#198199)")
-patch(ops/group_index_select_backward.cu [[host.is("accumulate", "f32") &&]] [[false &&]])
+patch(launchers/ops/group_index_select_backward.cpp [[host.is("accumulate", "f32") &&]] [[false &&]])
 
 fault(plain-add group_index_select_backward "a load and a store stand in for an atomic add")
 patch(kernels/rows.cuh

@@ -1,12 +1,12 @@
 # Barriers, masks, wave size and shared memory.
 
 fault(shuffle-mask-too-narrow quantize_blockwise "a wave's second group shuffles with the first one's mask (sglang#9620)")
-patch(ops/quantize_blockwise.cu
+patch(kernels/ops/quantize_blockwise.cu
       [[lane_range(static_cast<int>(threadIdx.x % warpSize) - lane, kGroupLanes)]]
       [[0xffff]])
 
 fault(missing-barrier quantize_blockwise "the transpose tile is read with no barrier after it is written")
-patch(ops/quantize_blockwise.cu [[__syncthreads();  // the tile is complete]] "")
+patch(kernels/ops/quantize_blockwise.cu [[__syncthreads();  // the tile is complete]] "")
 
 fault(reduction-assumes-32-lanes quantize_blockwise "amax is reduced over 32 lanes of a wave of 64 (ROCm/TransformerEngine#609)")
 patch(kernels/common.cuh
@@ -24,9 +24,9 @@ patch(kernels/common.cuh
       [[for (unsigned wave = 0; wave < 8; ++wave) value = fmaxf(value, wave_maxima[wave]);]])
 
 fault(host-assumes-64-lanes group_index_select_backward "the host sizes blocks for 64 lanes on a device with 32 (FBGEMM#6278)")
-patch(kernels/row_members.cuh [[{host.target().wave_size, kWavesPerBlock}]] [[{64, kWavesPerBlock}]])
+patch(launchers/row_members.hpp [[{host.target().wave_size, kWavesPerBlock}]] [[{64, kWavesPerBlock}]])
 
 fault(tile-past-shared-memory quantize_blockwise "a padded 128x128 tile of f32 needs more than 64 KiB (ROCm/TransformerEngine#609)")
-patch(ops/quantize_blockwise.cu
+patch(kernels/ops/quantize_blockwise.cu
       [[__shared__ uint8_t tile[kTile][kTile + 4];]]
       [[__shared__ float tile[kTile][kTile + 1];]])

@@ -1,6 +1,7 @@
 // The general kernel of index_add and scatter_add: an atomic add for each index.
 #pragma once
 
+#include "device/interface/add_along.hpp"
 #include "device/kernels/rows.cuh"
 #include "device/kernels/running_sums.cuh"
 
@@ -8,16 +9,6 @@ namespace kcts::kernels::add_along {
 
 using running_sums::for_each_place;
 using running_sums::Place;
-
-enum class Axis : uint8_t { batches, rows, cols };
-
-struct Args {
-  View dst;
-  View index;  // of the shape of the part of `src` that is added
-  View src;
-  View sums;
-  Axis axis;
-};
 
 /// Where the element of `src` at `from` is added.
 static __device__ __forceinline__ Place target_of(const Args& args, const Place& from) {
@@ -43,23 +34,6 @@ KCTS_KERNEL void add_along_kernel(const Args args) {
                   load(line_at(args.src, from), 0, from.col));
   });
 }
-
-#ifdef KCTS_EMULATED
-/// Starts `out` at `dst`, and has `add(args)` launch the additions.
-template <class Add>
-static void run(Host& host, Add add) {
-  const int rank = host.rank("dst");
-  if (rank > 3) return host.unsupported("the rank is above 3");
-  const View dst = host.view("dst");
-  const auto sums = running_sums::begin_sums(host, host.view("out"), dst);
-  add(Args{dst, host.view("index"), host.view("src"), sums.running,
-           static_cast<Axis>(3 - rank + host.integer("dim"))});
-  finish_sums(host, sums);
-}
-
-static inline void add_elements(Host& host, const Args& args) {
-  KCTS_LAUNCH(host, add_along_kernel, args, running_sums::tiles_of(host, args.index), {kBlock});
-}
-#endif
+KCTS_EXPORT(add_along_kernel);
 
 }  // namespace kcts::kernels::add_along

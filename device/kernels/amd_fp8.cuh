@@ -3,7 +3,7 @@
 
 #include <kcts/kernel.hpp>
 
-#include "device/kernels/views.hpp"
+#include "device/interface/views.hpp"
 
 namespace kcts::kernels {
 

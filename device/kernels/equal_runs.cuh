@@ -1,28 +1,11 @@
 // Sorts picks so that those of the same table row lie side by side, in a run. The runs are in no
 // order, so a hash table and three passes of atomics can stand in for a radix sort.
-// An op calls start, then count_pick for every pick in a kernel of its own, then sort.
 #pragma once
 
+#include "device/interface/equal_runs.hpp"
 #include "device/kernels/row_members.cuh"
 
 namespace kcts::kernels::equal_runs {
-
-using Counter = unsigned long long;  // what 64-bit atomics take
-
-struct Slot {
-  Counter tag;  // the key plus one; 0 if the slot is free
-  Counter size;
-  int64_t first;
-};
-
-struct Runs {
-  int64_t picks;
-  Slot* slots;  // two for each pick, so that a search always ends
-  Counter* allotted;
-  int64_t* slot_of;
-  int64_t* place_in_run;
-  int64_t* order;  // the result: the pick at each sorted position
-};
 
 /// Sorted positions.
 struct Run {
@@ -36,6 +19,7 @@ KCTS_KERNEL void runs_clear_kernel(const Runs runs) {
     runs.slots[i].tag = runs.slots[i].size = 0;
   }
 }
+KCTS_EXPORT(runs_clear_kernel);
 
 static __device__ inline void count_pick(const Runs& runs, int64_t pick, int64_t key) {
   const Counter tag = key + 1;
@@ -56,6 +40,7 @@ KCTS_KERNEL void runs_allot_kernel(const Runs runs) {
     slot.first = static_cast<int64_t>(atomicAdd(runs.allotted, slot.size));
   }
 }
+KCTS_EXPORT(runs_allot_kernel);
 
 static __device__ __forceinline__ Run run_of(const Runs& runs, int64_t pick) {
   const Slot& slot = runs.slots[runs.slot_of[pick]];
@@ -67,6 +52,7 @@ KCTS_KERNEL void runs_place_kernel(const Runs runs) {
     runs.order[run_of(runs, pick).first + runs.place_in_run[pick]] = pick;
   }
 }
+KCTS_EXPORT(runs_place_kernel);
 
 /// The sum in f32 of one column of every `step`th pick in `part` of a run.
 static __device__ __forceinline__ float sum_of_picks(const Runs& runs, const Member& member,
@@ -77,24 +63,5 @@ static __device__ __forceinline__ float sum_of_picks(const Runs& runs, const Mem
   }
   return sum;
 }
-
-#ifdef KCTS_EMULATED
-static inline Runs start(Host& host, int64_t picks) {
-  const auto words = [&](int64_t count) { return host.scratch(Type::i64, 1, count).data; };
-  const Runs runs = {picks,
-                     reinterpret_cast<Slot*>(words(2 * picks * int64_t{sizeof(Slot) / 8})),
-                     reinterpret_cast<Counter*>(words(1)),
-                     reinterpret_cast<int64_t*>(words(picks)),
-                     reinterpret_cast<int64_t*>(words(picks)),
-                     reinterpret_cast<int64_t*>(words(picks))};
-  KCTS_LAUNCH(host, runs_clear_kernel, runs, flat_grid(host, picks), {kBlock});
-  return runs;
-}
-
-static inline void sort(Host& host, const Runs& runs) {
-  KCTS_LAUNCH(host, runs_allot_kernel, runs, flat_grid(host, runs.picks), {kBlock});
-  KCTS_LAUNCH(host, runs_place_kernel, runs, flat_grid(host, runs.picks), {kBlock});
-}
-#endif
 
 }  // namespace kcts::kernels::equal_runs

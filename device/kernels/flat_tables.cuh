@@ -1,47 +1,25 @@
 // Finds the tables of batch_index_select and its backward in their flat tensors.
 #pragma once
 
+#include "device/interface/flat_tables.hpp"
 #include "device/kernels/row_members.cuh"
 
 namespace kcts::kernels::flat_tables {
 
-/// Where a table starts in each flat tensor.
-struct Start {
-  int64_t pick;
-  int64_t element;
-  int64_t picked_element;
-};
-
-struct Tables {
-  View elements;
-  View picked;
-  View indices;
-  Start* starts;
-  View cols;
-  /// The length of a row of `picked` if it is a matrix with a band for each table, else 0.
-  int64_t permuted_pitch;
-};
-
-struct StartsArgs {
-  Start* starts;
-  View counts;
-  View rows;
-  View cols;
-  bool permuted;
-};
-
 /// One thread: the sizes are few, but they are on the device.
-KCTS_KERNEL void table_starts_kernel(const StartsArgs args) {
+KCTS_KERNEL void table_starts_kernel(Start* const starts, const View counts, const View rows,
+                                     const View widths, const bool permuted) {
   Start next = {0, 0, 0};
-  for (int64_t table = 0; table < args.counts.cols; ++table) {
-    args.starts[table] = next;
-    const int64_t count = load_index(args.counts, table);
-    const int64_t cols = load_index(args.cols, table);
+  for (int64_t table = 0; table < counts.cols; ++table) {
+    starts[table] = next;
+    const int64_t count = load_index(counts, table);
+    const int64_t cols = load_index(widths, table);
     next.pick += count;
-    next.element += load_index(args.rows, table) * cols;
-    next.picked_element += args.permuted ? cols : count * cols;
+    next.element += load_index(rows, table) * cols;
+    next.picked_element += permuted ? cols : count * cols;
   }
 }
+KCTS_EXPORT(table_starts_kernel);
 
 static __device__ __forceinline__ int64_t table_of(const Tables& tables, int64_t pick) {
   return part_holding(pick, tables.cols.cols, [&](int64_t i) { return tables.starts[i].pick; });
@@ -62,20 +40,5 @@ static __device__ __forceinline__ Member member_for(const Tables& tables, int64_
                       tables.permuted_pitch > 0 ? tables.permuted_pitch : cols),
           cols_of(tables.indices, start.pick, tables.indices.cols - start.pick), 0, start.pick};
 }
-
-#ifdef KCTS_EMULATED
-/// `picked` must not be empty.
-static inline Tables locate(Host& host, const View& elements, const View& picked) {
-  const View counts = host.view("input_num_indices");
-  const View indices = host.view("indices");
-  const StartsArgs args = {
-      reinterpret_cast<Start*>(host.scratch(Type::u8, counts.cols, sizeof(Start)).data), counts,
-      host.view("input_rows"), host.view("input_columns"),
-      host.is("permute_output_dim_0_1", "true")};
-  KCTS_LAUNCH(host, table_starts_kernel, args, {1}, {1});
-  return {elements,    picked,    indices,
-          args.starts, args.cols, args.permuted ? picked.cols / (indices.cols / counts.cols) : 0};
-}
-#endif
 
 }  // namespace kcts::kernels::flat_tables

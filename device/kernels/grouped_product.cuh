@@ -1,24 +1,13 @@
 // The tiled product that the grouped GEMMs share. It adds in f32, and uses no matrix unit.
 #pragma once
 
+#include "device/interface/grouped_product.hpp"
 #include "device/kernels/common.cuh"
 
 namespace kcts::kernels {
 
-constexpr int kProductTile = 64;
 constexpr int kProductDepth = 32;
 constexpr int kPatch = 4;  // each thread keeps kPatch x kPatch sums
-
-enum class Split : uint8_t { rows, depth, cols, none };
-
-struct Product {
-  View a;
-  View b;
-  View out;
-  View offsets;
-  int64_t groups;
-  Split split;
-};
 
 /// One group's matrices. `first` is where it starts along the dimension that is split.
 struct GroupOperands {
@@ -147,24 +136,5 @@ static __device__ inline float unscaled(const GroupOperands& /*g*/, int64_t /*ro
                                         int64_t /*col*/, float sum) {
   return sum;
 }
-
-#ifdef KCTS_EMULATED
-static inline Product product_of(const Host& host) {
-  Product p{host.view("a"), host.view("b"), host.view("out"), host.view("offsets"), 0, Split::none};
-  if (host.rank("a") == 2) p.split = host.rank("b") == 2 ? Split::depth : Split::rows;
-  if (host.rank("a") == 3 && host.rank("b") == 2) p.split = Split::cols;
-  p.groups = p.split == Split::none ? p.a.batches : p.offsets.cols;
-  return p;
-}
-
-/// The offsets are on the device, so the grid is sized for groups of equal size.
-static inline Extent product_grid(const Host& host, const Product& p) {
-  if (p.groups == 0) return {0, 0};
-  const int64_t rows = p.split == Split::rows ? ceil_div(p.out.rows, p.groups) : p.out.rows;
-  const int64_t cols = p.split == Split::cols ? ceil_div(p.out.cols, p.groups) : p.out.cols;
-  return host.capped({ceil_div(rows, kProductTile) * ceil_div(cols, kProductTile), p.groups},
-                     kBlock);
-}
-#endif
 
 }  // namespace kcts::kernels

@@ -1,20 +1,14 @@
 // MX blocks of 32 elements, of which four neighbouring lanes hold an octet each.
 #pragma once
 
+#include "device/interface/mx.hpp"
 #include "device/kernels/octets.cuh"
 
 namespace kcts::kernels {
 
-constexpr int kMxBlock = 32;
-constexpr int kMxLanes = kMxBlock / kOctet;
-constexpr int kMx4Bytes = kMxBlock / 2 + 1;
 constexpr uint32_t kMxNan = 0xFF;
 constexpr uint32_t kInfinityBits = 0x7F800000;
 
-/// It has no NaN: that code lies outside the nibble.
-KCTS_INLINE constexpr minifloat::Spec e2m1_spec() { return {1, 1, 0x8, 0x7, 0, 0x10}; }
-
-KCTS_INLINE float from_e2m1(uint32_t bits) { return widen(bits & 0xF, e2m1_spec()); }
 KCTS_INLINE uint32_t to_e2m1(float value) { return narrow(value, e2m1_spec(), Clamp::all) & 0xF; }
 
 /// With its lowest bit set, a tie is a tie no longer.

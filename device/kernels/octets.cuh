@@ -6,8 +6,6 @@
 
 namespace kcts::kernels {
 
-constexpr int kOctet = 8;
-
 struct Octet {
   uint32_t bits[kOctet];
 };
@@ -78,12 +76,5 @@ static __device__ __forceinline__ void for_each_octet(const View& view, Visit vi
 static __device__ __forceinline__ LaneMask octet_lanes(int width) {
   return lane_range(static_cast<int>(threadIdx.x % warpSize) / width * width, width);
 }
-
-#ifdef KCTS_EMULATED
-/// For for_each_octet, in blocks of kBlock.
-static inline Extent octet_grid(const Host& host, const View& view) {
-  return host.capped({ceil_div(view.rows * ceil_div(view.cols, kOctet), kBlock)}, kBlock);
-}
-#endif
 
 }  // namespace kcts::kernels

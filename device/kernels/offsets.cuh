@@ -43,23 +43,4 @@ static __device__ __forceinline__ int64_t all_lines() {
   return static_cast<int64_t>(gridDim.x) * blockDim.y;
 }
 
-#ifdef KCTS_EMULATED
-/// A grid of `block`s with a line for each of `lines`, as far as the limits allow.
-static inline Extent grid_of_lines(const Host& host, int64_t lines, Extent block) {
-  return host.capped({ceil_div(lines, block.y)}, block.x * block.y);
-}
-
-/// The same for blocks of kBlock, with a thread for each.
-static inline Extent grid_of_threads(const Host& host, int64_t threads) {
-  return host.capped({ceil_div(threads, kBlock)}, kBlock);
-}
-
-/// A block whose lines are just wide enough for a row of `cols`, or a wave wide.
-static inline Extent block_for_rows(const Host& host, int64_t cols) {
-  int64_t width = 1;
-  while (width < cols && width < host.target().wave_size) width *= 2;
-  return {width, kBlock / width};
-}
-#endif
-
 }  // namespace kcts::kernels

@@ -2,37 +2,16 @@
 // and of the picked ones, by a scan across blocks, and the search that leads from one to the other.
 #pragma once
 
+#include "device/interface/picked_segments.hpp"
 #include "device/kernels/row_members.cuh"
 
 namespace kcts::kernels::picked_segments {
-
-constexpr int kScanBlock = 128;
-constexpr int kLeastPerThread = 4;
-constexpr int kMostChunks = 1024;
-
-/// For each key in turn, `indices` picks from its batch of segments. Without indices, all in order.
-struct Picks {
-  View indices;
-  int64_t batch_size;
-  int64_t count;  // over all keys
-};
 
 static __device__ __forceinline__ int64_t segment_of(const Picks& picks, int64_t pick) {
   if (picks.indices.bytes == 0) return pick;
   return pick / picks.indices.cols * picks.batch_size +
          load_index(picks.indices, pick % picks.indices.cols);
 }
-
-/// A block takes a chunk of the picks, and each of its threads `per_thread` neighbours.
-struct Scan {
-  Picks picks;
-  View lengths;
-  View picked_lengths;  // an output, if present
-  int64_t per_thread;
-  int64_t chunks;
-  int64_t* chunk_totals;
-  int64_t* starts;
-};
 
 struct Prefix {
   int64_t before;  // the sum over earlier threads
@@ -82,6 +61,7 @@ KCTS_KERNEL void picks_chunk_totals_kernel(const Scan scan) {
     if (threadIdx.x == 0) scan.chunk_totals[chunk] = total;
   }
 }
+KCTS_EXPORT(picks_chunk_totals_kernel);
 
 KCTS_KERNEL void picks_starts_kernel(const Scan scan) {
   for (int64_t chunk = blockIdx.x; chunk < scan.chunks; chunk += gridDim.x) {
@@ -101,12 +81,7 @@ KCTS_KERNEL void picks_starts_kernel(const Scan scan) {
     });
   }
 }
-
-struct Selection {
-  Picks picks;
-  View starts;
-  View picked_starts;
-};
+KCTS_EXPORT(picks_starts_kernel);
 
 /// The row of the whole tensor that a picked row is a copy of.
 static __device__ __forceinline__ int64_t source_of(const Selection& selection, int64_t row) {
@@ -114,12 +89,6 @@ static __device__ __forceinline__ int64_t source_of(const Selection& selection, 
   const int64_t pick = part_holding(row, selection.picks.count, picked_start);
   return load_index(selection.starts, segment_of(selection.picks, pick)) + row - picked_start(pick);
 }
-
-struct Rows {
-  Selection selection;
-  View whole;
-  View picked;
-};
 
 /// Calls `work(whole_row, picked_row)` on every lane of a wave, for each picked row.
 template <class Work>
@@ -129,38 +98,5 @@ static __device__ __forceinline__ void for_each_row(const Rows& rows, Work work)
     work(rows_of(rows.whole, __shfl_sync(kAllLanes, found, 0), 1), rows_of(rows.picked, row, 1));
   }
 }
-
-#ifdef KCTS_EMULATED
-static inline View starts_of(Host& host, const Picks& picks, const View& picked_lengths) {
-  const int64_t per_thread =
-      kLeastPerThread * ceil_div(picks.count + 1, kLeastPerThread * kScanBlock * kMostChunks);
-  const int64_t chunks = ceil_div(picks.count, per_thread * kScanBlock);
-  const View starts = host.scratch(Type::i64, 1, picks.count);
-  const Scan scan = {picks,
-                     host.view("lengths"),
-                     picked_lengths,
-                     per_thread,
-                     chunks,
-                     reinterpret_cast<int64_t*>(host.scratch(Type::i64, 1, chunks).data),
-                     reinterpret_cast<int64_t*>(starts.data)};
-  if (chunks > 1) {
-    KCTS_LAUNCH(host, picks_chunk_totals_kernel, scan, host.capped({chunks - 1}, kScanBlock),
-                {kScanBlock});
-  }
-  KCTS_LAUNCH(host, picks_starts_kernel, scan, host.capped({chunks}, kScanBlock), {kScanBlock});
-  return starts;
-}
-
-/// Also writes `output_lengths`, if the op has it. A `batch_size` of 0 means a single key.
-static inline Selection select_segments(Host& host, int64_t batch_size) {
-  const int64_t segments = host.view("lengths").cols;
-  const View indices = host.view("indices");
-  const Picks picks = {indices, batch_size,
-                       (batch_size == 0 ? 1 : segments / batch_size) * indices.cols};
-  return {picks,
-          host.has("offsets") ? host.view("offsets") : starts_of(host, {{}, 0, segments}, {}),
-          starts_of(host, picks, host.view("output_lengths"))};
-}
-#endif
 
 }  // namespace kcts::kernels::picked_segments

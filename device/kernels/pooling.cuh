@@ -2,21 +2,12 @@
 // a long one. Blocks are one wave wide.
 #pragma once
 
+#include "device/interface/pooling.hpp"
 #include "device/kernels/feature_keys.cuh"
 
 namespace kcts::kernels {
 
-constexpr int kLeastLongPool = 32;
-constexpr int kPoolWaves = 4;
 constexpr int kMostPoolLanes = 64;
-
-struct EmbeddingTables {
-  FeatureLists lists;
-  View weights;  // or their gradient
-  View pooled;
-  View weights_offsets;
-  View d_offsets;
-};
 
 static __device__ inline View embedding_row(const EmbeddingTables& tables, int64_t feature,
                                             int64_t row) {
@@ -98,20 +89,5 @@ static __device__ __forceinline__ void sum_long_pools(int64_t entries, PoolAt po
     }
   }
 }
-
-#ifdef KCTS_EMULATED
-static inline EmbeddingTables embedding_tables(const Host& host, const char* weights,
-                                               const char* pooled) {
-  return {feature_lists(host), host.view(weights), host.view(pooled), host.view("weights_offsets"),
-          host.view("D_offsets")};
-}
-
-static inline Extent pool_block(const Host& host) { return {host.target().wave_size, kPoolWaves}; }
-
-/// No pool is long if all the entries together are not.
-static inline Extent long_pools_grid(const Host& host, int64_t entries) {
-  return host.capped({entries / kLeastLongPool}, int64_t{host.target().wave_size} * kPoolWaves);
-}
-#endif
 
 }  // namespace kcts::kernels

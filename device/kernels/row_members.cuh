@@ -1,28 +1,10 @@
 // One launch over the rows of several tensors of different shapes. A wave takes a piece of a row.
 #pragma once
 
+#include "device/interface/row_members.hpp"
 #include "device/kernels/common.cuh"
 
 namespace kcts::kernels {
-
-constexpr int kPieceCols = 1024;
-constexpr int kWavesPerBlock = 4;
-
-/// Row i of `picked` goes with row indices[i] of `table`, or with row i if there are no indices.
-struct Member {
-  View table;
-  View picked;
-  View indices;
-  int64_t first_piece;
-  int64_t first_pick = 0;  // a pick is a row of `picked`, numbered through all the members
-};
-
-struct Members {
-  const Member* list;
-  int64_t count;
-  int64_t pieces;
-  int64_t picks;
-};
 
 /// The last of `count` rising values `start_of(i)` that is at most `position`. Of several parts
 /// that start there, that is the one which is not empty.
@@ -66,42 +48,5 @@ static __device__ __forceinline__ void for_each_piece(const Members& members, Wo
          cols_of(rows_of(member.picked, row, 1), left, cols));
   }
 }
-
-#ifdef KCTS_EMULATED
-/// `describe(i)` gives member i.
-template <class Describe>
-static Members upload_members(Host& host, int count, Describe describe) {
-  auto* list = host.table<Member>(count);
-  int64_t pieces = 0;
-  int64_t picks = 0;
-  for (int i = 0; i < count; ++i) {
-    list[i] = describe(i);
-    list[i].first_piece = pieces;
-    list[i].first_pick = picks;
-    picks += list[i].picked.rows;
-    pieces += list[i].picked.rows * ceil_div(list[i].picked.cols, kPieceCols);
-  }
-  return {host.upload(list, count), count, pieces, picks};
-}
-
-static inline Extent members_block(const Host& host) {
-  return {host.target().wave_size, kWavesPerBlock};
-}
-
-/// The grid of such blocks for `waves` waves.
-static inline Extent waves_grid(const Host& host, int64_t waves) {
-  const Extent block = members_block(host);
-  return host.capped({ceil_div(waves, block.y)}, block.x * block.y);
-}
-
-static inline Extent members_grid(const Host& host, const Members& members) {
-  return waves_grid(host, members.pieces);
-}
-
-/// The grid of one-dimensional blocks of kBlock for `threads` threads.
-static inline Extent flat_grid(const Host& host, int64_t threads) {
-  return host.capped({ceil_div(threads, kBlock)}, kBlock);
-}
-#endif
 
 }  // namespace kcts::kernels

@@ -1,20 +1,16 @@
-// The tensor that an op's atomics add to: the output itself, or under accumulate=f32 a wider copy
-// that is rounded at the end.
+// Starts the sums that an op's atomics add to, and rounds them if they are wider than the output.
 #pragma once
 
+#include "device/interface/running_sums.hpp"
 #include "device/kernels/row_members.cuh"
 
 namespace kcts::kernels::running_sums {
-
-constexpr int kTile = 8 * kBlock;
 
 struct Place {
   int64_t batch;
   int64_t row;
   int64_t col;
 };
-
-KCTS_INLINE int64_t size_of(const View& view) { return view.batches * view.rows * view.cols; }
 
 /// Shares the elements of `view` out among the threads, a tile to a block at a time.
 template <class Visit>
@@ -33,12 +29,6 @@ KCTS_INLINE View line_at(const View& view, const Place& place) {
   return rows_of(batch_of(view, place.batch), place.row, 1);
 }
 
-struct Sums {
-  View start;  // absent for zeros
-  View running;
-  View out;
-};
-
 KCTS_KERNEL void sums_start_kernel(const Sums sums) {
   for_each_place(sums.out, [&](const Place& at) {
     uint32_t bits = sums.start.bytes == 0 ? 0 : load_bits(line_at(sums.start, at), 0, at.col);
@@ -46,6 +36,7 @@ KCTS_KERNEL void sums_start_kernel(const Sums sums) {
     store_bits(line_at(sums.running, at), 0, at.col, bits);
   });
 }
+KCTS_EXPORT(sums_start_kernel);
 
 KCTS_KERNEL void sums_round_kernel(const Sums sums) {
   for_each_place(sums.out, [&](const Place& at) {
@@ -57,33 +48,6 @@ KCTS_KERNEL void sums_round_kernel(const Sums sums) {
     store_bits(line_at(sums.out, at), 0, at.col, was_nan ? start : from_float(sums.out.type, sum));
   });
 }
-
-#ifdef KCTS_EMULATED
-static inline Extent tiles_of(const Host& host, const View& view) {
-  return host.capped({ceil_div(size_of(view), kTile)}, kBlock);
-}
-
-static inline void reset(Host& host, const Sums& sums) {
-  KCTS_LAUNCH(host, sums_start_kernel, sums, tiles_of(host, sums.out), {kBlock});
-}
-
-/// Sums that begin at `start`, or at zero.
-static inline Sums begin_sums(Host& host, const View& out, const View& start = {}) {
-  Sums sums = {start, out, out};
-  if (host.is("accumulate", "f32") && out.type != Type::f32) {
-    sums.running = host.scratch(Type::f32, out.batches * out.rows, out.cols);
-    sums.running.batches = out.batches;
-    sums.running.rows = out.rows;
-    sums.running.batch_stride = out.rows * out.cols;
-  }
-  reset(host, sums);
-  return sums;
-}
-
-static inline void finish_sums(Host& host, const Sums& sums) {
-  if (sums.running.type == sums.out.type) return;
-  KCTS_LAUNCH(host, sums_round_kernel, sums, tiles_of(host, sums.out), {kBlock});
-}
-#endif
+KCTS_EXPORT(sums_round_kernel);
 
 }  // namespace kcts::kernels::running_sums

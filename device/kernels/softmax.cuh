@@ -1,17 +1,10 @@
 // A block for each segment and column of a jagged matrix, as in FBGEMM's softmax.
 #pragma once
 
+#include "device/interface/softmax.hpp"
 #include "device/kernels/common.cuh"
 
 namespace kcts::kernels {
-
-constexpr int kSoftmaxBlock = 128;
-
-struct SoftmaxColumns {
-  View offsets;
-  int64_t cols;
-  int64_t max_length;
-};
 
 /// Calls `work(first_row, end_row, col)` on all threads of a block, for each column that has rows.
 template <class Work>
@@ -24,16 +17,5 @@ static __device__ __forceinline__ void for_each_softmax_column(const SoftmaxColu
     for (int64_t col = blockIdx.x; col < columns.cols; col += gridDim.x) work(first, end, col);
   }
 }
-
-#ifdef KCTS_EMULATED
-static inline SoftmaxColumns softmax_columns(const Host& host) {
-  return {host.view("x_offsets"), host.view("output").cols, host.integer("max_length")};
-}
-
-static inline Extent softmax_grid(const Host& host, const SoftmaxColumns& columns) {
-  const int64_t segments = columns.offsets.cols - 1;
-  return host.capped({columns.cols, segments}, kSoftmaxBlock);
-}
-#endif
 
 }  // namespace kcts::kernels

@@ -13,6 +13,7 @@ KCTS_KERNEL void probe_facts_kernel(const Args args) {
   atomicAdd(&facts.atomic_sum, facts.subnormal);
   facts.doubled = __fmul_rn(facts.subnormal, facts.to_convert[0] + 1);
 }
+KCTS_EXPORT(probe_facts_kernel);
 
 /// The word is set only if the whole grid ran, and the end of its shared memory holds a value.
 KCTS_KERNEL void probe_reach_kernel(const Args args) {
@@ -30,6 +31,7 @@ KCTS_KERNEL void probe_reach_kernel(const Args args) {
   }
   *static_cast<uint32_t*>(args.data) = word;
 }
+KCTS_EXPORT(probe_reach_kernel);
 
 /// A block is one wave.
 template <class Multiply>
@@ -41,27 +43,8 @@ static __device__ __forceinline__ void run_dot(const Args& args, Multiply multip
 }
 
 KCTS_KERNEL void probe_fp8_dot_kernel(const Args args) { run_dot(args, fp8_dot); }
+KCTS_EXPORT(probe_fp8_dot_kernel);
 KCTS_KERNEL void probe_f16_dot_kernel(const Args args) { run_dot(args, f16_dot); }
-
-#ifdef KCTS_EMULATED
-namespace {
-
-/// Stands in for a Host, and keeps the launch for the probe to size.
-struct Keeper {
-  void launch(const kcts_launch& given, int /*unsized*/) { kept = given; }
-  kcts_launch kept;
-};
-
-}  // namespace
-
-kcts_launch launch_of(Kernel kernel, const Args& args) {
-  Keeper keeper{};
-  if (kernel == Kernel::facts) KCTS_LAUNCH(keeper, probe_facts_kernel, args, 0);
-  if (kernel == Kernel::reach) KCTS_LAUNCH(keeper, probe_reach_kernel, args, 0);
-  if (kernel == Kernel::fp8_dot) KCTS_LAUNCH(keeper, probe_fp8_dot_kernel, args, 0);
-  if (kernel == Kernel::f16_dot) KCTS_LAUNCH(keeper, probe_f16_dot_kernel, args, 0);
-  return keeper.kept;
-}
-#endif
+KCTS_EXPORT(probe_f16_dot_kernel);
 
 }  // namespace kcts::probe

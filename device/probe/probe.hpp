@@ -1,8 +1,6 @@
 // The kernels of `kcts probe`, as the host sees them.
 #pragma once
 
-#include <kcts/plugin.h>
-
 #include <cstdint>
 
 namespace kcts::probe {
@@ -40,13 +38,9 @@ struct Args {
   uint32_t shared_words;
 };
 
-enum class Kernel : uint8_t { facts, reach, fp8_dot, f16_dot };
+/// Hopper's FP8 unit is reached by wgmma alone, in blocks of kWgmmaThreads.
+enum class Kernel : uint8_t { facts, reach, fp8_dot, f16_dot, wgmma_dot };
 
-/// With no grid or block yet.
-kcts_launch launch_of(Kernel kernel, const Args& args);
-
-/// Hopper's FP8 unit is reached by wgmma alone. This is in hopper_images().
-inline constexpr const char* kWgmmaKernel = "hopper_probe_kernel";
 inline constexpr int kWgmmaThreads = 128;
 
 }  // namespace kcts::probe

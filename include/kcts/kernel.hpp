@@ -5,7 +5,7 @@
 #include <kcts/minifloat.hpp>
 
 #ifdef KCTS_EMULATED
-/// A kernel that is launched by name. Host code is built once, beside the emulated kernel.
+/// A kernel that is launched by name. For the emulator, each file has its own copy.
 #define KCTS_KERNEL static __global__
 #else
 #define KCTS_KERNEL extern "C" __global__

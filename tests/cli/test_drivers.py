@@ -67,10 +67,7 @@ def machine(driver, tmp_path):
 
 
 def has_back_end(kind):
-    found = CMAKE_CACHE.get(
-        {"cuda": "CUDAToolkit_NVCC_EXECUTABLE", "hip": "KCTS_HIP_INCLUDE"}[kind]
-    )
-    return CMAKE_CACHE[f"KCTS_{kind.upper()}"] == "ON" and found and "NOTFOUND" not in found
+    return CMAKE_CACHE[f"KCTS_HAS_{kind.upper()}"] == "ON"
 
 
 @pytest.mark.parametrize(

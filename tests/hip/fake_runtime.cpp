@@ -1,5 +1,4 @@
-// A HIP runtime whose device memory is the host's and whose kernels do nothing, with ROCm 7's way
-// of keeping errors. It is also a plug-in that uses that runtime. The variable TROUBLE says what
+// A HIP runtime whose device memory is the host's and whose kernels only note their arguments, with ROCm 7's way of keeping errors. It is also a plug-in that uses that runtime. The variable TROUBLE says what
 // goes wrong, on outputs of three rows or more.
 #include <hip/hip_runtime_api.h>
 #include <kcts/plugin.h>
@@ -17,6 +16,14 @@ namespace {
 hipError_t last_error = hipSuccess;
 bool faulted = false;
 bool full = false;
+
+/// What the last kernel was given. "whole" takes this struct, and "listed" its members.
+struct Arguments {
+  char letter;
+  double number;
+
+  bool operator==(const Arguments&) const = default;
+} received;
 
 bool is(std::string_view trouble) { return trouble == std::getenv("TROUBLE"); }
 
@@ -40,14 +47,25 @@ kcts_status run(const kcts_call* call) {
   const kcts_image images[] = {{"gfx942", "code"}, {nullptr, nullptr}};
   kcts_launch launch{};
   launch.size = sizeof launch;
-  launch.name = troubled && is("no-kernel") ? "absent" : "present";
+  launch.name = troubled && is("no-kernel") ? "absent" : is("list") ? "listed" : "whole";
   launch.images = images;
   launch.file = __FILE__;
   std::fill_n(launch.grid, 3, 1);
   std::fill_n(launch.block, 3, 1);
   launch.grid[0] = troubled && is("wraps") ? (1 << 24) + 1 : 1;
   launch.block[0] = 256;
-  if (call->launch(call, &launch) != KCTS_OK) return KCTS_ERROR;
+  const Arguments given = {'k', 0.25};
+  const kcts_argument list[] = {{&given.letter, sizeof(char), alignof(char)},
+                                {&given.number, sizeof(double), alignof(double)}};
+  if (is("list")) {
+    launch.arguments = list;
+    launch.argument_count = std::size(list);
+  } else {
+    launch.args = &given;
+    launch.args_bytes = sizeof given;
+  }
+  received = {};
+  if (call->launch(call, &launch) != KCTS_OK || received != given) return KCTS_ERROR;
   faulted = troubled && is("bad-address");
 
   kcts_target target = *call->target;
@@ -123,13 +141,16 @@ hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   return answer(hipSuccess);
 }
 
-hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
-  *function = reinterpret_cast<hipFunction_t>(module);
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char* name) {
+  *function = reinterpret_cast<hipFunction_t>(const_cast<char*>(name));
   return answer(std::string_view(name) == "absent" ? hipErrorNotFound : hipSuccess);
 }
 
-hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned,
-                                 unsigned, unsigned, hipStream_t, void**, void**) {
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned, unsigned, unsigned, unsigned, unsigned,
+                                 unsigned, unsigned, hipStream_t, void** arguments, void**) {
+  const std::string_view name = reinterpret_cast<const char*>(function);
+  if (name == "whole") received = *static_cast<Arguments*>(arguments[0]);
+  if (name == "listed") received = {*static_cast<char*>(arguments[0]), *static_cast<double*>(arguments[1])};
   return answer(hipSuccess);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-named-parameter)

@@ -31,6 +31,11 @@ def test_results_record_the_card_and_the_version(tmp_path):
     assert target["device"] == "Fake (gfx942:sramecc+:xnack-)"
 
 
+def test_the_runtime_gets_each_argument_of_a_list(tmp_path):
+    """The plug-in fails its case if the runtime saw other values."""
+    assert "pass" in outcomes("list", tmp_path, status=0)
+
+
 @pytest.mark.parametrize(
     ("trouble", "outcome", "status"),
     [

@@ -15,7 +15,8 @@ TABLE = {
     for name, wave, kib in re.findall(r"emu:(\w+) .*wave (\d+), (\d+) KiB", kcts("list", "targets"))
 }
 KERNELS = {
-    name: int(size) for name, size in re.findall(r"(\w+) +(\d+) bytes", kcts("list", "kernels"))
+    name: [int(size) for size in sizes.split("+")]
+    for name, sizes in re.findall(r"(\w+) +([\d +]+) bytes", kcts("list", "kernels"))
 }
 MFMA_KERNEL = "scaled_grouped_mm_mfma_kernel"
 
@@ -51,9 +52,8 @@ def test_metadata(arch):
         assert kernel[".group_segment_fixed_size"] <= shared_bytes, name
         assert kernel[".max_flat_workgroup_size"] == 1024, name
         assert not kernel.get(".uses_dynamic_stack"), name
-        arguments = [(a[".value_kind"], a[".offset"], a[".size"]) for a in kernel[".args"]]
-        given = [argument for argument in arguments if not argument[0].startswith("hidden")]
-        assert given == [("by_value", 0, KERNELS[name])], name
+        given = [a[".size"] for a in kernel[".args"] if not a[".value_kind"].startswith("hidden")]
+        assert given == KERNELS[name], name
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
@@ -71,7 +71,7 @@ def test_kernels_start_with_subnormals_kept_and_rounding_to_nearest(arch):
 
 def test_the_build_has_code_objects():
     """Or the tests above would pass by having nothing to look at."""
-    assert CMAKE_CACHE["KCTS_HIP"] == "ON"
+    assert CMAKE_CACHE["KCTS_HAS_HIP"] == "ON"
     assert ARCHITECTURES
     assert KERNELS
 

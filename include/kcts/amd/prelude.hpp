@@ -39,6 +39,7 @@ inline constexpr int warpSize = 32;
 #define KCTS_BALLOT __builtin_amdgcn_ballot_w32
 #endif
 
+// AMD's barrier orders no memory, so it stands between a release and an acquire.
 KCTS_AMD void __syncthreads() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();
@@ -76,29 +77,16 @@ KCTS_AMD T __shfl_up_sync(uint64_t mask, T value, int delta, int width = warpSiz
 }
 
 template <class T>
-KCTS_AMD T __shfl_down_sync(uint64_t mask, T value, int delta, int width = warpSize) {
-  const int lane = __lane_id() & (width - 1);
-  return __shfl_sync(mask, value, lane + delta < width ? lane + delta : lane, width);
-}
-
-template <class T>
 KCTS_AMD T __shfl_xor_sync(uint64_t mask, T value, int bits, int width = warpSize) {
   const int lane = __lane_id();
   return __shfl_sync(mask, value,
                      (lane ^ bits) < (lane & ~(width - 1)) + width ? lane ^ bits : lane);
 }
 
-#define KCTS_ATOMIC(name, builtin)                                                 \
-  template <class T, class Value>                                                  \
-  KCTS_AMD T name(T* address, Value value) {                                       \
-    return builtin(address, T(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
-  }
-KCTS_ATOMIC(atomicAdd, __hip_atomic_fetch_add)
-KCTS_ATOMIC(atomicMax, __hip_atomic_fetch_max)
-KCTS_ATOMIC(atomicMin, __hip_atomic_fetch_min)
-KCTS_ATOMIC(atomicOr, __hip_atomic_fetch_or)
-KCTS_ATOMIC(atomicExch, __hip_atomic_exchange)
-#undef KCTS_ATOMIC
+template <class T, class Value>
+KCTS_AMD T atomicAdd(T* address, Value value) {
+  return __hip_atomic_fetch_add(address, T(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
 
 template <class T, class Expected, class Value>
 KCTS_AMD T atomicCAS(T* address, Expected expected, Value value) {
@@ -109,8 +97,6 @@ KCTS_AMD T atomicCAS(T* address, Expected expected, Value value) {
 }
 
 KCTS_AMD int __popcll(uint64_t x) { return __builtin_popcountll(x); }
-KCTS_AMD int __ffsll(int64_t x) { return __builtin_ffsll(x); }
-KCTS_AMD int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
 KCTS_AMD float fabsf(float x) { return __builtin_fabsf(x); }
 KCTS_AMD float expf(float x) { return __builtin_expf(x); }
 KCTS_AMD bool isnan(float x) { return __builtin_isnan(x) != 0; }
@@ -125,7 +111,6 @@ KCTS_AMD float fminf(float a, float b) {
 }
 
 // Kernels are built with -ffp-contract=off, and HIP's division is correctly rounded by default.
-KCTS_AMD float __fadd_rn(float a, float b) { return a + b; }
 KCTS_AMD float __fmul_rn(float a, float b) { return a * b; }
 KCTS_AMD float __fdiv_rn(float a, float b) { return a / b; }
 

@@ -1,7 +1,7 @@
 // `kcts audit`: measures the suite's power, by running the ordinary gate tier against each fault.
 #include <algorithm>
 
-#include "device/builtin.hpp"
+#include "device/faults/catalogue.hpp"
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/console.hpp"
 #include "runners/cli/shared_options.hpp"

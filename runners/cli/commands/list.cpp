@@ -1,4 +1,5 @@
-#include "device/builtin.hpp"
+#include "device/faults/catalogue.hpp"
+#include "device/interface/kernel_table.hpp"
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/shared_options.hpp"
 #include "runners/engine/worker/devices.hpp"
@@ -63,8 +64,12 @@ Lines fault_lines(const ListOptions& /*options*/) {
 
 Lines kernel_lines(const ListOptions& /*options*/) {
   Lines lines;
-  for (const auto& [name, bytes] : builtin_kernels())
-    lines.emplace_back(name, fmt::format("{} bytes of arguments", bytes));
+  for (const auto& [name, kernel] : exported_kernels()) {
+    std::string sizes;
+    for (const ValueType& type : kernel.parameters)
+      sizes += (sizes.empty() ? "" : " + ") + std::to_string(type.bytes);
+    lines.emplace_back(name, sizes + " bytes of arguments");
+  }
   return lines;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/kernels/registry.hpp"
+#include "device/probe/load.hpp"
 #include "support/error.hpp"
 
 namespace kcts::probe {
@@ -14,22 +14,19 @@ std::optional<std::string> Experiment::run(Device& device, std::span<std::byte> 
   };
   const auto memory = device.allocate({"the probe's data", data.size(), {0, data.size()}, filler});
   Args args{memory->address(), {}, {}, static_cast<uint32_t>(shared_bytes / 4)};
-  kcts_launch launch = launch_of(kernel, args);
+  const kcts_argument argument = {&args, sizeof args, alignof(Args)};
+  Launch launch{load(device, kernel), {},       {},      static_cast<size_t>(shared_bytes),
+                {&argument, 1},       __FILE__, __LINE__};
   for (size_t axis = 0; axis < grid.size(); ++axis) {
     launch.grid[axis] = static_cast<uint32_t>(grid[axis]);
     launch.block[axis] = static_cast<uint32_t>(block[axis]);
     args.last_block[axis] = launch.grid[axis] - 1;
     args.last_thread[axis] = launch.block[axis] - 1;
   }
-  launch.shared_bytes = shared_bytes;
-  if (on_wgmma) {
-    launch.name = kWgmmaKernel;
-    launch.images = hopper_images();
-  }
   if (auto refusal = device.try_launch(launch, opt_in)) return refusal;
   const std::vector<Finding> findings = device.finish();
   if (!findings.empty())
-    throw RunError(fmt::format("{} failed: {}", launch.name, findings[0].evidence));
+    throw RunError(fmt::format("{} failed: {}", launch.kernel.name, findings[0].evidence));
   const std::span<const std::byte> result = memory->read({0, data.size()});
   std::copy(result.begin(), result.end(), data.begin());
   return std::nullopt;

@@ -23,7 +23,6 @@ struct Experiment {
   Triple block = {1, 1, 1};
   int64_t shared_bytes = 0;
   bool opt_in = true;
-  bool on_wgmma = false;
 
   /// Runs on a copy of `data`, and copies it back. Gives the device's reason if it refuses.
   std::optional<std::string> run(Device& device, std::span<std::byte> data) const;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/kernels/registry.hpp"
+#include "device/probe/load.hpp"
 #include "reference/numbers/rounding.hpp"
 #include "runners/engine/probe/experiment.hpp"
 #include "support/error.hpp"
@@ -51,11 +51,11 @@ void measure_units(Device& device, const Facts& facts, Findings& findings) {
   Experiment fp8{.kernel = Kernel::fp8_dot, .block = f16.block};
   // From sm_90 on, mma.sync widens FP8 to f16, save on sm_120; the unit has other instructions.
   const bool on_nvidia_gpu = facts.built_for != 0;
-  fp8.on_wgmma = on_nvidia_gpu && arch.name == "sm_90" && hopper_images()->arch != nullptr;
-  if (fp8.on_wgmma) fp8.block[0] = kWgmmaThreads;
+  const bool on_wgmma = on_nvidia_gpu && arch.name == "sm_90" && has_wgmma_kernel();
+  if (on_wgmma) fp8 = {.kernel = Kernel::wgmma_dot, .block = {kWgmmaThreads, 1, 1}};
   const bool reaches_fp8 =
       facts.has_unit[0] != 0 &&
-      (!on_nvidia_gpu || fp8.on_wgmma || arch.name == "sm_89" || arch.name.starts_with("sm_12"));
+      (!on_nvidia_gpu || on_wgmma || arch.name == "sm_89" || arch.name.starts_with("sm_12"));
 
   const auto measure = [&](const char* key, bool reached, const Experiment& dots, DType dtype,
                            Accumulator Architecture::* unit) {

@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "device/builtin.hpp"
+#include "device/faults/catalogue.hpp"
+#include "device/launchers/plugins.hpp"
 #include "reference/contracts/op.hpp"
 
 namespace kcts {
@@ -65,7 +66,7 @@ const kcts_plugin& load_implementation(const std::string& name) {
   std::vector<std::string> known = {"builtin"};
   for (const Fault& fault : faults()) {
     known.push_back("faulty:" + fault.name);
-    if (known.back() == name) return *portable_plugin(fault.name);
+    if (known.back() == name) return fault.plugin;
   }
   if (!name.starts_with("faulty"))
     known = {"builtin", "portable", "faulty:NAME", "vendor", "torch", "PATH.so", "PATH.py"};

@@ -71,7 +71,7 @@ bool Invocation::launch(const kcts_launch& launch) {
   if (launch.name != nullptr && std::count(kernels_.begin(), kernels_.end(), launch.name) == 0) {
     kernels_.emplace_back(launch.name);
   }
-  return device_.launch(launch);
+  return launch_for_plugin(device_, launch);
 }
 
 Result Invocation::run(const kcts_plugin& plugin, const std::string& op,

@@ -1,0 +1,3 @@
+// The kernels that nvcc builds for sm_90a alone.
+#include "device/kernels/hopper/probe_kernel.cuh"
+#include "device/kernels/hopper/product_kernels.cuh"

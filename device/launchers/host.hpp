@@ -1,0 +1,92 @@
+#pragma once
+
+#include "device/interface/exports.hpp"
+#include "device/launchers/op_call.hpp"
+
+namespace kcts {
+
+struct Extent {
+  int64_t x = 1;
+  int64_t y = 1;
+};
+
+/// What CUDA puts between <<< and >>>.
+struct Geometry {
+  Extent grid;
+  Extent block;
+  size_t shared_bytes = 0;
+};
+
+/// A kernel's name, and the place where a launcher gives it, which reports show.
+struct KernelName {
+  KernelName(const char* name, const char* file = __builtin_FILE(), int line = __builtin_LINE())
+      : name(name), file(file), line(line) {}
+
+  const char* name;
+  const char* file;
+  int line;
+};
+
+/// What a launcher works with. It reaches the runner only through the plug-in ABI.
+/// After a failure, later launches do nothing and `status` says so.
+class Host : public OpCall {
+ public:
+  /// Launches use the patched kernels of `fault`, if that is not empty.
+  Host(const kcts_call* call, const char* fault) : OpCall(call), fault_(fault) {}
+  ~Host();
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+
+  /// A dense, poisoned matrix that lives until the call is over.
+  View scratch(Type type, int64_t rows, int64_t cols);
+  /// Host memory for `count` structs that lives until the call is over.
+  template <class T>
+  T* table(int count) {
+    return static_cast<T*>(host_bytes(count * sizeof(T)));
+  }
+  /// A read-only copy on the device.
+  template <class T>
+  const T* upload(const T* data, int count) {
+    return static_cast<const T*>(upload_bytes(data, count * sizeof(T)));
+  }
+
+  /// As many of the `wanted` blocks as every limit allows. Kernels loop over the rest.
+  [[nodiscard]] Extent capped(Extent wanted, int64_t block_threads) const;
+
+  /// Launches a kernel that KCTS_EXPORT has named. The call fails unless each argument has exactly
+  /// its parameter's type. An empty grid launches nothing.
+  template <class... Arguments>
+  void launch(KernelName kernel, const Geometry& geometry, const Arguments&... arguments) {
+    start_exported(kernel, geometry, {argument_for(arguments)...},
+                   {{&typeid(Arguments), sizeof(Arguments)}...});
+  }
+
+  /// Launches a kernel that only a real GPU can run. Nothing checks the arguments' types.
+  template <class... Arguments>
+  void launch_from(const kcts_image* images, KernelName kernel, const Geometry& geometry,
+                   const Arguments&... arguments) {
+    start(images, nullptr, kernel, geometry, {argument_for(arguments)...});
+  }
+
+ private:
+  using ArgumentList = std::initializer_list<kcts_argument>;
+
+  template <class T>
+  static kcts_argument argument_for(const T& value) {
+    return {static_cast<const void*>(&value), sizeof(T), alignof(T)};
+  }
+
+  void start_exported(KernelName kernel, const Geometry& geometry, ArgumentList arguments,
+                      std::initializer_list<ValueType> types);
+  void start(const kcts_image* images, ThreadEntry emulated, KernelName kernel,
+             const Geometry& geometry, ArgumentList arguments);
+  void* host_bytes(size_t bytes);
+  const void* upload_bytes(const void* data, size_t bytes);
+
+  const char* fault_;
+  // Not a container, whose header would slow the build of every launcher.
+  struct Tables;
+  Tables* tables_ = nullptr;
+};
+
+}  // namespace kcts

@@ -1,0 +1,13 @@
+#include "device/launchers/softmax.hpp"
+
+namespace kcts::kernels::jagged_softmax_backward {
+
+static void launch(Host& host) {
+  const SoftmaxColumns columns = softmax_columns(host);
+  host.launch("jagged_softmax_backward_kernel", {softmax_grid(host, columns), {kSoftmaxBlock}},
+              columns, host.view("grad_output"), host.view("output"), host.view("grad_input"));
+}
+
+KCTS_IMPLEMENT("jagged_softmax_backward", launch);
+
+}  // namespace kcts::kernels::jagged_softmax_backward

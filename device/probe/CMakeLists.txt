@@ -1,0 +1,4 @@
+kcts_add_registering_library(kcts_probe emulated.cpp load.cpp)
+kcts_expose_folder(kcts_probe_objects)
+target_link_libraries(kcts_probe_objects PUBLIC kcts_kernels_objects kcts_backends_objects)
+kcts_emulate_source(kcts_probe_objects ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu ${CMAKE_CURRENT_BINARY_DIR}/kernels.cu)
