@@ -23,16 +23,19 @@ need_packages() {
   run_apt install --no-install-recommends "${missing[@]}"
 }
 
-# HIP's headers, and the newest Clang that the distribution has. Sets amd_clang to its version.
+# HIP's headers, and the newest Clang that the distribution has. Sets amd_architectures to the GPUs
+# that it can compile for.
 need_amd_packages() {
-  amd_clang=22
-  if ! in_conda_environment && ! is_installed clang-22; then
+  amd_architectures=""
+  if in_conda_environment; then return; fi
+  local clang=22
+  if ! is_installed clang-$clang; then
     run_apt update
-    while [ $amd_clang -gt 19 ] && ! apt-cache show clang-$amd_clang &>/dev/null; do
-      amd_clang=$((amd_clang - 1))
-    done
+    clang=$(apt-cache pkgnames clang- | grep -oP '^clang-\K\d+$' | sort -n | tail -n 1)
   fi
-  need_packages libamdhip64-dev {clang,lld,llvm}-$amd_clang
+  need_packages libamdhip64-dev {clang,lld,llvm}-"$clang"
+  amd_architectures="gfx90a;gfx942;gfx950;gfx1100;gfx1201;gfx1250"
+  if [ "$clang" -lt 22 ]; then amd_architectures="gfx90a;gfx942;gfx1100;gfx1201"; fi
 }
 
 build_packages() { awk '!/^#/ { print $1 }' cmake/dependencies.txt; }

@@ -1,12 +1,8 @@
-# The package has no compiled module: it reaches libkcts.so, which lies beside it, through the C ABI.
+# The package has no compiled module: it reaches lib/libkcts.so, in its own folder, through the C ABI.
 # So one build serves every Python, and build/kcts can run .py files with nothing installed.
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kcts/*.py kcts/torch_ops)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/kcts)
 foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${CMAKE_CURRENT_BINARY_DIR}/${entry} SYMBOLIC)
 endforeach()
-
-if(SKBUILD)
-  install(TARGETS kcts kcts_library kcts_emulator ${KCTS_VENDOR_TARGET} DESTINATION kcts)
-  install(DIRECTORY ../expectations DESTINATION kcts)
-endif()
+set_target_properties(kcts_library PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/kcts/lib)

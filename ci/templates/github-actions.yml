@@ -29,14 +29,13 @@ jobs:
         run: echo "commit=$(git -C "$KCTS_SOURCE" rev-parse HEAD)" >> "$GITHUB_OUTPUT"
       - uses: actions/cache@v4
         with:
-          path: kcts-wheel
+          path: ${{ env.KCTS_SOURCE }}/dist
           key: kcts-ubuntu-24.04-${{ steps.kcts.outputs.commit }}
       - name: Install kcts
         run: |
-          (cd "$KCTS_SOURCE" && source ci/packages.sh && need_build_packages python3-venv)
+          test -d "$KCTS_SOURCE/dist" || "$KCTS_SOURCE/ci/package"
           python3 -m venv .venv
-          test -d kcts-wheel || .venv/bin/pip wheel --no-deps --wheel-dir kcts-wheel "./$KCTS_SOURCE"
-          .venv/bin/pip install kcts-wheel/*.whl
+          .venv/bin/pip install "$KCTS_SOURCE"/dist/*.whl
       - name: Run the gate
         run: |
           files=()

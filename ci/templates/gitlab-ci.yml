@@ -2,24 +2,23 @@
 # submodule, and point KCTS_IMPL at your own code. It uses kcts-known.toml (from `kcts draft`) and
 # kcts-cases.txt (from `kcts save`) once you have them.
 .kcts:
-  image: debian:12
+  image: python:3.12-bookworm
   variables:
     GIT_SUBMODULE_STRATEGY: normal
     KCTS_SOURCE: third_party/kernelcts # a submodule, which pins the cases
     KCTS_IMPL: third_party/kernelcts/examples/python/casts.py # or a plug-in that an added job builds
     KCTS_TARGET: cpu # or emu:gfx942 for emulated kernels, or cuda:0 on a runner of your own
   before_script:
-    - (cd "$KCTS_SOURCE" && source ci/packages.sh && need_build_packages python3-venv)
     - python3 -m venv .venv
-    - test -d kcts-wheel || .venv/bin/pip wheel --no-deps --wheel-dir kcts-wheel "./$KCTS_SOURCE"
-    - .venv/bin/pip install kcts-wheel/*.whl
+    - .venv/bin/pip install "$KCTS_SOURCE"/dist/*.whl
 
 kcts-build:
   extends: .kcts
+  before_script: []
   script:
-    - .venv/bin/kcts --version
+    - '"$KCTS_SOURCE/ci/package"'
   artifacts:
-    paths: [kcts-wheel]
+    paths: [$KCTS_SOURCE/dist]
 
 kcts-shard:
   extends: .kcts

@@ -1,134 +1,162 @@
-"""kcts/plugin.h and kcts/library.h, as ctypes sees them."""
+"""kcts/library.h and kcts/plugin.h for ctypes. ci/bindings.py generates this file."""
 
 import ctypes as c
-import itertools
 from pathlib import Path
 
+library = c.CDLL(str(Path(__file__).with_name("lib") / "libkcts.so"))
+
+
+kDLCPU = 1
+kDLInt = 0
+kDLUInt = 1
+kDLFloat = 2
+kDLBfloat = 4
+KCTS_DL_E4M3FN = 10
+KCTS_DL_E4M3FNUZ = 11
+KCTS_DL_E5M2 = 12
+KCTS_DL_E5M2FNUZ = 13
+KCTS_DL_E8M0 = 14
+KCTS_DL_E2M1 = 17
+KCTS_OK = 0
+KCTS_UNSUPPORTED = 1
+KCTS_ERROR = 2
 ABI_VERSION = 1
-OK, UNSUPPORTED, ERROR = range(3)
-DL_CPU = 1
-
-# DLPack's code, bits and lanes.
-DLPACK_TYPES = {
-    "f32": (2, 32, 1),
-    "f16": (2, 16, 1),
-    "bf16": (4, 16, 1),
-    "e4m3fn": (10, 8, 1),
-    "e4m3fnuz": (11, 8, 1),
-    "e5m2": (12, 8, 1),
-    "e5m2fnuz": (13, 8, 1),
-    "e8m0": (14, 8, 1),
-    "e2m1": (17, 4, 2),
-    "i32": (0, 32, 1),
-    "i64": (0, 64, 1),
-    "u8": (1, 8, 1),
-}
-TYPE_NAMES = {fields: name for name, fields in DLPACK_TYPES.items()}
 
 
-class Tensor(c.Structure):
-    _fields_ = (
-        ("name", c.c_char_p),
-        ("data", c.c_void_p),
-        ("device_type", c.c_int32),
-        ("device_id", c.c_int32),
-        ("ndim", c.c_int32),
-        ("code", c.c_uint8),
-        ("bits", c.c_uint8),
-        ("lanes", c.c_uint16),
-        ("shape", c.POINTER(c.c_int64)),
-        ("strides", c.POINTER(c.c_int64)),
-        ("byte_offset", c.c_uint64),
-    )
-
-    @property
-    def dtype(self) -> str:
-        return TYPE_NAMES[self.code, self.bits, self.lanes]
+class kcts_plugin(c.Structure): ...
 
 
-class Attribute(c.Structure):
-    _fields_ = (("name", c.c_char_p), ("value", c.c_char_p))
+class kcts_call(c.Structure): ...
 
 
-class Target(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("kind", c.c_char_p),
-        ("arch", c.c_char_p),
-        ("fp8", c.c_char_p),
-        ("index", c.c_int32),
-        ("wave_size", c.c_int32),
-        ("max_block_threads", c.c_int32),
-        ("packed_atomic_f16", c.c_int32),
-        ("packed_atomic_bf16", c.c_int32),
-        ("shared_bytes", c.c_int64),
-        ("max_grid", c.c_int64 * 3),
-        ("max_total_threads", c.c_int64),
-        ("kernels_only", c.c_int32),
-    )
+class kcts_target(c.Structure): ...
 
 
-Explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+class kcts_attribute(c.Structure): ...
 
 
-class Call(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("op", c.c_char_p),
-        ("target", c.POINTER(Target)),
-        ("attributes", c.POINTER(Attribute)),
-        ("attribute_count", c.c_size_t),
-        ("inputs", c.POINTER(Tensor)),
-        ("input_count", c.c_size_t),
-        ("outputs", c.POINTER(Tensor)),
-        ("output_count", c.c_size_t),
-        ("explain", Explain),
-        ("services", c.c_void_p * 4),
-        ("timed", c.CFUNCTYPE(None, c.c_void_p, c.c_int)),
-    )
+class kcts_tensor(c.Structure): ...
 
 
-Offers = c.CFUNCTYPE(c.c_int, c.c_char_p)
-Run = c.CFUNCTYPE(c.c_int, c.POINTER(Call))
-Constraints = c.CFUNCTYPE(c.c_void_p, c.c_char_p)
-Reproduce = c.CFUNCTYPE(c.c_void_p, c.POINTER(Call))
+class DLTensor(c.Structure): ...
 
 
-class Plugin(c.Structure):
-    _fields_ = (
-        ("abi_version", c.c_uint32),
-        ("size", c.c_size_t),
-        ("name", c.c_char_p),
-        ("offers", Offers),
-        ("run", Run),
-        ("constraints", Constraints),
-        ("reproduce", Reproduce),
-    )
+class DLDevice(c.Structure): ...
 
 
-class Query(c.Structure):
-    _fields_ = (
-        ("size", c.c_size_t),
-        ("op", c.c_char_p),
-        ("attributes", c.POINTER(Attribute)),
-        ("attribute_count", c.c_size_t),
-        ("inputs", c.POINTER(Tensor)),
-        ("input_count", c.c_size_t),
-        ("explain", Explain),
-        ("user", c.c_void_p),
-    )
+class DLDataType(c.Structure): ...
 
 
-Allocate = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.POINTER(Tensor))
+class kcts_launch(c.Structure): ...
 
-library = c.CDLL(str(Path(__file__).with_name("libkcts.so")))
-library.kcts_op_name.argtypes = (c.c_size_t,)
+
+class kcts_image(c.Structure): ...
+
+
+class kcts_query(c.Structure): ...
+
+
+kcts_plugin_offers = c.CFUNCTYPE(c.c_int32, c.c_char_p)
+kcts_target._fields_ = [
+    ("size", c.c_size_t),
+    ("kind", c.c_char_p),
+    ("arch", c.c_char_p),
+    ("fp8", c.c_char_p),
+    ("index", c.c_int32),
+    ("wave_size", c.c_int32),
+    ("max_block_threads", c.c_int32),
+    ("packed_atomic_f16", c.c_int32),
+    ("packed_atomic_bf16", c.c_int32),
+    ("shared_bytes", c.c_int64),
+    ("max_grid", c.c_int64 * 3),
+    ("max_total_threads", c.c_int64),
+    ("kernels_only", c.c_int32),
+    ("fp8_mfma", c.c_int32),
+]
+kcts_attribute._fields_ = [("name", c.c_char_p), ("value", c.c_char_p)]
+DLDevice._fields_ = [("device_type", c.c_int32), ("device_id", c.c_int32)]
+DLDataType._fields_ = [("code", c.c_uint8), ("bits", c.c_uint8), ("lanes", c.c_uint16)]
+DLTensor._fields_ = [
+    ("data", c.c_void_p),
+    ("device", DLDevice),
+    ("ndim", c.c_int32),
+    ("dtype", DLDataType),
+    ("shape", c.POINTER(c.c_int64)),
+    ("strides", c.POINTER(c.c_int64)),
+    ("byte_offset", c.c_uint64),
+]
+kcts_tensor._fields_ = [("name", c.c_char_p), ("tensor", DLTensor)]
+kcts_call_explain = c.CFUNCTYPE(None, c.POINTER(kcts_call), c.c_char_p)
+kcts_call_scratch = c.CFUNCTYPE(c.c_void_p, c.POINTER(kcts_call), c.c_size_t)
+kcts_call_upload = c.CFUNCTYPE(c.c_void_p, c.POINTER(kcts_call), c.c_void_p, c.c_size_t)
+kcts_image._fields_ = [("arch", c.c_char_p), ("data", c.c_void_p)]
+kcts_launch_emulated = c.CFUNCTYPE(None, c.c_void_p)
+kcts_launch._fields_ = [
+    ("size", c.c_size_t),
+    ("name", c.c_char_p),
+    ("images", c.POINTER(kcts_image)),
+    ("emulated", kcts_launch_emulated),
+    ("file", c.c_char_p),
+    ("line", c.c_int32),
+    ("grid", c.c_uint32 * 3),
+    ("block", c.c_uint32 * 3),
+    ("shared_bytes", c.c_size_t),
+    ("args", c.c_void_p),
+    ("args_bytes", c.c_size_t),
+]
+kcts_call_launch = c.CFUNCTYPE(c.c_int32, c.POINTER(kcts_call), c.POINTER(kcts_launch))
+kcts_call_timed = c.CFUNCTYPE(None, c.POINTER(kcts_call), c.c_int32)
+kcts_call._fields_ = [
+    ("size", c.c_size_t),
+    ("op", c.c_char_p),
+    ("target", c.POINTER(kcts_target)),
+    ("attributes", c.POINTER(kcts_attribute)),
+    ("attribute_count", c.c_size_t),
+    ("inputs", c.POINTER(kcts_tensor)),
+    ("input_count", c.c_size_t),
+    ("outputs", c.POINTER(kcts_tensor)),
+    ("output_count", c.c_size_t),
+    ("explain", kcts_call_explain),
+    ("scratch", kcts_call_scratch),
+    ("upload", kcts_call_upload),
+    ("launch", kcts_call_launch),
+    ("runner", c.c_void_p),
+    ("timed", kcts_call_timed),
+]
+kcts_plugin_run = c.CFUNCTYPE(c.c_int32, c.POINTER(kcts_call))
+kcts_plugin_constraints = c.CFUNCTYPE(c.c_void_p, c.c_char_p)
+kcts_plugin_reproduce = c.CFUNCTYPE(c.c_void_p, c.POINTER(kcts_call))
+kcts_plugin._fields_ = [
+    ("abi_version", c.c_uint32),
+    ("size", c.c_size_t),
+    ("name", c.c_char_p),
+    ("offers", kcts_plugin_offers),
+    ("run", kcts_plugin_run),
+    ("constraints", kcts_plugin_constraints),
+    ("reproduce", kcts_plugin_reproduce),
+]
+library.kcts_serve.restype = c.c_int32
+library.kcts_serve.argtypes = [c.POINTER(kcts_plugin)]
 library.kcts_op_name.restype = c.c_char_p
-library.kcts_serve.argtypes = (c.POINTER(Plugin),)
-library.kcts_reference.argtypes = (c.POINTER(Query), Allocate)
-library.kcts_check.argtypes = (c.POINTER(Query), c.POINTER(Tensor), c.c_size_t, c.c_char_p)
-
-OPS = [
-    name.decode()
-    for name in itertools.takewhile(bool, map(library.kcts_op_name, itertools.count()))
+library.kcts_op_name.argtypes = [c.c_size_t]
+kcts_query_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+kcts_query._fields_ = [
+    ("size", c.c_size_t),
+    ("op", c.c_char_p),
+    ("attributes", c.POINTER(kcts_attribute)),
+    ("attribute_count", c.c_size_t),
+    ("inputs", c.POINTER(kcts_tensor)),
+    ("input_count", c.c_size_t),
+    ("explain", kcts_query_explain),
+    ("user", c.c_void_p),
+]
+kcts_reference_allocate = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.POINTER(kcts_tensor))
+library.kcts_reference.restype = c.c_int32
+library.kcts_reference.argtypes = [c.POINTER(kcts_query), kcts_reference_allocate]
+library.kcts_check.restype = c.c_int32
+library.kcts_check.argtypes = [
+    c.POINTER(kcts_query),
+    c.POINTER(kcts_tensor),
+    c.c_size_t,
+    c.c_char_p,
 ]

@@ -1,6 +1,5 @@
 """One call of an op, as a Python implementation sees it."""
 
-import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -9,8 +8,12 @@ from typing import Any
 import numpy as np
 
 from kcts import _abi
-from kcts._dtypes import numpy_dtype, torch_dtype
-from kcts._registry import Unsupported
+from kcts._dtypes import name_of_dlpack, numpy_dtype, torch_dtype, words_of_dlpack
+from kcts._ops import signature_of
+
+
+class Unsupported(Exception):
+    """A valid call that the implementation does not offer."""
 
 
 class Call:
@@ -25,7 +28,7 @@ class Call:
     device  the target as PyTorch names it
     """
 
-    def __init__(self, raw: _abi.Call) -> None:
+    def __init__(self, raw: _abi.kcts_call) -> None:
         self._raw = raw
         target = raw.target.contents
         self.op: str = raw.op.decode()
@@ -39,13 +42,13 @@ class Call:
         self.target: str = target.kind.decode()
         self.arch: str = target.arch.decode()
         self.device = f"cuda:{target.index}" if self.target in ("cuda", "hip") else "cpu"
-        self._tensors: dict[str, _abi.Tensor] = dict(
-            zip(self.inputs + self.outputs, inputs + outputs, strict=True)
-        )
+        self._tensors: dict[str, _abi.DLTensor] = {
+            entry.name.decode(): entry.tensor for entry in inputs + outputs
+        }
 
     def dtype(self, name: str) -> str:
         """A tensor's type, such as "bf16"."""
-        return self._tensor(name).dtype
+        return name_of_dlpack(self._tensor(name).dtype)
 
     def members(self, name: str) -> list[str]:
         """The names of a list operand's members, in order."""
@@ -73,23 +76,37 @@ class Call:
     @contextmanager
     def timed(self) -> Iterator[None]:
         """Marks the part of the call that `kcts bench` should time, in place of all of it."""
-        self._raw.timed(ctypes.addressof(self._raw), 1)
+        self._raw.timed(self._raw, 1)
         yield
-        self._raw.timed(ctypes.addressof(self._raw), 0)
+        self._raw.timed(self._raw, 0)
 
-    def _tensor(self, name: str) -> _abi.Tensor:
+    def _tensor(self, name: str) -> _abi.DLTensor:
         if name not in self._tensors:
-            raise KeyError(f"{self.op} has no tensor {name!r}; it has {', '.join(self._tensors)}")
+            raise KeyError(f"{self.op} has no tensor {name!r}; {self._advice(name)}")
         return self._tensors[name]
+
+    def _advice(self, name: str) -> str:
+        signature = signature_of(self.op)
+        if name in signature.lists:
+            return f"that is a list, and call.members({name!r}) names its tensors"
+        if name in signature.attributes:
+            return f"that is an attribute, call.attrs[{name!r}]"
+        if name in signature.operands:
+            return "that is optional, and this call leaves it out"
+        inputs, outputs = (
+            ", ".join(f"{known}.i" if known in signature.lists else known for known in operands)
+            for operands in (signature.inputs, signature.outputs)
+        )
+        return f"it reads {inputs} and writes {outputs}"
 
     def _words(self, name: str) -> dict[str, Any]:
         """The tensor as integers of its width, in the form of the array interfaces."""
         tensor = self._tensor(name)
-        width = tensor.bits * tensor.lanes // 8
+        words = words_of_dlpack(tensor.dtype)
         return {
             "version": 3,
             "data": (tensor.data, False),
-            "typestr": np.dtype(f"i{width}").str,
+            "typestr": words.str,
             "shape": tuple(tensor.shape[: tensor.ndim]),
-            "strides": tuple(stride * width for stride in tensor.strides[: tensor.ndim]),
+            "strides": tuple(stride * words.itemsize for stride in tensor.strides[: tensor.ndim]),
         }

@@ -1,9 +1,27 @@
-"""What NumPy and PyTorch call kcts's types."""
+"""What DLPack, NumPy and PyTorch call kcts's types."""
 
 from typing import Any
 
 import ml_dtypes
 import numpy as np
+
+from kcts import _abi
+
+# The code, the bits and the lanes.
+DLPACK_TYPES = {
+    "f32": (_abi.kDLFloat, 32, 1),
+    "f16": (_abi.kDLFloat, 16, 1),
+    "bf16": (_abi.kDLBfloat, 16, 1),
+    "e4m3fn": (_abi.KCTS_DL_E4M3FN, 8, 1),
+    "e4m3fnuz": (_abi.KCTS_DL_E4M3FNUZ, 8, 1),
+    "e5m2": (_abi.KCTS_DL_E5M2, 8, 1),
+    "e5m2fnuz": (_abi.KCTS_DL_E5M2FNUZ, 8, 1),
+    "e8m0": (_abi.KCTS_DL_E8M0, 8, 1),
+    "e2m1": (_abi.KCTS_DL_E2M1, 4, 2),
+    "i32": (_abi.kDLInt, 32, 1),
+    "i64": (_abi.kDLInt, 64, 1),
+    "u8": (_abi.kDLUInt, 8, 1),
+}
 
 LIBRARY_NAMES = {
     "f32": "float32",
@@ -31,6 +49,16 @@ def torch_dtype(name: str) -> Any:
     import torch
 
     return getattr(torch, LIBRARY_NAMES[name] + ("_x2" if name == "e2m1" else ""))
+
+
+def name_of_dlpack(dtype: _abi.DLDataType) -> str:
+    fields = (dtype.code, dtype.bits, dtype.lanes)
+    return next(name for name, known in DLPACK_TYPES.items() if known == fields)
+
+
+def words_of_dlpack(dtype: _abi.DLDataType) -> np.dtype[Any]:
+    """The integer type of the same width."""
+    return np.dtype(f"int{dtype.bits * dtype.lanes}")
 
 
 def name_of(dtype: Any) -> str | None:

@@ -1,28 +1,21 @@
 """The implementations that a Python file declares."""
 
-import difflib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-from kcts._abi import OPS
+from kcts._call import Call
+from kcts._ops import describe
 
-if TYPE_CHECKING:
-    from kcts._call import Call
-
-Function = TypeVar("Function", bound=Callable[["Call"], object])
-
-
-class Unsupported(Exception):
-    """A valid call that the implementation does not offer."""
+Function = TypeVar("Function", bound=Callable[[Call], object])
 
 
 @dataclass
 class Implementation:
-    run: Callable[["Call"], object]
+    run: Callable[[Call], object]
     constraints: str
-    script: Callable[["Call"], str] | None = None
+    script: Callable[[Call], str] | None = None
 
 
 implementations: dict[str, Implementation] = {}
@@ -30,7 +23,7 @@ implementations: dict[str, Implementation] = {}
 repeated: list[str] = []
 
 
-def _place(function: Callable[["Call"], object]) -> str:
+def _place(function: Callable[[Call], object]) -> str:
     code = getattr(function, "__code__", None)
     if code is None:
         return repr(function)
@@ -40,13 +33,10 @@ def _place(function: Callable[["Call"], object]) -> str:
 def implements(op: str, constraints: str = "") -> Callable[[Function], Function]:
     """Declares a function that writes the outputs of `op`.
 
-    `constraints`, such as "k%16,b=transposed", says where cases should be drawn. An op has one
+    `constraints`, such as "k%16,b=transposed", says where cases should be generated. An op has one
     function, which may be declared several times with different constraints.
     """
-    if op not in OPS:
-        near = difflib.get_close_matches(str(op), OPS, cutoff=0.75 if len(str(op)) < 8 else 0.9)
-        hint = f"did you mean {near[0]!r}?" if near else f"known: {', '.join(OPS)}"
-        raise ValueError(f"unknown op {op!r}; {hint}")
+    describe(op)  # refuses an unknown op
 
     def declare(function: Function) -> Function:
         alternatives = [constraints]

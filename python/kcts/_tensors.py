@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from kcts import _abi
-from kcts._dtypes import name_of, numpy_dtype, torch_dtype
+from kcts._dtypes import (DLPACK_TYPES, name_of, name_of_dlpack, numpy_dtype, torch_dtype, words_of_dlpack)
+from kcts._ops import Signature, signature_of
 
 Array = np.ndarray[Any, Any]
 BAD_INPUT = 2
@@ -17,31 +18,42 @@ def _is_torch(value: Any) -> bool:
     return hasattr(value, "untyped_storage")
 
 
-def _is_operand(value: Any) -> bool:
+def _holds_tensors(value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return any(map(_is_operand, value))
+        return any(map(_holds_tensors, value))
     return isinstance(value, np.ndarray) or _is_torch(value)
 
 
-def _numbered(*groups: Mapping[str, Any]) -> dict[str, Any]:
-    """The tensors of all `groups`. A list of tensors stands for its numbered members."""
+def _members(signature: Signature, name: str, value: Any) -> dict[str, Any]:
+    """The tensors that one argument stands for. A list of numbers is a tensor too."""
+    if not isinstance(value, list | tuple):
+        return {name: value}
+    if _holds_tensors(value) or (name in signature.lists and any(map(np.ndim, value))):
+        return {
+            f"{name}.{i}": np.asarray(member) if isinstance(member, list | tuple) else member
+            for i, member in enumerate(value)
+        }
+    return {name: np.asarray(value)}
+
+
+def _numbered(op: str, *groups: Mapping[str, Any]) -> dict[str, Any]:
+    """The tensors of all `groups`, with the members of a list operand numbered."""
     flat: dict[str, Any] = {}
     for name, value in (entry for group in groups for entry in group.items()):
-        if not isinstance(value, list | tuple):
-            tensors = {name: value}
-        elif _is_operand(value):
-            tensors = {f"{name}.{i}": member for i, member in enumerate(value)}
-        else:
-            tensors = {name: np.asarray(value)}
-        for member, tensor in tensors.items():
+        for member, tensor in _members(signature_of(op), name, value).items():
             if tensor is not None and flat.setdefault(member, tensor) is not tensor:
                 raise ValueError(f"the tensor {member!r} is given twice")
     return flat
 
 
-def _take_operands(keywords: dict[str, Any]) -> dict[str, Any]:
-    """Takes the tensors out of `keywords`, which leaves the attributes."""
-    return {name: keywords.pop(name) for name in list(keywords) if _is_operand(keywords[name])}
+def _take_inputs(op: str, keywords: dict[str, Any]) -> dict[str, Any]:
+    """Leaves in `keywords` what the library takes as text: attributes, and inline inputs.
+
+    A tensor is taken under any name, so that the library can say what is wrong with the name.
+    """
+    inputs = {name for name, operand in signature_of(op).inputs.items() if not operand["inline"]}
+    taken = [name for name, value in keywords.items() if name in inputs or _holds_tensors(value)]
+    return {name: keywords.pop(name) for name in taken}
 
 
 def _host_words(name: str, value: Any) -> tuple[str, Array]:
@@ -67,12 +79,13 @@ class _Described:
 
     def __init__(self, tensors: Mapping[str, Any]) -> None:
         self._memory = {name: _host_words(name, value) for name, value in tensors.items()}
-        self.array = (_abi.Tensor * len(tensors))()
-        for tensor, (name, (dtype, words)) in zip(self.array, self._memory.items(), strict=True):
+        self.array = (_abi.kcts_tensor * len(tensors))()
+        for entry, (name, (dtype, words)) in zip(self.array, self._memory.items(), strict=True):
             sizes = ctypes.c_int64 * words.ndim
-            tensor.name, tensor.data, tensor.ndim = name.encode(), words.ctypes.data, words.ndim
-            tensor.device_type = _abi.DL_CPU
-            tensor.code, tensor.bits, tensor.lanes = _abi.DLPACK_TYPES[dtype]
+            entry.name, tensor = name.encode(), entry.tensor
+            tensor.data, tensor.ndim = words.ctypes.data, words.ndim
+            tensor.device = _abi.DLDevice(_abi.kDLCPU)
+            tensor.dtype = _abi.DLDataType(*DLPACK_TYPES[dtype])
             tensor.shape = sizes(*words.shape)
             if not words.flags.c_contiguous:
                 tensor.strides = sizes(*(stride // words.itemsize for stride in words.strides))
@@ -88,22 +101,22 @@ def _ask(
     op: str,
     inputs: Mapping[str, Any],
     attributes: Mapping[str, Any],
-    function: Callable[[_abi.Query], int],
+    function: Callable[[_abi.kcts_query], int],
 ) -> tuple[int, str]:
     described = _Described(inputs)
     pairs = [
-        _abi.Attribute(name.encode(), _attribute_text(value).encode())
+        _abi.kcts_attribute(name.encode(), _attribute_text(value).encode())
         for name, value in attributes.items()
     ]
     said: list[str] = []
-    query = _abi.Query(
-        ctypes.sizeof(_abi.Query),
+    query = _abi.kcts_query(
+        ctypes.sizeof(_abi.kcts_query),
         op.encode(),
-        (_abi.Attribute * len(pairs))(*pairs),
+        (_abi.kcts_attribute * len(pairs))(*pairs),
         len(pairs),
         described.array,
         len(inputs),
-        _abi.Explain(lambda _, text: said.append(text.decode(errors="replace"))),
+        _abi.kcts_query_explain(lambda _, text: said.append(text.decode(errors="replace"))),
     )
     status = function(query)
     if status == BAD_INPUT:
@@ -128,21 +141,20 @@ def reference(op: str, inputs: Mapping[str, Any] | None = None, /, **more: Any) 
     Keywords give attributes, and may give inputs too. Input that breaks the op's contract raises
     ValueError.
     """
-    tensors = _numbered(inputs or {}, _take_operands(more))
+    tensors = _numbered(op, inputs or {}, _take_inputs(op, more))
     outputs: dict[str, tuple[str, Array]] = {}
 
     def allocate(_: None, pointer: Any) -> int | None:
-        tensor = pointer.contents
+        name, tensor = pointer.contents.name.decode(), pointer.contents.tensor
         try:
-            words = np.empty(tensor.shape[: tensor.ndim], f"i{tensor.bits * tensor.lanes // 8}")
+            words = np.empty(tensor.shape[: tensor.ndim], words_of_dlpack(tensor.dtype))
         except MemoryError:
             return None
-        outputs[tensor.name.decode()] = tensor.dtype, words
+        outputs[name] = name_of_dlpack(tensor.dtype), words
         return words.ctypes.data
 
-    status, text = _ask(
-        op, tensors, more, lambda query: _abi.library.kcts_reference(query, _abi.Allocate(allocate))
-    )
+    callback = _abi.kcts_reference_allocate(allocate)
+    status, text = _ask(op, tensors, more, lambda ask: _abi.library.kcts_reference(ask, callback))
     if status != 0:
         raise RuntimeError(text)
     example = next(filter(_is_torch, tensors.values()), None)
@@ -185,12 +197,12 @@ def assert_conforms(
     outputs = attributes.pop("outputs", None) if outputs is None else outputs
     if op is None or not isinstance(inputs, Mapping) or not isinstance(outputs, Mapping):
         raise TypeError("assert_conforms() needs an op, and its inputs and outputs by name")
-    flat = _numbered(outputs)
+    flat = _numbered(op, outputs)
     got = _Described(flat)
     where = (_arch_of(flat) if arch is None else arch).encode()
     status, text = _ask(
         op,
-        _numbered(inputs),
+        _numbered(op, inputs),
         attributes,
         lambda query: _abi.library.kcts_check(query, got.array, len(flat), where),
     )

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from kcts import _abi
-from kcts._call import Call
+from kcts._call import Call, Unsupported
 from kcts._loaded_code import LoadedCode, libraries
-from kcts._registry import Unsupported, implementations, repeated
+from kcts._registry import implementations, repeated
 
 CHANNEL = 3
 LONGEST_PART = 3000
@@ -70,18 +70,26 @@ def _send(message: dict[str, Any]) -> None:
         channel.write(text.encode(errors="replace"))
 
 
+def _share_threads_with_pytorch() -> None:
+    """The wheel has its own OpenMP runtime, so PyTorch's would take every core in every worker."""
+    torch, threads = sys.modules.get("torch"), _abi.library.omp_get_max_threads()
+    if torch and torch.get_num_threads() != threads:
+        torch.set_num_threads(threads)
+
+
 def _run(pointer: Any) -> int:
     raw = pointer.contents
     try:
         if raw.target.contents.kernels_only:
             raise Unsupported("the emulator runs large cases only for kernels; use --target cpu")
+        _share_threads_with_pytorch()
         implementations[raw.op.decode()].run(Call(raw))
-        return _abi.OK
+        return _abi.KCTS_OK
     except BaseException as error:  # sys.exit() too is this case's failure
         declined = isinstance(error, Unsupported)
         message = str(error) if declined else _traceback(error)
         raw.explain(pointer, message.replace("\0", "\\0").encode(errors="backslashreplace"))
-        return _abi.UNSUPPORTED if declined else _abi.ERROR
+        return _abi.KCTS_UNSUPPORTED if declined else _abi.KCTS_ERROR
 
 
 class _Text:
@@ -111,13 +119,13 @@ def main(name: str, target: str, describe_code: str = "") -> None:
         script = implementations[pointer.contents.op.decode()].script
         return text(script(Call(pointer.contents))) if script else None
 
-    plugin = _abi.Plugin(
+    plugin = _abi.kcts_plugin(
         _abi.ABI_VERSION,
-        ctypes.sizeof(_abi.Plugin),
+        ctypes.sizeof(_abi.kcts_plugin),
         os.fsencode(name),
-        _abi.Offers(lambda op: op.decode() in implementations),
-        _abi.Run(_run),
-        _abi.Constraints(lambda op: text(implementations[op.decode()].constraints)),
-        _abi.Reproduce(reproduce),
+        _abi.kcts_plugin_offers(lambda op: op.decode() in implementations),
+        _abi.kcts_plugin_run(_run),
+        _abi.kcts_plugin_constraints(lambda op: text(implementations[op.decode()].constraints)),
+        _abi.kcts_plugin_reproduce(reproduce),
     )
     sys.exit(_abi.library.kcts_serve(plugin))

@@ -1,19 +1,24 @@
 """kcts as its users get it: installed, and used from outside the checkout."""
 
 import os
+import platform
 import re
 import subprocess
 import sys
-import textwrap
+import zipfile
+from pathlib import Path
 
 import pytest
 
+from docs.pages import blocks
 from harness import BUILD, CMAKE_CACHE, ROOT
 
 
-def run(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
+def run(*command, status=0, **options):
+    """Its output, both streams together."""
+    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    done = subprocess.run(list(map(str, command)), **options)
+    assert done.returncode == status, done.stdout
     return done.stdout
 
 
@@ -25,37 +30,77 @@ def pip_settings(build_folder, **definitions):
     return [f"--config-settings={setting}" for setting in [f"build-dir={build_folder}", *defined]]
 
 
-@pytest.mark.parametrize("source", ["a wheel, with no HIP", "a git URL, with no gfx942"])
-def test_pip_install(source, tmp_path):
+@pytest.fixture
+def programs(tmp_path):
+    """The bin folder of a new virtual environment."""
     run(sys.executable, "-m", "venv", tmp_path / "venv")
-    pip, python, kcts = (tmp_path / "venv/bin" / name for name in ["pip", "python", "kcts"])
-    if "wheel" in source:
-        settings = pip_settings("build-wheel", KCTS_HIP="OFF")
-        run(pip, "wheel", "--no-deps", "-w", tmp_path, *settings, ROOT)
-        run(pip, "install", "--no-compile", *tmp_path.glob("*.whl"))
-    else:
-        built = ";".join(path.stem for path in (BUILD / "hip").glob("gfx1100.hsaco"))
-        settings = pip_settings("build", CMAKE_HIP_ARCHITECTURES=built)
-        within_checkout = os.environ | {"TMPDIR": str(BUILD)}
-        run(pip, "install", "--no-compile", *settings, f"git+file://{ROOT}", env=within_checkout)
+    return tmp_path / "venv/bin"
 
-    assert "PASS" in run(kcts, "run", "--op", "quantize_blockwise", cwd=tmp_path)
-    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    (tmp_path / "casts.py").write_text(textwrap.dedent(example))
-    assert "PASS" in run(kcts, "run", "--target", "cpu", "--impl", "casts.py", cwd=tmp_path)
-    run(python, "casts.py", cwd=tmp_path)
+
+def assert_the_readme_works(programs, folder):
+    assert "PASS" in run(programs / "kcts", "run", "--op", "quantize_blockwise", cwd=folder)
+    example = next(block for block in blocks(ROOT / "README.md") if block.language == "python")
+    (folder / "casts.py").write_text(example.text)
+    command = [programs / "kcts", "run", "--target", "cpu", "--impl", "casts.py"]
+    assert "PASS" in run(*command, cwd=folder)
+    run(programs / "python", "casts.py", cwd=folder)
+
+
+def assert_the_examples_work(kcts, folder, *options, **settings):
+    run("cmake", "-GNinja", "-S", ROOT / "examples", "-B", folder, *options, **settings)
+    run("cmake", "--build", folder)
+    for target, plugin in [("cpu", "libc_plugin.so"), ("emu:gfx942", "libcuda_plugin.so")]:
+        assert "PASS" in run(kcts, "run", "--target", target, "--impl", folder / plugin)
+    assert "[  PASSED  ] 2 tests" in run(folder / "gather_test")
+    assert run(folder / "row_amax_sm_90") == "amax: 199 399 599\n"
+
+
+@pytest.mark.skipif(CMAKE_CACHE["KCTS_DLPACK_INCLUDE"] != "/usr/include", reason="built in conda")
+def test_the_wheel(programs, tmp_path):
+    settings = pip_settings("build-wheel", KCTS_HIP="OFF")
+    run(programs / "pip", "wheel", "--no-deps", "-w", tmp_path, *settings, ROOT)
+    run(ROOT / "ci/bundle", *tmp_path.glob("*.whl"), tmp_path / "dist")
+    (wheel,) = tmp_path.glob("dist/*.whl")
+    if platform.libc_ver() == ("glibc", "2.36"):  # Debian 12, for which the docs give the tag
+        assert "manylinux_2_34" in wheel.name
+    names = "\n".join(zipfile.ZipFile(wheel).namelist())
+    for part in ["dlpack/dlpack.h", "kcts/expectations/torch.toml", "licenses/bundled/libgomp1"]:
+        assert part in names
+    assert not re.search(r"lib(cuda|cublas|amdhip|kcts_vendor)", names)
+
+    run(programs / "pip", "install", "--no-compile", wheel)
+    kcts = programs / "kcts"
+    prefix = Path(run(kcts, "--cmake-dir").strip()).parents[2]
+    linked = run("ldd", *prefix.glob("bin/*"), *prefix.glob("lib/*.so"))
+    from_system = set(re.findall(r"lib([\w+]+)\.so\S* => /(?:usr/)?lib", linked))
+    assert {"c"} <= from_system <= {"c", "m", "z", "gcc_s", "stdc++"}
+
+    assert_the_readme_works(programs, tmp_path)
+    active = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
+    assert_the_examples_work(kcts, tmp_path / "examples", env=active)
+    assert "build it from source" in run(kcts, "run", "--impl", "vendor", "--target", "cpu", status=2)
+
+
+def test_pip_install_from_a_git_url_with_no_gfx942(programs, tmp_path):
+    built = ";".join(path.stem for path in (BUILD / "hip").glob("gfx1100.hsaco"))
+    settings = pip_settings("build", CMAKE_HIP_ARCHITECTURES=built)
+    cached = os.environ | {"TMPDIR": str(BUILD)}  # where ccache makes paths relative
+    command = [programs / "pip", "install", "--no-compile", *settings, f"git+file://{ROOT}"]
+    run(*command, env=cached, cwd=tmp_path)
+    assert_the_readme_works(programs, tmp_path)
+
+
+def test_pip_names_every_missing_package(tmp_path):
+    hidden = {f"CMAKE_DISABLE_FIND_PACKAGE_{name}": "ON" for name in ("Eigen3", "fmt", "hwy")}
+    settings = pip_settings(tmp_path / "build", **hidden)
+    command = [sys.executable, "-m", "pip", "wheel", "--no-deps", *settings, ROOT]
+    said = run(*command, status=1, cwd=tmp_path)
+    assert "sudo apt-get install libeigen3-dev libfmt-dev libhwy-dev\n" in said
+    assert "micromamba install -c conda-forge eigen 'fmt<12' libhwy\n" in said
 
 
 def test_cmake_install(tmp_path):
-    prefix, examples = tmp_path / "prefix", tmp_path / "examples"
+    prefix = tmp_path / "prefix"
     run("cmake", "--install", BUILD, "--prefix", prefix)
-    run(
-        "cmake", "-GNinja", "-S", ROOT / "examples", "-B", examples, f"-DCMAKE_PREFIX_PATH={prefix}"
-    )
-    run("cmake", "--build", examples)
-    for target, plugin in [("cpu", "libc_plugin.so"), ("emu:gfx942", "libcuda_plugin.so")]:
-        assert "PASS" in run(
-            prefix / "bin/kcts", "run", "--target", target, "--impl", examples / plugin
-        )
-    assert "[  PASSED  ] 2 tests" in run(examples / "gather_test")
-    assert run(examples / "row_amax_sm_90") == "amax: 199 399 599\n"
+    finding = f"-DCMAKE_PREFIX_PATH={prefix}"
+    assert_the_examples_work(prefix / "bin/kcts", tmp_path / "examples", finding)

@@ -14,9 +14,10 @@ from typing import Any, Literal
 
 import torch
 
-from kcts._call import Call
-from kcts._dtypes import torch_dtype
-from kcts._registry import Implementation, Unsupported, implementations
+from kcts._call import Call, Unsupported
+from kcts._dtypes import LIBRARY_NAMES, torch_dtype
+from kcts._ops import signature_of
+from kcts._registry import Implementation, implementations
 from kcts.torch_ops.script import stand_alone_script
 
 Outputs = dict[str, Any]
@@ -24,8 +25,6 @@ Function = Callable[..., Outputs]
 # Is given the call's operands and attributes, and says which restriction they break, if any.
 Restriction = Callable[[Any], str | None]
 Device = Literal["cpu", "gpu"]
-
-TYPE_ATTRIBUTES = ("to", "format", "input_dtype")
 
 
 @dataclass
@@ -141,24 +140,27 @@ def in_storage(*alternatives: str) -> str:
     )
 
 
-def _typed(name: str, text: str) -> Any:
-    if name in TYPE_ATTRIBUTES:
-        return torch_dtype(text)
-    if text in ("true", "false"):
-        return text == "true"
-    for number in (int, float):
-        try:
-            return number(text)
-        except ValueError:
-            continue
+def _typed(attribute: dict[str, Any], text: str) -> Any:
+    match attribute:
+        case {"type": "integer"}:
+            return int(text)
+        case {"type": "real"}:
+            return float(text)
+        case {"choices": ["false", "true"] | ["true", "false"]}:
+            return text == "true"
+        case {"type": "choice", "choices": choices} if set(choices) <= LIBRARY_NAMES.keys():
+            return torch_dtype(text)
     return text
 
 
 def _values(call: Call) -> dict[str, Any]:
-    values: dict[str, Any] = {name: _typed(name, text) for name, text in call.attrs.items()}
-    for stem in {name.partition(".")[0] for name in call.inputs + call.outputs}:
-        members = call.members(stem)
-        values[stem] = [*map(call.torch, members)] if members else call.torch(stem)
+    signature = signature_of(call.op)
+    values = {name: _typed(signature.attributes[name], text) for name, text in call.attrs.items()}
+    for name in signature.operands:
+        if name in call.inputs + call.outputs:
+            values[name] = call.torch(name)
+        elif name in signature.lists:
+            values[name] = [*map(call.torch, call.members(name))]
     if call.op == "group_index_select_backward":
         values["rows"] = values["rows"].cpu()  # sizes, which a program has on the host
     return values
