@@ -15,8 +15,18 @@ extern "C" {
  * worker`, which must call this. */
 int kcts_serve(const kcts_plugin* plugin);
 
-/* Null past the last op. */
+/* The ops in alphabetical order, and null past the last. */
 const char* kcts_op_name(size_t index);
+
+/* The next calls `explain` once: with its answer if it returns 0, and otherwise with the
+ * reason. The text lasts until `explain` returns. Any thread may call it. */
+
+/* Describes an op as a JSON object, with these keys:
+ *   name, summary
+ *   inputs, outputs   each with name, shape, types, same_type_as, list, optional, inline, meaning
+ *   attributes        each with name, type, default, choices, signed, opt_in, meaning
+ *   fields            of its cases, in the order of their text: as attributes, and with size */
+int kcts_describe(const char* op, void (*explain)(void* user, const char* text), void* user);
 
 /* A call of an op on tensors in host memory, which may have any strides. A tensor that the
  * call would not use is refused. */

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "runners/engine/description.hpp"
 #include "runners/engine/tensors/dlpack.hpp"
 #include "runners/engine/tensors/evaluation.hpp"
 #include "runners/engine/worker/serve.hpp"
@@ -33,6 +34,14 @@ int answering(const kcts_query& query, const std::function<int()>& work) {
                  [&](const char* text) { query.explain(query.user, text); });
 }
 
+using Explain = void (*)(void* user, const char* text);
+
+/// Gives `explain` the text that `work` makes, or the reason why there is none.
+int telling(Explain explain, void* user, const std::function<std::string()>& work) {
+  const auto tell = [&](const char* text) { explain(user, text); };
+  return guarded([&] { return tell(work().c_str()), kConforms; }, tell);
+}
+
 }  // namespace
 }  // namespace kcts
 
@@ -43,8 +52,12 @@ int kcts_serve(const kcts_plugin* plugin) {
 }
 
 const char* kcts_op_name(size_t index) {
-  static const std::vector<std::string> names = registry<Op>().names();
-  return index < names.size() ? names[index].c_str() : nullptr;
+  const std::vector<std::string> names = registry<Op>().names();
+  return index < names.size() ? find_op(names[index]).name.c_str() : nullptr;
+}
+
+int kcts_describe(const char* op, Explain explain, void* user) {
+  return telling(explain, user, [&] { return description_of(op); });
 }
 
 int kcts_reference(const kcts_query* query,

@@ -1,0 +1,64 @@
+#include "runners/engine/description.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "cases/families/family.hpp"
+
+namespace kcts {
+
+using Json = nlohmann::ordered_json;
+
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the macro's
+NLOHMANN_JSON_SERIALIZE_ENUM(Attribute::Type, {{Attribute::Type::choice, "choice"},
+                                               {Attribute::Type::integer, "integer"},
+                                               {Attribute::Type::real, "real"},
+                                               {Attribute::Type::list, "list"}})
+
+namespace {
+
+Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json json_of(const Operand& operand) {
+  return {{"name", operand.name},
+          {"shape", operand.shape.text()},
+          {"types", names_of(operand.types.any_of)},
+          {"same_type_as", null_if_empty(operand.types.same_as)},
+          {"list", operand.is_list},
+          {"optional", operand.is_optional},
+          {"inline", operand.is_inline},
+          {"meaning", operand.meaning}};
+}
+
+Json json_of(const Attribute& attribute) {
+  return {{"name", attribute.name},
+          {"type", attribute.type},
+          {"default", null_if_empty(attribute.fallback)},
+          {"choices", attribute.choices},
+          {"signed", attribute.is_signed},
+          {"opt_in", attribute.is_opt_in},
+          {"meaning", attribute.meaning}};
+}
+
+template <class Item>
+Json json_of(const std::vector<Item>& items) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(json_of(item));
+  return array;
+}
+
+}  // namespace
+
+std::string description_of(const std::string& op) {
+  const Signature& signature = find_op(op);
+  Json fields = json_of(fields_of(op));
+  for (size_t i = 0; i < fields.size(); ++i) fields[i]["size"] = i < find_family(op).shape.size();
+  return Json{{"name", signature.name},
+              {"summary", signature.summary},
+              {"inputs", json_of(signature.inputs)},
+              {"outputs", json_of(signature.outputs)},
+              {"attributes", json_of(signature.attributes)},
+              {"fields", fields}}
+      .dump();
+}
+
+}  // namespace kcts
