@@ -31,7 +31,11 @@ if(NOT KCTS_HIP_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   set(hip_includes -isystem ${KCTS_HIP_INCLUDE})
 endif()
 
-find_program(KCTS_HIP_COMPILER NAMES amdclang++ clang++ HINTS ${rocm_roots} PATH_SUFFIXES bin llvm/bin
+# Debian installs Clangs side by side, and its plain clang++ may be too old for recent GPUs.
+file(GLOB numbered_clangs /usr/bin/clang++-[0-9]*)
+list(SORT numbered_clangs COMPARE NATURAL ORDER DESCENDING)
+list(TRANSFORM numbered_clangs REPLACE ".*/" "")
+find_program(KCTS_HIP_COMPILER NAMES amdclang++ ${numbered_clangs} clang++ HINTS ${rocm_roots} PATH_SUFFIXES bin llvm/bin
              DOC "The Clang that builds the kernels for AMD's GPUs")
 set(KCTS_PROFILES "" CACHE STRING "Absolute paths of profiles, which give native paths to new AMD architectures")
 # Version 4 of the code object format is the newest that every ROCm 5 loads.
