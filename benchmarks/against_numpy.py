@@ -5,7 +5,6 @@ Run it from the project's root, with build/python on PYTHONPATH. Each time is th
 the two sides take turns.
 """
 
-import json
 import os
 import resource
 import subprocess
@@ -18,6 +17,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
+from safetensors.numpy import load_file, save_file
 from threadpoolctl import threadpool_limits
 
 import kcts
@@ -58,21 +58,12 @@ def normal_fp8(*shape: int) -> Any:
 
 def as_on_hopper(inputs: dict[str, Any], mode: str) -> Any:
     """The model's bits. The further an output is from exact, the more work the judge has."""
-    types = {"float8_e4m3fn": "F8_E4M3", "float32": "F32", "int32": "I32"}
-    header, end = {}, 0
-    for name, x in inputs.items():
-        offsets = [end, end := end + x.nbytes]
-        header[name] = {"dtype": types[x.dtype.name], "shape": x.shape, "data_offsets": offsets}
-    text = json.dumps(header).encode()
     with tempfile.TemporaryDirectory() as folder:
         given, out = Path(folder, "in"), Path(folder, "out")
-        with given.open("wb") as file:
-            file.write(len(text).to_bytes(8, "little") + text)
-            file.writelines(x.tobytes() for x in inputs.values())
+        save_file(inputs, given)
         command = ["build/kcts", "eval", "scaled_grouped_mm", f"accumulate={mode}", "--arch=sm_90"]
         subprocess.check_output([*command, f"--in={given}", f"--out={out}"])
-        data = out.read_bytes()[-2 * GROUPS * M * N :]
-    return np.frombuffer(data, ml_dtypes.bfloat16).reshape(-1, N)
+        return load_file(out)["out"]
 
 
 def compare_judging() -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import struct
 import subprocess
 import tempfile
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+import safetensors
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("KCTS_BUILD", ROOT / "build"))
@@ -89,31 +89,28 @@ def wait_for(condition):
 
 
 def save(path, arrays):
-    header, data = {}, b""
+    """Through the package's raw interface, since its NumPy one cannot pack e2m1."""
+    specs, memory = {}, []
     for name, array in arrays.items():
-        stored = next(stored for stored, dtype in STORED.items() if dtype == array.dtype)
-        raw = np.frombuffer(array.tobytes(), np.uint8)
-        if stored == "F4":
-            raw = raw[0::2] | raw[1::2] << 4
-        offsets = [len(data), len(data) + raw.size]
-        header[name] = {"dtype": stored, "shape": array.shape, "data_offsets": offsets}
-        data += raw.tobytes()
-    text = json.dumps(header).encode()
-    Path(path).write_bytes(struct.pack("<Q", len(text)) + text + data)
+        dtype, data = array.dtype.name, np.array(array, order="C")
+        if array.dtype == NUMPY["e2m1"]:
+            dtype, data = f"{dtype}_x2", bits(data)[..., 0::2] | bits(data)[..., 1::2] << 4
+        memory.append(data)
+        specs[name] = safetensors.TensorSpec(
+            dtype=dtype, shape=data.shape, data_ptr=data.ctypes.data, data_len=data.nbytes
+        )
+    Path(path).write_bytes(safetensors.serialize(specs))
     return path
 
 
 def load(path):
-    content = Path(path).read_bytes()
-    (length,) = struct.unpack_from("<Q", content)
-    header = json.loads(content[8 : 8 + length])
-    header.pop("__metadata__", None)
+    """Likewise: the NumPy interface reads no FP8 type."""
     arrays = {}
-    for name, entry in header.items():
-        raw = np.frombuffer(content, np.uint8, offset=8 + length)[slice(*entry["data_offsets"])]
+    for name, entry in sorted(safetensors.deserialize(Path(path).read_bytes())):
+        raw = np.frombuffer(entry["data"], np.uint8)
         if entry["dtype"] == "F4":
             raw = np.stack([raw & 15, raw >> 4], axis=-1).reshape(-1)
-        arrays[name] = raw.copy().view(STORED[entry["dtype"]]).reshape(entry["shape"])
+        arrays[name] = raw.view(STORED[entry["dtype"]]).reshape(entry["shape"])
     return arrays
 
 

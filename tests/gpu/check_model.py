@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 
 KCTS = sys.argv[1] if len(sys.argv) > 1 else "build/kcts"
 ARCH = "sm_{}{}".format(*torch.cuda.get_device_capability())
@@ -19,11 +20,8 @@ FILLS = ["normal", "positive", "uniform", "sparse", "tiny", "wide", "spiked"]
 
 
 def output_bits(path):
-    """Of a file with one bf16 tensor. All NaNs are made alike."""
-    data = bytearray(path.read_bytes())
-    values = torch.frombuffer(
-        data, dtype=torch.bfloat16, offset=8 + int.from_bytes(data[:8], "little")
-    )
+    """All NaNs are made alike."""
+    values = load_file(path)["out"].flatten()
     return torch.where(values.isnan(), -1, values.view(torch.int16))
 
 

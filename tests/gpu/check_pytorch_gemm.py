@@ -1,40 +1,23 @@
-"""Has `kcts check` judge PyTorch's _scaled_grouped_mm. Needs a Hopper GPU, and only PyTorch.
+"""Has `kcts check` judge PyTorch's _scaled_grouped_mm. Needs a Hopper GPU, PyTorch and safetensors.
 
     python tests/gpu/check_pytorch_gemm.py build/kcts
 
 Each output must pass in its own mode. The fast output for positive operands must fail as precise.
 """
 
-import json
-import struct
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import torch
+from safetensors.torch import save_file
 
-STORED = {
-    torch.float8_e4m3fn: "F8_E4M3",
-    torch.float32: "F32",
-    torch.bfloat16: "BF16",
-    torch.int32: "I32",
-}
 GROUPS, M, N, K = 16, 128, 2048, 5120
 
 
 def save(path, tensors):
-    header, pieces, end = {}, [], 0
-    for name, tensor in tensors.items():
-        pieces.append(tensor.contiguous().cpu().view(torch.uint8).numpy().tobytes())
-        offsets = [end, end := end + len(pieces[-1])]
-        header[name] = {
-            "dtype": STORED[tensor.dtype],
-            "shape": tensor.shape,
-            "data_offsets": offsets,
-        }
-    text = json.dumps(header).encode()
-    path.write_bytes(b"".join([struct.pack("<Q", len(text)), text, *pieces]))
+    save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, path)
 
 
 def main(kcts, folder):
