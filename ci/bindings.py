@@ -18,7 +18,12 @@ from pycparser import CParser, c_ast
 ROOT = Path(__file__).resolve().parents[1]
 INTEGERS = {f"{u}int{n}_t": f"c.c_{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)}
 INTEGERS["size_t"] = "c.c_size_t"
-SCALARS = INTEGERS | {"void": "None", "char": "c.c_char", "int": "c.c_int32", "double": "c.c_double"}
+SCALARS = INTEGERS | {
+    "void": "None",
+    "char": "c.c_char",
+    "int": "c.c_int32",
+    "double": "c.c_double",
+}
 # DLPack's releases have more or fewer constants. All of them have these.
 CONSTANTS = re.compile("ABI_VERSION|KCTS_.*|kDL(CPU|Int|UInt|Float|Bfloat)")
 
@@ -42,7 +47,7 @@ def preprocessed_header() -> str:
         return subprocess.check_output(command, input=source, text=True)
 
 
-class Bindings(c_ast.NodeVisitor):
+class Bindings:
     """Declares the library's functions, and the structs that those reach."""
 
     def __init__(self) -> None:
@@ -52,31 +57,27 @@ class Bindings(c_ast.NodeVisitor):
         self.structs: list[str] = []
         self.statements: list[str] = []
 
-    def visit_Typedef(self, node: Any) -> None:
-        self.typedefs[node.name] = node.type
-        if isinstance(node.type.type, c_ast.Struct):
-            node.type.type.name = node.name  # DLPack's structs have no tags
-        self.generic_visit(node)
+    def visit(self, node: Any) -> None:
+        match node:
+            case c_ast.FuncDef():
+                return  # an inline helper is not in the library
+            case c_ast.Typedef():
+                self.typedefs[node.name] = node.type
+                if isinstance(node.type.type, c_ast.Struct):
+                    node.type.type.name = node.name  # DLPack's structs have no tags
+            case c_ast.Struct() if node.decls:
+                self.members[node.name] = node.decls
+            case c_ast.Enumerator() if CONSTANTS.fullmatch(node.name):
+                self.constants.append(f"{node.name} = {node.value.value.rstrip('U')}")
+            case c_ast.Decl(type=c_ast.FuncDecl()) if node.coord.file.endswith("library.h"):
+                self.function(node.type, node.name)
+        for child in node:
+            self.visit(child)
 
-    def visit_Struct(self, node: Any) -> None:
-        if node.decls:
-            self.members[node.name] = node.decls
-
-    def visit_Enumerator(self, node: Any) -> None:
-        if CONSTANTS.fullmatch(node.name):
-            self.constants.append(f"{node.name} = {node.value.value.rstrip('U')}")
-
-    def visit_FuncDef(self, node: Any) -> None:
-        """An inline helper is not in the library."""
-
-    def visit_Decl(self, node: Any) -> None:
-        if isinstance(node.type, c_ast.FuncDecl) and node.coord.file.endswith("library.h"):
-            result = self.spell(node.type.type, node.name)
-            arguments = self.parameters(node.type, node.name)
-            self.statements.append(f"library.{node.name}.restype = {result}")
-            self.statements.append(f"library.{node.name}.argtypes = [{', '.join(arguments)}]")
-        else:
-            self.generic_visit(node)
+    def function(self, node: Any, name: str) -> None:
+        result, arguments = self.spell(node.type, name), self.parameters(node, name)
+        self.statements.append(f"library.{name}.restype = {result}")
+        self.statements.append(f"library.{name}.argtypes = [{', '.join(arguments)}]")
 
     def spell(self, node: Any, place: str) -> str:
         """A type in ctypes. That of a callback is named after its `place`."""

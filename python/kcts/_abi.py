@@ -53,6 +53,9 @@ class kcts_launch(c.Structure): ...
 class kcts_image(c.Structure): ...
 
 
+class kcts_argument(c.Structure): ...
+
+
 class kcts_query(c.Structure): ...
 
 
@@ -91,6 +94,7 @@ kcts_call_scratch = c.CFUNCTYPE(c.c_void_p, c.POINTER(kcts_call), c.c_size_t)
 kcts_call_upload = c.CFUNCTYPE(c.c_void_p, c.POINTER(kcts_call), c.c_void_p, c.c_size_t)
 kcts_image._fields_ = [("arch", c.c_char_p), ("data", c.c_void_p)]
 kcts_launch_emulated = c.CFUNCTYPE(None, c.c_void_p)
+kcts_argument._fields_ = [("data", c.c_void_p), ("bytes", c.c_size_t), ("alignment", c.c_size_t)]
 kcts_launch._fields_ = [
     ("size", c.c_size_t),
     ("name", c.c_char_p),
@@ -103,6 +107,8 @@ kcts_launch._fields_ = [
     ("shared_bytes", c.c_size_t),
     ("args", c.c_void_p),
     ("args_bytes", c.c_size_t),
+    ("arguments", c.POINTER(kcts_argument)),
+    ("argument_count", c.c_size_t),
 ]
 kcts_call_launch = c.CFUNCTYPE(c.c_int32, c.POINTER(kcts_call), c.POINTER(kcts_launch))
 kcts_call_timed = c.CFUNCTYPE(None, c.POINTER(kcts_call), c.c_int32)
@@ -139,6 +145,9 @@ library.kcts_serve.restype = c.c_int32
 library.kcts_serve.argtypes = [c.POINTER(kcts_plugin)]
 library.kcts_op_name.restype = c.c_char_p
 library.kcts_op_name.argtypes = [c.c_size_t]
+kcts_describe_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_describe.restype = c.c_int32
+library.kcts_describe.argtypes = [c.c_char_p, kcts_describe_explain, c.c_void_p]
 kcts_query_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 kcts_query._fields_ = [
     ("size", c.c_size_t),

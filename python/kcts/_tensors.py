@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from kcts import _abi
-from kcts._dtypes import (DLPACK_TYPES, name_of, name_of_dlpack, numpy_dtype, torch_dtype, words_of_dlpack)
+from kcts._dtypes import (
+    DLPACK_TYPES,
+    name_of,
+    name_of_dlpack,
+    numpy_dtype,
+    torch_dtype,
+    words_of_dlpack,
+)
 from kcts._ops import Signature, signature_of
 
 Array = np.ndarray[Any, Any]

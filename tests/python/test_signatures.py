@@ -16,7 +16,10 @@ def test_ops_are_those_of_the_command():
 
 def test_describe():
     gather, cast = kcts.describe("group_index_select"), kcts.describe("cast")
-    assert [(x["name"], x["list"]) for x in gather["inputs"]] == [("input", True), ("indices", True)]
+    assert [(x["name"], x["list"]) for x in gather["inputs"]] == [
+        ("input", True),
+        ("indices", True),
+    ]
     assert [y["name"] for y in cast["outputs"]] == ["y"]
     (to,) = (attribute for attribute in cast["attributes"] if attribute["name"] == "to")
     assert to["default"] is None
