@@ -7,4 +7,4 @@ target_compile_options(kcts PRIVATE -O0)
 target_link_libraries(kcts PRIVATE kcts_engine kcts_supervisor kcts_reports CLI11::CLI11)
 kcts_precompile(kcts console.hpp shared_options.hpp)
 set_target_properties(kcts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                      INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}" BUILD_RPATH "$ORIGIN")
+                      INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}" BUILD_RPATH "$ORIGIN")

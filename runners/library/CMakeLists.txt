@@ -4,5 +4,4 @@ target_link_libraries(kcts_library PUBLIC kcts_headers PRIVATE kcts_engine)
 target_compile_definitions(kcts_library INTERFACE KCTS_PROGRAM="$<TARGET_FILE:kcts::kcts>")
 target_link_options(kcts_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library.map
                     LINKER:-Bsymbolic-functions)
-set_target_properties(kcts_library PROPERTIES OUTPUT_NAME kcts EXPORT_NAME library INSTALL_RPATH "$ORIGIN"
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/kcts)
+set_target_properties(kcts_library PROPERTIES OUTPUT_NAME kcts EXPORT_NAME library INSTALL_RPATH "$ORIGIN")

@@ -78,7 +78,9 @@ def test_the_wheel(programs, tmp_path):
     assert_the_readme_works(programs, tmp_path)
     active = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
     assert_the_examples_work(kcts, tmp_path / "examples", env=active)
-    assert "build it from source" in run(kcts, "run", "--impl", "vendor", "--target", "cpu", status=2)
+    assert "build it from source" in run(
+        kcts, "run", "--impl", "vendor", "--target", "cpu", status=2
+    )
 
 
 def test_pip_install_from_a_git_url_with_no_gfx942(programs, tmp_path):

@@ -13,10 +13,16 @@
 namespace kcts {
 namespace {
 
+/// The program's run path finds it, if the build made it.
+constexpr const char* kVendorLibrary = "libkcts_vendor.so";
+
 const kcts_plugin& load_library(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     const std::string cause = dlerror();
+    require(path != kVendorLibrary || !cause.starts_with(path),
+            "this kcts has no --impl vendor; build it from source, on a machine with CUDA 12.9 or "
+            "a ROCm that has hip_fp8.h");
     refuse("cannot load the plug-in: {}{}", cause,
            cause.find("4kcts3emu") == std::string::npos
                ? ""
@@ -58,7 +64,7 @@ std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
 const kcts_plugin& load_implementation(const std::string& name) {
   if (name == "builtin") return *builtin_plugin();
   if (name == "portable") return *portable_plugin();
-  if (name == "vendor") return load_library("libkcts_vendor.so");  // found beside the program
+  if (name == "vendor") return load_library(kVendorLibrary);
   if (is_path(name)) {
     require(std::filesystem::exists(name), "the plug-in {} does not exist", name);
     return load_library(std::filesystem::absolute(name));
