@@ -14,6 +14,7 @@ from harness import ROOT, kcts
 each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 COMMAND = re.compile(r"^\s*(?:\w+=\S*\s+)*(?:\S*/)?kcts +([a-z]+)\b(.*?)(?= [|#&>]|;|$)", re.M)
+CASE = re.compile(r"\w+:v1:\S*[^,\s]")
 SCRIPT = re.compile(r"(?<![\w/.])(?:ci|tests|benchmarks)/[\w./-]+")
 
 
@@ -61,6 +62,13 @@ def test_examples(page, tmp_path):
         if token.type in ("fence", "code_inline"):
             assert_commands_exist(token.content)
     run_examples(page, tmp_path)
+
+
+def test_cases_in_prose_are_valid(tmp_path):
+    quoted = (t.content for page in PAGES for t in tokens(page) if t.type == "code_inline")
+    cases = [text for text in quoted if CASE.fullmatch(text)]
+    assert cases
+    kcts("save", *cases, "--corpus", tmp_path / "cases.txt")
 
 
 def anchors(page):
