@@ -9,11 +9,6 @@ install(TARGETS kcts kcts_library kcts_emulator kcts_headers kcts-rewrite EXPORT
 install(TARGETS ${KCTS_VENDOR_TARGET} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY include/kcts TYPE INCLUDE)
 install(EXPORT kcts NAMESPACE kcts:: DESTINATION ${package} FILE kctsTargets.cmake)
-configure_package_config_file(cmake/kctsConfig.cmake.in kctsConfig.cmake INSTALL_DESTINATION ${package}
-                              PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
-write_basic_package_version_file(kctsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/KctsEmulator.cmake ${PROJECT_BINARY_DIR}/kctsConfig.cmake
-              ${PROJECT_BINARY_DIR}/kctsConfigVersion.cmake DESTINATION ${package})
 
 if(SKBUILD)
   install(DIRECTORY expectations DESTINATION .)
@@ -24,5 +19,11 @@ if(SKBUILD)
   install(FILES ${PROJECT_BINARY_DIR}/kctsConfigVersion.cmake DESTINATION ${package_on_path})
 else()
   install(DIRECTORY expectations DESTINATION ${CMAKE_INSTALL_DATADIR}/kcts)
-  target_include_directories(kcts_headers SYSTEM INTERFACE $<INSTALL_INTERFACE:${KCTS_DLPACK_INCLUDE}>)
+  set(system_dlpack ${KCTS_DLPACK_INCLUDE})
 endif()
+
+configure_package_config_file(cmake/kctsConfig.cmake.in kctsConfig.cmake INSTALL_DESTINATION ${package}
+                              PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file(kctsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/KctsEmulator.cmake ${PROJECT_BINARY_DIR}/kctsConfig.cmake
+              ${PROJECT_BINARY_DIR}/kctsConfigVersion.cmake DESTINATION ${package})
