@@ -25,9 +25,13 @@ endif()
 set(KCTS_HAS_HIP ON CACHE INTERNAL "")
 kcts_summarise("HIP back end" "headers in ${KCTS_HIP_INCLUDE}")
 
-# Naming the system's own folder again would break the standard library's #include_next.
-set(hip_includes "")
-if(NOT KCTS_HIP_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+# Naming the compiler's own folder again would break the standard library's #include_next. conda's
+# compiler has a C library of its own, which must come before the system's.
+if(KCTS_HIP_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  set(hip_includes "")
+elseif(KCTS_HIP_INCLUDE STREQUAL /usr/include)
+  set(hip_includes -idirafter /usr/include)
+else()
   set(hip_includes -isystem ${KCTS_HIP_INCLUDE})
 endif()
 
