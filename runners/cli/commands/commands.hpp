@@ -9,6 +9,7 @@ Command replay_command();
 Command eval_command();
 Command check_command();
 Command list_command();
+Command describe_command();
 Command audit_command();
 Command bench_command();
 Command probe_command();
