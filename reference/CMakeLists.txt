@@ -20,5 +20,6 @@ endfunction()
 kcts_add_eigen_product(baseline)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   kcts_add_eigen_product(avx2 -mavx2 -mfma)
-  kcts_add_eigen_product(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+  # GCC 12 warns about the values that its own AVX-512 intrinsics leave undefined on purpose.
+  kcts_add_eigen_product(avx512 -mavx512f -mavx512dq -mavx512vl -mfma $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()

@@ -14,6 +14,7 @@ kcts::emu::Dim3 kcts_emu_thread_index, kcts_emu_block_index, kcts_emu_block_size
     kcts_emu_grid_size;
 int kcts_emu_wave_size = 32;
 bool kcts_emu_first_thread;
+bool kcts_emu_is_amd;
 kcts::emu::AmdFeatures kcts_emu_amd_features;
 }
 #pragma GCC visibility pop
@@ -53,6 +54,7 @@ void Fibers::begin_launch() {
   kcts_emu_block_size = machine_.launch.block;
   kcts_emu_grid_size = machine_.launch.grid;
   kcts_emu_wave_size = static_cast<int>(machine_.arch.wave);
+  kcts_emu_is_amd = machine_.is_amd;
   const Architecture& arch = machine_.arch;
   const AmdFp8 flavour = arch.fp8 == "fnuz"  ? AmdFp8::fnuz
                          : arch.fp8 == "ocp" ? AmdFp8::ocp

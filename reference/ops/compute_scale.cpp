@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "reference/contracts/op.hpp"
 #include "reference/ops/shared/scale.hpp"
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "reference/ops/shared/jagged.hpp"
 
 namespace kcts {

@@ -39,7 +39,8 @@ Option& OptionList::text(const std::string& name, std::string& value, const std:
 Option& OptionList::texts(const std::string& name, std::vector<std::string>& values,
                           const std::string& help) {
   const auto read = [&values](const std::string& text) { values.push_back(text); };
-  Option& option = add(name, "TEXT", read, name.starts_with('-') ? help + "; may be repeated" : help);
+  Option& option =
+      add(name, "TEXT", read, name.starts_with('-') ? help + "; may be repeated" : help);
   option.takes = Option::Takes::many;
   return option;
 }

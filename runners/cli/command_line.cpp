@@ -19,7 +19,8 @@ CLI::Option* add_to(CLI::App& app, const Option& option) {
   added->type_name(option.type)->required(option.is_required)->envname(option.variable);
   if (option.takes == Takes::last) added->take_last();
   if (option.takes == Takes::two) added->expected(2)->allow_extra_args();
-  if (option.takes == Takes::many) added->expected(1, -1)->allow_extra_args(added->get_positional());
+  if (option.takes == Takes::many)
+    added->expected(1, -1)->allow_extra_args(added->get_positional());
   return added;
 }
 

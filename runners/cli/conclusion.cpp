@@ -120,7 +120,8 @@ std::string targets_text(const Summary& run) {
 
 std::string where_to_read_more(const ConclusionOptions& options) {
   if (!options.folder.empty())
-    return fmt::format("For a page with all the details, run: kcts report {}\n", path_argument(options.folder));
+    return fmt::format("For a page with all the details, run: kcts report {}\n",
+                       path_argument(options.folder));
   return options.verbose ? "" : "For details, add --verbose. For reports, add --out DIR.\n";
 }
 

@@ -16,7 +16,8 @@ void declare_ops(OptionList& list, std::vector<std::string>& globs) {
 }
 
 void declare_python(OptionList& list, std::string& python) {
-  Option& option = list.text("--python", python, "The interpreter for torch and .py implementations");
+  Option& option =
+      list.text("--python", python, "The interpreter for torch and .py implementations");
   option.is_global = true;
   option.takes = Option::Takes::last;  // the user's, after that of the wheel's launcher
 }
@@ -74,9 +75,10 @@ void SelectionOptions::declare(OptionList& list) {
   };
   list.add("--seed", "TEXT", read_seed, fmt::format("Chooses the cases ({})", seed));
   list.count("--jobs", jobs, 1024, "Worker processes (one a core; one on a GPU)");
-  Option& shrinking = list.time(
-      "--shrink-time", shrink_time, 0,
-      fmt::format("The longest that one failure is shrunk for ({}s); 0 to shrink none", shrink_time));
+  Option& shrinking =
+      list.time("--shrink-time", shrink_time, 0,
+                fmt::format("The longest that one failure is shrunk for ({}s); 0 to shrink none",
+                            shrink_time));
   shrinking.is_global = true;
   shrinking.variable = "KCTS_SHRINK_TIME";
 }

@@ -124,7 +124,7 @@ std::string figure(const ErrorMap& map) {
          squares +
          markup(
              R"(</svg><figcaption class="dim">Wrong elements of {}[{}], with its last axis across</figcaption></figure>)",
-             map.output, fmt::join(map.shape, ","));
+             map.output, fmt::format("{}", fmt::join(map.shape, ",")));
 }
 
 std::string failures(size_t number, const Summary& run) {

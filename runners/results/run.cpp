@@ -126,8 +126,8 @@ void to_json(Json& json, const Record& record) {
 }
 
 void from_json(const Json& json, Record& record) {
-  record = {json.at("case"), json.at("target"), json.at("index"),
-            json.get<Result>(), json.value("asked", false)};
+  record = {json.at("case"), json.at("target"), json.at("index"), json.get<Result>(),
+            json.value("asked", false)};
 }
 
 }  // namespace kcts

@@ -27,12 +27,12 @@ struct RunHeader {
   std::string plan = {};  // a digest of what decides the cases of all shards, and what judges them
   /// The cases of this shard. A plan lacks it until it has been counted.
   std::optional<int64_t> planned = std::nullopt;
-  std::string replay_options = {};         // what a replay needs besides a case and a target
-  std::vector<std::string> stale = {};     // expectations that match no case
-  int64_t unwitnessed = 0;                 // expectations that can never go stale
-  std::vector<std::string> ops = {};       // the globs that chose them; none for all
+  std::string replay_options = {};          // what a replay needs besides a case and a target
+  std::vector<std::string> stale = {};      // expectations that match no case
+  int64_t unwitnessed = 0;                  // expectations that can never go stale
+  std::vector<std::string> ops = {};        // the globs that chose them; none for all
   std::vector<std::string> known_ops = {};  // those that the globs chose from
-  std::vector<std::string> left_out = {};  // by other options
+  std::vector<std::string> left_out = {};   // by other options
   double must_run = 0;
   bool spread = false;
   int64_t parts = 0;                    // from which it was joined

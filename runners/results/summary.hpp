@@ -16,7 +16,7 @@ class Summary {
     double seconds = 0;
     bool conservative = false;
     size_t without_matrix_unit = 0;  // among the passes
-    size_t edges = 0;  // that the op's generator aims at; 0 if they are not known
+    size_t edges = 0;                // that the op's generator aims at; 0 if they are not known
     std::vector<std::string> unreached;
     /// The cases that neither pass nor fail, by status and reason.
     std::map<Status, std::map<std::string, size_t>> reasons;

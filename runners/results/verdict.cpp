@@ -83,7 +83,8 @@ void add_list(std::vector<std::string>& phrases, const std::string& what,
 }
 
 Verdict conclude(const Counts& counts, const Circumstances& circumstances) {
-  const auto& [stale, is_finished, missing, untested, subject, remarks, empty_will_do] = circumstances;
+  const auto& [stale, is_finished, missing, untested, subject, remarks, empty_will_do] =
+      circumstances;
   std::vector<std::string> parts = missing;
   parts.push_back(counts.text() + (stale > 0 ? fmt::format(", {} stale expectations", stale) : ""));
   if (!subject.empty()) parts.push_back(subject);

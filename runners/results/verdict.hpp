@@ -42,7 +42,7 @@ struct Circumstances {
   bool is_finished = true;
   std::vector<std::string> missing = {};   // work that was asked for and not done
   std::vector<std::string> untested = {};  // targets on which nothing passed
-  std::string subject = {};  // what was run
+  std::string subject = {};                // what was run
   std::vector<std::string> remarks = {};   // what a reader must know, though it changes no status
   bool empty_will_do = false;  // the user chose the cases, and may have chosen empty ones
 };

@@ -19,14 +19,18 @@ class Launches : public testing::Test {
  protected:
   Launches() {
     device->begin_case(0, false);
-    memory = device->allocate({"out", sizeof(Values), {0, sizeof(Values)}, [](size_t, std::span<std::byte> to) {
-      std::memset(to.data(), 0, to.size());
-    }});
+    memory = device->allocate(
+        {"out", sizeof(Values), {0, sizeof(Values)}, [](size_t, std::span<std::byte> to) {
+           std::memset(to.data(), 0, to.size());
+         }});
     out = {reinterpret_cast<char*>(memory->address()), 1, 1, 4, 0, 4, 1, sizeof(float), Type::f32};
     call.runner = this;
-    call.explain = [](const kcts_call* c, const char* why) { static_cast<Launches*>(c->runner)->reason = why; };
+    call.explain = [](const kcts_call* c, const char* why) {
+      static_cast<Launches*>(c->runner)->reason = why;
+    };
     call.launch = [](const kcts_call* c, const kcts_launch* launch) {
-      return launch_for_plugin(*static_cast<Launches*>(c->runner)->device, *launch) ? KCTS_OK : KCTS_ERROR;
+      return launch_for_plugin(*static_cast<Launches*>(c->runner)->device, *launch) ? KCTS_OK
+                                                                                    : KCTS_ERROR;
     };
   }
 
@@ -61,7 +65,8 @@ class Launches : public testing::Test {
 };
 
 TEST_F(Launches, AKernelGetsEachArgumentOfAList) {
-  host.launch("copy_arguments_kernel", {{1}, {4}}, uint8_t{7}, out, int16_t{-300}, uint8_t{9}, 0.5F);
+  host.launch("copy_arguments_kernel", {{1}, {4}}, uint8_t{7}, out, int16_t{-300}, uint8_t{9},
+              0.5F);
   EXPECT_EQ(host.status(), KCTS_OK);
   EXPECT_THAT(written(), ElementsAre(7, -300, 9, 0.5));
 }
@@ -88,7 +93,8 @@ TEST_F(Launches, AnUnknownKernelIsRefusedByName) {
 }
 
 TEST_F(Launches, TwoFilesCannotExportOneName) {
-  EXPECT_THROW(export_kernel("", "copy_arguments_kernel", "other.cu", nullptr, {}), std::logic_error);
+  EXPECT_THROW(export_kernel("", "copy_arguments_kernel", "other.cu", nullptr, {}),
+               std::logic_error);
 }
 
 TEST_F(Launches, AListIsLaidOutAsOneStructIs) {

@@ -1,5 +1,6 @@
-// A HIP runtime whose device memory is the host's and whose kernels only note their arguments, with ROCm 7's way of keeping errors. It is also a plug-in that uses that runtime. The variable TROUBLE says what
-// goes wrong, on outputs of three rows or more.
+// A HIP runtime whose device memory is the host's and whose kernels only note their arguments, with
+// ROCm 7's way of keeping errors. It is also a plug-in that uses that runtime. The variable TROUBLE
+// says what goes wrong, on outputs of three rows or more.
 #include <hip/hip_runtime_api.h>
 #include <kcts/plugin.h>
 
@@ -146,11 +147,13 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char
   return answer(std::string_view(name) == "absent" ? hipErrorNotFound : hipSuccess);
 }
 
-hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned, unsigned, unsigned, unsigned, unsigned,
-                                 unsigned, unsigned, hipStream_t, void** arguments, void**) {
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned, unsigned, unsigned, unsigned,
+                                 unsigned, unsigned, unsigned, hipStream_t, void** arguments,
+                                 void**) {
   const std::string_view name = reinterpret_cast<const char*>(function);
   if (name == "whole") received = *static_cast<Arguments*>(arguments[0]);
-  if (name == "listed") received = {*static_cast<char*>(arguments[0]), *static_cast<double*>(arguments[1])};
+  if (name == "listed")
+    received = {*static_cast<char*>(arguments[0]), *static_cast<double*>(arguments[1])};
   return answer(hipSuccess);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-named-parameter)

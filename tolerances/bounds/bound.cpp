@@ -1,4 +1,4 @@
-// docs/tolerances.md derives these bounds.
+// docs/tolerances.md derives the bounds of sums.
 #include "tolerances/bounds/bound.hpp"
 
 #include <algorithm>
@@ -80,7 +80,9 @@ Bound with_overflow(Bound bound, const Sum& sum, const std::vector<Stage>& stage
 
 }  // namespace
 
-/// Holds whether the scale multiplies the whole sum or its parts: y (g - s) and y g - y s.
+// A softmax's gradient, whether it is computed as y (g - s) or as y g - y s. With M for the terms'
+// magnitude, the products lose u M, the additions what they do in any sum, and the multiplication
+// by y loses u times M and those errors. Nothing is lost if every intermediate value fits the type.
 Bound bound_with_rounded_products(const Sum& sum, const Stage& stage, const Leeway& leeway) {
   const double u = power_of_two(-stage.fraction_bits() - 1);
   const double tiny = underflow_of(stage.adder);
@@ -154,6 +156,14 @@ Bound bound_for(const Sum& sum, const std::vector<Stage>& stages) {
   return with_overflow({sum.value(), scaled, false, false}, sum, stages, error);
 }
 
+// An element of a softmax is exp(-g) / S, where g is its gap below the largest input and S is the
+// column's sum of exp(-g). Errors are counted in logarithms, so that they add.
+//
+// The argument of exp is off by per_gap * g. As per_gap < 0.01, that moves a term by at most
+// per_gap * g * exp(-0.99 g), whose sum is per_gap * share.spread. This covers a one-pass kernel
+// too, as the arguments of its rescalings add up to the gap. The additions lose Jeannerod and
+// Rump's (n - 1) u in any order, and nothing if every term is 1. The interval is lopsided, so an
+// output of zeros fails even where (n - 1) u exceeds 1.
 Bound bound_for(const Share& share, const std::vector<Stage>& stages, const Leeway& leeway) {
   const double exact = share.value;
   if (std::isnan(exact) || std::isinf(share.gap)) return {exact, 0, false, false};

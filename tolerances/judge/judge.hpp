@@ -2,8 +2,8 @@
 
 #include "support/error_map.hpp"
 #include "support/finding.hpp"
-#include "tolerances/judge/evidence.hpp"
 #include "tolerances/judge/error_grid.hpp"
+#include "tolerances/judge/evidence.hpp"
 #include "tolerances/judge/hints.hpp"
 #include "tolerances/judge/power.hpp"
 #include "tolerances/judge/symptoms.hpp"

@@ -1,4 +1,4 @@
-// A softmax and its gradient. docs/ops.md derives the bounds that use these.
+// A softmax and its gradient. bounds/bound.cpp derives the bounds that use these.
 #include "reference/numbers/reductions.hpp"
 #include "reference/tensors/memo.hpp"
 #include "tolerances/sums/analysis.hpp"

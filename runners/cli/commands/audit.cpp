@@ -1,6 +1,7 @@
 // `kcts audit`: measures the suite's power, by running the ordinary gate tier against each fault.
 #include <algorithm>
 
+#include "cases/families/problem.hpp"
 #include "device/faults/catalogue.hpp"
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/console.hpp"
@@ -42,7 +43,8 @@ std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
   const Architectures architectures = options.targets.architectures();
   std::vector<std::pair<size_t, Job>> numbered;
   for (const Target& target : choose_targets(
-           options.targets.names.empty() ? kDefaultEmulatedTargets : options.targets.names, architectures)) {
+           options.targets.names.empty() ? kDefaultEmulatedTargets : options.targets.names,
+           architectures)) {
     require(target.is_emulated(),
             "faults may hang or write out of bounds, so they run only on emu:ARCH, not on {}",
             target.text());
@@ -71,11 +73,12 @@ bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOpti
   const auto next = [&] {
     return started < jobs.size() ? std::optional(jobs[started++]) : std::nullopt;
   };
-  run_jobs(faulty, {{false, next}}, {static_cast<int>(options.selection.jobs)}, [&](const Job&, const Result& result) {
-    ++cases;
-    if (is_failure(result.status)) failure = result;
-    return !failure;
-  });
+  run_jobs(faulty, {{false, next}}, {static_cast<int>(options.selection.jobs)},
+           [&](const Job&, const Result& result) {
+             ++cases;
+             if (is_failure(result.status)) failure = result;
+             return !failure;
+           });
   if (!failure) {
     fmt::print("MISSED  {}  after {} cases\n", fault.name, cases);
     return false;
@@ -83,7 +86,8 @@ bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOpti
   const Job& job = jobs[cases - 1];
   const Expectations none;
   const Diagnosis diagnosis =
-      Shrinker(faulty, none, std::chrono::seconds(options.selection.shrink_time)).diagnose(job, *failure);
+      Shrinker(faulty, none, std::chrono::seconds(options.selection.shrink_time))
+          .diagnose(job, *failure);
   // A case that the correct kernels fail too says nothing about the fault.
   const Job smallest{job.target, diagnosis.smallest};
   const bool genuine = !is_failure(Worker(correct, job.target).run(smallest.c).status);
@@ -109,6 +113,8 @@ ExitStatus audit(const AuditOptions& options) {
 
 }  // namespace
 
-Command audit_command() { return make_command("audit", "Run the gate tier against each fault of the catalogue", audit); }
+Command audit_command() {
+  return make_command("audit", "Run the gate tier against each fault of the catalogue", audit);
+}
 
 }  // namespace kcts

@@ -2,6 +2,7 @@
 #include <list>
 #include <nlohmann/json.hpp>
 
+#include "cases/families/problem.hpp"
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/console.hpp"
 #include "runners/cli/files/inputs_kept.hpp"
@@ -147,14 +148,17 @@ class Bench {
 
 ExitStatus bench(const BenchOptions& options) {
   if (!options.out.empty()) {
-    require_inputs_kept({options.subjects, options.targets.profiles, options.implementations, {options.python}},
-                        {std::filesystem::path(options.out) / "bench.jsonl"});
+    require_inputs_kept(
+        {options.subjects, options.targets.profiles, options.implementations, {options.python}},
+        {std::filesystem::path(options.out) / "bench.jsonl"});
   }
   return Bench(options).run();
 }
 
 }  // namespace
 
-Command bench_command() { return make_command("bench", "Time implementations, once their outputs have passed", bench); }
+Command bench_command() {
+  return make_command("bench", "Time implementations, once their outputs have passed", bench);
+}
 
 }  // namespace kcts

@@ -193,6 +193,8 @@ ExitStatus diff(const DiffOptions& options) {
 
 }  // namespace
 
-Command diff_command() { return make_command("diff", "Show what changed from one run to another", diff); }
+Command diff_command() {
+  return make_command("diff", "Show what changed from one run to another", diff);
+}
 
 }  // namespace kcts

@@ -212,6 +212,8 @@ ExitStatus draft(const DraftOptions& options) {
 
 }  // namespace
 
-Command draft_command() { return make_command("draft", "Draft expectations from a run's failures", draft); }
+Command draft_command() {
+  return make_command("draft", "Draft expectations from a run's failures", draft);
+}
 
 }  // namespace kcts

@@ -75,9 +75,9 @@ Lines kernel_lines(const ListOptions& /*options*/) {
 
 ExitStatus list(const ListOptions& options) {
   const std::map<std::string, Lines (*)(const ListOptions&)> lists = {{"ops", op_lines},
-                                                                  {"targets", target_lines},
-                                                                  {"faults", fault_lines},
-                                                                  {"kernels", kernel_lines}};
+                                                                      {"targets", target_lines},
+                                                                      {"faults", fault_lines},
+                                                                      {"kernels", kernel_lines}};
   const Lines lines = find_named(lists, options.what, "list")(options);
   size_t width = 0;
   for (const auto& line : lines) width = std::max(width, line.first.size());
@@ -87,6 +87,8 @@ ExitStatus list(const ListOptions& options) {
 
 }  // namespace
 
-Command list_command() { return make_command("list", "List ops, targets, faults or kernels", list); }
+Command list_command() {
+  return make_command("list", "List ops, targets, faults or kernels", list);
+}
 
 }  // namespace kcts

@@ -1,6 +1,7 @@
 #include "runners/cli/commands/pattern.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace kcts {
 namespace {

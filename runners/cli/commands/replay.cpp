@@ -24,7 +24,9 @@ struct ReplayCommandOptions {
   std::string dump;
 
   void declare(OptionList& list) {
-    list.texts("case", words, "A case, a whole pasted replay line, a file of either, or a results.jsonl").is_required = true;
+    list.texts("case", words,
+               "A case, a whole pasted replay line, a file of either, or a results.jsonl")
+        .is_required = true;
     targets.declare(list);
     implementation.declare(list);
     list.text("--dump", dump, "A folder for the inputs and the expected and actual outputs");
@@ -62,12 +64,14 @@ class Replays {
               "this is for the implementation {0}; give --impl with {0} or its path, or --impl "
               "builtin to try the suite's own kernels",
               shell_quote(excerpt(value)));
-      require((name != "--arch-file" && name != "--profile") || !options_.targets.profiles.empty() ||
-                  !options_.targets.names.empty(),
+      require((name != "--arch-file" && name != "--profile") ||
+                  !options_.targets.profiles.empty() || !options_.targets.names.empty(),
               "this is for an architecture from a profile; give --profile with it, or --target to "
               "try another");
-      if (name == "--timeout" && !options_.targets.timeout) setup.timeout = parse_seconds(value, name);
-      if (name == "--warm-up" && !options_.targets.warm_up) setup.warm_up = parse_seconds(value, name);
+      if (name == "--timeout" && !options_.targets.timeout)
+        setup.timeout = parse_seconds(value, name);
+      if (name == "--warm-up" && !options_.targets.warm_up)
+        setup.warm_up = parse_seconds(value, name);
     }
   }
 
@@ -110,22 +114,25 @@ class Replays {
 /// As that of a run with no tier, whose cases are all the user's own.
 Summary empty_summary(const ReplayCommandOptions& options, const std::vector<Job>& jobs) {
   const Architectures architectures = options.targets.architectures();
-  RunHeader header{
-      .build = kBuild, .implementation = implementation_name(options.implementation.name()), .tier = ""};
+  RunHeader header{.build = kBuild,
+                   .implementation = implementation_name(options.implementation.name()),
+                   .tier = ""};
   header.planned = std::ssize(jobs);
   for (const Job& job : jobs) {
     if (std::ranges::count(header.targets, job.target.text(), &RunTarget::target) != 0) continue;
     RunTarget& target = header.targets.emplace_back(
         RunTarget{job.target.text(), "", "", job.target.arch, job.target.is_emulated()});
-    if (!options.targets.profiles.empty()) target.departures = architectures.departures(job.target.arch);
+    if (!options.targets.profiles.empty())
+      target.departures = architectures.departures(job.target.arch);
   }
   return Summary(header);
 }
 
 ExitStatus replay(const ReplayCommandOptions& options) {
   if (!options.dump.empty()) {
-    require_inputs_kept({{options.subject()}, options.targets.profiles, options.implementation.files()},
-                        dump_files(options.dump), "--dump");
+    require_inputs_kept(
+        {{options.subject()}, options.targets.profiles, options.implementation.files()},
+        dump_files(options.dump), "--dump");
   }
   const Replays replays(options);
   const std::vector<Job>& jobs = replays.jobs;

@@ -16,7 +16,8 @@ struct ReportOptions {
 
   void declare(OptionList& list) {
     list.texts("results", results, "Folders, or results.jsonl files").is_required = true;
-    list.text("--out", out, "A .html, .md or .xml (JUnit) file; report.html beside the first results by default");
+    list.text("--out", out,
+              "A .html, .md or .xml (JUnit) file; report.html beside the first results by default");
   }
 };
 
@@ -25,7 +26,8 @@ ExitStatus report(const ReportOptions& options) {
   const std::map<std::string, std::string (*)(std::span<const Summary>)> formats = {
       {".html", html_report}, {".md", markdown_report}, {".xml", junit_report}};
   fs::path out = options.out;
-  if (out.empty()) out = fs::path(results_path(options.results.front())).replace_filename("report.html");
+  if (out.empty())
+    out = fs::path(results_path(options.results.front())).replace_filename("report.html");
   require_inputs_kept({options.results}, {out.string()});
   std::vector<Summary> runs;
   for (const std::string& path : options.results) runs.push_back(read_summary(path));

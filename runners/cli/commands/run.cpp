@@ -51,7 +51,8 @@ class Runner {
         plan_(options, setup_, expectations_, after(0.25)),
         summary_(plan_.header),
         console_(summary_),
-        shrinker_(setup_, expectations_, std::chrono::seconds(options.selection.shrink_time), deadline_) {}
+        shrinker_(setup_, expectations_, std::chrono::seconds(options.selection.shrink_time),
+                  deadline_) {}
 
   const Summary& run() {
     const std::vector<Record> unshrunk = begin();
@@ -61,7 +62,8 @@ class Runner {
              failure.result);
     }
     run_jobs(setup_, plan_.lanes(deadline_, done_),
-             {static_cast<int>(options_.selection.jobs), [&](const Job& job, Result& result) { return keep(job, result); },
+             {static_cast<int>(options_.selection.jobs),
+              [&](const Job& job, Result& result) { return keep(job, result); },
               std::move(plan_.workers)},
              [&](const Job& job, const Result& failure) { return shrink(job, failure), true; });
     if (plan_.is_exhausted() && Clock::now() < deadline_ && !summary_.header.planned)
@@ -79,7 +81,7 @@ class Runner {
   [[nodiscard]] Clock::time_point after(double share_of_budget) const {
     if (options_.budget <= 0) return Clock::time_point::max();
     return start_ + std::chrono::duration_cast<Clock::duration>(
-                       std::chrono::duration<double>(share_of_budget * options_.budget));
+                        std::chrono::duration<double>(share_of_budget * options_.budget));
   }
 
   static Record record_of(const Job& job, const Result& result) {
@@ -174,8 +176,9 @@ ExitStatus run(const RunOptions& options) {
   require(!options.resume || !options.out.empty(),
           "--resume needs --out, the folder of the run to go on with");
   if (!options.out.empty()) {
-    require_inputs_kept({options.targets.profiles, options.implementation.files(), options.corpus_files},
-                        run_files(options.out));
+    require_inputs_kept(
+        {options.targets.profiles, options.implementation.files(), options.corpus_files},
+        run_files(options.out));
   }
   exit_when_interrupted();
   // This comes first, so that an earlier verdict never outlives a run that cannot start.

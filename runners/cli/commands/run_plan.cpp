@@ -62,8 +62,8 @@ RunHeader subject_of(const RunOptions& options) {
           .tier = options.tier_name()};
 }
 
-RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup, const Expectations& expectations,
-                 Time count_until)
+RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup,
+                 const Expectations& expectations, Time count_until)
     : header(subject_of(options)),
       options_(options),
       setup_(setup),

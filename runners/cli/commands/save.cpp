@@ -17,7 +17,8 @@ struct SaveOptions {
   std::string reason;
 
   void declare(OptionList& list) {
-    list.texts("case", subjects, "Cases, or results whose shrunk failures to take").is_required = true;
+    list.texts("case", subjects, "Cases, or results whose shrunk failures to take").is_required =
+        true;
     list.text("--corpus", corpus, "The file to add them to").is_required = true;
     list.text("--reason", reason, "A comment to put above them").is_free_text = true;
   }

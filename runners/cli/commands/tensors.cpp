@@ -33,7 +33,8 @@ struct EvalOptions {
   void declare(OptionList& list) {
     call.declare(list);
     list.text("--out", out, "The safetensors file to write").is_required = true;
-    list.text("--arch", arch, "Predict the bits of this architecture's matrix unit, in place of the exact answer");
+    list.text("--arch", arch,
+              "Predict the bits of this architecture's matrix unit, in place of the exact answer");
     declare_profiles(list, profiles);
   }
 };
@@ -106,8 +107,8 @@ ExitStatus check(const CheckOptions& options) {
   const TensorFile inputs = read_safetensors(options.call.in);
   std::optional<TensorFile> apart;
   if (!is_same_file(options.call.in, options.got)) apart = read_safetensors(options.got);
-  const Evaluation evaluation(options.call.op->name, parse_settings(options.call.attributes), inputs,
-                              apart ? &*apart : &inputs);
+  const Evaluation evaluation(options.call.op->name, parse_settings(options.call.attributes),
+                              inputs, apart ? &*apart : &inputs);
   const Verdict judgement = evaluation.judge(architectures, options.arch);
   fmt::print("{}", judgement.text);
   std::fflush(stdout);  // a model takes longer than the judge

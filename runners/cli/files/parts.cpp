@@ -49,8 +49,7 @@ std::string begin_part(const std::string& folder, const std::string& part,
           "--part must be a plain name, not '{}'", excerpt(part));
   const fs::path whole = fs::path(folder) / "results.jsonl";
   // The whole follows from its parts, but an earlier run in one piece does not.
-  if (fs::exists(whole) && ResultsReader(whole).header().parts == 0)
-    fresh_path(folder, "results");
+  if (fs::exists(whole) && ResultsReader(whole).header().parts == 0) fresh_path(folder, "results");
   fs::remove(whole);
   withdraw_verdict(folder, subject);
   // Two programs that share a folder must not take each other's parts for their own.

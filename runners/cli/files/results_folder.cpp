@@ -60,7 +60,8 @@ std::vector<std::string> run_files(const fs::path& folder) {
 }
 
 ResultsFolder::ResultsFolder(std::string folder)
-    : ResultsFolder(std::move(folder), {.build = kBuild, .implementation = "unknown", .tier = ""}) {}
+    : ResultsFolder(std::move(folder), {.build = kBuild, .implementation = "unknown", .tier = ""}) {
+}
 
 ResultsFolder::ResultsFolder(std::string folder, const RunHeader& subject, bool waits)
     : folder_(std::move(folder)),
@@ -84,9 +85,10 @@ void ResultsFolder::begin(const RunHeader& header, const std::function<void(cons
     if (!fs::exists(path_)) return;
     ResultsReader reader(path_);
     const RunHeader& earlier = reader.header();
-    const std::string difference = earlier.shard == header.shard
-                                       ? earlier.difference(header)
-                                       : fmt::format("shard {}, not {}", earlier.shard, header.shard);
+    const std::string difference =
+        earlier.shard == header.shard
+            ? earlier.difference(header)
+            : fmt::format("shard {}, not {}", earlier.shard, header.shard);
     require(difference.empty(), "cannot resume {}: it has {}", path_, difference);
     while (const std::optional<Record> record = reader.next()) {
       const std::string line = json_line(*record);

@@ -1,6 +1,7 @@
 #include "runners/engine/supervisor/waiver.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/text.hpp"
 

@@ -56,7 +56,7 @@ class Reader {
         std::ranges::find_if(field, [](const Attribute* a) { return a->choices.empty(); });
     if (number != field.end() && std::ranges::count(choices, value) == 0)
       return (*number)->canonical(value);
-    return Attribute::choice(name, choices).canonical(value);
+    return Attribute::choice(name, choices, "").canonical(value);
   }
 
   static void read_cases(Waiver& waiver, const std::string& witness) {
