@@ -6,7 +6,8 @@ not run. HTML comments on the lines just before a fence change that:
     <!-- file: NAME -->    saves the block as a file, which another block must use
     <!-- exit: N -->       expects the block to end with that status
     <!-- needs: WHAT -->   is for a block that cannot run here; WHAT is a key of NEEDS
-    <!-- output -->        requires that the block before printed each line of this one
+    <!-- output -->        requires that the block before printed each line of this one, in which
+                           ... stands for any text
 """
 
 import os
@@ -26,7 +27,7 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 # What a block must mention to claim each need.
 NEEDS = {
     "gpu": r"cuda|hip|gpu",
-    "torch": r"torch|triton",
+    "torch": r"torch|triton|reproduce\.py",
     "slurm": r"sbatch",
     "checkout": r"\b(ci|build|tests|benchmarks|reference|cases|device|tolerances)/|--preset|pip ",
     "wheel": r"\.whl",
@@ -84,6 +85,10 @@ def shell_for(block, printed):
     return f"set +e; trap '{check}' ERR\n{commands}\n{check}; trap - ERR; set -e"
 
 
+def shows(said, line):
+    return re.search(".*".join(re.escape(part.strip()) for part in line.split("...")), said)
+
+
 def run_examples(page, folder, having=None):
     """Runs the blocks that need nothing, or nothing but `having`."""
     scratch, prefix = folder / "scratch", folder / "prefix"
@@ -123,5 +128,5 @@ def run_examples(page, folder, having=None):
     for before, block in pairwise(chosen):
         if block.output:
             said = printed(before).read_text()
-            missing = [line for line in block.text.splitlines() if line.strip(" .") not in said]
+            missing = [line for line in block.text.splitlines() if not shows(said, line)]
             assert not missing, f"line {block.line} shows {missing}, but the output was:\n{said}"
