@@ -1,11 +1,18 @@
 #include "runners/engine/judgement.hpp"
 
 #include "runners/results/verdict.hpp"
-#include "tolerances/judge/judge.hpp"
+#include "tolerances/judge/variants.hpp"
 
 namespace kcts {
 
-void add_judgement(Result& result, const Judgement& judgement) {
+void judge_call(const Op& op, const Call& call, const Architecture& arch,
+                const JudgeOptions& options, Result& result) {
+  Judgement judgement = merged(judge_outputs(op, call, arch, options.inspect));
+  judgement.merge(options.of_inputs);
+  if (options.explain && !judgement.findings.empty()) {
+    const std::string sentence = matching_variant(op, call, arch);
+    if (!sentence.empty()) judgement.findings.back().evidence += "\n" + sentence;
+  }
   result.findings.insert(result.findings.end(), judgement.findings.begin(),
                          judgement.findings.end());
   result.map = judgement.map;

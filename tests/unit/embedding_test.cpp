@@ -2,7 +2,7 @@
 
 #include "calls.hpp"
 #include "reference/ops/shared/features.hpp"
-#include "tolerances/judge/variants.hpp"
+#include "tolerances/judge/outputs.hpp"
 
 namespace kcts {
 namespace {

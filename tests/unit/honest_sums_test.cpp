@@ -5,7 +5,7 @@
 
 #include "calls.hpp"
 #include "reference/products/product_answer.hpp"
-#include "tolerances/judge/variants.hpp"
+#include "tolerances/judge/outputs.hpp"
 #include "tolerances/models/matrix_model.hpp"
 #include "tolerances/models/prediction.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "tolerances/judge/variants.hpp"
+#include "tolerances/judge/outputs.hpp"
 
 namespace kcts::indexing {
 namespace {

@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "calls.hpp"
-#include "tolerances/judge/variants.hpp"
+#include "tolerances/judge/outputs.hpp"
 
 namespace kcts {
 namespace {

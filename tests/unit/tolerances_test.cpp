@@ -4,7 +4,7 @@
 #include "analysis_of.hpp"
 #include "calls.hpp"
 #include "tolerances/bounds/rules.hpp"
-#include "tolerances/judge/variants.hpp"
+#include "tolerances/judge/outputs.hpp"
 
 namespace kcts {
 namespace {

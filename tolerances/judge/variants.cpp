@@ -2,33 +2,11 @@
 
 #include <algorithm>
 
+#include "tolerances/judge/outputs.hpp"
 #include "tolerances/models/prediction.hpp"
 
 namespace kcts {
 namespace {
-
-/// An output, as one call defines it, and what the tolerances then say of the observed one.
-struct Judged {
-  Answer answer;
-  Tolerance tolerance;
-  Judgement judgement;
-};
-
-/// The observed outputs that `call` defines; none at all if the shape of one does not fit.
-std::vector<Judged> judge_outputs(const Op& op, const Call& call, const Architecture& arch) {
-  std::vector<Judged> outputs;
-  for (const Answer& answer : op.answers(call)) {
-    const auto got = call.observed.find(answer.name);
-    if (got == call.observed.end()) continue;
-    if (got->second.shape() != answer.value.shape() ||
-        got->second.bytes() != answer.value.bytes()) {
-      return {};
-    }
-    const Tolerance tolerance = tolerance_for(op.name, call.attributes, answer, arch);
-    outputs.push_back({answer, tolerance, OutputJudge(answer, tolerance, 0).judge(got->second)});
-  }
-  return outputs;
-}
 
 bool same_values(const Tensor& one, const Tensor& other, const Answer& answer) {
   for (Index i = 0; i < one.size(); ++i) {
@@ -40,7 +18,7 @@ bool same_values(const Tensor& one, const Tensor& other, const Answer& answer) {
 }
 
 /// What the variant's accumulator gives if it takes the terms in their order; or nothing.
-std::optional<Tensor> sums_in_order(const Op& op, const Call& variant, const Judged& output,
+std::optional<Tensor> sums_in_order(const Op& op, const Call& variant, const JudgedOutput& output,
                                     const Architecture& arch) {
   const Stage& stage = output.tolerance.stages.front();
   if (stage.matrix) return predict(op.name, variant, arch);
@@ -56,8 +34,8 @@ std::optional<Tensor> sums_in_order(const Op& op, const Call& variant, const Jud
 }
 
 /// Whether a pass under `variant` is evidence that the implementation computes the variant.
-bool is_explained(const Op& op, const Call& call, const Call& variant, const Judged& before,
-                  const Judged& after, const Architecture& arch) {
+bool is_explained(const Op& op, const Call& call, const Call& variant, const JudgedOutput& before,
+                  const JudgedOutput& after, const Architecture& arch) {
   if (!after.judgement.findings.empty()) return false;
   const Tensor& got = call.observed.at(after.answer.name);
   // A wider tolerance passes many faults, so only the very bits of that accumulator will do.
@@ -110,14 +88,19 @@ std::vector<std::pair<Call, std::string>> variants_of(const Op& op, const Call& 
   return variants;
 }
 
+}  // namespace
+
 std::string matching_variant(const Op& op, const Call& call, const Architecture& arch) {
-  const auto is_right = [](const Judged& output) { return output.judgement.findings.empty(); };
-  const std::vector<Judged> before = judge_outputs(op, call, arch);
+  const auto is_right = [](const JudgedOutput& output) {
+    return output.judgement.findings.empty();
+  };
+  const std::vector<JudgedOutput> before = judge_outputs(op, call, arch, observed_in(call));
   if (std::ranges::all_of(before, is_right)) return {};
   std::string partial;
   for (const auto& [variant, sentence] : variants_of(op, call)) {
     try {
-      const std::vector<Judged> after = judge_outputs(op, variant, arch);
+      const std::vector<JudgedOutput> after =
+          judge_outputs(op, variant, arch, observed_in(variant));
       if (after.size() != before.size()) continue;
       for (size_t i = 0; i < before.size(); ++i) {
         if (is_right(before[i]) || !is_explained(op, call, variant, before[i], after[i], arch))
@@ -127,29 +110,10 @@ std::string matching_variant(const Op& op, const Call& call, const Architecture&
           partial = fmt::format("{} matches {}", before[i].answer.name, sentence);
       }
     } catch (const InputError&) {
-      continue;  // the contract does not allow this variant, or its accumulator has no model
+      continue;  // it breaks the contract, has other shapes, or has no model of its accumulator
     }
   }
   return partial;
-}
-
-}  // namespace
-
-Judgement judge_observed(const Op& op, const Call& call, const Architecture& arch) {
-  Judgement judgement;
-  for (const Answer& answer : op.answers(call)) {
-    const auto got = call.observed.find(answer.name);
-    if (got == call.observed.end()) continue;
-    const OutputJudge judge(answer, tolerance_for(op.name, call.attributes, answer, arch), 0);
-    judgement.merge(judge.judge(got->second));
-  }
-  return judgement;
-}
-
-void add_matching_variant(const Op& op, const Call& call, const Architecture& arch,
-                          Judgement& judgement) {
-  const std::string sentence = matching_variant(op, call, arch);
-  if (!sentence.empty()) judgement.findings.back().evidence += "\n" + sentence;
 }
 
 }  // namespace kcts

@@ -4,7 +4,6 @@
 #include "runners/engine/tensors/operands.hpp"
 #include "runners/results/verdict.hpp"
 #include "support/text.hpp"
-#include "tolerances/judge/variants.hpp"
 #include "tolerances/models/prediction.hpp"
 
 namespace kcts {
@@ -83,27 +82,25 @@ Verdict Evaluation::judge(const Architectures& architectures, const std::string&
   const std::string named = named_or_profiled(architectures, arch);
   const Architecture where = named.empty() ? architectures.unnamed(fp8_flavour(call_.inputs))
                                            : architectures.find_or_unlisted(named);
-  Judgement judgement = judge_observed(op_, call_, where);
-  if (!judgement.findings.empty()) add_matching_variant(op_, call_, where, judgement);
   Result result;
-  add_judgement(result, judgement);
+  judge_call(op_, call_, where, {.inspect = observed_in(call_), .explain = true}, result);
   Counts counts;
   counts.add(result);
 
   std::string text =
       fmt::format("{}  {} as on {}: {} elements of {} judged\n{}", heading_of(result.status),
-                  op_.name, where.name, judgement.judged,
-                  excerpt(join(keys_of(call_.observed), ", ")), indented(result.findings));
+                  op_.name, where.name, result.judged, excerpt(join(keys_of(call_.observed), ", ")),
+                  indented(result.findings));
   if (!result.reason.empty()) text += fmt::format("  {}\n", result.reason);
   text += settings_.notes();
   for (const std::string& departure : architectures.departures(named))
     text += fmt::format("  by the profile, {}\n", departure);
-  if (result.findings.empty() && judgement.bound_share > 0) {
+  if (result.findings.empty() && result.bound_share > 0) {
     text += fmt::format(
         "  used {:.1f}% of the bound on an element, and {:.1f}% of a statistical limit\n",
-        100 * judgement.bound_share, 100 * judgement.aggregate_share);
+        100 * result.bound_share, 100 * result.aggregate_share);
   }
-  if (judgement.conservative) {
+  if (result.conservative) {
     text += fmt::format("  the bound is conservative: the accumulator is unknown{}\n",
                         named.empty() ? ", as no architecture was named" : "");
   }

@@ -5,7 +5,6 @@
 #include "runners/engine/judgement.hpp"
 #include "runners/engine/tensors/safetensors.hpp"
 #include "runners/results/verdict.hpp"
-#include "tolerances/judge/variants.hpp"
 
 namespace kcts {
 namespace {
@@ -85,23 +84,19 @@ void Execution::judge(Result& result) {
     for (Buffer& buffer : outputs_) call.observed.emplace(buffer.name(), buffer.download());
     dump(options_.dump, "actual", call.observed, case_);
   }
-  const Answers answers = problem_.op().answers(call);
-  Judgement judgement;
-  for (size_t i = 0; i < answers.size(); ++i) {
-    const Tolerance tolerance =
-        tolerance_for(case_.op(), call.attributes, answers[i], device_.arch);
+  auto output = outputs_.begin();  // they lie in the order of the answers
+  const auto inspect = [&](const Answer& answer, const Tolerance& tolerance) {
     result.without_matrix_unit |= device_.used_no_matrix_unit() &&
                                   std::ranges::any_of(tolerance.stages, [](const Stage& stage) {
                                     return stage.matrix.has_value();
                                   });
-    const OutputJudge judge(answers[i], tolerance, outputs_[i].poison_bits());
-    judgement.merge(outputs_[i].inspect(&judge));
-  }
-  for (Buffer& buffer : inputs_) judgement.merge(buffer.inspect(nullptr));
-
-  const bool may_explain = options_.explain && !problem_.is_large() && !judgement.findings.empty();
-  if (may_explain) add_matching_variant(problem_.op(), call, device_.arch, judgement);
-  add_judgement(result, judgement);
+    Buffer& buffer = *output++;
+    const OutputJudge judge(answer, tolerance, buffer.poison_bits());
+    return buffer.inspect(&judge);
+  };
+  JudgeOptions options{inspect, options_.explain && !problem_.is_large()};
+  for (Buffer& buffer : inputs_) options.of_inputs.merge(buffer.inspect(nullptr));
+  judge_call(problem_.op(), call, device_.arch, options, result);
 }
 
 }  // namespace kcts
