@@ -8,7 +8,7 @@ endif()
 add_executable(kcts_unit_tests ${sources})
 target_compile_options(kcts_unit_tests PRIVATE -O0)
 target_include_directories(kcts_unit_tests SYSTEM PRIVATE ${KCTS_CUDA_INCLUDE})
-target_link_libraries(kcts_unit_tests PRIVATE kcts_cases kcts_search kcts_tolerances kcts_headers GTest::gmock_main)
+target_link_libraries(kcts_unit_tests PRIVATE kcts_cases kcts_tolerances kcts_headers GTest::gmock_main)
 target_compile_definitions(kcts_unit_tests PRIVATE KCTS_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
 
 file(GLOB sources CONFIGURE_DEPENDS emulator/*.cpp)
@@ -31,6 +31,11 @@ target_compile_definitions(sound_plugin PRIVATE kcts_plugin_entry=sound_plugin)
 target_link_libraries(sound_plugin PUBLIC kcts::headers)
 add_library(troubled_plugin MODULE plugins/troubled.c)
 target_link_libraries(troubled_plugin PRIVATE sound_plugin)
+
+# A program with an op of its own. libkcts.so hides the C++ interface, so this links its parts.
+add_executable(own_op_program plugins/own_op.cpp)
+target_link_libraries(own_op_program PRIVATE kcts_library_objects kcts_engine)
+target_compile_options(own_op_program PRIVATE -O0)
 
 # One plug-in, with the header of the first release and with today's.
 add_library(widen_as_built MODULE released/widen.c)

@@ -5,7 +5,7 @@
 namespace kcts {
 
 Draw::Draw(std::string op, Index budget, std::optional<Traits> traits, Source source)
-    : op_(std::move(op)), budget_(budget), traits_(std::move(traits)), source_(source) {}
+    : op_(std::move(op)), budget_(budget), traits_(std::move(traits)), source_(std::move(source)) {}
 
 Index Draw::between(Index least, Index most) {
   return most <= least ? least : source_(least, most);

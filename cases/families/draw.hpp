@@ -14,7 +14,7 @@ struct Traits {
 class Draw {
  public:
   /// Gives a number from `least` to `most`.
-  using Source = Index (*)(Index least, Index most);
+  using Source = std::function<Index(Index least, Index most)>;
 
   /// `traits` is unset for the cases that all targets share.
   Draw(std::string op, Index budget, std::optional<Traits> traits, Source source);
@@ -59,7 +59,7 @@ class Draw {
   Settings fields_;
 };
 
-/// Case number `index` of an op's endless sequence for `seed`. Not thread-safe.
+/// Case number `index` of an op's endless sequence for `seed`.
 Case draw_case(const std::string& op, uint64_t seed, Index index, Index budget,
                const std::optional<Traits>& traits);
 

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "cases/families/case_space.hpp"
+
 namespace kcts {
 namespace {
 
@@ -60,7 +62,7 @@ void add_ragged_edges(Edges& edges, const std::string& field) {
 }
 
 Edges all_edges(const std::string& op) {
-  Edges edges = find_family(op).edges();
+  Edges edges = case_space(op).edges();
   for (const Attribute& field : fields_of(op)) {
     if (field.is_opt_in) continue;
     for (const std::string& choice : field.choices) {

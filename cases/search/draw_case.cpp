@@ -1,7 +1,6 @@
 // The one place where generators meet RapidCheck.
 #include <rapidcheck/Gen.h>
 #include <rapidcheck/Random.h>
-#include <rapidcheck/gen/Exec.h>
 #include <rapidcheck/gen/Numeric.h>
 
 #include "cases/families/family.hpp"
@@ -11,15 +10,14 @@ namespace kcts {
 
 Case draw_case(const std::string& op, uint64_t seed, Index index, Index budget,
                const std::optional<Traits>& traits) {
-  const auto generator = rc::gen::exec([&] {
+  // Not gen::exec, whose thread-locals keep Debian's RapidCheck out of a shared library.
+  rc::Random random(mix(stream_key(seed, op), index));
+  Draw draw(op, budget, traits, [&](Index least, Index most) {
     // inRange scales with RapidCheck's size. At the nominal size, it is whole.
-    Draw draw(op, budget, traits,
-              [](Index least, Index most) { return *rc::gen::inRange(least, most + 1); });
-    find_family(op).draw(draw);
-    return draw.finish().text();
+    return rc::gen::inRange(least, most + 1)(random.split(), rc::kNominalSize).value();
   });
-  return Case::parse(
-      generator(rc::Random(mix(stream_key(seed, op), index)), rc::kNominalSize).value());
+  find_family(op).draw(draw);
+  return draw.finish();
 }
 
 }  // namespace kcts

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cases/families/family.hpp"
+#include "cases/families/case_space.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
 
@@ -30,6 +30,12 @@ bool is_planned(const LargeCase& large, Index bytes, Tier tier, Capacity capacit
 
 }  // namespace
 
+Tier parse_tier(const std::string& name) {
+  const auto found = std::ranges::find(kTierNames, name);
+  if (found == kTierNames.end()) refuse_unknown("tier", name, kTierNames);
+  return static_cast<Tier>(found - kTierNames.begin());
+}
+
 Index drawn_by(Tier tier) {
   return std::array<Index, 3>{40, 400, 8000}.at(static_cast<size_t>(tier));
 }
@@ -42,17 +48,17 @@ CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, Trai
       drawn_(plan.drawn > 0 ? plan.drawn : drawn_by(plan.tier)),
       traits_(std::move(traits)),
       constraints_(std::move(constraints)) {
-  add_saved(corpus());
+  saved_ = corpus_of(op_);
   add_saved(plan.saved);
   if (tier_ == Tier::smoke) return;
-  for (const LargeCase& large : find_family(op_).large()) {
+  for (const LargeCase& large : case_space(op_).large()) {
     Case c = Case::parse(op_ + ":v1:" + large.fields);
     if (large.when != LargeCase::When::exhaustive) {
       c = constraints_.nearest_to(
           c.with({{"seed", std::to_string(stream_key(seed_, large.fields) % 10000)}}));
     }
     if (constraints_.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
-    const Index bytes = plan.most_bytes > 0 || capacity == Capacity::cpu ? Problem(c).bytes() : 0;
+    const Index bytes = plan.most_bytes > 0 || capacity == Capacity::cpu ? measure(c).bytes : 0;
     if (!is_planned(large, bytes, tier_, capacity)) continue;
     if (plan.most_bytes > 0 && bytes > plan.most_bytes) {
       ++too_large_;
@@ -76,8 +82,8 @@ Case CaseStream::at(Index place) const {
   if (i < 0) return saved_[place];
   if (i >= drawn_) return large_[i - drawn_];
   // Four cases in five are the same on every target, so that two vendors' runs compare.
-  const Case c = draw_case(op_, seed_, i, budget_for(tier_, i),
-                           i % 5 == 4 ? std::optional(traits_) : std::nullopt);
+  const Case c = case_space(op_).draw(seed_, i, budget_for(tier_, i),
+                                      i % 5 == 4 ? std::optional(traits_) : std::nullopt);
   // Some stay as drawn: outside its constraints, an implementation must decline or be right.
   return i % 8 == 7 ? c : constraints_.nearest_to(c);
 }
@@ -104,7 +110,8 @@ std::vector<Case> benchmark_cases(const std::string& op) {
   std::vector<Case> cases = parse_case_lines(file.text, std::string(file.name));
   std::erase_if(cases, [&](const Case& c) { return c.op() != op; });
   if (!cases.empty()) return cases;
-  const LargeCases large = find_family(op).large();
+  const LargeCases large = case_space(op).large();
+  if (large.empty()) return {};
   const auto first = std::find_if(large.begin(), large.end(), [](const LargeCase& c) {
     return c.when == LargeCase::When::every_gate;
   });

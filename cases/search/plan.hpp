@@ -10,6 +10,8 @@ namespace kcts {
 enum class Tier : uint8_t { smoke, gate, bringup };
 inline const std::vector<std::string> kTierNames = {"smoke", "gate", "bringup"};
 
+Tier parse_tier(const std::string& name);
+
 /// How much a target can take on.
 enum class Capacity : uint8_t { emulator, cpu, gpu };
 
@@ -61,7 +63,7 @@ class CaseStream {
 std::vector<Case> planned_cases(const std::string& op, const Plan& plan, Capacity capacity,
                                 const Traits& traits, const Constraints& constraints = {});
 
-/// What `kcts bench` times: the op's lines of benchmarks.txt, or else a model's shape.
+/// What `kcts bench` times: the op's lines of benchmarks.txt, or else a large case, if it has any.
 std::vector<Case> benchmark_cases(const std::string& op);
 
 }  // namespace kcts

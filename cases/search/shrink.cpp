@@ -8,7 +8,7 @@
 #include <limits>
 #include <set>
 
-#include "cases/families/family.hpp"
+#include "cases/families/case_space.hpp"
 
 namespace kcts {
 namespace {
@@ -31,21 +31,21 @@ std::vector<Index> smaller_sizes(Index size) {
   return sizes;
 }
 
-struct Measure {
+struct Weight {
   Index size = std::numeric_limits<Index>::max();  // as an invalid case has
   Index cost = 0;                                  // of running it, in small cases
 };
 
-Measure measure(const Case& c) {
+Weight weigh(const Case& c) {
   try {
-    const Problem problem(c);
-    return {problem.elements(), 1 + std::min(problem.work(), kLargeWork) / (kLargeWork / 64)};
+    const CaseSize size = measure(c);
+    return {size.elements, 1 + std::min(size.work, kLargeWork) / (kLargeWork / 64)};
   } catch (const InputError&) {
     return {};
   }
 }
 
-Index size_of(const Case& c) { return measure(c).size; }
+Index size_of(const Case& c) { return weigh(c).size; }
 
 Settings with_entry(const Case& c, const std::string& field, size_t entry, Index value) {
   std::vector<Index> list = c.list(field);
@@ -108,10 +108,9 @@ std::vector<Settings> simplify(const Case& c, const Attribute& field) {
 
 /// A smaller case may need other data, a shrunken grid or another choice to show the same fault.
 std::vector<Settings> reduce_and_vary(const Case& c) {
-  const Family& family = find_family(c.op());
   std::vector<Settings> reductions = drop_members(c);
   reductions.resize(std::min<size_t>(reductions.size(), 2));
-  for (const Attribute& field : family.shape) {
+  for (const Attribute& field : case_space(c.op()).sizes()) {
     const std::vector<Index> list = c.list(field.name);
     const auto largest = std::max_element(list.begin(), list.end());
     for (const Index size : std::set<Index>{1, *largest / 2 + 1}) {
@@ -138,7 +137,7 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
 std::vector<Move> plain_moves(const std::string& op) {
   std::vector<Move> moves = {drop_members};
   const std::vector<Attribute>& fields = fields_of(op);
-  const size_t sizes = find_family(op).shape.size();
+  const size_t sizes = case_space(op).size_count;
   for (size_t i = 0; i < fields.size(); ++i) {
     if (fields[i].is_opt_in) continue;  // the implementation may know no other value
     moves.emplace_back([&field = fields[i], is_size = i < sizes](const Case& c) {
@@ -160,7 +159,7 @@ rc::Seq<Step> next_steps(const Step& step, const std::vector<Move>& moves) {
     std::vector<Settings> changes;
     if (turn < moves.size()) {
       changes = moves[move](step.c);
-    } else if (!Problem(step.c).is_large()) {
+    } else if (!measure(step.c).is_large()) {
       changes = reduce_and_vary(step.c);
     }
     return rc::seq::map(
@@ -185,7 +184,7 @@ Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still
     if (!candidate) break;
     const Case c = candidate->value().c;
     if (!tried.insert(c.text()).second) continue;
-    const auto [size, cost] = measure(c);
+    const auto [size, cost] = weigh(c);
     if (size > least_size) continue;
     budget -= cost;
     ++result.runs;

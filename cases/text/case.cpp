@@ -1,6 +1,6 @@
 #include "cases/text/case.hpp"
 
-#include "cases/families/family.hpp"
+#include "cases/families/case_space.hpp"
 #include "cases/text/pasted.hpp"
 #include "support/text.hpp"
 
@@ -8,22 +8,7 @@ namespace kcts {
 
 std::vector<EmbeddedFile> embedded_corpus();
 
-const std::vector<Attribute>& fields_of(const std::string& op) {
-  static std::mutex mutex;
-  static std::map<std::string, std::vector<Attribute>> known;
-  const std::scoped_lock lock(mutex);
-  if (const auto found = known.find(op); found != known.end()) return found->second;
-  const Family& family = find_family(op);
-  std::vector<Attribute> fields = family.shape;
-  const auto append = [&](const std::vector<Attribute>& more) {
-    fields.insert(fields.end(), more.begin(), more.end());
-  };
-  append(find_op(op).attributes);
-  append(family.data);
-  append({Attribute::integer("grid", "0", "unless 0, the largest grid that the target claims"),
-          Attribute::integer("seed", "0", "chooses the data, and the order of emulated threads")});
-  return known[op] = fields;
-}
+const std::vector<Attribute>& fields_of(const std::string& op) { return case_space(op).fields; }
 
 Case::Case(const std::string& op, const Settings& fields)
     : Attributes(fields_of(op), fields), op_(op) {}
@@ -38,12 +23,12 @@ Case Case::parse(std::string_view text) {
 }
 
 std::string Case::text() const {
-  const std::vector<Attribute>& fields = fields_of(op_);
-  const size_t always_shown = find_family(op_).shape.size();
+  const CaseSpace& space = case_space(op_);
+  const std::vector<Attribute>& fields = space.fields;
   std::vector<std::string> words;
   for (size_t i = 0; i < fields.size(); ++i) {
     const std::string& value = word(fields[i].name);
-    if (i < always_shown || value != fields[i].fallback)
+    if (i < space.size_count || value != fields[i].fallback)
       words.push_back(fields[i].name + "=" + value);
   }
   return op_ + ":v1:" + join(words, ",");
@@ -55,7 +40,7 @@ Case Case::with(const Settings& changes) const {
   return {op_, fields};
 }
 
-void require_valid(const Case& c) { static_cast<void>(Problem(c)); }
+void require_valid(const Case& c) { measure(c); }
 
 std::vector<Case> parse_case_lines(std::string_view text, const std::string& path) {
   std::vector<Case> cases;
@@ -63,16 +48,12 @@ std::vector<Case> parse_case_lines(std::string_view text, const std::string& pat
   return cases;
 }
 
-const std::vector<Case>& corpus() {
-  static const auto cases = [] {
-    std::vector<Case> all;
-    for (const EmbeddedFile& file : embedded_corpus()) {
-      for (Case& c : parse_case_lines(file.text, std::string(file.name)))
-        all.push_back(std::move(c));
-    }
-    return all;
-  }();
-  return cases;
+std::vector<Case> corpus_of(const std::string& op) {
+  for (const EmbeddedFile& file : embedded_corpus()) {
+    if (file.name.ends_with("/" + op + ".txt"))
+      return parse_case_lines(file.text, std::string(file.name));
+  }
+  return {};
 }
 
 }  // namespace kcts

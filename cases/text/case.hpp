@@ -30,7 +30,7 @@ void require_valid(const Case& c);
 /// The cases in a file's text: one on a line, with blank lines and `#` comments.
 std::vector<Case> parse_case_lines(std::string_view text, const std::string& path);
 
-/// The saved cases that every run replays first.
-const std::vector<Case>& corpus();
+/// The op's saved cases, which every run replays first.
+std::vector<Case> corpus_of(const std::string& op);
 
 }  // namespace kcts

@@ -18,8 +18,8 @@ int kcts_serve(const kcts_plugin* plugin);
 /* The ops in alphabetical order, and null past the last. */
 const char* kcts_op_name(size_t index);
 
-/* The next calls `explain` once: with its answer if it returns 0, and otherwise with the
- * reason. The text lasts until `explain` returns. Any thread may call it. */
+/* Each of the next three calls `explain` once: with its answer if it returns 0, and otherwise with
+ * the reason. The text lasts until `explain` returns. Any thread may call them. */
 
 /* Describes an op as a JSON object, with these keys:
  *   name, summary
@@ -27,6 +27,18 @@ const char* kcts_op_name(size_t index);
  *   attributes        each with name, type, default, choices, signed, opt_in, meaning
  *   fields            of its cases, in the order of their text: as attributes, and with size */
 int kcts_describe(const char* op, void (*explain)(void* user, const char* text), void* user);
+
+/* Lists the cases that `kcts run` has for an op, one on a line, in the order in which they run.
+ * `tier` and `target` are as for that command, and a real GPU is opened to ask what it is.
+ * `constraints` is as in kcts_plugin, and may be null. */
+int kcts_plan(const char* op, const char* tier, uint64_t seed, const char* target,
+              const char* constraints, void (*explain)(void* user, const char* text), void* user);
+
+/* Looks for the smallest case that fails as `failing` does, and answers with its text.
+ * `still_fails` is given valid cases only, on the caller's thread. It returns 1 for one that fails,
+ * 0 for one that does not, and -1 to end the search with the smallest so far. */
+int kcts_shrink(const char* failing, int (*still_fails)(void* user, const char* candidate),
+                void (*explain)(void* user, const char* text), void* user);
 
 /* A call of an op on tensors in host memory, which may have any strides. A tensor that the
  * call would not use is refused. */

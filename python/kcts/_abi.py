@@ -148,6 +148,26 @@ library.kcts_op_name.argtypes = [c.c_size_t]
 kcts_describe_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 library.kcts_describe.restype = c.c_int32
 library.kcts_describe.argtypes = [c.c_char_p, kcts_describe_explain, c.c_void_p]
+kcts_plan_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_plan.restype = c.c_int32
+library.kcts_plan.argtypes = [
+    c.c_char_p,
+    c.c_char_p,
+    c.c_uint64,
+    c.c_char_p,
+    c.c_char_p,
+    kcts_plan_explain,
+    c.c_void_p,
+]
+kcts_shrink_still_fails = c.CFUNCTYPE(c.c_int32, c.c_void_p, c.c_char_p)
+kcts_shrink_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_shrink.restype = c.c_int32
+library.kcts_shrink.argtypes = [
+    c.c_char_p,
+    kcts_shrink_still_fails,
+    kcts_shrink_explain,
+    c.c_void_p,
+]
 kcts_query_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 kcts_query._fields_ = [
     ("size", c.c_size_t),

@@ -64,8 +64,9 @@ def _prefer_pytorchs_hip() -> None:
             importlib.import_module("torch")
 
 
-def _send(message: dict[str, Any]) -> None:
-    text = json.dumps(message, ensure_ascii=False) + "\n"
+def _send(message_type: str, **members: Any) -> None:
+    """The types are those of runners/engine/worker/messages.hpp."""
+    text = json.dumps({"type": message_type, **members}, ensure_ascii=False) + "\n"
     with open(CHANNEL, "wb", closefd=False) as channel:
         channel.write(text.encode(errors="replace"))
 
@@ -107,10 +108,10 @@ def main(name: str, target: str, describe_code: str = "") -> None:
     try:
         _load(name, target)
     except BaseException as error:
-        _send({"input_error": f"cannot load {name} in {sys.executable}: {_traceback(error)}"})
+        _send("refused", reason=f"cannot load {name} in {sys.executable}: {_traceback(error)}")
         return
     if describe_code:
-        _send(code.describe())
+        _send("loaded_code", **code.describe())
     if target.startswith("hip:"):
         _prefer_pytorchs_hip()
     text = _Text()

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "cases/families/family.hpp"
+#include "cases/families/case_space.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/results/paths.hpp"
 #include "support/text.hpp"
@@ -14,7 +14,7 @@ namespace {
 
 std::string sizes_of(const Case& c) {
   std::vector<std::string> sizes;
-  for (const Attribute& field : find_family(c.op()).shape) {
+  for (const Attribute& field : case_space(c.op()).sizes()) {
     const std::string& value = c.word(field.name);
     sizes.push_back(field.name + "=" + (value.size() > 24 ? value.substr(0, 21) + "..." : value));
   }
@@ -47,7 +47,8 @@ std::string describe(const Job& job, const Result& result, const std::string& re
 
 std::string replay_options(const WorkerSetup& setup) {
   std::string line;
-  if (setup.implementation != "builtin") line += " --impl " + path_argument(setup.implementation);
+  if (setup.implementation != WorkerSetup().implementation)
+    line += " --impl " + path_argument(setup.implementation);
   for (const std::string& file : setup.arch_files) line += " --arch-file " + path_argument(file);
   if (setup.timeout != WorkerSetup().timeout) line += fmt::format(" --timeout {}", setup.timeout);
   if (setup.warm_up) line += fmt::format(" --warm-up {}", *setup.warm_up);
@@ -59,13 +60,13 @@ std::string replay_line(const Job& job, const WorkerSetup& setup) {
                      replay_options(setup));
 }
 
-std::string describe(const Diagnosis& diagnosis, const Target& target, const WorkerSetup& setup) {
-  const Job job{target, diagnosis.smallest};
-  const std::string remark = diagnosis.steps == 0
-                                 ? ""
-                                 : fmt::format("shrunk from {} in {} steps",
-                                               sizes_of(diagnosis.original), diagnosis.steps);
-  return describe(job, diagnosis.result, remark) + "  " + replay_line(job, setup) + "\n";
+std::string describe(const Job& job, const Shrunk& shrunk, const Result& result,
+                     const WorkerSetup& setup) {
+  const Job smallest{job.target, shrunk.smallest};
+  const std::string remark =
+      shrunk.steps == 0 ? ""
+                        : fmt::format("shrunk from {} in {} steps", sizes_of(job.c), shrunk.steps);
+  return describe(smallest, result, remark) + "  " + replay_line(smallest, setup) + "\n";
 }
 
 Console::Console(const Summary& summary)

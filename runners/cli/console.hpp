@@ -15,8 +15,9 @@ std::string describe(const Job& job, const Result& result, const std::string& re
 std::string replay_options(const WorkerSetup& setup);
 /// The command that runs a job again.
 std::string replay_line(const Job& job, const WorkerSetup& setup);
-/// A failure as its reader needs it.
-std::string describe(const Diagnosis& diagnosis, const Target& target, const WorkerSetup& setup);
+/// A job's failure in its smallest form, which has the `result`, and how to run that again.
+std::string describe(const Job& job, const Shrunk& shrunk, const Result& result,
+                     const WorkerSetup& setup);
 
 /// Shows a run as it goes. Failures go to standard output. Progress goes to standard error, as a
 /// line that rewrites itself on a terminal, and as a few lines in a log.

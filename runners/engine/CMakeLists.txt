@@ -13,7 +13,7 @@ set_source_files_properties(tensors/dlpack.cpp worker/buffer.cpp PROPERTIES COMP
 # What starts workers, and shrinks and waives their failures.
 file(GLOB sources CONFIGURE_DEPENDS supervisor/*.cpp)
 add_library(kcts_supervisor STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp)
-target_link_libraries(kcts_supervisor PUBLIC kcts_engine_objects kcts_search)
+target_link_libraries(kcts_supervisor PUBLIC kcts_engine_objects)
 kcts_precompile(kcts_supervisor supervisor/pool.hpp)
 
 set(patterns arch/*.?pp arch/*.toml emulator/*.?pp device/*.cu device/*.cuh device/*.?pp device/*.cmake include/*.h include/*.hpp

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cases/families/family.hpp"
+#include "cases/families/case_space.hpp"
 
 namespace kcts {
 
@@ -51,7 +51,7 @@ Json json_of(const std::vector<Item>& items) {
 std::string description_of(const std::string& op) {
   const Signature& signature = find_op(op);
   Json fields = json_of(fields_of(op));
-  for (size_t i = 0; i < fields.size(); ++i) fields[i]["size"] = i < find_family(op).shape.size();
+  for (size_t i = 0; i < fields.size(); ++i) fields[i]["size"] = i < case_space(op).size_count;
   return Json{{"name", signature.name},
               {"summary", signature.summary},
               {"inputs", json_of(signature.inputs)},
@@ -59,6 +59,24 @@ std::string description_of(const std::string& op) {
               {"attributes", json_of(signature.attributes)},
               {"fields", fields}}
       .dump();
+}
+
+CaseSpace described_fields(const std::string& description) {
+  const Json json = Json::parse(description);
+  CaseSpace space{};
+  space.name = json.at("name");
+  for (const Json& field : json.at("fields")) {
+    const Json& fallback = field.at("default");
+    space.fields.push_back({.name = field.at("name"),
+                            .type = field.at("type"),
+                            .fallback = fallback.is_null() ? "" : fallback.get<std::string>(),
+                            .meaning = field.at("meaning"),
+                            .choices = field.at("choices"),
+                            .is_signed = field.at("signed"),
+                            .is_opt_in = field.at("opt_in")});
+    if (field.at("size").get<bool>()) ++space.size_count;
+  }
+  return space;
 }
 
 }  // namespace kcts

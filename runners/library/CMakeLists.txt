@@ -1,6 +1,9 @@
-add_library(kcts_library SHARED library.cpp)
+add_library(kcts_library_objects OBJECT library.cpp)
+target_link_libraries(kcts_library_objects PUBLIC kcts_headers kcts_engine_objects)
+
+add_library(kcts_library SHARED)
 add_library(kcts::library ALIAS kcts_library)
-target_link_libraries(kcts_library PUBLIC kcts_headers PRIVATE kcts_engine)
+target_link_libraries(kcts_library PUBLIC kcts_headers PRIVATE kcts_library_objects kcts_engine)
 target_compile_definitions(kcts_library INTERFACE KCTS_PROGRAM="$<TARGET_FILE:kcts::kcts>")
 target_link_options(kcts_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library.map
                     LINKER:-Bsymbolic-functions)

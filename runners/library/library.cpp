@@ -3,9 +3,11 @@
 
 #include <span>
 
+#include "cases/search/shrink.hpp"
 #include "runners/engine/description.hpp"
 #include "runners/engine/tensors/dlpack.hpp"
 #include "runners/engine/tensors/evaluation.hpp"
+#include "runners/engine/worker/devices.hpp"
 #include "runners/engine/worker/serve.hpp"
 
 namespace kcts {
@@ -34,6 +36,16 @@ int answering(const kcts_query& query, const std::function<int()>& work) {
                  [&](const char* text) { query.explain(query.user, text); });
 }
 
+std::string given(const char* text, const char* name) {
+  require(text != nullptr, "{} is null", name);
+  return text;
+}
+
+Traits traits_on(const Target& target, const Architectures& architectures) {
+  if (target.capacity() != Capacity::gpu) return traits_of(architectures.find(target.arch));
+  return traits_of(open_device(target, architectures)->arch);
+}
+
 using Explain = void (*)(void* user, const char* text);
 
 /// Gives `explain` the text that `work` makes, or the reason why there is none.
@@ -57,7 +69,38 @@ const char* kcts_op_name(size_t index) {
 }
 
 int kcts_describe(const char* op, Explain explain, void* user) {
-  return telling(explain, user, [&] { return description_of(op); });
+  return telling(explain, user, [&] { return description_of(given(op, "op")); });
+}
+
+int kcts_plan(const char* op, const char* tier, uint64_t seed, const char* target,
+              const char* constraints, Explain explain, void* user) {
+  return telling(explain, user, [&] {
+    const std::string& name = find_op(given(op, "op")).name;
+    const Plan plan{parse_tier(given(tier, "tier")), seed};
+    const Constraints offered(name, constraints == nullptr ? "" : constraints);
+    const Architectures architectures;
+    const Target where = Target::parse(given(target, "target"), architectures);
+    std::string lines;
+    for (const Case& c :
+         planned_cases(name, plan, where.capacity(), traits_on(where, architectures), offered))
+      lines += c.text() + "\n";
+    return lines;
+  });
+}
+
+int kcts_shrink(const char* failing, int (*still_fails)(void* user, const char* candidate),
+                Explain explain, void* user) {
+  return telling(explain, user, [&] {
+    const Case start = Case::parse(given(failing, "failing"));
+    require_valid(start);
+    require(still_fails != nullptr, "still_fails is null");
+    int answer = 0;
+    const auto fails = [&](const Case& c) {
+      answer = still_fails(user, c.text().c_str());
+      return answer > 0;
+    };
+    return shrink(start, fails, [&] { return answer < 0; }).smallest.text();
+  });
 }
 
 int kcts_reference(const kcts_query* query,

@@ -51,7 +51,7 @@ std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
     const Architecture& arch = architectures.find(target.arch);
     size_t number = 0;
     for (const Case& c : planned_cases(op, {Tier::gate, options.selection.seed}, target.capacity(),
-                                       {arch.wave, arch.fp8})) {
+                                       traits_of(arch))) {
       numbered.emplace_back(number++, Job{target, c});
     }
   }
@@ -85,16 +85,15 @@ bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOpti
   }
   const Job& job = jobs[cases - 1];
   const Expectations none;
-  const Diagnosis diagnosis =
-      Shrinker(faulty, none, std::chrono::seconds(options.selection.shrink_time))
-          .diagnose(job, *failure);
+  const Kind kind = failure->findings.front().kind;
+  const Shrunk shrunk = Shrinker(faulty, none, std::chrono::seconds(options.selection.shrink_time))
+                            .shrink(job, *failure);
   // A case that the correct kernels fail too says nothing about the fault.
-  const Job smallest{job.target, diagnosis.smallest};
+  const Job smallest{job.target, shrunk.smallest};
   const bool genuine = !is_failure(Worker(correct, job.target).run(smallest.c).status);
   fmt::print("{}  {}  by {} on {} after {} cases; shrunk to {} elements\n  {}\n",
-             genuine ? "caught" : "FALSE ALARM", fault.name,
-             name_of(failure->findings.front().kind), job.target.label(), cases,
-             Problem(smallest.c).elements(), replay_line(smallest, faulty));
+             genuine ? "caught" : "FALSE ALARM", fault.name, name_of(kind), job.target.label(),
+             cases, measure(smallest.c).elements, replay_line(smallest, faulty));
   return genuine;
 }
 

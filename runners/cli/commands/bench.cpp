@@ -10,6 +10,7 @@
 #include "runners/cli/files/named_cases.hpp"
 #include "runners/cli/shared_options.hpp"
 #include "runners/cli/version.hpp"
+#include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/engine/worker/devices.hpp"
 
 namespace kcts {
@@ -41,7 +42,7 @@ std::vector<Case> cases_to_time(const BenchOptions& options) {
     for (const PastedCase& pasted : cases_named_by(subject)) cases.push_back(pasted.c);
   }
   if (!options.subjects.empty() && options.ops.empty()) return cases;
-  for (const std::string& op : matching_ops(options.ops)) {
+  for (const std::string& op : ops_with_cases(options.ops)) {
     for (const Case& c : benchmark_cases(op)) cases.push_back(c);
   }
   return cases;
@@ -52,13 +53,12 @@ std::string duration_text(double seconds) {
   return seconds < 10 ? fmt::format("{:.1f} ms", seconds * 1e3) : fmt::format("{:.1f} s", seconds);
 }
 
-std::string timing_text(const Timing& timing, const Problem& problem) {
+std::string timing_text(const Timing& timing, const CaseSize& size) {
   std::string text =
       fmt::format("{:>10}  ({} to {}; {} calls on {} sets)", duration_text(timing.median),
                   duration_text(timing.low), duration_text(timing.high), timing.calls, timing.sets);
-  if (problem.flops() > 0)
-    text += fmt::format("  {:.4g} TFLOP/s", problem.flops() / timing.median / 1e12);
-  const double speed = static_cast<double>(problem.traffic()) / timing.median;
+  if (size.flops > 0) text += fmt::format("  {:.4g} TFLOP/s", size.flops / timing.median / 1e12);
+  const double speed = static_cast<double>(size.traffic) / timing.median;
   text += fmt::format("  {:.3g} TB/s", speed / 1e12);
   if (timing.copy_speed > 0) {
     text += fmt::format(", {:.0f}% of a copy's {:.3g}", 100 * speed / timing.copy_speed,
@@ -75,6 +75,7 @@ class Bench {
   }
 
   ExitStatus run() {
+    for (const std::string& name : names_) learn_ops_of(setup_of(name));
     const std::vector<Case> cases = cases_to_time(options_);
     // The default of `run`, the emulator, has no times that mean anything.
     std::vector<std::string> names = options_.targets.names;
@@ -91,10 +92,13 @@ class Bench {
   }
 
  private:
+  [[nodiscard]] WorkerSetup setup_of(const std::string& name) const {
+    return worker_setup(options_.targets, {name, options_.python});
+  }
+
   void run_on(const Target& target, const std::vector<Case>& cases) {
     std::list<Worker> workers;
-    for (const std::string& name : names_)
-      workers.emplace_back(worker_setup(options_.targets, {name, options_.python}), target).info();
+    for (const std::string& name : names_) workers.emplace_back(setup_of(name), target).info();
     const TargetInfo info = workers.front().info();
     fmt::print("{}: {}{}\nTimes are medians, with the 10th and 90th percentiles.\n", target.label(),
                info.device, info.driver == "none" ? "" : ", " + info.driver);
@@ -117,9 +121,9 @@ class Bench {
   /// The median, or 0 if there is none.
   double time(Worker& worker, const Job& job, const std::string& name) {
     const Result result = worker.run(job.c, {.threads = available_cores(), .bench = true});
-    const Problem problem(job.c);
+    const CaseSize size = measure(job.c);
     if (result.status == Status::pass) {
-      fmt::print("  {:{}}  {}\n", name, width_, timing_text(result.timing, problem));
+      fmt::print("  {:{}}  {}\n", name, width_, timing_text(result.timing, size));
     } else {
       fmt::print("  {:{}}  not timed: {}", name, width_, describe(job, result));
     }
@@ -131,8 +135,8 @@ class Bench {
       record.erase("index");
       record.update({{"impl", name},
                      {"device", worker.info().device},
-                     {"flops", problem.flops()},
-                     {"bytes", problem.traffic()}});
+                     {"flops", size.flops},
+                     {"bytes", size.traffic}});
       file_->append(json_line(record));
     }
     return result.timing.median;

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <list>
 
-#include "cases/families/problem.hpp"
+#include "cases/families/case_space.hpp"
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/commands/pattern.hpp"
 #include "runners/cli/files/inputs_kept.hpp"
@@ -155,7 +155,7 @@ std::string entries_for(const Run& run, const Bug& bug, Kind kind, const std::st
   if (!conditions.empty()) text += fmt::format("where = \"{}\"\n", join(conditions, ","));
   // Not the shrunk case, which may fail in ways that this run has not recorded.
   const auto witness =
-      std::ranges::min_element(failures, {}, [](const Case& c) { return Problem(c).elements(); });
+      std::ranges::min_element(failures, {}, [](const Case& c) { return measure(c).elements; });
   text += is_intermittent ? "# It does not fail every time, so no case can be its witness.\n"
                           : fmt::format("witness = \"{}\"\n", witness->text());
   // Where the fields tell so little, nothing but a list says which cases fail.

@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/files/profile_file.hpp"
 #include "runners/cli/shared_options.hpp"
@@ -64,15 +62,14 @@ ExitStatus probe(const ProbeOptions& options) {
                                           info.driver == "none" ? "" : ", " + info.driver);
     fmt::print("{}\n", where);
     std::fflush(stdout);
-    const nlohmann::ordered_json reply = worker.ask({{"probe", true}});
-    for (const std::string note : reply["notes"]) fmt::print("  {}\n", note);
+    const message::Probed found = worker.ask(message::Probe{});
+    for (const std::string& note : found.notes) fmt::print("  {}\n", note);
     fmt::print("\n");
-    const auto measured = reply["properties"].get<Properties>();
-    print_comparison(info.arch, measured);
-    for (const std::string phrase : reply["departures"])
+    print_comparison(info.arch, found.properties);
+    for (const std::string& phrase : found.departures)
       departures.push_back(fmt::format("{}: {}", target.label(), phrase));
     if (profile && recorded.insert(info.arch).second)
-      profile->record(info.arch, reply["vendor"], measured, where);
+      profile->record(info.arch, found.vendor, found.properties, where);
   }
   if (profile) {
     profile->save();

@@ -9,6 +9,7 @@
 #include "runners/cli/shared_options.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/engine/edge_coverage.hpp"
+#include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/results/paths.hpp"
 #include "runners/results/reader.hpp"
 #include "support/quantities.hpp"
@@ -41,6 +42,7 @@ class Replays {
       : setup(worker_setup(options.targets, options.implementation)),
         options_(options),
         architectures_(options.targets.architectures()) {
+    learn_ops_of(setup);
     if (holds_results(options.subject())) {
       add_failures(read_run(options.subject()));
     } else {
@@ -60,7 +62,8 @@ class Replays {
   /// A file never chooses what is loaded. Nor may a failure seem mended by testing something else.
   void heed(const ReplayOptions& recorded) {
     for (const auto& [name, value] : recorded) {
-      require(name != "--impl" || !options_.implementation.given.empty() || value == "builtin",
+      require(name != "--impl" || !options_.implementation.given.empty() ||
+                  value == WorkerSetup().implementation,
               "this is for the implementation {0}; give --impl with {0} or its path, or --impl "
               "builtin to try the suite's own kernels",
               shell_quote(excerpt(value)));
@@ -156,7 +159,7 @@ ExitStatus replay(const ReplayCommandOptions& options) {
     summary.add({job.c.text(), job.target.text(), 0, result, true});
     fmt::print("{}", describe(job, result, job.c.text()));
     if (is_failure(result.status))
-      fmt::print("  the case spans {} elements\n", Problem(job.c).elements());
+      fmt::print("  the case spans {} elements\n", measure(job.c).elements);
     if (dump && !result.script.empty()) replace_file(folder / "reproduce.py", result.script);
     if (dump) fmt::print("  tensors are in {}\n", dump->place_of(i).string());
     std::fflush(stdout);

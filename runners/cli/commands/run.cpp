@@ -12,6 +12,7 @@
 #include "runners/cli/files/parts.hpp"
 #include "runners/cli/files/results_folder.hpp"
 #include "runners/engine/edge_coverage.hpp"
+#include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/results/paths.hpp"
 
 namespace kcts {
@@ -33,9 +34,10 @@ void exit_when_interrupted() {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error like a full disk
 }
 
-WorkerSetup setup_until(const RunOptions& options, Clock::time_point deadline) {
+WorkerSetup prepared_setup(const RunOptions& options, Clock::time_point deadline) {
   WorkerSetup setup = worker_setup(options.targets, options.implementation);
   setup.deadline = deadline;
+  learn_ops_of(setup);
   return setup;
 }
 
@@ -46,7 +48,7 @@ class Runner {
         results_(results),
         start_(start),
         deadline_(after(1)),
-        setup_(setup_until(options, deadline_)),
+        setup_(prepared_setup(options, deadline_)),
         expectations_(options.implementation.expectations(options.targets, options.tier_name())),
         plan_(options, setup_, expectations_, after(0.25)),
         summary_(plan_.header),
@@ -144,13 +146,14 @@ class Runner {
     std::unique_lock lock(recording_);
     if (!triage_.wants(record) || (options_.fail_fast && std::exchange(has_shrunk_, true))) return;
     lock.unlock();
-    const Diagnosis diagnosis = shrinker_.diagnose(job, failure);
-    record.result.shrunk = diagnosis.smallest.text();
-    record.result.script = diagnosis.result.script;
-    record.result.intermittent = diagnosis.result.intermittent;
+    Result of_smallest = failure;
+    const Shrunk shrunk = shrinker_.shrink(job, of_smallest);
+    record.result.shrunk = shrunk.smallest.text();
+    record.result.script = of_smallest.script;
+    record.result.intermittent = of_smallest.intermittent;
     lock.lock();
     if (triage_.learn(record))
-      console_.print("\n" + describe(diagnosis, job.target, setup_) + "\n");
+      console_.print("\n" + describe(job, shrunk, of_smallest, setup_) + "\n");
     if (results_ != nullptr) results_->amend(record, triage_);
   }
 

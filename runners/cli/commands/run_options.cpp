@@ -1,20 +1,9 @@
 #include "runners/cli/commands/run_options.hpp"
 
-#include <algorithm>
-
 #include "runners/cli/files/results_folder.hpp"
 #include "support/quantities.hpp"
 
 namespace kcts {
-namespace {
-
-Tier parse_tier(const std::string& name) {
-  const auto found = std::ranges::find(kTierNames, name);
-  if (found == kTierNames.end()) refuse_unknown("tier", name, kTierNames);
-  return static_cast<Tier>(found - kTierNames.begin());
-}
-
-}  // namespace
 
 void RunOptions::declare(OptionList& list) {
   using Text = const std::string&;

@@ -69,13 +69,13 @@ RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup,
       setup_(setup),
       architectures_(options.targets.architectures()),
       shard_(shard_of(options)) {
-  const std::vector<std::string> ops = matching_ops(options.selection.ops);
+  const std::vector<std::string> ops = ops_with_cases(options.selection.ops);
   const Plan plan = plan_of(options);
   targets_ = options.targets.chosen_for(setup.implementation);
   header.shard = shard_.text();
   header.seed = plan.seed;
   header.ops = options.selection.ops;
-  if (!options.selection.ops.empty()) header.known_ops = matching_ops({});
+  if (!options.selection.ops.empty()) header.known_ops = ops_with_cases();
   header.must_run = options.must_run;
   header.spread = options.spread;
   header.replay_options = replay_options(setup);
@@ -107,7 +107,7 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
   }
   Plan own = plan;
   for (const Case& c : expectations.witnesses(target)) own.saved.push_back(c);
-  for (const std::string& op : matching_ops(options_.selection.ops)) {
+  for (const std::string& op : ops_with_cases(options_.selection.ops)) {
     const bool is_offered = info.ops.contains(op);
     if (!is_offered) entry.not_offered.push_back(op);
     // The user's own cases of such an op are declined, and do not vanish.

@@ -37,7 +37,7 @@ uint64_t digest_of_file(const fs::path& path) {
 
 }  // namespace
 
-std::string code_digest(const std::string& implementation, const LoadedCode& loaded) {
+std::string code_digest(const std::string& implementation, const message::LoadedCode& loaded) {
   const bool is_users = is_path(implementation);
   if (!is_users && !is_python(implementation)) return kSourceDigest;
   std::set<std::string> parts(loaded.distributions.begin(), loaded.distributions.end());

@@ -8,7 +8,7 @@
 #include <shared_mutex>
 #include <thread>
 
-#include "cases/families/problem.hpp"
+#include "cases/families/case_space.hpp"
 
 namespace kcts {
 namespace {
@@ -34,7 +34,7 @@ std::optional<Result> try_among_others(Worker& worker, const Case& c, Machine& m
 
 Result run_job(Worker& worker, const Job& job, Machine& machine) {
   // A large case that runs whole gets the device's memory and all the cores to itself.
-  if (!job.target.is_emulated() && Problem(job.c).is_large())
+  if (!job.target.is_emulated() && measure(job.c).is_large())
     return run_alone(worker, job.c, {.threads = available_cores()}, machine);
   if (auto result = try_among_others(worker, job.c, machine)) return std::move(*result);
   // The kill may have been for memory that other cases held, and would then come again.

@@ -3,32 +3,30 @@
 #include <algorithm>
 #include <chrono>
 
-#include "cases/families/problem.hpp"
-#include "cases/search/shrink.hpp"
+#include "cases/families/case_space.hpp"
 #include "runners/results/paths.hpp"
 #include "support/mix.hpp"
 
 namespace kcts {
 
-Diagnosis Shrinker::diagnose(const Job& job, const Result& failure) {
+Shrunk Shrinker::shrink(const Job& job, Result& result) {
   const auto now = std::chrono::steady_clock::now;
-  const Kind kind = failure.findings.front().kind;
-  Diagnosis as_found{job.c, job.c, 0, failure};
-  if (now() >= deadline_ || (longest_.count() == 0 && kind == Kind::timeout)) return as_found;
+  const Kind kind = result.findings.front().kind;
+  if (now() >= deadline_ || (longest_.count() == 0 && kind == Kind::timeout)) return {job.c};
   Worker& worker = workers_.try_emplace(job.target.text(), setup_, job.target).first->second;
   const auto run = [&](const Case& c, Request request) {
-    request.threads = !job.target.is_emulated() && Problem(c).is_large() ? available_cores() : 1;
-    Result result = worker.run(c, request);
-    expectations_.apply({job.target, c}, result);
-    remove_home(result);
-    return result;
+    request.threads = !job.target.is_emulated() && measure(c).is_large() ? available_cores() : 1;
+    Result seen = worker.run(c, request);
+    expectations_.apply({job.target, c}, seen);
+    remove_home(seen);
+    return seen;
   };
-  const auto shows = [&](const Result& result) {
+  const auto shows = [&](const Result& seen) {
     // Both say that the numbers are wrong, and the aggregate limit sees it in smaller cases.
     const bool same_kind = kind >= Kind::wrong_value
-                               ? result.has(Kind::wrong_value) || result.has(Kind::aggregate_error)
-                               : result.has(kind);
-    return is_failure(result.status) && same_kind;
+                               ? seen.has(Kind::wrong_value) || seen.has(Kind::aggregate_error)
+                               : seen.has(kind);
+    return is_failure(seen.status) && same_kind;
   };
   // Hangs are hunted with a short limit, and the one that is found is confirmed with the real one.
   // If it was only slow, the hunt starts over with more patience.
@@ -36,15 +34,18 @@ Diagnosis Shrinker::diagnose(const Job& job, const Result& failure) {
   const auto deadline = std::min(now() + longest_, deadline_);
   const auto is_late = [&] { return now() >= deadline; };
   for (const double share : shares) {
-    const Shrunk shrunk = shrink(
+    Shrunk shrunk = kcts::shrink(
         job.c, [&](const Case& c) { return shows(run(c, {.timeout = share * setup_.timeout})); },
         is_late);
-    const Result again = run(shrunk.smallest, {.explain = true});
-    if (shows(again)) return {job.c, shrunk.smallest, shrunk.steps, again};
-    as_found.result.intermittent = share == 1 || shrunk.steps == 0;
-    if (is_late() || as_found.result.intermittent) break;
+    Result again = run(shrunk.smallest, {.explain = true});
+    if (shows(again)) {
+      result = std::move(again);
+      return shrunk;
+    }
+    result.intermittent = share == 1 || shrunk.steps == 0;
+    if (is_late() || result.intermittent) break;
   }
-  return as_found;
+  return {job.c};
 }
 
 uint64_t Triage::group_of(const Record& failure) {
@@ -64,7 +65,7 @@ bool Triage::wants(const Record& failure) const {
   const Group& group = groups_.at(group_of(failure));
   const Kind kind = failure.result.findings.front().kind;
   const bool slow = kind == Kind::timeout || kind == Kind::never_ends ||
-                    Problem(Case::parse(failure.case_text)).is_large();
+                    measure(Case::parse(failure.case_text)).is_large();
   return group.shrunk.size() < (slow ? 1 : kMostShrunk);
 }
 
@@ -73,7 +74,7 @@ bool Triage::learn(const Record& shrunk) {
   const std::string& text = shrunk.result.shrunk;
   const bool is_new = std::ranges::none_of(
       group.shrunk, [&](const auto& known) { return known.second.shrunk == text; });
-  const auto size = [](const std::string& c) { return Problem(Case::parse(c)).elements(); };
+  const auto size = [](const std::string& c) { return measure(Case::parse(c)).elements; };
   if (group.smallest.empty() || size(text) < size(group.smallest)) group.smallest = text;
   group.shrunk.emplace(shrunk.index, shrunk.result);
   return is_new;

@@ -2,18 +2,11 @@
 
 #include <chrono>
 
+#include "cases/search/shrink.hpp"
 #include "runners/engine/supervisor/expectations.hpp"
 #include "runners/results/run.hpp"
 
 namespace kcts {
-
-/// A failure in its smallest form.
-struct Diagnosis {
-  Case original;
-  Case smallest;
-  int steps;
-  Result result;  // of the smallest
-};
 
 /// Shrinks failures, on workers of its own, which it keeps.
 class Shrinker {
@@ -29,7 +22,8 @@ class Shrinker {
         longest_(longest),
         deadline_(deadline) {}
 
-  Diagnosis diagnose(const Job& job, const Result& failure);
+  /// `result` is the job's failure, and becomes that of the smallest case.
+  Shrunk shrink(const Job& job, Result& result);
 
  private:
   WorkerSetup setup_;

@@ -22,8 +22,7 @@ class Reader {
                   .reason = entry.reason,
                   .position = entry.position};
     try {
-      if (!entry.tier.empty() && std::ranges::count(kTierNames, entry.tier) == 0)
-        refuse_unknown("tier", entry.tier, kTierNames);
+      if (!entry.tier.empty()) parse_tier(entry.tier);
       for (const std::string& text : entry.exceptions)
         waiver.exceptions.insert(Case::parse(text).text());
       read_cases(waiver, entry.witness);
@@ -91,7 +90,7 @@ class Reader {
   const std::map<std::string, Field>& fields_for(const std::string& op_glob) {
     std::map<std::string, Field>& fields = fields_[op_glob];
     if (!fields.empty()) return fields;
-    for (const std::string& op : matching_ops({op_glob})) {
+    for (const std::string& op : ops_with_cases({op_glob})) {
       for (const Attribute& attribute : fields_of(op)) fields[attribute.name].push_back(&attribute);
     }
     return fields;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "runners/engine/supervisor/code_digest.hpp"
@@ -13,7 +12,6 @@
 namespace kcts {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Clock = std::chrono::steady_clock;
 
 constexpr double kStartSeconds = 300;
@@ -51,12 +49,21 @@ std::string anchored(const std::string& path) {
   return path.empty() ? path : std::filesystem::absolute(path).string();
 }
 
-/// Throws the error that a reply carries, if any.
-Json checked(const std::string& line) {
-  Json reply = Json::parse(line);
-  if (reply.contains("input_error")) throw InputError(abridged(reply.value("input_error", "")));
-  if (reply.contains("run_error")) throw RunError(abridged(reply.value("run_error", "")));
+/// Nothing if the line is no reply. Throws the error that a reply stands for.
+std::optional<message::FromWorker> reply_in(const std::string& line) {
+  std::optional<message::FromWorker> reply = message::parse_reply(line);
+  if (!reply) return reply;
+  if (const auto* error = std::get_if<message::Refused>(&*reply))
+    throw InputError(abridged(error->reason));
+  if (const auto* error = std::get_if<message::Failed>(&*reply))
+    throw RunError(abridged(error->reason));
   return reply;
+}
+
+/// Null unless the reply is of that type.
+template <class Message>
+Message* as(std::optional<message::FromWorker>& reply) {
+  return reply ? std::get_if<Message>(&*reply) : nullptr;
 }
 
 }  // namespace
@@ -74,12 +81,10 @@ bool Worker::start(bool may_be_killed, bool with_digest) {
   process_ = std::make_unique<ChildProcess>(worker_command(setup_, target_, with_digest));
   std::vector<std::string> arch_files(setup_.arch_files.size());
   std::ranges::transform(setup_.arch_files, arch_files.begin(), anchored);
-  process_->send(json_line({{"target", target_.text()},
-                            {"implementation", setup_.implementation},
-                            {"arch_files", arch_files}}));
+  process_->send(line_of(message::Open{target_.text(), setup_.implementation, arch_files}));
   const double limit = std::max(kStartSeconds, warm_up_limit(setup_));
-  Json reply = Json::object();
-  while (!reply.contains("ops")) {
+  std::optional<message::LoadedCode> code;
+  while (true) {
     const std::optional<std::string> line = process_->receive(limit);
     if (!line || line->empty()) {
       const std::string ending = stop(1);
@@ -88,19 +93,21 @@ bool Worker::start(bool may_be_killed, bool with_digest) {
           "while it loaded {} on {}, the worker {}", setup_.implementation, target_.text(),
           line ? ending : fmt::format("gave no answer in {:g} s; --warm-up allows more", limit)));
     }
-    // Python describes its code in a line of its own, which comes first and is the one to keep.
-    Json more = checked(*line);
-    more.update(reply);
-    reply = std::move(more);
+    std::optional<message::FromWorker> reply = reply_in(*line);
+    if (const auto* loaded = as<message::LoadedCode>(reply)) {
+      code = *loaded;
+      continue;
+    }
+    const auto* opened = as<message::Opened>(reply);
+    if (opened == nullptr) {
+      throw RunError(
+          fmt::format("the worker of {} gave an unknown reply; is it of another release?",
+                      setup_.implementation));
+    }
+    if (!code) code = {opened->libraries, {}};
+    info_ = {*opened, with_digest ? code_digest(setup_.implementation, *code) : info_.digest};
+    return true;
   }
-  info_ = {reply["device"], reply["driver"], reply["arch"], {reply["wave"], reply["fp8"]},
-           reply["ops"],    info_.digest};
-  if (with_digest) {
-    const std::vector<std::string> none;
-    info_.digest = code_digest(setup_.implementation,
-                               {reply.value("files", none), reply.value("distributions", none)});
-  }
-  return true;
 }
 
 void Worker::ensure_started(bool with_digest) {
@@ -121,12 +128,16 @@ const TargetInfo& Worker::info() {
   return info_;
 }
 
-Json Worker::ask(const Json& question) {
-  ensure_started();
-  process_->send(json_line(question));
-  const std::string line = process_->receive(kStartSeconds).value_or("");
-  if (line.empty()) throw RunError(fmt::format("the worker on {} {}", target_.text(), stop(1)));
-  return checked(line);
+message::FromWorker Worker::reply_to(const message::ToWorker& question) {
+  for (int tries = 1;; ++tries) {
+    ensure_started();
+    process_->send(line_of(question));
+    if (auto reply = reply_in(process_->receive(kStartSeconds).value_or("")))
+      return std::move(*reply);
+    const std::string ending = stop(1);
+    if (!killed_from_outside_ || tries == kMostAttempts)
+      throw RunError(fmt::format("the worker on {} {}", target_.text(), ending));
+  }
 }
 
 Result Worker::run(const Case& c, const Request& request) {
@@ -174,11 +185,8 @@ double Worker::time_to_warm_up(const Case& c, const Request& request, double lim
 
 Worker::Attempt Worker::attempt(const Case& c, const Request& request, bool may_warm_up) {
   const auto start = Clock::now();
-  process_->send(json_line({{"case", c.text()},
-                            {"threads", request.threads},
-                            {"explain", request.explain},
-                            {"dump", anchored(request.dump)},
-                            {"bench", request.bench}}));
+  process_->send(line_of(message::RunCase{c.text(), request.threads, request.explain,
+                                          anchored(request.dump), request.bench}));
   const double timeout = request.timeout > 0 ? request.timeout : setup_.timeout;
   Attempt made;
   std::string script;
@@ -199,26 +207,24 @@ Worker::Attempt Worker::attempt(const Case& c, const Request& request, bool may_
                                     {Kind::timeout, fmt::format("no answer after {:g} s", limit)});
       break;
     }
-    if (line->empty() || !Json::accept(*line)) {
+    std::optional<message::FromWorker> reply = reply_in(*line);
+    if (reply && in_first_call) made.seconds += seconds_since(asked);
+    if (const auto* now = as<message::Running>(reply)) {
+      running = now->running;
+      made.large = now->large;
+      calls += running ? 1 : 0;
+    } else if (const auto* given = as<message::Script>(reply)) {
+      script = given->text;
+    } else if (auto* finished = as<message::Finished>(reply)) {
+      made.result = std::move(finished->result);
+      if (finished->restart) stop(5);
+      break;
+    } else {
       made.result = Result::failure(
           Status::crash, {Kind::crash, fmt::format("the worker {} {} the implementation", stop(5),
                                                    running ? "in" : "outside")});
       break;
     }
-    if (in_first_call) made.seconds += seconds_since(asked);
-    const Json reply = checked(*line);
-    if (reply.contains("status")) {
-      made.result = reply;
-      if (reply.contains("restart")) stop(5);
-      break;
-    }
-    if (reply.contains("script")) {
-      script = reply["script"];
-      continue;
-    }
-    running = reply["running"];
-    made.large = reply["large"];
-    calls += running ? 1 : 0;
   }
   made.result.seconds = seconds_since(start);
   if (is_failure(made.result.status)) made.result.script = script;

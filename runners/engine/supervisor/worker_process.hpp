@@ -8,7 +8,7 @@
 #include "runners/engine/supervisor/child_process.hpp"
 #include "runners/engine/supervisor/patience.hpp"
 #include "runners/engine/target.hpp"
-#include "runners/results/result.hpp"
+#include "runners/engine/worker/messages.hpp"
 
 namespace kcts {
 
@@ -31,13 +31,8 @@ struct WorkerSetup {
 std::optional<std::filesystem::file_time_type> time_written(const std::string& implementation);
 
 /// What a worker found when it opened its target.
-struct TargetInfo {
-  std::string device;
-  std::string driver;
-  std::string arch;
-  Traits traits;
-  std::map<std::string, std::string> ops;  // those that are offered, with their constraints
-  std::string digest = {};                 // of the implementation's code
+struct TargetInfo : message::Opened {
+  std::string digest;  // of the implementation's code
 };
 
 struct Request {
@@ -59,12 +54,20 @@ class Worker {
   /// Throws if the target or the implementation cannot be opened. The first call reads all of the
   /// implementation's code, in a process that has run no case.
   const TargetInfo& info();
+  /// The same without the digest, and so quicker.
+  const message::Opened& opened() {
+    ensure_started();
+    return info_;
+  }
   /// Tries again, a few times, if the process is killed from outside.
   Result run(const Case& c, const Request& request = {});
   /// Tries once. Gives nothing if the process is killed from outside.
   std::optional<Result> try_run(const Case& c);
   /// A request that is not a case. Throws if the worker does not answer.
-  nlohmann::ordered_json ask(const nlohmann::ordered_json& question);
+  template <class Question>
+  typename Question::Reply ask(const Question& question) {
+    return std::get<typename Question::Reply>(reply_to(question));
+  }
 
  private:
   /// A result, and how long the implementation's first call for it took.
@@ -75,6 +78,7 @@ class Worker {
     bool large = false;
   };
 
+  message::FromWorker reply_to(const message::ToWorker& question);
   Result run_once(const Case& c, const Request& request);
   /// The first call gets more than its timeout if it `may_warm_up`.
   Attempt attempt(const Case& c, const Request& request, bool may_warm_up);

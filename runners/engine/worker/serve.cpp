@@ -7,21 +7,20 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
 #include <thread>
 
+#include "runners/engine/description.hpp"
 #include "runners/engine/probe/experiment.hpp"
 #include "runners/engine/worker/benchmark.hpp"
 #include "runners/engine/worker/devices.hpp"
 #include "runners/engine/worker/execute.hpp"
 #include "runners/engine/worker/implementation.hpp"
+#include "runners/engine/worker/messages.hpp"
 #include "support/abridge.hpp"
 #include "support/loaded_libraries.hpp"
 
 namespace kcts {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 class Channel {
  public:
@@ -31,12 +30,17 @@ class Channel {
     fcntl(kWorkerChannel, F_SETFD, FD_CLOEXEC);
   }
 
-  /// Null once the supervisor has closed its end.
-  Json receive() { return getline(&line_, &capacity_, in_) > 0 ? Json::parse(line_) : Json(); }
+  /// Nothing once the supervisor has closed its end.
+  std::optional<message::ToWorker> receive() {
+    if (getline(&line_, &capacity_, in_) <= 0) return std::nullopt;
+    std::optional<message::ToWorker> request = message::parse_request(line_);
+    if (!request) throw RunError("the worker and the kcts command are of different releases");
+    return request;
+  }
 
-  void send(const Json& message) {
+  void send(const message::FromWorker& reply) {
     if (getpid() != process_) _exit(0);  // a fork that has returned from the implementation
-    std::fputs(json_line(message).c_str(), out_);
+    std::fputs(message::line_of(reply).c_str(), out_);
     std::fflush(out_);
   }
 
@@ -59,70 +63,98 @@ void exit_when_orphaned() {
   }).detach();
 }
 
-/// Sets `libraries` to those that came with the implementation.
-Subject open_subject(const Json& setup, const kcts_plugin* own,
-                     std::vector<std::string>& libraries) {
-  const Architectures architectures = load_architectures(setup["arch_files"]);
-  Subject subject{Target::parse(setup["target"], architectures), nullptr, nullptr};
-  const auto earlier = own != nullptr ? std::vector<std::string>() : loaded_libraries();
-  subject.plugin = own != nullptr ? own : &load_implementation(setup["implementation"]);
-  libraries = loaded_libraries();
-  std::erase_if(libraries, [&](auto& path) { return std::ranges::count(earlier, path) != 0; });
-  try {
-    subject.device = open_device(subject.target, architectures);
-  } catch (const RunError& error) {
-    throw RunError(fmt::format("cannot open {}: {}", subject.target.text(), error.what()));
-  }
-  return subject;
-}
+/// Has a reply for each kind of request.
+class Server {
+ public:
+  Server(Channel& channel, const kcts_plugin* own) : channel_(channel), own_(own) {}
 
-Json probe_reply(Device& device) {
-  try {
-    const probe::Findings found = probe::measure(device);
-    return {{"vendor", found.arch.vendor},
-            {"properties", properties_of(found.arch)},
-            {"departures", found.departures},
-            {"notes", found.notes}};
-  } catch (const Unsupported& unsupported) {
-    throw RunError(unsupported.what());
+  message::FromWorker operator()(const message::Open& open) {
+    const Architectures architectures = load_architectures(open.arch_files);
+    subject_.target = Target::parse(open.target, architectures);
+    const auto earlier = own_ != nullptr ? std::vector<std::string>() : loaded_libraries();
+    subject_.plugin = own_ != nullptr ? own_ : &load_implementation(open.implementation);
+    std::vector<std::string> libraries = loaded_libraries();
+    std::erase_if(libraries, [&](auto& path) { return std::ranges::count(earlier, path) != 0; });
+    try {
+      subject_.device = open_device(subject_.target, architectures);
+    } catch (const RunError& error) {
+      throw RunError(fmt::format("cannot open {}: {}", subject_.target.text(), error.what()));
+    }
+    const Device& device = *subject_.device;
+    return message::Opened{.device = device.name,
+                           .driver = device.driver,
+                           .arch = device.arch.name,
+                           .traits = traits_of(device.arch),
+                           .ops = offered_ops(*subject_.plugin),
+                           .libraries = libraries};
   }
-}
+
+  message::FromWorker operator()(const message::RunCase& request) {
+    omp_set_num_threads(request.threads);
+    const Case c = Case::parse(request.case_text);
+    const ExecuteOptions options{
+        request.explain, request.dump,
+        [&](bool running, bool large) { channel_.send(message::Running{running, large}); },
+        [&](const char* script) { channel_.send(message::Script{script}); }};
+    Result result;
+    try {
+      result =
+          request.bench ? benchmark(subject_, c, options) : Execution(subject_, c, options).test();
+    } catch (const Unsupported& unsupported) {
+      result = Result::of(Status::unsupported, unsupported.what());
+    }
+    return message::Finished{std::move(result), !subject_.device->is_usable()};
+  }
+
+  message::FromWorker operator()(const message::Probe& /*request*/) const {
+    try {
+      const probe::Findings found = probe::measure(*subject_.device);
+      return message::Probed{found.arch.vendor, properties_of(found.arch), found.departures,
+                             found.notes};
+    } catch (const Unsupported& unsupported) {
+      throw RunError(unsupported.what());
+    }
+  }
+
+  message::FromWorker operator()(const message::DescribeOp& request) const {
+    require(registry<Family>().find(request.op) != nullptr,
+            "the implementation offers {}, but has registered no Family of cases for it",
+            request.op);
+    const CaseSpace& space = case_space(request.op);
+    message::Described reply{description_of(request.op), {}, space.large()};
+    for (const Edge& edge : space.edges()) reply.edges.push_back(edge.name);
+    return reply;
+  }
+
+  message::FromWorker operator()(const message::DrawCase& request) const {
+    const auto traits = request.has_traits ? std::optional(request.traits) : std::nullopt;
+    return message::Drawn{
+        draw_case(request.op, request.seed, request.index, request.budget, traits).text()};
+  }
+
+  message::FromWorker operator()(const message::MeasureCase& request) const {
+    const Case c = Case::parse(request.case_text);
+    message::Measured reply{measure(c), {}};
+    for (const Edge& edge : case_space(c.op()).edges()) {
+      if (edge.reached_by(c)) reply.edges.push_back(edge.name);
+    }
+    return reply;
+  }
+
+ private:
+  Channel& channel_;
+  const kcts_plugin* own_;
+  Subject subject_{};
+};
 
 void serve_on(Channel& channel, const kcts_plugin* own) {
-  const Json setup = channel.receive();
-  if (setup.is_null()) return;
-  std::vector<std::string> libraries;
-  Subject subject = open_subject(setup, own, libraries);
-  const Device& device = *subject.device;
-  channel.send({{"device", device.name},
-                {"driver", device.driver},
-                {"arch", device.arch.name},
-                {"wave", device.arch.wave},
-                {"fp8", device.arch.fp8},
-                {"files", libraries},
-                {"ops", offered_ops(*subject.plugin)}});
-
-  for (Json request = channel.receive(); !request.is_null(); request = channel.receive()) {
-    if (request.contains("probe")) {
-      channel.send(probe_reply(*subject.device));
-      continue;
-    }
-    omp_set_num_threads(request["threads"]);
-    const Case c = Case::parse(request["case"].get<std::string>());
-    const auto on_running = [&](bool running, bool large) {
-      channel.send({{"running", running}, {"large", large}});
-    };
-    const auto on_script = [&](const char* script) { channel.send({{"script", script}}); };
-    const ExecuteOptions options{request["explain"], request["dump"], on_running, on_script};
-    Json reply;
+  Server server(channel, own);
+  while (const std::optional<message::ToWorker> request = channel.receive()) {
     try {
-      reply = request.value("bench", false) ? benchmark(subject, c, options)
-                                            : Execution(subject, c, options).test();
-    } catch (const Unsupported& unsupported) {
-      reply = Result::of(Status::unsupported, unsupported.what());
+      channel.send(std::visit(server, *request));
+    } catch (const InputError& error) {  // shrinking asks about many cases that are invalid
+      channel.send(message::Refused{error.what()});
     }
-    if (!device.is_usable()) reply["restart"] = true;
-    channel.send(reply);
   }
 }
 
@@ -135,16 +167,14 @@ void serve(const kcts_plugin* own) {
   setrlimit(RLIMIT_CORE, &no_core_files);
   try {
     serve_on(channel, own);
-  } catch (const InputError& error) {
-    channel.send({{"input_error", error.what()}});
   } catch (const RunError& error) {
-    channel.send({{"run_error", error.what()}});
+    channel.send(message::Failed{error.what()});
   } catch (const std::exception& error) {  // the implementation's, perhaps: this counts as a crash
     if (abridged(error.what()) == error.what()) throw;
     throw std::runtime_error(abridged(error.what()));
   }
 }
 
-void send_run_error(const std::string& message) { Channel().send({{"run_error", message}}); }
+void send_run_error(const std::string& reason) { Channel().send(message::Failed{reason}); }
 
 }  // namespace kcts

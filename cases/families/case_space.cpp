@@ -1,0 +1,54 @@
+#include "cases/families/case_space.hpp"
+
+#include <set>
+
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+CaseSize size_of_problem(const Case& c) {
+  const Problem problem(c);
+  return {problem.elements(), problem.work(), problem.bytes(), problem.traffic(), problem.flops()};
+}
+
+CaseSpace space_of(const Family& family) {
+  std::vector<Attribute> fields = family.shape;
+  const auto append = [&](const std::vector<Attribute>& more) {
+    fields.insert(fields.end(), more.begin(), more.end());
+  };
+  append(find_op(family.name).attributes);
+  append(family.data);
+  append({Attribute::integer("grid", "0", "unless 0, the largest grid that the target claims"),
+          Attribute::integer("seed", "0", "chooses the data, and the order of emulated threads")});
+  return {.name = family.name,
+          .fields = fields,
+          .size_count = family.shape.size(),
+          .draw = std::bind_front(draw_case, family.name),
+          .measure = size_of_problem,
+          .edges = family.edges,
+          .large = family.large};
+}
+
+}  // namespace
+
+const CaseSpace& case_space(const std::string& op) {
+  Registry<CaseSpace>& spaces = registry<CaseSpace>();
+  if (const CaseSpace* known = spaces.find(op)) return *known;
+  // It is made on first use, as a Family and its Op are registered in either order.
+  const Family* family = registry<Family>().find(op);
+  if (family == nullptr) refuse_unknown("op", op, ops_with_cases());
+  static std::mutex adding;
+  const std::scoped_lock lock(adding);
+  if (spaces.find(op) == nullptr) spaces.add(space_of(*family));
+  return spaces.at(op, "op");
+}
+
+std::vector<std::string> ops_with_cases(const std::vector<std::string>& globs) {
+  std::set<std::string> names;
+  for (const auto& some : {registry<Family>().names(), registry<CaseSpace>().names()})
+    names.insert(some.begin(), some.end());
+  return matching_names({names.begin(), names.end()}, globs, "op");
+}
+
+}  // namespace kcts

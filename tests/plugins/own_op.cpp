@@ -1,0 +1,85 @@
+// A program that defines an op as it starts, and serves it. The kcts command has never heard of it.
+// With OWN_OP_FAULT set, the implementation forgets every element after the 37th of a row.
+#include <kcts/library.h>
+
+#include <cstdlib>
+
+#include "cases/families/family.hpp"
+#include "tolerances/bounds/rules.hpp"
+
+namespace kcts {
+namespace {
+
+constexpr const char* kName = "mirror_rows";
+
+Answers reference(const Call& call) {
+  const Tensor x = call.input("x");
+  const Index cols = x.shape().back();
+  require(cols != 33, "rows of 33 are not allowed");  // a size that shrinking tries
+  return {{"y", Tensor(x.dtype(), x.shape(),
+                       [=](Index i) { return x.bits(i - i % cols + (cols - 1 - i % cols)); })}};
+}
+
+void draw(Draw& draw) {
+  const Index cols = draw.size(200);
+  draw.set("cols", cols == 33 ? 34 : cols);
+  draw.set("rows", draw.size(8));
+}
+
+void build(const Case& c, Problem& problem) {
+  problem.fill_input("x", c.word("fill"), DType::f32, {c.integer("rows"), c.integer("cols")});
+}
+
+Edges edges() {
+  return {{"wide", [](const Case& c) { return c.integer("cols") > 64; }},
+          {"never drawn", [](const Case& c) { return c.integer("cols") > 5000; }}};
+}
+
+LargeCases large() { return {{"rows=700,cols=2048,fill=normal"}}; }
+
+void define_op() {
+  registry<Family>().add(
+      {.name = kName,
+       .shape = {Attribute::integer("rows", "1", "of x"), Attribute::integer("cols", "1", "of x")},
+       .data = {fill_field({"ones", "normal"}, "x")},
+       .draw = draw,
+       .build = build,
+       .edges = edges,
+       .large = large});
+  registry<Op>().add({{.name = kName,
+                       .summary = "Reverses each row.",
+                       .inputs = {{"x", "[R, C]", DType::f32, "the rows"}},
+                       .outputs = {{"y", "[R, C]", "x", "each row from its end"}}},
+                      reference});
+  add_tolerance_rule(kName, "version = 1\ncompare = 'copy'\nwhy = 'Nothing is computed.'");
+}
+
+kcts_status run(const kcts_call* call) {
+  const DLTensor& x = *kcts_find_tensor(call, "x");
+  const auto* from = static_cast<const uint32_t*>(x.data);
+  auto* to = static_cast<uint32_t*>(kcts_find_tensor(call, "y")->data);
+  const Index cols = x.shape[1];
+  const Index done = std::getenv("OWN_OP_FAULT") == nullptr ? cols : std::min<Index>(cols, 37);
+  for (Index row = 0; row < x.shape[0]; ++row) {
+    for (Index col = 0; col < done; ++col) to[row * cols + col] = from[row * cols + cols - 1 - col];
+  }
+  return KCTS_OK;
+}
+
+}  // namespace
+}  // namespace kcts
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a refusal should end the test loudly
+int main() {
+  // The registries are in use before they grow.
+  const auto ignore = [](void*, const char*) {};
+  if (kcts_plan("cast", "smoke", 0, "cpu", nullptr, ignore, nullptr) != 0) return 1;
+  kcts::define_op();
+  kcts_plugin plugin{};
+  plugin.abi_version = KCTS_ABI_VERSION;
+  plugin.size = sizeof plugin;
+  plugin.name = "own_op";
+  plugin.offers = [](const char* op) { return std::strcmp(op, kcts::kName) == 0 ? 1 : 0; };
+  plugin.run = kcts::run;
+  return kcts_serve(&plugin);
+}
