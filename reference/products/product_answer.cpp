@@ -1,12 +1,20 @@
 #include "reference/products/product_answer.hpp"
 
+#include <cmath>
+
 #include "reference/products/tile_cache.hpp"
 
 namespace kcts {
+namespace {
+
+/// Which NaN an addition gives depends on the order of its operands, so all become the same one.
+Bits rounded(DType dtype, double sum) { return encode(dtype, std::isnan(sum) ? NAN : sum); }
+
+}  // namespace
 
 Answer product_answer(const std::string& name, DType dtype, const GroupedProduct& product) {
   const Products shared = std::make_shared<const GroupedProduct>(product);
-  const auto defined = [=](Index i) { return encode(dtype, shared->exact(shared->position(i))); };
+  const auto defined = [=](Index i) { return rounded(dtype, shared->exact(shared->position(i))); };
 
   const auto tiles = std::make_shared<TileCache<Matrix<double>>>();
   const auto from_tile = [=](const GroupedProduct::Position& at) {
@@ -18,7 +26,7 @@ Answer product_answer(const std::string& name, DType dtype, const GroupedProduct
   };
   const auto in_bulk = [=, width = format_of(dtype).bytes](Slice slice, std::byte* to) {
     for (Index i = 0; i < slice.count; ++i) {
-      store_bits(to + i * width, width, encode(dtype, from_tile(shared->position(slice.at(i)))));
+      store_bits(to + i * width, width, rounded(dtype, from_tile(shared->position(slice.at(i)))));
     }
   };
 
