@@ -2,7 +2,13 @@
 
 # An option that is AUTO (build the part if possible), ON (or else stop) or OFF.
 function(kcts_choice name help)
-  set(${name} AUTO CACHE STRING "${help}: AUTO, ON or OFF")
+  # A build folder of 0.1.0 holds an ON that meant AUTO.
+  get_property(stored_help CACHE ${name} PROPERTY HELPSTRING)
+  if(stored_help MATCHES " found$" AND "$CACHE{${name}}" STREQUAL "ON")
+    unset(${name} CACHE)
+  endif()
+  set(${name} AUTO CACHE STRING "")
+  set_property(CACHE ${name} PROPERTY HELPSTRING "${help}: AUTO, ON or OFF")
   set_property(CACHE ${name} PROPERTY TYPE STRING)
   set_property(CACHE ${name} PROPERTY STRINGS AUTO ON OFF)
   string(TOUPPER "${${name}}" value)
@@ -14,6 +20,7 @@ function(kcts_choice name help)
     message(FATAL_ERROR "${name} is '${${name}}', but must be AUTO, ON or OFF")
   endif()
   set_property(CACHE ${name} PROPERTY VALUE ${value})
+  set(${name} ${value} PARENT_SCOPE)
 endfunction()
 
 function(kcts_summarise part state)
@@ -24,8 +31,7 @@ endfunction()
 function(kcts_do_without option part problem remedy)
   if(${option} STREQUAL "ON")
     message(FATAL_ERROR "${option} is ON, but ${problem}.\n${remedy}.\n"
-                        "To build only what this machine can, configure with -D${option}=AUTO. "
-                        "(ON was the default when older build folders were made.)")
+                        "To build only what this machine can, configure with -D${option}=AUTO.")
   endif()
   kcts_summarise("${part}" "not built, as ${problem}")
 endfunction()

@@ -24,10 +24,17 @@ std::vector<kcts_argument> arguments_of(const kcts_launch& request) {
 
 bool launch_for_plugin(Device& device, const kcts_launch& request) {
   const std::vector<kcts_argument> arguments = arguments_of(request);
-  const Module module = device.load({request.images, request.emulated});
-  return device.launch({device.find_kernel(module, request.name), std::to_array(request.grid),
-                        std::to_array(request.block), request.shared_bytes, arguments, request.file,
-                        request.line});
+  Launch launch{{request.name, nullptr},
+                std::to_array(request.grid),
+                std::to_array(request.block),
+                request.shared_bytes,
+                arguments,
+                request.file,
+                request.line};
+  // A launch past a limit is wrong whether or not its kernel was built for this device.
+  if (!device.admits(launch)) return false;
+  launch.kernel = device.find_kernel(device.load({request.images, request.emulated}), request.name);
+  return device.launch(launch);
 }
 
 }  // namespace kcts

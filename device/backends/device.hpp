@@ -98,6 +98,8 @@ class Device {
   /// These throw Unsupported if the code, or that kernel of it, was not built for this device.
   virtual Module load(const Code& code) = 0;
   virtual Kernel find_kernel(Module module, const char* name) = 0;
+  /// False if the launch is known to fail before its kernel is loaded. That is then a finding.
+  virtual bool admits(const Launch& /*launch*/) { return true; }
   /// False if the launch failed.
   virtual bool launch(const Launch& launch) = 0;
   /// Launches with no regard to the table's limits, and gives the device's reason if it refuses.

@@ -111,7 +111,7 @@ std::unique_ptr<Memory> Gpu::allocate(const MemoryPlan& plan) {
   return memory;
 }
 
-bool Gpu::launch(const Launch& launch) {
+bool Gpu::admits(const Launch& launch) {
   // Checked here, because a runtime may wrap an oversized grid and run a smaller one.
   const auto sizes = [](const std::array<uint32_t, 3>& size) {
     return std::array<int64_t, 3>{size[0], size[1], size[2]};
@@ -121,7 +121,11 @@ bool Gpu::launch(const Launch& launch) {
         fmt::format("\nin {} at {}:{}", launch.kernel.name, launch.file, launch.line);
     report(*excess, false);
   }
-  if (!failed_) start(launch);
+  return !failed_;
+}
+
+bool Gpu::launch(const Launch& launch) {
+  if (admits(launch)) start(launch);
   return !failed_;
 }
 

@@ -12,6 +12,7 @@ class Gpu : public Device {
  public:
   void begin_case(uint64_t /*seed*/, bool /*large*/) override { failed_ = false; }
   std::unique_ptr<Memory> allocate(const MemoryPlan& plan) final;
+  bool admits(const Launch& launch) final;
   bool launch(const Launch& launch) final;
   std::vector<Finding> finish() final;
   [[nodiscard]] bool ran_to_end() const final { return !failed_; }

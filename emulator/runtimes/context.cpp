@@ -3,6 +3,11 @@
 #include "emulator/machine/host_lock.hpp"
 #include "emulator/source/scheduler.hpp"
 
+// kcts/emu/math.hpp reads it, in host code too.
+extern "C" {
+[[gnu::visibility("default")]] bool kcts_emu_is_amd;
+}
+
 namespace kcts::emu {
 namespace {
 
@@ -33,10 +38,12 @@ void Context::make_current() {
 void Context::begin_case(const Architecture& arch, uint64_t seed, bool may_sample) {
   const HostLock lock;
   machine.begin_case(arch, seed, may_sample);
+  kcts_emu_is_amd = machine.is_amd;
 }
 
 bool Context::launch(const Launch& launch) {
   const HostLock lock;
+  kcts_emu_is_amd = machine.is_amd;
   return source_->launch(launch);
 }
 

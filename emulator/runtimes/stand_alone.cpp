@@ -31,7 +31,7 @@ class Program {
   Program() {
     const char* paths = std::getenv("KCTS_EXPECT");  // NOLINT(concurrency-mt-unsafe): before main
     for (const std::string& path : split(paths == nullptr ? "" : paths, ':')) {
-      if (!path.empty()) waivers_.add_file(path, program_invocation_name);
+      if (!path.empty()) waivers_.add_file(path, program_invocation_short_name);
     }
     context_.machine.is_bounded = false;
     context_.machine.findings.listener = [this](const Finding& finding) { return print(finding); };

@@ -14,7 +14,6 @@ kcts::emu::Dim3 kcts_emu_thread_index, kcts_emu_block_index, kcts_emu_block_size
     kcts_emu_grid_size;
 int kcts_emu_wave_size = 32;
 bool kcts_emu_first_thread;
-bool kcts_emu_is_amd;
 kcts::emu::AmdFeatures kcts_emu_amd_features;
 }
 #pragma GCC visibility pop
@@ -29,7 +28,7 @@ constexpr size_t kGuardBytes = size_t{1} << 16;
 
 }  // namespace
 
-Fibers::Fibers(Machine& machine) : machine_(machine) {
+void Fibers::map_stacks() {
   const size_t bytes = kMostArgumentBytes + (kMostThreads + 1) * kStackBytes;
   void* mapping = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -41,9 +40,12 @@ Fibers::Fibers(Machine& machine) : machine_(machine) {
   }
 }
 
-Fibers::~Fibers() { munmap(memory_.data(), memory_.size()); }
+Fibers::~Fibers() {
+  if (!memory_.empty()) munmap(memory_.data(), memory_.size());
+}
 
 void Fibers::begin_launch() {
+  if (memory_.empty()) map_stacks();  // a gibibyte of addresses, which host code never needs
   std::memcpy(memory_.data(), machine_.launch.args,
               std::min(machine_.launch.args_bytes, kMostArgumentBytes));
   for (int thread = 0; thread < machine_.threads; ++thread) {
@@ -54,7 +56,6 @@ void Fibers::begin_launch() {
   kcts_emu_block_size = machine_.launch.block;
   kcts_emu_grid_size = machine_.launch.grid;
   kcts_emu_wave_size = static_cast<int>(machine_.arch.wave);
-  kcts_emu_is_amd = machine_.is_amd;
   const Architecture& arch = machine_.arch;
   const AmdFp8 flavour = arch.fp8 == "fnuz"  ? AmdFp8::fnuz
                          : arch.fp8 == "ocp" ? AmdFp8::ocp

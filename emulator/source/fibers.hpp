@@ -27,7 +27,7 @@ class Fibers {
     std::vector<Thread> threads;
   };
 
-  explicit Fibers(Machine& machine);
+  explicit Fibers(Machine& machine) : machine_(machine) {}
   ~Fibers();
   Fibers(const Fibers&) = delete;
   Fibers& operator=(const Fibers&) = delete;
@@ -55,6 +55,7 @@ class Fibers {
   std::vector<Thread> threads;
 
  private:
+  void map_stacks();
   using Continuation = boost::context::detail::fcontext_t;
 
   [[noreturn]] static void thread_main(boost::context::detail::transfer_t from);

@@ -47,13 +47,14 @@ auto memoized(Index keys, const Compute& compute) {
     Cell& cell = cells.get()[key % count];
     const std::atomic_ref<int> busy(cell.busy);
     while (busy.exchange(1, std::memory_order_acquire) != 0) std::this_thread::yield();
+    // Also if `compute` throws, or the other threads would wait for ever.
+    const auto release = [&](Cell*) { busy.store(0, std::memory_order_release); };
+    const std::unique_ptr<Cell, decltype(release)> held(&cell, release);
     if (cell.key_plus_one != key + 1) {
       cell.value = compute(key);
       cell.key_plus_one = key + 1;
     }
-    const Value value = cell.value;
-    busy.store(0, std::memory_order_release);
-    return value;
+    return cell.value;
   };
 }
 

@@ -86,6 +86,8 @@ void add_gaps(Lines& limits, const Summary& run) {
   Lines ops;
   for (const auto& [op, count] : not_run) ops.push_back(fmt::format("{} of {}", count, op));
   add_list(limits, "cases that were unsupported or not modelled", ops, ops.size());
+  if (run.total.conservative)
+    limits.emplace_back("some tolerances are conservative, as no source gives the accumulator");
   if (unreached > 0)
     limits.push_back(fmt::format("edge cases that were never reached: {} of {}", unreached, edges));
 }

@@ -91,3 +91,9 @@ def test_a_replay_of_several_cases_ends_with_a_total(tmp_path):
     subject = python_cast(tmp_path / "mine.py", "assert len(x) < 3")
     total = kcts("replay", cases, *subject, status=1).splitlines()[-1]
     assert total.startswith("FAIL: 2 pass, 1 fail; 3 cases in all")
+
+
+def test_a_conservative_tolerance_is_among_the_limits():
+    product = ["run", "--op", "scaled_grouped_mm", "--cases", 2, "--target"]
+    assert "conservative" in kcts(*product, "emu:gfx1250")
+    assert "conservative" not in kcts(*product, "emu:sm_90")

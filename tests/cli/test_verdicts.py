@@ -174,6 +174,16 @@ def test_the_whole_answers_for_what_each_part_was_asked(tmp_path):
     assert re.match("## INCOMPLETE.*builtin.c", part("b", *EMU, "--op", "compute_scale"))
 
 
+@pytest.mark.parametrize("mistake", ["--seed x", "--tier nope", "--cases 0", "--opp cast"])
+def test_a_part_that_is_refused_leaves_no_earlier_pass(mistake, tmp_path):
+    part = ["run", "--target", "cpu", "--out", tmp_path, "--part"]
+    kcts(*part, "a", "--op", "cast")
+    kcts(*part, "a", "--op", "cast", *mistake.split(), status=2)
+    assert_no_pass_in(tmp_path)
+    kcts(*part, "b", "--op", "compute_scale")
+    assert "INCOMPLETE" in kcts("report", tmp_path, status=3)
+
+
 def test_a_merge_that_is_refused_leaves_no_earlier_pass(tmp_path):
     for shard in "01":
         kcts("run", *EMU, "--op", "cast", "--shard", f"{shard}/2", "--out", tmp_path / shard)

@@ -24,11 +24,20 @@ def configure(tmp_path_factory):
     return run
 
 
-def test_on_from_an_older_build_folder_says_what_to_do_and_auto_mends_it(configure):
+def test_on_says_what_to_do_and_auto_mends_it(configure):
     report = configure("KCTS_CUDA:BOOL=ON", status=1)
     assert "KCTS_CUDA is ON, but no CUDA toolkit" in report
     assert "-DKCTS_CUDA=AUTO" in report
     assert "CUDA back end: not built, as no CUDA toolkit" in configure(status=0)
+
+
+def test_a_build_folder_of_the_first_release_still_configures(tmp_path):
+    (tmp_path / "CMakeCache.txt").write_text(
+        "//Build the CUDA back end if the CUDA toolkit is found\nKCTS_CUDA:BOOL=ON\n"
+    )
+    options = ["-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON", "-DKCTS_HIP=OFF"]
+    report = subprocess.check_output(["cmake", "-GNinja", "-S", ROOT, "-B", tmp_path, *options])
+    assert b"CUDA back end: not built, as no CUDA toolkit" in report
 
 
 @pytest.mark.parametrize(
@@ -46,7 +55,9 @@ def test_what_cannot_be_built_stops_the_configuration(configure, definitions, me
 @pytest.mark.skipif(CMAKE_CACHE["KCTS_HAS_HIP"] != "ON", reason="built without the HIP back end")
 def test_a_compiler_that_fails_its_trial_leaves_a_log(configure):
     hip = ["KCTS_HIP=AUTO", f"KCTS_HIP_INCLUDE={CMAKE_CACHE['KCTS_HIP_INCLUDE']}"]
-    report = configure(*hip, "KCTS_HIP_COMPILER=/bin/false", "CMAKE_HIP_ARCHITECTURES=gfx942", status=1)
+    report = configure(
+        *hip, "KCTS_HIP_COMPILER=/bin/false", "CMAKE_HIP_ARCHITECTURES=gfx942", status=1
+    )
     log = configure.folder / "trials/gfx942.log"
     assert f"/bin/false cannot build for gfx942 (see {log})" in report
     assert "--offload-arch=gfx942" in log.read_text()

@@ -85,7 +85,7 @@ TEST_F(StandAlone, GoesOnAfterAWaivedStop) {
 
 TEST_F(StandAlone, IgnoresEntriesForSomethingElse) {
   for (const std::string limit : {"op = 'cast'", "target = 'emu:gfx*'", "impl = 'other'",
-                                  "kind = 'race'", "symptom = 'in other'"}) {
+                                  "impl = '*/tests/*'", "kind = 'race'", "symptom = 'in other'"}) {
     expect("[[waive]]\nreason = 'known'\n" + limit);
     EXPECT_EXIT(run_and_exit({"EarlyExit"}), ExitedWithCode(1), "early-exit") << limit;
   }

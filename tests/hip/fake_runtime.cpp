@@ -48,12 +48,15 @@ kcts_status run(const kcts_call* call) {
   const kcts_image images[] = {{"gfx942", "code"}, {nullptr, nullptr}};
   kcts_launch launch{};
   launch.size = sizeof launch;
-  launch.name = troubled && is("no-kernel") ? "absent" : is("list") ? "listed" : "whole";
+  const bool has_both = is("wraps-with-no-kernel");
+  launch.name = troubled && (is("no-kernel") || has_both) ? "absent"
+                : is("list")                              ? "listed"
+                                                          : "whole";
   launch.images = images;
   launch.file = __FILE__;
   std::fill_n(launch.grid, 3, 1);
   std::fill_n(launch.block, 3, 1);
-  launch.grid[0] = troubled && is("wraps") ? (1 << 24) + 1 : 1;
+  launch.grid[0] = troubled && (is("wraps") || has_both) ? (1 << 24) + 1 : 1;
   launch.block[0] = 256;
   const Arguments given = {'k', 0.25};
   const kcts_argument list[] = {{&given.letter, sizeof(char), alignof(char)},

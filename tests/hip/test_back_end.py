@@ -42,6 +42,7 @@ def test_the_runtime_gets_each_argument_of_a_list(tmp_path):
         ("full", "unsupported", 0),
         ("no-kernel", "unsupported", 0),
         ("wraps", "launch-limit", 1),
+        ("wraps-with-no-kernel", "launch-limit", 1),
         ("bad-address", "out-of-bounds", 1),
     ],
 )
@@ -58,7 +59,9 @@ def test_no_card_exits_3():
 
 def test_python_gets_pytorchs_runtime_even_if_it_imports_pytorch_late(tmp_path):
     own = shutil.copy(RUNTIME, tmp_path / "libamdhip64-1a2b.so.9")
-    (tmp_path / "torch.py").write_text(f"import ctypes\nctypes.CDLL({str(own)!r})")
+    (tmp_path / "torch.py").write_text(
+        f"import ctypes\nctypes.CDLL({str(own)!r})\nget_num_threads = set_num_threads = int"
+    )
     (tmp_path / "late.py").write_text("""import kcts, pathlib
 @kcts.implements("cast")
 def cast(call):

@@ -45,7 +45,7 @@ static bool launch(Host& host) {
   }
   const char* name = host.is("accumulate", "fast") ? "hopper_fast_kernel" : "hopper_precise_kernel";
   const int multiprocessors = multiprocessor_count();
-  if (multiprocessors == 0) return false;
+  if (multiprocessors == 0) host.fail("the driver does not give the number of multiprocessors");
   const Extent grid = host.capped({least(most_tiles(p), multiprocessors)}, kThreads);
   host.launch_from(hopper_images(), name, {grid, {kThreads}, sizeof(Shared) + kSwizzleAlignment},
                    args);

@@ -58,11 +58,13 @@ void print_table(const char* title, const std::vector<Item>& items, Row (*row_of
 /// A case with small generated sizes and no empty tensor, whose other fields have their defaults
 /// where the contract allows.
 Case example_of(const std::string& op) {
-  constexpr Index kBudget = 256;
+  constexpr Index kBudget = 1024;
   constexpr Index kTries = 1000;
   const auto is_telling = [](const Case& c) {
     const Problem problem(c);
-    const auto has_several = [](const Answer& answer) { return answer.value.size() > 1; };
+    const auto has_several = [](const Answer& answer) {
+      return answer.value.size() > 1 && !(answer.is_unspecified && answer.is_unspecified(0));
+    };
     const auto is_empty = [](const auto& input) { return input.second.size() == 0; };
     return std::ranges::any_of(problem.answers(), has_several) &&
            std::ranges::none_of(problem.call().inputs, is_empty);

@@ -1,5 +1,6 @@
 #include "runners/cli/commands/run_options.hpp"
 
+#include "runners/cli/files/parts.hpp"
 #include "runners/cli/files/results_folder.hpp"
 #include "support/quantities.hpp"
 
@@ -17,7 +18,7 @@ void RunOptions::declare(OptionList& list) {
   selection.declare(list);
   list.add("--tier", "TEXT", read_tier, "smoke (the default), gate or bringup");
   list.count("--cases", cases, 1'000'000,
-             "Cases to draw for each op, in place of the tier's number");
+             "Cases to generate for each op, in place of the tier's number");
   list.add("--max-bytes", "SIZE", read_bytes,
            "Leave out large cases with more bytes of tensors, such as 512MiB or 1.5G");
   list.add("--shard", "TEXT", read_shard, "Run part i of n, counted from 0: i/n").takes =
@@ -27,9 +28,9 @@ void RunOptions::declare(OptionList& list) {
   list.flag("--resume", resume, "Go on with the run in --out, if there is one");
   list.texts("--corpus", corpus_files, "A file of saved cases to replay first");
   list.text("--out", out, "A folder for results.jsonl, junit.xml and summary.md").on_refusal =
-      withdraw_verdict_of_refused;
-  list.text("--part", part,
-            "Replace only this named part of the run in --out, and keep the others");
+      [this](Text folder) { withdraw_verdict_of_refused(out = folder); };
+  list.text("--part", part, "Replace only this named part of the run in --out, and keep the others")
+      .on_refusal = [this](Text name) { withdraw_refused_part(out, name); };
   list.add("--must-run", "SHARE", read_share,
            "The share of each op's cases that must not be declined, such as 0.5 or 50%");
   list.flag("--fail-fast", fail_fast, "Stop at the first failure");

@@ -43,8 +43,8 @@ std::vector<std::string> left_out_by(const Plan& plan, const std::vector<std::st
                                      int64_t too_large) {
   std::vector<std::string> phrases;
   if (plan.drawn > 0 && plan.drawn < drawn_by(plan.tier))
-    phrases.push_back(fmt::format("all but {} of each op's {} drawn cases (--cases)", plan.drawn,
-                                  drawn_by(plan.tier)));
+    phrases.push_back(fmt::format("all but {} of each op's {} generated cases (--cases)",
+                                  plan.drawn, drawn_by(plan.tier)));
   if (too_large > 0)
     phrases.push_back(
         fmt::format("{} large cases of over {} bytes (--max-bytes)", too_large, plan.most_bytes));

@@ -58,6 +58,18 @@ std::string begin_part(const std::string& folder, const std::string& part,
   return own;
 }
 
+void withdraw_refused_part(const std::string& folder, const std::string& part) {
+  const fs::path parts = fs::path(folder) / "parts";
+  if (folder.empty() || !fs::is_directory(parts)) return;
+  const FolderLock whole(folder, true);
+  for (const fs::path& own : std::set<fs::path>(fs::directory_iterator(parts), {})) {
+    if (!fs::exists(own / "results.jsonl")) continue;
+    const RunHeader subject = ResultsReader(own / "results.jsonl").header();
+    if (own.filename() == subject.implementation + "." + part)
+      ResultsFolder(begin_part(folder, part, subject), subject).set_aside();
+  }
+}
+
 void join_parts(const std::string& folder, const RunHeader& latest) {
   ResultsFolder results(folder, latest, true);
   RunHeader whole = latest;

@@ -9,6 +9,8 @@ namespace kcts {
 /// Withdraws the verdict of the whole, and gives the part's folder. Hold the lock of the whole.
 std::string begin_part(const std::string& folder, const std::string& part,
                        const RunHeader& subject);
+/// For a command line that was refused: the part's earlier results no longer count.
+void withdraw_refused_part(const std::string& folder, const std::string& part);
 /// Joins the parts that are of the same code, tier and seed as `latest`.
 void join_parts(const std::string& folder, const RunHeader& latest);
 
