@@ -64,8 +64,12 @@ def test_the_wheel(programs, tmp_path):
     if platform.libc_ver() == ("glibc", "2.36"):  # Debian 12, for which the docs give the tag
         assert "manylinux_2_34" in wheel.name
     names = "\n".join(zipfile.ZipFile(wheel).namelist())
-    for part in ["dlpack/dlpack.h", "kcts/expectations/torch.toml", "licenses/bundled/libgomp1"]:
-        assert part in names
+    assert "kcts/include/dlpack/dlpack.h" in names
+    assert "kcts/expectations/torch.toml" in names
+    bundled = re.findall(r"\.libs/(lib[a-z0-9]+)", names)
+    assert "libgomp" in bundled
+    for library in [*bundled, "libeigen", "librapidcheck"]:
+        assert f"licenses/bundled/{library}" in names
     assert not re.search(r"lib(cuda|cublas|amdhip|kcts_vendor)", names)
 
     run(programs / "pip", "install", "--no-compile", wheel)
