@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <set>
@@ -62,7 +63,8 @@ class Pool {
 
   /// The next result that no running job of its lane comes before; nothing at the end.
   std::optional<std::pair<Job, Result>> take() {
-    for (std::unique_lock lock(state_);; changed_.wait(lock)) {
+    // A wait with no limit needs GCC 12's libstdc++, which would keep the wheel off RHEL 9.
+    for (std::unique_lock lock(state_);; changed_.wait_for(lock, std::chrono::hours(1))) {
       if (error_) std::rethrow_exception(error_);
       for (Queue& queue : queues_) {
         const auto first = queue.finished.begin();
