@@ -9,21 +9,22 @@ from pathlib import Path
 
 import pytest
 
-from harness import CMAKE_CACHE, ROOT
+from harness import BUILD, CMAKE_CACHE, ROOT
 
 
-@pytest.mark.skipif(not CMAKE_CACHE.get("CMAKE_HIP_ARCHITECTURES"), reason="built with no AMD code")
+@pytest.mark.skipif(not (BUILD / "libkcts_vendor.so").exists(), reason="built with no vendor code")
 def test_the_gpus_compilers_are_given_dlpacks_folder(tmp_path):
+    """They see DLPack only in the vendors' casts: the suite's kernels do not include it."""
     dlpack = tmp_path / "environment/dlpack"
     shutil.copytree(Path(CMAKE_CACHE["KCTS_DLPACK_INCLUDE"]) / "dlpack", dlpack)
-    options = [f"-DKCTS_DLPACK_INCLUDE={dlpack.parent}", "-DCMAKE_HIP_ARCHITECTURES=gfx942"]
+    option = f"-DKCTS_DLPACK_INCLUDE={dlpack.parent}"
     build = tmp_path / "build"
-    subprocess.run(["cmake", "-GNinja", "-S", ROOT, "-B", build, *options], check=True)
+    subprocess.run(["cmake", "-GNinja", "-S", ROOT, "-B", build, option], check=True)
     listed = subprocess.check_output(["ninja", "-C", build, "-t", "compdb"], text=True)
     commands = [
         entry["command"]
         for entry in json.loads(listed)
-        if re.search(r"(hsaco|fatbin|_cast\.\w+\.o)$", entry["output"]) and entry["command"]
+        if re.search(r"_cast\.\w+\.o$", entry["output"]) and entry["command"]
     ]
     assert commands
     for command in commands:
