@@ -101,7 +101,7 @@ std::string matrix(std::span<const Summary> runs) {
   }
   return text +
          R"(</table></div><p class="dim">Edges are the situations that the generator aims at. The bar is the largest
-share of an element's error bound that a passing case used; * marks a conservative bound. A sampled case ran only some of its blocks.
+fraction of an element's error bound that a passing case used; * marks a conservative bound. A sampled case ran only some of its blocks.
 A weak one would pass with a grossly wrong answer too, and counts for nothing. In an empty one, or one with addresses only, no value was judged.</p>)";
 }
 
