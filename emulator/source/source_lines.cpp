@@ -1,9 +1,10 @@
 #include "emulator/source/source_lines.hpp"
 
+#include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/core.h>
-#include <unistd.h>
+#include <link.h>
 
 #include <map>
 #include <optional>
@@ -19,15 +20,24 @@ bool is_library_header(std::string_view file) {
          file.find("/c++/") != std::string_view::npos || file.starts_with("/usr/include/");
 }
 
-Dwfl_Module* module_at(Dwarf_Addr address) {
+/// The loader says where each file is. /proc/self/maps would not do: it also lists the copies that
+/// libdw maps to read them, and one of those can be taken for the start of the code.
+Dwfl_Module* module_at(const void* code) {
   // No search for separate debug files: kernels carry their own lines, and a search may go online.
-  static const Dwfl_Callbacks callbacks = {dwfl_linux_proc_find_elf, [](auto...) { return -1; },
-                                           nullptr, nullptr};
+  static const Dwfl_Callbacks callbacks = {nullptr, [](auto...) { return -1; }, nullptr, nullptr};
   static Dwfl* const session = dwfl_begin(&callbacks);
-  dwfl_report_begin(session);
-  dwfl_linux_proc_report(session, getpid());
-  dwfl_report_end(session, nullptr, nullptr);
-  return dwfl_addrmodule(session, address);
+  static std::map<const link_map*, Dwfl_Module*> modules;
+  Dl_info symbol;
+  link_map* file = nullptr;
+  if (dladdr1(code, &symbol, reinterpret_cast<void**>(&file), RTLD_DL_LINKMAP) == 0) return nullptr;
+  const auto [entry, fresh] = modules.try_emplace(file);
+  if (fresh) {
+    const char* path = *file->l_name == '\0' ? "/proc/self/exe" : file->l_name;
+    dwfl_report_begin_add(session);
+    entry->second = dwfl_report_elf(session, path, path, -1, file->l_addr, true);
+    dwfl_report_end(session, nullptr, nullptr);
+  }
+  return entry->second;
 }
 
 Dwarf_Word number_of(Dwarf_Die& scope, unsigned name) {
@@ -55,8 +65,9 @@ void add_inlined_calls(Dwarf_Die parent, Dwarf_Addr address, Dwarf_Files* files,
   }
 }
 
-std::optional<std::string> look_up(Dwarf_Addr address) {
-  Dwfl_Module* module = module_at(address);
+std::optional<std::string> look_up(const void* code) {
+  Dwfl_Module* module = module_at(code);
+  const auto address = reinterpret_cast<Dwarf_Addr>(code);
   int line = 0;
   const char* file =
       dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &line, nullptr, nullptr, nullptr);
@@ -74,7 +85,7 @@ std::optional<std::string> look_up(Dwarf_Addr address) {
 const std::optional<std::string>& line_before(const void* return_address) {
   static std::map<const void*, std::optional<std::string>> known;
   const auto [entry, fresh] = known.try_emplace(return_address);
-  if (fresh) entry->second = look_up(reinterpret_cast<Dwarf_Addr>(return_address) - 1);
+  if (fresh) entry->second = look_up(static_cast<const char*>(return_address) - 1);
   return entry->second;
 }
 
