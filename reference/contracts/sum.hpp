@@ -25,10 +25,12 @@ struct Parts {
   }
 };
 
-/// Each element is a sum of elements of the inputs.
+/// Each element is a sum of elements of the inputs, or of their products.
 struct Addends {
   /// An element's terms, in their natural order.
   std::function<std::vector<double>(Index)> terms;
+  /// How many times a kernel multiplies in f32 to get a term. With none, each must be an f32.
+  int multiplications = 0;
   Parts parts = {};
 
   // These two are for an op that adds to a tensor.

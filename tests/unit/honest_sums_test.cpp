@@ -4,6 +4,7 @@
 #include <random>
 
 #include "calls.hpp"
+#include "cases/fills/fills.hpp"
 #include "reference/products/product_answer.hpp"
 #include "tolerances/judge/outputs.hpp"
 #include "tolerances/models/matrix_model.hpp"
@@ -166,6 +167,62 @@ TEST(HonestSums, AKernelThatScalesEachTermPasses) {
           return total;
         });
   }
+}
+
+/// Rows of `x` are added, and multiplied by `alpha`.
+class ScaledRows : public testing::Test {
+ protected:
+  static constexpr Index kRows = 2000;
+
+  [[nodiscard]] Judgement judge(int multiplications,
+                                const std::function<float(Index)>& kernel) const {
+    const auto terms = [this](Index row) {
+      std::vector<double> products(x.dim(1));
+      for (Index k = 0; k < x.dim(1); ++k) products[k] = double{alpha} * at(row, k);
+      return products;
+    };
+    const Answer answer = summed_answer("y", DType::f32, {kRows},
+                                        {.terms = terms, .multiplications = multiplications});
+    const Tensor got(DType::f32, {kRows}, [&](Index i) { return encode(DType::f32, kernel(i)); });
+    return OutputJudge(answer, {.stages = {Stage{}}}, 0).judge(got);
+  }
+  [[nodiscard]] float at(Index row, Index k) const {
+    return static_cast<float>(x.value(row * x.dim(1) + k));
+  }
+  /// Folds a row from zero.
+  template <class Step>
+  [[nodiscard]] float fold(Index row, Step step) const {
+    float total = 0;
+    for (Index k = 0; k < x.dim(1); ++k) total = step(total, at(row, k));
+    return total;
+  }
+
+  Tensor x = filled("normal", DType::f32, {kRows, 2}, 1, DType::f32);
+  float alpha = 1.7F;
+};
+
+TEST_F(ScaledRows, PassWhereverTheKernelMultiplies) {
+  const auto each = [&](float total, float v) {
+    return total + static_cast<float>(round_to(DType::f32, double{alpha} * v));
+  };
+  const auto fused = [&](float total, float v) { return std::fma(alpha, v, total); };
+  for (const Index cols : {1, 2, 3, 50}) {
+    for (const char* fill : {"normal", "positive"}) {
+      x = filled(fill, DType::f32, {kRows, cols}, 1, DType::f32).stored();
+      EXPECT_EQ(evidence_of(judge(1, [&](Index i) { return fold(i, each); })), "");
+      EXPECT_EQ(evidence_of(judge(1, [&](Index i) { return fold(i, fused); })), "");
+      EXPECT_EQ(evidence_of(judge(1, [&](Index i) { return alpha * fold(i, std::plus{}); })), "");
+    }
+  }
+}
+
+TEST_F(ScaledRows, FailWithAFactorThatIsSlightlyWrong) {
+  EXPECT_NE(evidence_of(judge(1, [&](Index i) { return 1.700001F * fold(i, std::plus{}); })), "");
+}
+
+TEST_F(ScaledRows, MustDeclareTheMultiplication) {
+  EXPECT_THAT([&] { return judge(0, [](Index) { return 0.0F; }); },
+              refuses("declares no multiplications"));
 }
 
 /// Adds in `dtype`, in this many chains that take `at_once` terms in turn.

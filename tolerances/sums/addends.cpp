@@ -1,4 +1,4 @@
-// Sums of elements of the inputs. The terms are exact, so only the additions round.
+// Sums whose terms the reference lists.
 #include <algorithm>
 
 #include "reference/numbers/reductions.hpp"
@@ -13,10 +13,15 @@ Analysis analyse_form(const Addends& addends, const Tensor& output) {
                     .start = addends.start,
                     .is_copy = addends.is_copy,
                     .adds_nothing = addends.adds_nothing};
-  analysis.sum = [terms_of = addends.terms](Index i) {
+  analysis.sum = [terms_of = addends.terms, multiplications = addends.multiplications](Index i) {
     const std::vector<double> terms = terms_of(i);
     Sum sum{.total = sum_of(terms)};
-    for (const double term : terms) sum.note(Term::plain(term));
+    for (const double term : terms) {
+      if (multiplications == 0 && static_cast<float>(term) != term && !std::isnan(term))
+        refuse("the reference adds {}, which is not an f32, but declares no multiplications", term);
+      sum.note(Term::plain(term));
+    }
+    sum.allow_roundings(multiplications);
     return sum;
   };
   analysis.terms = [terms_of = addends.terms](Index i) {
@@ -26,7 +31,7 @@ Analysis analyse_form(const Addends& addends, const Tensor& output) {
     return terms;
   };
   analysis.group = [size = output.size()](Index) { return Group{0, size}; };
-  if (!addends.neighbours) return analysis;
+  if (!addends.neighbours || addends.multiplications > 0) return analysis;
   analysis.neighbours = [addends](Index first, std::span<Sum> sums) {
     const Index count = std::min(std::ssize(sums), addends.row_length - first % addends.row_length);
     std::fill_n(sums.begin(), count, Sum());

@@ -46,14 +46,6 @@ std::vector<Term> terms_of(const GroupedProduct& product, const Position& at) {
   return terms;
 }
 
-/// What rounding each term, or any partial sum, this many times can lose. It is relative to the
-/// sum's magnitude, not to its value. The last factor covers what later roundings make of it.
-double term_error(const Sum& sum, int roundings) {
-  if (sum.magnitude <= sum.quantum * power_of_two(24)) return 0;  // all fit in f32
-  return roundings * power_of_two(-24) * sum.magnitude *
-         (1 + static_cast<double>(sum.nonzero + roundings) * power_of_two(-23));
-}
-
 /// As Analysis::neighbours.
 Index neighbours(const GroupedProduct& product, TileCache<TileSums>& tiles, const Position& at,
                  std::span<Sum> sums) {
@@ -67,7 +59,7 @@ Index neighbours(const GroupedProduct& product, TileCache<TileSums>& tiles, cons
       .read(at.row - tile.rows.first, at.col - tile.cols.first, sums);
   // Products of narrower types are exact in f32, until they are scaled.
   if (product.scales_terms() || product.a().tensor.dtype() == DType::f32) {
-    for (Sum& sum : sums) sum.underflow = term_error(sum, product.scales_terms() ? 3 : 1);
+    for (Sum& sum : sums) sum.allow_roundings(product.scales_terms() ? 3 : 1);
   }
   if (product.scales_sums()) {
     const double of_row = product.row_scale(at);

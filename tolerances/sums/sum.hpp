@@ -63,6 +63,14 @@ struct Sum {
     nonzero += other.nonzero;
   }
 
+  /// Allows for rounding each term, or any partial sum, this many times. The loss is relative to
+  /// the sum's magnitude, not to its value. The last factor covers what later roundings make of it.
+  void allow_roundings(int roundings) {
+    if (magnitude <= quantum * power_of_two(24)) return;  // all fit in f32
+    underflow += roundings * power_of_two(-24) * magnitude *
+                 (1 + static_cast<double>(nonzero + roundings) * power_of_two(-23));
+  }
+
   void scale_by(double factor) {
     constexpr double kLeastNormal = power_of_two(-126);
     scale *= factor;
