@@ -18,10 +18,17 @@ set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
 kcts_add_emulated_sources(kcts_emulator_tests SOURCES ${kernels})
 target_link_libraries(kcts_emulator_tests PRIVATE kcts_architectures GTest::gmock_main)
 
+file(GLOB sources CONFIGURE_DEPENDS device/*.cpp)
+add_executable(kcts_device_tests ${sources})
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+kcts_emulate_source(kcts_device_tests ${CMAKE_CURRENT_SOURCE_DIR}/device/launch_kernels.cu
+                    ${CMAKE_CURRENT_BINARY_DIR}/launch_kernels.cu)
+target_link_libraries(kcts_device_tests PRIVATE kcts_device GTest::gmock_main)
+
 add_executable(kcts_conformance_tests conformance_main.cpp)
 target_link_libraries(kcts_conformance_tests PRIVATE kcts::library GTest::gtest)
 
-foreach(program kcts_unit_tests kcts_emulator_tests kcts_conformance_tests)
+foreach(program kcts_unit_tests kcts_emulator_tests kcts_device_tests kcts_conformance_tests)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${program})
 endforeach()
 
