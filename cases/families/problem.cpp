@@ -38,6 +38,8 @@ uint64_t Problem::key(const std::string& operand) const { return stream_key(seed
 
 void Problem::fill_input(const std::string& name, const std::string& fill, DType dtype,
                          const Shape& shape, const std::string& layout, std::optional<DType> aim) {
+  require(fill != "integers", "{} fills {} with 'integers', which needs fill_summed_input",
+          op_->name, name);
   add_input(name, filled(fill, dtype, shape, key(name), aim.value_or(dtype)), layout);
 }
 

@@ -17,7 +17,11 @@ Case draw_case(const std::string& op, uint64_t seed, Index index, Index budget,
     return rc::gen::inRange(least, most + 1)(random.split(), rc::kNominalSize).value();
   });
   find_family(op).draw(draw);
-  return draw.finish();
+  try {
+    return draw.finish();
+  } catch (const InputError& error) {
+    refuse("the generator of {} gave a field a bad value: {}", op, error.what());
+  }
 }
 
 }  // namespace kcts

@@ -110,3 +110,5 @@ def test_cmake_install(tmp_path):
     run("cmake", "--install", BUILD, "--prefix", prefix)
     finding = f"-DCMAKE_PREFIX_PATH={prefix}"
     assert_the_examples_work(prefix / "bin/kcts", tmp_path / "examples", finding)
+    python = ["--impl", ROOT / "examples/python/casts.py", "--python", sys.executable]
+    assert "has no kcts module" in run(prefix / "bin/kcts", "run", *python, status=3)

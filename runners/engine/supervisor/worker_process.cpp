@@ -36,8 +36,12 @@ std::vector<std::string> worker_command(const WorkerSetup& setup, const Target& 
   if (!is_python(name)) return {is_program(name) ? name : self.string(), "worker"};
   require(name == "torch" || std::filesystem::is_regular_file(name), "{} does not exist", name);
   // A build tree has the package beside the program. Otherwise it must be installed.
-  const char* start =
-      "import sys; sys.path[0] = sys.argv[1]; import kcts._worker as w; w.main(*sys.argv[2:])";
+  const char* start = R"(import importlib.util, sys
+sys.path[0] = sys.argv[1]
+if not importlib.util.find_spec("kcts"):
+    sys.exit(f"kcts: {sys.executable} has no kcts module; install the wheel, or name another --python")
+import kcts._worker
+kcts._worker.main(*sys.argv[2:]))";
   std::vector<std::string> command = {
       setup.python, "-u", "-c", start, self.parent_path() / "python", name, target.text()};
   if (with_digest) command.emplace_back("describe-code");
