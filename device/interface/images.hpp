@@ -1,7 +1,7 @@
 // The suite's kernels as they were compiled for real GPUs. The build generates these functions.
 #pragma once
 
-struct kcts_image;
+#include <kcts/plugin.h>
 
 namespace kcts {
 

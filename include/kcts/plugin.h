@@ -185,7 +185,7 @@ static inline const char* kcts_find_attribute(const kcts_call* call, const char*
 /* Whether the call has this attribute, with this value. */
 static inline int kcts_attribute_is(const kcts_call* call, const char* name, const char* value) {
   const char* found = kcts_find_attribute(call, name);
-  return found != NULL && strcmp(found, value) == 0;
+  return found != NULL && strcmp(found, value) == 0 ? 1 : 0;
 }
 
 /* NOLINTEND(modernize-*,performance-enum-size,readability-identifier-naming) */

@@ -1,4 +1,4 @@
-"""Dependencies run one way. Above all, a kernel that shared its oracle's code would share its bugs."""
+"""Dependencies run one way. A kernel that shared its reference's code would share its bugs."""
 
 import json
 import shlex

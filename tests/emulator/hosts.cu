@@ -26,7 +26,8 @@ __global__ void calls(void (*during)()) { during(); }
 
 kcts::emu::Launch launch_that_adds_wave_sizes(int* const* total) {
   const auto entry = [](const void* args) { adds_wave_size(*static_cast<int* const*>(args)); };
-  return {"adds_wave_size", KCTS_SITE, {4}, {128}, 0, entry, total, sizeof *total, false};
+  const auto* args = static_cast<const void*>(total);
+  return {"adds_wave_size", KCTS_SITE, {4}, {128}, 0, entry, args, sizeof *total, false};
 }
 
 // clang-format off

@@ -5,10 +5,14 @@
 
 namespace {
 
+kcts_tensor named(const char* name) {
+  return {name, {nullptr, {kDLCPU, 0}, 0, {}, nullptr, nullptr, 0}};
+}
+
 // Each name is a prefix of another, and the members are out of order.
-const std::array<kcts_tensor, 4> kInputs = {
-    {{"input.10", {}}, {"input_rows", {}}, {"input.1", {}}, {"x_offsets", {}}}};
-const std::array<kcts_tensor, 2> kOutputs = {{{"x", {}}, {"output.0", {}}}};
+const std::array kInputs = {named("input.10"), named("input_rows"), named("input.1"),
+                            named("x_offsets")};
+const std::array kOutputs = {named("x"), named("output.0")};
 const std::array<kcts_attribute, 2> kAttributes = {{{"to_type", "f16"}, {"to", "e4m3fnuz"}}};
 
 kcts_call example_call() {

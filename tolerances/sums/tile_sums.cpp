@@ -72,7 +72,8 @@ class PanelSizes {
           const int32_t bits = magnitude_bits(from[i * width + j]);
           sizes[i * width + j] = nominal_size(bits, floor);
           int32_t& lowest_of_line = kSide == Side::a ? lowest_of_row : lowest[j];
-          lowest_of_line = std::min(int32_t{lowest_of_line}, lowest_bit_of(bits));
+          const int32_t so_far = lowest_of_line;  // a copy, or std::min would not be vectorised
+          lowest_of_line = std::min(so_far, lowest_bit_of(bits));
           (kSide == Side::a ? nonzero_of_row : nonzero[j]) += static_cast<int32_t>(bits != 0);
         }
         if (kSide == Side::b) continue;

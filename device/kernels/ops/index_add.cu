@@ -4,7 +4,6 @@
 namespace kcts::kernels::index_add {
 
 using add_along::Args;
-using add_along::Axis;
 using running_sums::for_each_place;
 using running_sums::Place;
 

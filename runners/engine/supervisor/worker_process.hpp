@@ -65,7 +65,7 @@ class Worker {
   std::optional<Result> try_run(const Case& c);
   /// A request that is not a case. Throws if the worker does not answer.
   template <class Question>
-  typename Question::Reply ask(const Question& question) {
+  auto ask(const Question& question) {
     return std::get<typename Question::Reply>(reply_to(question));
   }
 
