@@ -26,7 +26,7 @@ TEST(SourceLines, AreFoundWhenTheFileIsMappedAgainBelowItsCode) {
   kcts::emu::select(race.arch);
   race.run(true);
   EXPECT_THAT(kcts::emu::take_reports().at(0).evidence,
-              testing::ContainsRegex("memory_twins.cu:[0-9]+.*memory_twins.cu:[0-9]+"));
+              testing::ContainsRegex("memory_twins.cu:20, .*memory_twins.cu:22, "));
   munmap(below, page);
 }
 
