@@ -1,6 +1,7 @@
 // The page is filled in from patterns. An XML library cannot write it, as HTML has other rules for
 // empty elements and for the text of a style sheet.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
