@@ -48,8 +48,7 @@ def test_every_mapping_passes_some_cases(smoke):
 
 def test_each_waiver_for_the_cpu_has_its_witness_run_and_fail(smoke):
     entries = tomllib.loads(KNOWN.read_text())["waive"]
-    on_any_cpu = (entry for entry in entries if "AVX512-BF16" not in entry["reason"])
-    witnesses = {entry["witness"] for entry in on_any_cpu if fnmatch("cpu", entry["target"])}
+    witnesses = {entry["witness"] for entry in entries if fnmatch("cpu", entry["target"])}
     assert witnesses
     assert witnesses <= {record["case"] for record in smoke if record["status"] == "xfail"}
 
