@@ -26,3 +26,11 @@ if(GTest_FOUND)
   target_link_libraries(gather_test PRIVATE kcts::library GTest::gtest)
   kcts_add_emulated_sources(gather_test SOURCES cuda_plugin/gather.cu)
 endif()
+
+# And from a RapidCheck property.
+find_package(rapidcheck)
+if(GTest_FOUND AND rapidcheck_FOUND)
+  add_executable(gather_property_test cuda_plugin/gather_property_test.cpp)
+  target_link_libraries(gather_property_test PRIVATE kcts::library rapidcheck GTest::gtest_main)
+  kcts_add_emulated_sources(gather_property_test SOURCES cuda_plugin/gather.cu)
+endif()

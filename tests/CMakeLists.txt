@@ -28,7 +28,12 @@ target_link_libraries(kcts_device_tests PRIVATE kcts_device GTest::gmock_main)
 add_executable(kcts_conformance_tests conformance_main.cpp)
 target_link_libraries(kcts_conformance_tests PRIVATE kcts::library GTest::gtest)
 
-foreach(program kcts_unit_tests kcts_emulator_tests kcts_device_tests kcts_conformance_tests)
+add_executable(kcts_header_tests plugins/rapidcheck_test.cpp)
+target_compile_options(kcts_header_tests PRIVATE -O0)
+target_link_libraries(kcts_header_tests PRIVATE kcts::library sound_plugin rapidcheck GTest::gmock_main)
+
+foreach(program kcts_unit_tests kcts_emulator_tests kcts_device_tests kcts_conformance_tests
+                kcts_header_tests)
   gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${program})
 endforeach()
 
@@ -60,3 +65,4 @@ if(KCTS_HAS_HIP)
 endif()
 
 add_subdirectory(fuzz)
+add_subdirectory(properties)

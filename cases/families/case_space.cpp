@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "cases/generators/cases.hpp"
+#include "cases/generators/limits.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -13,21 +15,14 @@ CaseSize size_of_problem(const Case& c) {
 }
 
 CaseSpace space_of(const Family& family) {
-  std::vector<Attribute> fields = family.shape;
-  const auto append = [&](const std::vector<Attribute>& more) {
-    fields.insert(fields.end(), more.begin(), more.end());
-  };
-  append(find_op(family.name).attributes);
-  append(family.data);
-  append({Attribute::integer("grid", "0", "unless 0, the largest grid that the target claims"),
-          Attribute::integer("seed", "0", "chooses the data, and the order of emulated threads")});
+  const Fields& fields = family_fields(family.name);
   return {.name = family.name,
-          .fields = fields,
+          .fields = {fields.begin(), fields.end()},
           .size_count = family.shape.size(),
           .draw = std::bind_front(draw_case, family.name),
           .measure = size_of_problem,
-          .edges = family.edges,
-          .large = family.large};
+          .edges = edges_of_family(family.name),
+          .large = std::bind_front(large_cases, family.name)};
 }
 
 }  // namespace

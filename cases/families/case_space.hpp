@@ -24,11 +24,12 @@ struct CaseSpace {
   std::vector<Attribute> fields;  // in the order of the text
   size_t size_count;              // of the fields, which start with the sizes
   /// As draw_case.
-  std::function<Case(uint64_t seed, Index index, Index budget, const std::optional<Traits>&)> draw;
+  std::function<Case(uint64_t seed, Index index, const Wish&)> draw;
   /// Refuses a case that breaks the op's contract.
   std::function<CaseSize(const Case&)> measure;
-  std::function<Edges()> edges;
-  std::function<LargeCases()> large;
+  Edges edges;
+  /// As large_cases. It is given the text of an implementation's constraints.
+  std::function<LargeCases(const std::string& constraints)> large;
 
   [[nodiscard]] std::span<const Attribute> sizes() const {
     return std::span(fields).first(size_count);

@@ -1,76 +1,68 @@
 #include "cases/families/draw.hpp"
 
 #include "cases/families/family.hpp"
+#include "cases/generators/fields.hpp"
+#include "cases/generators/sizes.hpp"
 
 namespace kcts {
 
-Draw::Draw(std::string op, Index budget, std::optional<Traits> traits, Source source)
-    : op_(std::move(op)), budget_(budget), traits_(std::move(traits)), source_(std::move(source)) {}
+Draw::Draw(const std::string& op, Wish wish, const Settings& pins, rc::Random& random)
+    : op_(op),
+      known_(family_fields(op)),
+      wish_(std::move(wish)),
+      pins_(pins),
+      random_(random),
+      fields_(pins),
+      is_aligned_(pins.empty() && one_in(4)) {}
 
-Index Draw::between(Index least, Index most) {
-  return most <= least ? least : source_(least, most);
+template <class T>
+T Draw::take(const rc::Gen<T>& gen) {
+  return gen::sample(gen, random_);
 }
 
-Index Draw::size(Index most, const std::vector<Index>& units) {
-  most = std::max<Index>(most, 1);
-  const Index roll = between(1, 100);
-  if (roll <= 4) return 0;
-  if (roll <= 10) return 1;
-  if (roll <= 70) {
-    std::vector<Index> all = {4, 8, 16, 32, 64, 256};
-    if (traits_) all.insert(all.end(), 4, traits_->wave);
-    for (const Index unit : units) all.insert(all.end(), 4, unit);
-    std::erase_if(all, [&](Index unit) { return unit > most; });
-    if (!all.empty()) {
-      const Index unit = pick(all);
-      const Index multiple = between(1, one_in(4) ? most / unit : std::min<Index>(most / unit, 3));
-      return unit * multiple + between(-1, 1);
-    }
-  }
-  return between(1, std::max<Index>(most >> between(0, std::bit_width<Bits>(most) / 2), 1));
+Index Draw::between(Index least, Index most) { return take(gen::between(least, most)); }
+
+void Draw::set(const std::string& field, const std::string& value) {
+  if (!is_pinned(field)) fields_[field] = value;
 }
 
-std::vector<Index> Draw::ragged(Index count, Index total, const std::vector<Index>& units) {
-  std::vector<Index> sizes(count);
-  const Index giant = one_in(3) ? between(0, count - 1) : -1;
-  for (Index i = 0; i < count; ++i) {
-    sizes[i] = size(i == giant ? total : total / count / (giant < 0 ? 1 : 8), units);
-  }
-  if (count > 1 && one_in(2)) {
-    const Index empties = between(1, count - 1);
-    const auto first = pick<Index>({0, count - empties, between(0, count - empties)});
-    std::fill_n(sizes.begin() + first, empties, 0);
-  }
-  return sizes;
-}
-
-DType Draw::fp8() {
-  const DType dtype = pick(kFp8);
-  if (!traits_ || (traits_->fp8 != "ocp" && traits_->fp8 != "fnuz")) return dtype;
-  return is_fnuz(dtype) == (traits_->fp8 == "fnuz") ? dtype : other_flavour(dtype);
-}
-
-Index Draw::set(const std::string& field, Index value) {
-  set(field, std::to_string(value));
-  return value;
-}
-
-const std::string& Draw::choose(const std::string& field) {
-  for (const Attribute& known : fields_of(op_)) {
-    if (known.name != field || fields_.contains(field)) continue;
-    // Fast paths need several dense operands at once.
-    const bool plain = known.choices == kLayouts && one_in(2);
-    set(field, plain ? known.fallback : pick(known.choices));
+const std::string& Draw::word(const std::string& field) {
+  if (const auto found = fields_.find(field); found != fields_.end()) return found->second;
+  const auto known = std::ranges::find(known_, field, &Field::name);
+  require(known != known_.end(), "{} has no field '{}'", op_, field);
+  if (known->role == Field::Role::size) {
+    generate_sizes();
+  } else if (known->role == Field::Role::layout && is_aligned_) {
+    set(field, known->fallback);
+  } else {
+    set(field, take(gen::value_of(*known, wish_.traits, is_aimed())));
   }
   return fields_.at(field);
 }
 
-Case Draw::finish() {
-  for (const Attribute& field : fields_of(op_)) {
-    if (field.type == Attribute::Type::choice && !field.is_opt_in) choose(field.name);
+void Draw::generate_sizes() {
+  // The other fields decide what the sizes may be, and what they cost.
+  for (const Field& field : known_) {
+    if (field.role != Field::Role::size) word(field.name);
   }
-  if (one_in(4)) set("grid", between(1, 3));
+  const gen::SizeRules rules = {.least = is_aimed() ? 2 : 0,
+                                .alignment = is_aligned_ ? pick<Index>({4, 8, 16, 16, 32}) : 1};
+  fields_.merge(take(gen::sizes(op_, fields_, wish_, rules)));
+}
+
+Case Draw::finish() {
   set("seed", between(0, 9999));
+  for (const Field& field : known_) word(field.name);
+  for (const Field& field : known_) {
+    if (field.sizing.needs.empty()) continue;
+    std::vector<Index> sizes = list(field.name);
+    const std::vector<Index> needed = list(field.sizing.needs);
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      if (needed[i % needed.size()] == 0) sizes[i] = 0;
+    }
+    set(field.name, sizes);
+  }
+  fields_.erase(kMembers);
   return {op_, fields_};
 }
 

@@ -1,28 +1,34 @@
 #pragma once
 
+#include "cases/families/field.hpp"
 #include "cases/text/case.hpp"
+
+namespace rc {
+class Random;
+template <class T>
+class Gen;
+}  // namespace rc
 
 namespace kcts {
 
 /// What a generator may know of the architecture under test.
 struct Traits {
-  Index wave;
+  Index wave = 0;   // 0 for the cases that all targets share
   std::string fp8;  // none, ocp or fnuz
 };
 
-/// The choices that make one case.
+/// What is asked of a generated case.
+struct Wish {
+  Index budget;  // about how much work it should be at most
+  Traits traits = {};
+  std::string edge = {};  // the one that it must reach, if any
+};
+
+/// The choices that make one case. A field is generated when it is first read, or else at the end.
 class Draw {
  public:
-  /// Gives a number from `least` to `most`.
-  using Source = std::function<Index(Index least, Index most)>;
-
-  /// `traits` is unset for the cases that all targets share.
-  Draw(std::string op, Index budget, std::optional<Traits> traits, Source source);
-
-  /// About how many elements the case should have at most.
-  [[nodiscard]] Index budget() const { return budget_; }
-  /// What is left of the budget for one more dimension.
-  [[nodiscard]] Index room(Index used) const { return budget_ / std::max<Index>(used, 1); }
+  /// Nothing changes the fields in `pins`. If there are any, no other size is 0 or 1.
+  Draw(const std::string& op, Wish wish, const Settings& pins, rc::Random& random);
 
   Index between(Index least, Index most);
   bool one_in(Index n) { return between(1, n) == 1; }
@@ -31,36 +37,41 @@ class Draw {
     return options[between(0, std::ssize(options) - 1)];
   }
 
-  /// A size up to `most`: often 0, 1, or one either side of a multiple of a vector width, a wave, a
-  /// block or one of `units`.
-  Index size(Index most, const std::vector<Index>& units = {});
-  /// `count` sizes that add up to about `total` at most, often skewed or with empty ones.
-  std::vector<Index> ragged(Index count, Index total, const std::vector<Index>& units = {});
-  /// An FP8 type. An architecture's own cases use its native flavour.
-  DType fp8();
+  [[nodiscard]] Index budget() const { return wish_.budget; }
+  /// For work that the family's cost leaves out.
+  void divide_budget(Index factor) { wish_.budget /= factor; }
+  /// The case is one that libraries and tuned kernels take: dense, with widths in whole vectors.
+  [[nodiscard]] bool is_aligned() const { return is_aligned_; }
 
-  Index set(const std::string& field, Index value);
-  void set(const std::string& field, const std::string& value) { fields_[field] = value; }
-  void set(const std::string& field, DType dtype) { set(field, std::string(name_of(dtype))); }
+  /// The case aims at an edge, so it should be one in which a fault is sure to show.
+  [[nodiscard]] bool is_aimed() const { return !pins_.empty(); }
+  [[nodiscard]] bool is_pinned(const std::string& field) const { return pins_.contains(field); }
+
+  void set(const std::string& field, const std::string& value);
+  void set(const std::string& field, Index value) { set(field, std::to_string(value)); }
   void set(const std::string& field, const std::vector<Index>& list) {
     set(field, list_text(list));
   }
-  /// The value of a choice, drawn now if it has not been set.
-  const std::string& choose(const std::string& field);
 
-  /// Draws the choices that are still open, the grid and the seed.
+  /// Reading one size generates all that have not been set.
+  const std::string& word(const std::string& field);
+  std::vector<Index> list(const std::string& field) { return parse_list(word(field), field); }
+  Index integer(const std::string& field) { return list(field).front(); }
+
   Case finish();
 
  private:
-  std::string op_;
-  Index budget_;
-  std::optional<Traits> traits_;
-  Source source_;
-  Settings fields_;
-};
+  template <class T>
+  T take(const rc::Gen<T>& gen);
+  void generate_sizes();
 
-/// Case number `index` of an op's endless sequence for `seed`.
-Case draw_case(const std::string& op, uint64_t seed, Index index, Index budget,
-               const std::optional<Traits>& traits);
+  std::string op_;
+  const Fields& known_;
+  Wish wish_;
+  const Settings& pins_;
+  rc::Random& random_;
+  Settings fields_;
+  bool is_aligned_;
+};
 
 }  // namespace kcts

@@ -107,6 +107,8 @@ Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t
     return of_bits([=](uint64_t random) { return nearest(dtype, element(random)); });
   };
   const Format& format = format_of(dtype);
+  require(format.specials != Specials::integer || fill == "ramp" || fill == "bits",
+          "fill={} is for floats, not for {}", fill, format.name);
   const Bits end = format.largest_finite() + 1;
   const Bits few_binades = std::min(end / 2, (1 + key % 8) << format.mantissa_bits);
 

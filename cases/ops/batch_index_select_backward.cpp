@@ -3,11 +3,6 @@
 namespace kcts {
 namespace {
 
-void draw(Draw& draw) {
-  draw_flat_tables(draw);
-  if (draw.one_in(3)) draw.set("fill", "integers");
-}
-
 /// The exact fill, thinned down each column of each table's picked rows.
 Tensor exact_grad(const Case& c, const Problem& problem) {
   std::vector<RowMember> tables = RowMember::all_of(c);
@@ -27,24 +22,14 @@ Tensor exact_grad(const Case& c, const Problem& problem) {
 
 void build(const Case& c, Problem& problem) {
   const FlatSizes sizes = build_flat_tables(c, problem);
-  if (c.word("fill") == "integers") {
-    problem.add_input("grad_output", exact_grad(c, problem), c.word("picked"));
-  } else {
-    problem.fill_input("grad_output", c.word("fill"), c.dtype("dtype"), {sizes.picked_elements},
-                       c.word("picked"));
-  }
-  problem.lay_out("grad_input", c.word("table"));
+  Problem::sort_indices(problem.call().input("indices").size());
+  if (c.word("fill") != "integers")
+    return problem.fill_input("grad_output", {sizes.picked_elements});
+  problem.add_input("grad_output", exact_grad(c, problem));
 }
 
-LargeCases large() { return large_flat_tables(",fill=uniform"); }
-
-const Registration<Family> registration({.name = "batch_index_select_backward",
-                                         .shape = RowMember::shape_fields(),
-                                         .data = RowMember::data_fields(kSumFills),
-                                         .draw = draw,
-                                         .build = build,
-                                         .edges = RowMember::backward_edges,
-                                         .large = large});
+const Registration<Family> registration(flat_tables_family("batch_index_select_backward", build,
+                                                           kSumFills));
 
 }  // namespace
 }  // namespace kcts

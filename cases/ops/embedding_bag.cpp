@@ -4,20 +4,20 @@ namespace kcts {
 namespace {
 
 void build(const Case& c, Problem& problem) {
-  const auto [weights, pooled] = embedding_cases::build(c, problem);
   // A bag may repeat one row, which no thinning of the weights would keep small.
-  problem.fill_summed_input("dev_weights", c.word("fill"), c.dtype("dtype"), weights,
-                            c.word("weights"), 0, 1, 1);
-  problem.lay_out("output", c.word("pooled"));
+  problem.fill_summed_input("dev_weights", embedding_cases::build(c, problem).weights);
 }
 
-const Registration<Family> registration({.name = "embedding_bag",
-                                         .shape = embedding_cases::shape_fields(),
-                                         .data = embedding_cases::data_fields(),
-                                         .draw = embedding_cases::draw,
-                                         .build = build,
-                                         .edges = embedding_cases::edges,
-                                         .large = embedding_cases::large});
+Family family() {
+  Family family = embedding_cases::family("embedding_bag", build);
+  family.data.push_back(rank_field(1, {}, {"dev_weights"}).mostly("1", 70));
+  family.large.push_back(
+      {"count=4362076160,rows=999,batch=268435456,cols=1,accumulate=f32,fill=uniform",
+       LargeCase::When::sampled_gate});
+  return family;
+}
+
+const Registration<Family> registration(family());
 
 }  // namespace
 }  // namespace kcts

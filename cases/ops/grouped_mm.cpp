@@ -3,26 +3,16 @@
 namespace kcts {
 namespace {
 
-void build(const Case& c, Problem& problem) {
-  ProductShape(c).build(c, problem, c.dtype("dtype"), c.dtype("dtype"));
+void build(const Case& c, Problem& problem) { ProductShape(c).build(problem); }
+
+Family family() {
+  Family family =
+      ProductShape::family("grouped_mm", build, {type_field("dtype", {"a", "b"})}, ",dtype=bf16");
+  family.large.push_back({"groups=0/66/5,n=130,k=1056,dtype=f16,b=transposed,fill=normal"});
+  return family;
 }
 
-LargeCases large() {
-  LargeCases cases = ProductShape::large(DType::bf16, ",dtype=bf16");
-  for (LargeCase& c : cases) c.when = LargeCase::When::sampled_gate;
-  cases.push_back({"groups=0/66/5,n=130,k=1056,dtype=f16,b=transposed,fill=normal",
-                   LargeCase::When::every_gate});
-  return cases;
-}
-
-const Registration<Family> registration(
-    {.name = "grouped_mm",
-     .shape = ProductShape::shape_fields(),
-     .data = ProductShape::data_fields({dtype_field("dtype", kWideFloats, "a and b")}),
-     .draw = ProductShape::draw,
-     .build = build,
-     .edges = ProductShape::edges,
-     .large = large});
+const Registration<Family> registration(family());
 
 }  // namespace
 }  // namespace kcts

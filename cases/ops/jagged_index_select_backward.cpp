@@ -4,7 +4,7 @@ namespace kcts {
 namespace {
 
 const Registration<Family> registration(
-    PickedSegmentsCase::backward<PickedSegmentsCase::Form::plain>("jagged_index_select_backward"));
+    PickedSegmentsCase::backward("jagged_index_select_backward", PickedSegmentsCase::Form::plain));
 
 }  // namespace
 }  // namespace kcts

@@ -19,35 +19,18 @@ Tensor logits(const std::string& fill, DType dtype, const Shape& shape, uint64_t
           }};
 }
 
-void draw(Draw& draw) {
-  softmax_cases::draw(draw);
-  if (draw.one_in(3)) draw.set("fill", draw.pick(kLogitFills));
-}
-
 void build(const Case& c, Problem& problem) {
-  const Shape shape = softmax_cases::build(c, problem, "output");
+  const Shape shape = softmax_cases::build(c, problem);
   const std::string& fill = c.word("fill");
-  if (std::ranges::count(kLogitFills, fill) == 0) {
-    return problem.fill_input("values", fill, c.dtype("dtype"), shape, c.word("in"));
-  }
-  problem.add_input("values", logits(fill, c.dtype("dtype"), shape, problem.key("values")),
-                    c.word("in"));
+  if (std::ranges::count(kLogitFills, fill) == 0) return problem.fill_input("values", shape);
+  problem.add_input("values", logits(fill, c.dtype("dtype"), shape, problem.key("values")));
 }
 
-std::vector<std::string> fills() {
-  std::vector<std::string> all = {"ones", "ramp", "uniform", "normal", "sparse",
-                                  "tiny", "huge", "wide",    "spiked"};
-  all.insert(all.end(), kLogitFills.begin(), kLogitFills.end());
-  return all;
-}
-
-const Registration<Family> registration({.name = "jagged_softmax",
-                                         .shape = JaggedMatrix::shape_fields(),
-                                         .data = JaggedMatrix::data_fields(fills()),
-                                         .draw = draw,
-                                         .build = build,
-                                         .edges = JaggedMatrix::edges,
-                                         .large = softmax_cases::large});
+const Registration<Family> registration(softmax_cases::family(
+    "jagged_softmax", build,
+    joined({"ones", "ramp", "uniform", "normal", "sparse", "tiny", "huge", "wide", "spiked"},
+           kLogitFills),
+    "output"));
 
 }  // namespace
 }  // namespace kcts

@@ -3,28 +3,27 @@
 namespace kcts {
 namespace {
 
-void draw(Draw& draw) {
-  padding_cases::draw(draw);
-  // Values that each type rounds differently, and one that overflows f16.
-  if (draw.one_in(2)) draw.set("padding_value", draw.pick<std::string>({"1", "0.1", "1e9"}));
-}
-
 void build(const Case& c, Problem& problem) {
   const Shape dense = padding_cases::build(c, problem, "offsets");
-  problem.fill_input("values", c.word("fill"), c.dtype("dtype"), JaggedMatrix(c).shape,
-                     c.word("in"));
-  problem.add_input("max_lengths",
-                    Tensor::of_integers(DType::i64, {dense.begin() + 1, dense.end() - 1}));
-  problem.lay_out("output", c.word("out"));
+  problem.fill_input("values", JaggedMatrix(c).shape);
+  problem.add_sizes("max_lengths", {dense.begin() + 1, dense.end() - 1});
 }
 
-const Registration<Family> registration({.name = "jagged_to_padded_dense",
-                                         .shape = padding_cases::shape_fields(),
-                                         .data = padding_cases::data_fields(),
-                                         .draw = draw,
-                                         .build = build,
-                                         .edges = padding_cases::edges,
-                                         .large = padding_cases::large});
+Family family() {
+  Family family = padding_cases::family("jagged_to_padded_dense", build);
+  family.draw = [](Draw& draw) {
+    if (!draw.is_pinned("padding_value")) return padding_cases::draw(draw);
+    draw.set("lengths", "1/0/3");  // so that there is padding
+    draw.set("max_length", 2);
+  };
+  family.edges = joined(
+      family.edges, {{"padding that rounds twice", "dtype=f16,padding_value=1.00048828126"},
+                     {"padding that f32 does not hold", "dtype=i32,padding_value=-16777217"},
+                     {"padding that i32 does not hold", "dtype=i64,padding_value=-4294967297"}});
+  return family;
+}
+
+const Registration<Family> registration(family());
 
 }  // namespace
 }  // namespace kcts

@@ -3,9 +3,8 @@
 namespace kcts {
 namespace {
 
-const Registration<Family> registration(
-    PickedSegmentsCase::backward<PickedSegmentsCase::Form::keyed>(
-        "keyed_jagged_index_select_backward"));
+const Registration<Family> registration(PickedSegmentsCase::backward(
+    "keyed_jagged_index_select_backward", PickedSegmentsCase::Form::keyed));
 
 }  // namespace
 }  // namespace kcts

@@ -10,20 +10,14 @@ namespace kcts {
 namespace {
 
 void draw(Draw& draw) {
-  const Index ways = std::stoi(draw.choose("ways"));
-  const Index most_sets = std::clamp<Index>(draw.budget() / (64 * ways), 1, 20);
-  const Index period = draw.between(1, std::min<Index>(most_sets, 5));
-  const Index repeat = draw.set("repeat", draw.one_in(4) ? draw.size(most_sets / period) : 1);
-  std::vector<Index> misses = draw.ragged(period, 4 * period);
+  draw.set("time_stamp",
+           draw.is_aimed() ? 1000 : draw.pick<Index>({1, 1000, 1000, (Index{1} << 34) + 5}));
+  std::vector<Index> misses = draw.list("misses");
+  const Index ways = draw.integer("ways");
   if (draw.one_in(3))
-    misses[draw.between(0, period - 1)] =
-        draw.pick<Index>({ways / 2, ways, 2 * ways}) + draw.between(-1, 1);
+    misses.back() =
+        std::max<Index>(draw.pick<Index>({ways / 2, ways, 2 * ways}) + draw.between(-1, 1), 1);
   draw.set("misses", misses);
-  draw.set("hits", draw.one_in(2) ? 0 : draw.size(20));
-  draw.set("cols", draw.size(draw.room(4 * ways * period * std::max<Index>(repeat, 1))));
-  draw.set("spare", draw.between(0, 3));
-  draw.set("time_stamp", draw.pick<Index>({1, 1000, 1000, (Index{1} << 34) + 5}));
-  if (!draw.one_in(8)) draw.set("fill", "bits");  // every element differs, and NaNs have payloads
 }
 
 /// How long ago each slot was used. Anything longer than `time_stamp` stands for time 0.
@@ -44,6 +38,7 @@ std::function<Index(Index)> ages_of(const std::string& ages, Index ways, Index t
 
 void build(const Case& c, Problem& problem) {
   const Index ways = c.integer("ways");
+  require(ways >= 1 && ways <= 64, "a set has 1 to 64 ways, not {}", ways);
   const std::vector<Index> misses = c.list("misses");
   const Index sets = element_count({std::ssize(misses), c.integer("repeat")});
   const Index slots = sets * ways;
@@ -68,87 +63,73 @@ void build(const Case& c, Problem& problem) {
   const auto age = ages_of(c.word("ages"), ways, time_stamp, problem.key("lru_state"));
   // Slots at time 0 were never used.
   const auto time = [=](Index slot) -> Bits { return std::max<Index>(time_stamp - age(slot), 0); };
+  const auto cached = [=, emptied = c.word("ages") == "emptied",
+                       key = problem.key("lxu_cache_state")](Index slot) {
+    return time(slot) == 0 || (emptied && mix(key, slot) % 3 == 0) ? ~Bits{0} : row(slot);
+  };
   const Shape entries = {all_misses + c.integer("hits")};
   const auto set = [=](Index i) -> Bits { return i < all_misses ? set_of_miss[i] : sets; };
   // FBGEMM marks a pruned index with the number of rows, so a hit's must not be used.
   const auto index = [=](Index i) -> Bits { return i < all_misses ? row(slots + i) : rows; };
-  problem.add_input("sorted_cache_sets", Tensor(DType::i32, entries, set).known_below(sets + 1),
-                    c.word("lists"));
-  problem.add_input("cache_set_sorted_unique_indices", {c.dtype("index"), entries, index},
-                    c.word("lists"));
-  problem.add_input("lxu_cache_state",
-                    {DType::i64,
-                     {sets, ways},
-                     [=](Index slot) { return time(slot) == 0 ? ~Bits{0} : row(slot); }},
-                    c.word("state"));
-  problem.add_input("lru_state", {DType::i64, {sets, ways}, time}, c.word("state"));
-  problem.fill_input("weights", c.word("fill"), c.dtype("dtype"), {rows, c.integer("cols")},
-                     c.word("table"));
-  problem.fill_input("lxu_cache_weights", c.word("fill"), c.dtype("dtype"),
-                     {slots, c.integer("cols")}, c.word("lines"));
-  // FBGEMM updates in place, so each output is laid out as its input is.
-  problem.lay_out("lxu_cache_state_out", c.word("state"));
-  problem.lay_out("lru_state_out", c.word("state"));
-  problem.lay_out("weights_out", c.word("table"));
-  problem.lay_out("lxu_cache_weights_out", c.word("lines"));
+  problem.add_input("sorted_cache_sets", Tensor(DType::i32, entries, set).known_below(sets + 1));
+  problem.add_input("cache_set_sorted_unique_indices", {c.dtype("index"), entries, index});
+  problem.add_input("lxu_cache_state", {DType::i64, {sets, ways}, cached});
+  problem.add_input("lru_state", {DType::i64, {sets, ways}, time});
+  problem.fill_input("weights", {rows, c.integer("cols")});
+  problem.fill_input("lxu_cache_weights", {slots, c.integer("cols")});
   problem.add_work(64 * (entries[0] + slots));
 }
 
-Edges edges() {
-  Edges all = {
-      {"times past 2^32", [](const Case& c) { return c.integer("time_stamp") > Index{1} << 32; }}};
-  for (const Index beyond : {-1, 0, 1}) {
-    all.push_back({fmt::format("misses=ways{:+}", beyond), [=](const Case& c) {
-                     return std::ranges::count(c.list("misses"), c.integer("ways") + beyond) > 0;
-                   }});
-  }
-  add_ragged_edges(all, "misses");
-  for (const char* field : {"misses", "repeat", "hits"}) add_size_edges(all, field, {});
-  add_size_edges(all, "cols", {8, 32});
-  return all;
-}
+/// The state of a large case is not read back, so ties could not be judged.
+const std::string kUntied = "time_stamp=1000,ages=distinct,dtype=f16,fill=bits";
 
-/// Ages are distinct: the state of a large case is not read back, so ties could not be judged.
+/// The reference lists every slot, so it is the table's spare rows and wide lines that are many.
 LargeCases large() {
-  LargeCases cases = {
-      {"misses=3/0/9/70,repeat=256,hits=50000,cols=128,ways=64", LargeCase::When::every_gate}};
-  // 2^32 threads, at a wave of 64 or 32 an entry
-  for (const Index hits : {(1 << 26) - 64, 1 << 26, 1 << 27}) {
-    cases.push_back({fmt::format("misses=3/0/40,repeat=1,hits={},cols=4", hits)});
+  LargeCases cases = {{"misses=3/0/9/70,repeat=256,hits=50000,cols=128,ways=64," + kUntied}};
+  for (const char* sizes :
+       {"repeat=99,cols=1024,spare=1070000", "repeat=99,cols=1024,spare=2140000,table=odd",
+        "repeat=99,cols=1024,spare=4280000", "repeat=16640,cols=8192"}) {
+    cases.push_back({fmt::format("misses=1,{},{}", sizes, kUntied), LargeCase::When::sampled_gate});
   }
-  for (const Index entries : kAroundGridY) {
-    cases.push_back({fmt::format("misses=5,repeat=999,hits={},cols=4", entries - 5 * 999),
-                     LargeCase::When::every_gate});
-  }
-  for (const Index rows : rows_around_32_bits(1024, DType::f16)) {
-    cases.push_back({fmt::format("misses=2,repeat=99,hits=0,cols=1024,spare={}", rows - 34 * 99)});
-  }
-  cases.push_back({"misses=1,repeat=16640,hits=0,cols=8192"});  // a cache past 2^32 elements
-  for (LargeCase& c : cases) c.fields += ",time_stamp=1000,ages=distinct,dtype=f16,fill=bits";
   return cases;
 }
 
+const Names kWeights = {"weights", "lxu_cache_weights"};
+
 const Registration<Family> registration(
     {.name = "lru_cache_insert",
-     .shape = {Attribute::list("misses", "1", "the entries of each set"),
-               Attribute::integer("repeat", "1", "how many times that list is taken"),
-               Attribute::integer("hits", "0", "the entries to ignore"),
-               Attribute::integer("cols", "1", "the width of a row")},
-     .data = {Attribute::integer("spare", "0", "rows of the table that nothing names"),
-              Attribute::choice("ways", {"32", "64"}, "the slots of a set"),
-              Attribute::choice("ages", {"cold", "distinct", "tied", "busy"},
-                                "when the slots were last used"),
-              dtype_field("dtype", kWideFloats, "the weights"),
-              dtype_field("index", kIndexTypes, "cache_set_sorted_unique_indices"),
-              layout_field("table", "weights and weights_out"),
-              layout_field("lines", "lxu_cache_weights and its output"),
-              layout_field("state", "the two states and their outputs"),
-              layout_field("lists", "the entries' sets and rows"),
-              fill_field({"ramp", "bits"}, "the weights")},
-     .draw = draw,
+     .shape = {list_field("misses", "the entries of each set", {.most = 300, .reach = 1025}),
+               size_field("repeat", "how many times that list is taken",
+                          {.most = 300, .reach = 65537}),
+               size_field("hits", "the entries to ignore", {.reach = 1 << 27}, "0"),
+               size_field("cols", "the width of a row", {.is_width = true, .reach = kWalked})},
+     .data = {count_field("spare", "0", "rows of the table that nothing names", {"1", "3"}),
+              count_field("ways", "32", "the slots of a set",
+                          {"64", "1", "2", "7", "31", "33", "63"})
+                  .mostly("32", 0),
+              Field(Attribute::choice("ages", {"cold", "distinct", "tied", "busy", "emptied"},
+                                      "when the slots were last used"))
+                  .mostly("distinct", 0),
+              type_field("dtype", kWeights),
+              type_field("index", {"cache_set_sorted_unique_indices"}),
+              // FBGEMM updates in place, so each output is laid out as its input is.
+              layout_field("table", {"weights", "weights_out"}),
+              layout_field("lines", {"lxu_cache_weights", "lxu_cache_weights_out"}),
+              layout_field("state").with_ordered({"lxu_cache_state", "lru_state",
+                                                  "lxu_cache_state_out", "lru_state_out"}),
+              layout_field("lists").with_ordered({"sorted_cache_sets",
+                                                  "cache_set_sorted_unique_indices"}),
+              fill_field({"ramp", "bits"}, kWeights)},
      .build = build,
-     .edges = edges,
-     .large = large});
+     .cost = "4*repeat*ways*cols+64*repeat*ways+64*repeat*misses+4*repeat*misses*cols+128*hits",
+     .most_members = 8,
+     .samples = {{"time_stamp", {"1000", "0", "17179869189"}}},
+     .draw = draw,
+     .edges = {{"misses around the ways", "misses=31/32/33,ways=32"},
+               {"misses around 64 ways", "misses=63/64/65,ways=64"},
+               {"an empty slot that is not the oldest", "misses=2/5/9,ages=emptied"}},
+     .limits = {"misses=1,ways=2," + kUntied},
+     .large = large()});
 
 }  // namespace
 }  // namespace kcts

@@ -4,35 +4,19 @@
 namespace kcts {
 namespace {
 
-void draw(Draw& draw) {
-  draw_matrix(draw, 4100, {32, 128});
-  draw_quantizer_fill(draw);
-  draw.set("format", draw.one_in(3) ? DType::e2m1 : draw.fp8());
-}
-
 void build(const Case& c, Problem& problem) {
   add_quantizer_input(c, problem, kMxBlock, c.dtype("format"));
-  problem.lay_out("q", c.word("q"));
-  problem.lay_out("scale", c.word("scales"));
 }
 
-Edges edges() {
-  Edges all = matrix_edges({8, 32, 128});
-  all.push_back({"half a last byte", [](const Case& c) {
-                   return c.dtype("format") == DType::e2m1 && c.integer("cols") % 2 == 1;
-                 }});
-  return all;
-}
-
-LargeCases large() { return large_matrices(",dtype=bf16,fill=normal"); }
-
-const Registration<Family> registration({.name = "quantize_mx",
-                                         .shape = matrix_fields(),
-                                         .data = quantizer_fields({"q", "scales"}),
-                                         .draw = draw,
-                                         .build = build,
-                                         .edges = edges,
-                                         .large = large});
+const Registration<Family> registration(
+    {.name = "quantize_mx",
+     .shape = matrix_fields({128}),
+     .data = quantizer_fields({layout_field("q"), layout_field("scales", {"scale"})}),
+     .build = build,
+     .cost = "rows*cols+32*rows",
+     .edges = {{"half a last byte", "format=e2m1,cols=37"}},
+     .limits = {"dtype=bf16,fill=normal"},
+     .large = {{kActivations + "dtype=bf16,fill=normal"}}});
 
 }  // namespace
 }  // namespace kcts

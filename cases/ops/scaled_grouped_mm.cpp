@@ -1,20 +1,14 @@
 #include "cases/ops/shared/grouped_product.hpp"
-
 #include "reference/products/grouped_product.hpp"
 
 namespace kcts {
 namespace {
 
-bool is_blockwise(const Case& c) { return c.word("scaling") == "blockwise"; }
-
 void draw(Draw& draw) {
   ProductShape::draw(draw);
-  draw.set("format", draw.fp8());
-  if (!draw.one_in(6)) draw.set("mixed", "false");
-  const bool blockwise = draw.one_in(3);
-  draw.set("scaling", blockwise ? "blockwise" : "rowwise");
   // Scales inside a sum must be close, or it is not exact in 13 bits and hides its small terms.
-  if (draw.choose("fill") == "integers") draw.set("scales", blockwise ? "small_powers" : "powers");
+  if (draw.word("fill") == "integers")
+    draw.set("scales", draw.word("scaling") == "blockwise" ? "small_powers" : "powers");
 }
 
 Shape line_scales(const ProductShape& shape, Index lines, const char* splitting_layout) {
@@ -25,39 +19,38 @@ Shape line_scales(const ProductShape& shape, Index lines, const char* splitting_
 
 void build(const Case& c, Problem& problem) {
   const ProductShape shape(c);
-  shape.build(c, problem, c.dtype("format"), second_format(c));
+  problem.set_type("b", second_format(c));
+  shape.build(problem);
   Shape of_a = line_scales(shape, shape.m, "2d3d");
   Shape of_b = line_scales(shape, shape.n, "3d2d");
-  if (is_blockwise(c)) {
+  if (c.word("scaling") == "blockwise") {
     of_a = problem.call().inputs.at("a").shape();
     of_b = problem.call().inputs.at("b").shape();
     of_a.back() = of_b[of_b.size() - 2] = ceil_div(shape.k, kScaleBlock);
     of_b.back() = ceil_div(shape.n, kScaleBlock);
   }
-  problem.fill_input("scale_a", c.word("scales"), DType::f32, of_a, c.word("scale_layout"));
-  problem.fill_input("scale_b", c.word("scales"), DType::f32, of_b, c.word("scale_layout"));
+  problem.fill_input("scale_a", of_a);
+  problem.fill_input("scale_b", of_b);
 }
 
-Edges edges() {
-  Edges all = ProductShape::edges();
-  const auto add = [&](const std::string& name, auto holds) {
-    all.push_back({"blockwise: " + name,
-                   [=](const Case& c) { return is_blockwise(c) && holds(ProductShape(c)); }});
-  };
-  add("K below one block", [](const ProductShape& s) { return s.k > 0 && s.k < kScaleBlock; });
-  add("whole blocks of K", [](const ProductShape& s) { return s.k > 0 && s.k % kScaleBlock == 0; });
-  add("partial last block of K",
-      [](const ProductShape& s) { return s.k > kScaleBlock && s.k % kScaleBlock != 0; });
-  add("several blocks of N", [](const ProductShape& s) { return s.n > kScaleBlock; });
-  add("a group starts inside a block", [](const ProductShape& s) {
-    return s.layout == "2d2d" && s.ends.front() % kScaleBlock != 0 &&
-           s.ends.back() > s.ends.front();
-  });
-  return all;
-}
-
-LargeCases large() {
-  LargeCases cases = ProductShape::large(DType::e4m3fn, ",scales=powers");
+Family family() {
+  const Field scaling =
+      Attribute::choice("scaling", {"rowwise", "blockwise"}, "what shares a scale");
+  Family family = ProductShape::family(
+      "scaled_grouped_mm", build,
+      joined(fp8_fields("a", {"scale_a", "scale_b"}), {scaling.mostly("rowwise", 30)}),
+      ",scales=powers");
+  family.draw = draw;
+  family.edges = joined(
+      family.edges,
+      {{"blockwise: whole blocks of K", "scaling=blockwise,layout=2d3d,k=256"},
+       {"blockwise: a partial last block of K", "scaling=blockwise,layout=3d3d,k=300"},
+       {"blockwise: several blocks of N", "scaling=blockwise,layout=2d3d,n=259,k=130"},
+       {"blockwise: columns start inside a block", "scaling=blockwise,layout=3d2d,groups=70/130"},
+       {"blockwise: terms start inside a block", "scaling=blockwise,layout=2d2d,groups=70/130"}});
+  const std::string blockwise = ",scaling=blockwise,scales=small_powers,b=transposed,fill=integers";
+  family.limits.push_back("m=0" + blockwise);
+  family.large.push_back({"groups=0/66/5,n=130,k=1056" + blockwise});
   // More tiles than a GPU has multiprocessors, so that persistent blocks take several, in each
   // layout.
   for (const char* shape : {"groups=0/700/1/129/0/0/1500/64/65,m=3,n=2100,k=656",
@@ -66,30 +59,13 @@ LargeCases large() {
                             "groups=1x9,m=513,n=770,k=144,layout=3d3d"}) {
     for (const char* data :
          {"scales=powers,fill=integers", "scales=factors,fill=normal,accumulate=fast"}) {
-      cases.push_back(
-          {fmt::format("{},b=transposed,{}", shape, data), LargeCase::When::every_gate});
+      family.large.push_back({fmt::format("{},b=transposed,{}", shape, data)});
     }
   }
-  const std::string blockwise = ",scaling=blockwise,scales=small_powers,b=transposed,fill=integers";
-  cases.push_back({"groups=0/66/5,n=130,k=1056" + blockwise, LargeCase::When::every_gate});
-  cases.push_back({"groups=2x4162,n=4096,k=256" + blockwise});  // b is past 2^32 bytes
-  cases.push_back({"groups=4096x4162,n=2,k=256" + blockwise});  // and here a
-  return cases;
+  return family;
 }
 
-const Registration<Family> registration(
-    {.name = "scaled_grouped_mm",
-     .shape = ProductShape::shape_fields(),
-     .data = ProductShape::data_fields(
-         {dtype_field("format", kFp8, "a"),
-          Attribute::flag("mixed", "b has the other FP8 type of that flavour"),
-          Attribute::choice("scales", kScaleFills, "the values of the scales"),
-          layout_field("scale_layout", "the scales"),
-          Attribute::choice("scaling", {"rowwise", "blockwise"}, "what shares a scale")}),
-     .draw = draw,
-     .build = build,
-     .edges = edges,
-     .large = large});
+const Registration<Family> registration(family());
 
 }  // namespace
 }  // namespace kcts

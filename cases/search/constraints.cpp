@@ -15,6 +15,10 @@ Constraints::Condition Constraints::parse(const std::string& op, const std::stri
   std::map<std::string, Attribute> fields;
   for (const Attribute& field : fields_of(op)) fields.emplace(field.name, field);
   const Attribute& field = find_named(fields, condition.field, "field");
+  if (text[mark] == '=' && trim(text.substr(mark + 1)) == "*") {
+    require(!field.choices.empty(), "{} is a number, so * cannot list its values", field.name);
+    return {field.name, field.choices};
+  }
   if (text[mark] == '=') {
     for (const std::string& value : split(text.substr(mark + 1), '|')) {
       condition.values.push_back(field.canonical(std::string(trim(value))));
@@ -34,7 +38,7 @@ Constraints::Condition Constraints::parse(const std::string& op, const std::stri
   return condition;
 }
 
-Constraints::Constraints(const std::string& op, const std::string& text) {
+Constraints::Constraints(const std::string& op, const std::string& text) : text_(text) {
   if (trim(text).empty()) return;
   try {
     for (const std::string& alternative : split(text, ';')) {
@@ -42,7 +46,8 @@ Constraints::Constraints(const std::string& op, const std::string& text) {
       for (const std::string& condition : split(alternative, ','))
         conditions.push_back(parse(op, condition));
       for (const Attribute& field : fields_of(op)) {
-        if (field.is_opt_in && std::ranges::count(conditions, field.name, &Condition::field) == 0)
+        const bool is_named = std::ranges::count(conditions, field.name, &Condition::field) > 0;
+        if ((field.is_opt_in || field.sets_rank) && !is_named)
           conditions.push_back({field.name, {field.fallback}});
       }
     }
@@ -80,15 +85,33 @@ bool Constraints::allow(const std::string& field, const std::string& value) cons
          });
 }
 
-bool Constraints::hold_for(const Case& c) const {
-  return std::ranges::any_of(alternatives_, [&](const Alternative& conditions) {
+const Constraints::Alternative* Constraints::met_by(const Case& c) const {
+  const auto found = std::ranges::find_if(alternatives_, [&](const Alternative& conditions) {
     return moved(c, conditions, 0).all() == c.all();
   });
+  return found == alternatives_.end() ? nullptr : &*found;
+}
+
+bool Constraints::hold_for(const Case& c) const {
+  return alternatives_.empty() || met_by(c) != nullptr;
+}
+
+Case Constraints::with_sizes_inside(const Case& c, const Settings& sizes) const {
+  const Alternative* conditions = met_by(c);
+  return conditions == nullptr ? c.with(sizes) : moved(c.with(sizes), *conditions, 0);
+}
+
+Case Constraints::in_known_ranks(Case c) const {
+  for (const Attribute& field : fields_of(c.op())) {
+    if (field.sets_rank && !allow(field.name, c.word(field.name)))
+      c = c.with({{field.name, field.fallback}});
+  }
+  return c;
 }
 
 Case Constraints::nearest_to(const Case& c) const {
   if (alternatives_.empty()) return c;
-  Case near = hold_for(c) ? c : moved_inside(c);
+  Case near = moved_inside(c);
   // One case in three. The seed chooses, so that a second call changes nothing.
   const Index seed = c.integer("seed");
   for (const Attribute& field : fields_of(c.op())) {
@@ -101,16 +124,13 @@ Case Constraints::nearest_to(const Case& c) const {
 }
 
 Case Constraints::moved_inside(const Case& c) const {
+  if (hold_for(c)) return c;
   constexpr int kAttempts = 8;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const uint64_t key = stream_key(attempt, c.text());
-    try {
-      Case near = moved(c, alternatives_[key % alternatives_.size()], key);
-      require_valid(near);
-      return near;
-    } catch (const InputError&) {
-      continue;  // these values break the contract together, as in a cast from a type to itself
-    }
+    Case near = moved(c, alternatives_[key % alternatives_.size()], key);
+    // The values may break the contract together, as in a cast from a type to itself.
+    if (is_valid(near)) return near;
   }
   return c;
 }

@@ -6,7 +6,8 @@ namespace kcts {
 
 /// Where an implementation says it can run, as conditions on the fields of an op's cases:
 /// `k%16,m>=1,n<=4096,format=e4m3fn|e5m2`, with `;` between alternatives. An alternative that does
-/// not name an opt-in attribute holds only for its default.
+/// not name an opt-in attribute, or a field that sets a rank, holds only for its default. `rank=*`
+/// stands for all of a field's values.
 class Constraints {
  public:
   Constraints() = default;
@@ -16,6 +17,14 @@ class Constraints {
   /// A valid case near `c` that meets the conditions; `c` itself if none is found. One that meets
   /// them already stays as it is, except that some take up the opt-in values that are declared.
   [[nodiscard]] Case nearest_to(const Case& c) const;
+  /// The same, but a case that meets the conditions never changes.
+  [[nodiscard]] Case moved_inside(const Case& c) const;
+  /// `c` meets the conditions. Gives it with other sizes, moved to meet the same ones.
+  [[nodiscard]] Case with_sizes_inside(const Case& c, const Settings& sizes) const;
+  /// `c`, but with no rank that the conditions never name.
+  [[nodiscard]] Case in_known_ranks(Case c) const;
+  [[nodiscard]] bool hold_for(const Case& c) const;
+  [[nodiscard]] const std::string& text() const { return text_; }
   /// Whether some alternative leaves a choice free, or lists this value of it.
   [[nodiscard]] bool allow(const std::string& field, const std::string& value) const;
 
@@ -31,9 +40,10 @@ class Constraints {
 
   static Condition parse(const std::string& op, const std::string& text);
   static Case moved(Case c, const Alternative& conditions, uint64_t key);
-  [[nodiscard]] bool hold_for(const Case& c) const;
-  [[nodiscard]] Case moved_inside(const Case& c) const;
+  /// The first alternative that holds; null if none does.
+  [[nodiscard]] const Alternative* met_by(const Case& c) const;
 
+  std::string text_;
   std::vector<Alternative> alternatives_;
 };
 

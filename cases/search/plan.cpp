@@ -40,26 +40,61 @@ Index drawn_by(Tier tier) {
   return std::array<Index, 3>{40, 400, 8000}.at(static_cast<size_t>(tier));
 }
 
-CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, Traits traits,
+DrawnCases::DrawnCases(std::string op, Tier tier, uint64_t seed, Traits traits,
                        Constraints constraints)
     : op_(std::move(op)),
-      tier_(plan.tier),
-      seed_(plan.seed),
-      drawn_(plan.drawn > 0 ? plan.drawn : drawn_by(plan.tier)),
+      tier_(tier),
+      seed_(seed),
       traits_(std::move(traits)),
       constraints_(std::move(constraints)) {
-  saved_ = corpus_of(op_);
+  for (const Edge& edge : case_space(op_).edges) {
+    if (edge.in_smoke || tier_ != Tier::smoke) aims_.push_back(&edge);
+  }
+  std::ranges::stable_partition(aims_, &Edge::in_smoke);
+}
+
+Case DrawnCases::at(Index number) const {
+  // Four cases in five are the same on every target, so that two vendors' runs compare.
+  Wish wish = {budget_for(tier_, number), number % 5 == 4 ? traits_ : Traits()};
+  if (number % 2 == 0 && number / 2 < std::ssize(aims_))
+    return aimed_at(*aims_[number / 2], number, std::move(wish));
+  const Case c = constraints_.in_known_ranks(case_space(op_).draw(seed_, number, wish));
+  // Some stay as drawn: outside its constraints, an implementation must decline or be right.
+  return number % 8 == 7 ? c : constraints_.nearest_to(c);
+}
+
+Case DrawnCases::aimed_at(const Edge& edge, Index number, Wish wish) const {
+  constexpr Index kAttempts = 6;
+  wish.edge = edge.name;
+  // The constraints may move a case off the edge, and may rule the edge out.
+  for (Index attempt = 1;; ++attempt) {
+    const Case drawn = case_space(op_).draw(seed_, number + (attempt << 40), wish);
+    Case c = constraints_.nearest_to(constraints_.in_known_ranks(drawn));
+    if (attempt == kAttempts || (edge.reached_by(c) && constraints_.hold_for(c))) return c;
+  }
+}
+
+CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, Traits traits,
+                       const Constraints& constraints)
+    : op_(std::move(op)),
+      saved_(corpus_of(op_)),
+      drawn_(op_, plan.tier, plan.seed, std::move(traits), constraints),
+      draws_(plan.drawn > 0 ? plan.drawn : drawn_.enough()) {
   add_saved(plan.saved);
-  if (tier_ == Tier::smoke) return;
-  for (const LargeCase& large : case_space(op_).large()) {
+  if (plan.tier != Tier::smoke) add_large(plan, capacity, constraints);
+}
+
+void CaseStream::add_large(const Plan& plan, Capacity capacity, const Constraints& constraints) {
+  for (const LargeCase& large : case_space(op_).large(constraints.text())) {
+    if (!is_planned(large, 0, plan.tier, capacity)) continue;
     Case c = Case::parse(op_ + ":v1:" + large.fields);
     if (large.when != LargeCase::When::exhaustive) {
-      c = constraints_.nearest_to(
-          c.with({{"seed", std::to_string(stream_key(seed_, large.fields) % 10000)}}));
+      c = constraints.nearest_to(
+          c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}}));
     }
-    if (constraints_.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
+    if (constraints.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
     const Index bytes = plan.most_bytes > 0 || capacity == Capacity::cpu ? measure(c).bytes : 0;
-    if (!is_planned(large, bytes, tier_, capacity)) continue;
+    if (!is_planned(large, bytes, plan.tier, capacity)) continue;
     if (plan.most_bytes > 0 && bytes > plan.most_bytes) {
       ++too_large_;
     } else {
@@ -68,7 +103,8 @@ CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, Trai
   }
 }
 
-CaseStream::CaseStream(std::string op, const std::vector<Case>& saved) : op_(std::move(op)) {
+CaseStream::CaseStream(std::string op, const std::vector<Case>& saved)
+    : op_(std::move(op)), drawn_(op_, Tier::smoke, 0, {}, {}) {
   add_saved(saved);
 }
 
@@ -80,12 +116,7 @@ void CaseStream::add_saved(const std::vector<Case>& cases) {
 Case CaseStream::at(Index place) const {
   const Index i = place - std::ssize(saved_);
   if (i < 0) return saved_[place];
-  if (i >= drawn_) return large_[i - drawn_];
-  // Four cases in five are the same on every target, so that two vendors' runs compare.
-  const Case c = case_space(op_).draw(seed_, i, budget_for(tier_, i),
-                                      i % 5 == 4 ? std::optional(traits_) : std::nullopt);
-  // Some stay as drawn: outside its constraints, an implementation must decline or be right.
-  return i % 8 == 7 ? c : constraints_.nearest_to(c);
+  return i < draws_ ? drawn_.at(i) : large_[i - draws_];
 }
 
 std::optional<Case> CaseStream::next() {
@@ -110,12 +141,10 @@ std::vector<Case> benchmark_cases(const std::string& op) {
   std::vector<Case> cases = parse_case_lines(file.text, std::string(file.name));
   std::erase_if(cases, [&](const Case& c) { return c.op() != op; });
   if (!cases.empty()) return cases;
-  const LargeCases large = case_space(op).large();
-  if (large.empty()) return {};
-  const auto first = std::find_if(large.begin(), large.end(), [](const LargeCase& c) {
-    return c.when == LargeCase::When::every_gate;
-  });
-  return {Case::parse(op + ":v1:" + (first == large.end() ? large.front() : *first).fields)};
+  const LargeCases large = case_space(op).large("");
+  const auto first = std::ranges::find(large, LargeCase::When::every_gate, &LargeCase::when);
+  if (first == large.end()) return {};
+  return {Case::parse(op + ":v1:" + first->fields)};
 }
 
 }  // namespace kcts

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "cases/families/draw.hpp"
+#include "cases/families/family.hpp"
 #include "cases/search/constraints.hpp"
 
 namespace kcts {
@@ -23,36 +23,54 @@ struct Plan {
   std::vector<Case> saved = {};  // a user's own corpus
 };
 
-/// How many cases a tier draws for each op.
+/// How many cases a tier draws for each op, unless the op's edges need more.
 Index drawn_by(Tier tier);
+
+/// An op's endless sequence of drawn cases. Every second one aims at an edge, while there are any.
+class DrawnCases {
+ public:
+  DrawnCases(std::string op, Tier tier, uint64_t seed, Traits traits, Constraints constraints);
+
+  [[nodiscard]] Case at(Index number) const;
+  /// This many reach every edge of the tier.
+  [[nodiscard]] Index enough() const { return std::max(drawn_by(tier_), 2 * std::ssize(aims_)); }
+
+ private:
+  [[nodiscard]] Case aimed_at(const Edge& edge, Index number, Wish wish) const;
+
+  std::string op_;
+  Tier tier_;
+  uint64_t seed_;
+  Traits traits_;
+  Constraints constraints_;
+  std::vector<const Edge*> aims_;
+};
 
 /// An op's cases in the order in which they run: the corpus, drawn cases, then large ones. Each is
 /// drawn as it is asked for, and none comes twice.
 class CaseStream {
  public:
   CaseStream(std::string op, const Plan& plan, Capacity capacity, Traits traits,
-             Constraints constraints = {});
+             const Constraints& constraints = {});
 
   /// Only the op's cases among `saved`.
   CaseStream(std::string op, const std::vector<Case>& saved);
 
   std::optional<Case> next();
   /// It gives no more cases than this.
-  [[nodiscard]] Index most() const { return std::ssize(saved_) + drawn_ + std::ssize(large_); }
+  [[nodiscard]] Index most() const { return std::ssize(saved_) + draws_ + std::ssize(large_); }
   /// The large cases that `most_bytes` leaves out.
   [[nodiscard]] Index too_large() const { return too_large_; }
 
  private:
   void add_saved(const std::vector<Case>& cases);
+  void add_large(const Plan& plan, Capacity capacity, const Constraints& constraints);
   [[nodiscard]] Case at(Index place) const;
 
   std::string op_;
-  Tier tier_ = Tier::smoke;
-  uint64_t seed_ = 0;
-  Index drawn_ = 0;
-  Traits traits_{};
-  Constraints constraints_;
   std::vector<Case> saved_;
+  DrawnCases drawn_;
+  Index draws_ = 0;
   std::vector<Case> large_;
   Index too_large_ = 0;
   Index place_ = 0;

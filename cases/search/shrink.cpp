@@ -2,10 +2,12 @@
 
 #include <rapidcheck/Seq.h>
 #include <rapidcheck/seq/Create.h>
+#include <rapidcheck/seq/SeqIterator.h>
 #include <rapidcheck/seq/Transform.h>
 #include <rapidcheck/shrinkable/Create.h>
 
 #include <limits>
+#include <numeric>
 #include <set>
 
 #include "cases/families/case_space.hpp"
@@ -90,6 +92,7 @@ std::vector<Settings> reduce_sizes(const Case& c, const std::string& field) {
 }
 
 std::vector<Settings> simplify(const Case& c, const Attribute& field) {
+  if (field.sets_rank && c.word(field.name) == field.fallback) return {};
   std::vector<std::string> simpler = field.choices;
   if (field.type == Attribute::Type::real) simpler = {field.fallback};
   if (field.type == Attribute::Type::integer) simpler = {"0", "1", "2", "3"};
@@ -120,7 +123,8 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
   }
   std::vector<Settings> variations = {{{"grid", "1"}}};
   for (const Attribute& field : fields_of(c.op())) {
-    if (field.is_opt_in) continue;
+    if (field.is_opt_in || field.sets_rank || field.name == "warm" || field.name == "brief")
+      continue;
     for (const std::string& choice : field.choices) variations.push_back({{field.name, choice}});
   }
   for (int seed = 0; seed < 24; ++seed) variations.push_back({{"seed", std::to_string(seed)}});
@@ -168,7 +172,36 @@ rc::Seq<Step> next_steps(const Step& step, const std::vector<Move>& moves) {
   });
 }
 
+/// Among cases of one size, lower numbers and earlier choices are simpler.
+std::vector<Index> complexity_of(const Case& c) {
+  std::vector<Index> key = {size_of(c)};
+  for (const Attribute& field : fields_of(c.op())) {
+    const std::string& word = c.word(field.name);
+    if (field.type == Attribute::Type::choice) {
+      key.push_back(std::ranges::find(field.choices, word) - field.choices.begin());
+    } else if (field.type == Attribute::Type::real || field.is_signed) {
+      key.push_back(word == field.fallback ? 0 : 1);
+    } else {
+      const std::vector<Index> sizes = c.list(field.name);
+      key.insert(key.end(), {std::ssize(sizes), std::reduce(sizes.begin(), sizes.end())});
+    }
+  }
+  return key;
+}
+
 }  // namespace
+
+std::vector<Case> simpler_cases(const Case& c) {
+  const std::vector<Move> moves = plain_moves(c.op());
+  const std::vector<Index> limit = complexity_of(c);
+  std::vector<Case> simpler;
+  std::set<std::string> seen;
+  for (const Step& step : next_steps({c, 0}, moves)) {
+    if (seen.insert(step.c.text()).second && complexity_of(step.c) < limit)
+      simpler.push_back(step.c);
+  }
+  return simpler;
+}
 
 Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still_fails,
               const std::function<bool()>& give_up) {

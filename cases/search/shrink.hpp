@@ -15,4 +15,8 @@ struct Shrunk {
 Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still_fails,
               const std::function<bool()>& give_up);
 
+/// The valid cases that one step of that search would try, and that are strictly simpler than `c`,
+/// so that any search through them ends.
+std::vector<Case> simpler_cases(const Case& c);
+
 }  // namespace kcts

@@ -8,6 +8,24 @@ namespace kcts {
 
 std::vector<EmbeddedFile> embedded_corpus();
 
+namespace {
+
+/// The fields of which another value alone makes the case valid. If none does, all that are set.
+std::vector<std::string> fields_to_blame(const Case& c) {
+  std::vector<std::string> set;
+  std::vector<std::string> decisive;
+  for (const Attribute& field : fields_of(c.op())) {
+    if (c.word(field.name) == field.fallback || field.name == "seed") continue;
+    set.push_back(field.name);
+    std::string plain = field.fallback;
+    if (field.type == Attribute::Type::list) plain += fmt::format("x{}", c.list(field.name).size());
+    if (!plain.empty() && is_valid(c.with({{field.name, plain}}))) decisive.push_back(field.name);
+  }
+  return decisive.empty() ? set : decisive;
+}
+
+}  // namespace
+
 const std::vector<Attribute>& fields_of(const std::string& op) { return case_space(op).fields; }
 
 Case::Case(const std::string& op, const Settings& fields)
@@ -40,7 +58,22 @@ Case Case::with(const Settings& changes) const {
   return {op_, fields};
 }
 
-void require_valid(const Case& c) { measure(c); }
+bool is_valid(const Case& c) {
+  try {
+    measure(c);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+void require_valid(const Case& c) {
+  try {
+    measure(c);
+  } catch (const InputError& error) {
+    refuse("{}; change {}", error.what(), join(fields_to_blame(c), " or "));
+  }
+}
 
 std::vector<Case> parse_case_lines(std::string_view text, const std::string& path) {
   std::vector<Case> cases;

@@ -24,7 +24,9 @@ class Case : public Attributes {
 /// Every field of an op's cases, in the order of the text.
 const std::vector<Attribute>& fields_of(const std::string& op);
 
-/// Refuses a case that breaks its op's contract.
+/// Whether the case meets its op's contract, and is within the limits of the reference.
+bool is_valid(const Case& c);
+/// Refuses one that is not, and names the fields that are to blame.
 void require_valid(const Case& c);
 
 /// The cases in a file's text: one on a line, with blank lines and `#` comments.

@@ -48,9 +48,16 @@ class Memory {
   virtual std::span<const std::byte> read(ByteRange range) = 0;
   /// The parts that say something about the implementation, in order.
   [[nodiscard]] virtual std::vector<ByteRange> judgeable() const = 0;
+  /// The parts that a kernel may have written, if the device knows of others that none has.
+  [[nodiscard]] virtual std::optional<std::vector<ByteRange>> touched() const {
+    return std::nullopt;
+  }
 
   static constexpr size_t kPieceBytes = size_t{1} << 26;
 };
+
+/// The emulator samples the blocks of a large case. In a brief one it also cuts long blocks short.
+enum class Scale : uint8_t { small, large, brief };
 
 /// The device cannot run this case, through no fault of the implementation.
 struct Unsupported : std::runtime_error {
@@ -91,7 +98,7 @@ class Device {
   virtual ~Device() = default;
 
   /// `seed` orders the emulator's threads. A `large` case is not held whole on the host.
-  virtual void begin_case(uint64_t seed, bool large) = 0;
+  virtual void begin_case(uint64_t seed, Scale scale) = 0;
   [[nodiscard]] virtual size_t free_bytes() const = 0;
   /// Throws Unsupported if there is no room.
   virtual std::unique_ptr<Memory> allocate(const MemoryPlan& plan) = 0;

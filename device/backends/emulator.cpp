@@ -46,6 +46,16 @@ class EmulatedMemory : public Memory {
     return ranges;
   }
 
+  [[nodiscard]] std::optional<std::vector<ByteRange>> touched() const override {
+    if (!lazy_ || region_.read_only || region_.partial) return std::nullopt;
+    std::vector<ByteRange> ranges;
+    for (const auto& entry : region_.pages()) {
+      const size_t first = entry.second.start - address();
+      ranges.push_back({first, std::min<size_t>(first + emu::kPageBytes, region_.bytes())});
+    }
+    return ranges;
+  }
+
  private:
   emu::Region region_;
   bool lazy_;
@@ -70,9 +80,10 @@ class Emulator : public Device {
     driver = "none";
   }
 
-  void begin_case(uint64_t seed, bool large) override {
-    large_ = large;
+  void begin_case(uint64_t seed, Scale scale) override {
+    large_ = scale != Scale::small;
     context_.begin_case(arch, seed, is_lazy());
+    context_.machine.is_brief = scale == Scale::brief;
     context_.make_current();  // for plug-ins that launch by themselves
   }
 

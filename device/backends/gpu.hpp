@@ -10,7 +10,7 @@ const kcts_image* service_images();
 /// What all real GPUs share: memory that is filled and read in pieces, and checked launch limits.
 class Gpu : public Device {
  public:
-  void begin_case(uint64_t /*seed*/, bool /*large*/) override { failed_ = false; }
+  void begin_case(uint64_t /*seed*/, Scale /*scale*/) override { failed_ = false; }
   std::unique_ptr<Memory> allocate(const MemoryPlan& plan) final;
   bool admits(const Launch& launch) final;
   bool launch(const Launch& launch) final;

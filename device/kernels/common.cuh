@@ -74,6 +74,16 @@ static __device__ __forceinline__ int64_t load_index(const View& view, int64_t i
                          : *reinterpret_cast<const int64_t*>(at);
 }
 
+/// Between vectors of any type.
+static __device__ __forceinline__ void copy_element(const View& from, int64_t source,
+                                                    const View& to, int64_t i) {
+  if (to.bytes == 8) {
+    *reinterpret_cast<int64_t*>(address_of(to, 0, i)) = load_index(from, source);
+  } else {
+    store_bits(to, 0, i, load_bits(from, 0, source));
+  }
+}
+
 /// For `for (i = first_thread(); i < n; i += all_threads())` in a one-dimensional launch.
 static __device__ __forceinline__ int64_t first_thread() {
   return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/interface/any_rank.hpp"
 #include "device/interface/exports.hpp"
 #include "device/launchers/op_call.hpp"
 
@@ -37,6 +38,19 @@ class Host : public OpCall {
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
 
+  // These take a tensor of any rank as a matrix. Where its strides do not allow that, they give a
+  // dense copy, which for an output `finish` copies back.
+
+  /// The axes before `split` make the rows, and the others the columns. -1 is the last axis.
+  View matrix(const char* name, int split, int member = -1);
+  /// All the elements as one row.
+  View vector(const char* name) { return matrix(name, 0); }
+  [[nodiscard]] kernels::Axes axes(const char* name, int member = -1) const;
+  /// A dense copy of the elements that lie as `axes` say, from the first of `tensor` on.
+  View packed(const View& tensor, const kernels::Axes& axes);
+  /// Comes after the launcher.
+  kcts_status finish();
+
   /// A dense, poisoned matrix that lives until the call is over.
   View scratch(Type type, int64_t rows, int64_t cols);
   /// Host memory for `count` structs that lives until the call is over.
@@ -69,6 +83,7 @@ class Host : public OpCall {
   }
 
  private:
+  struct Tables;
   using ArgumentList = std::initializer_list<kcts_argument>;
 
   template <class T>
@@ -80,12 +95,13 @@ class Host : public OpCall {
                       std::initializer_list<ValueType> types);
   void start(const kcts_image* images, ThreadEntry emulated, KernelName kernel,
              const Geometry& geometry, ArgumentList arguments);
+  void pack(kernels::Packing packing);
+  Tables& tables();
   void* host_bytes(size_t bytes);
   const void* upload_bytes(const void* data, size_t bytes);
 
   const char* fault_;
   // Not a container, whose header would slow the build of every launcher.
-  struct Tables;
   Tables* tables_ = nullptr;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string_view>
 
 namespace kcts {
@@ -44,7 +45,8 @@ float OpCall::real(const char* attribute) const {
 }
 
 int64_t OpCall::integer(const char* attribute) const {
-  return std::strtoll(word(attribute), nullptr, 10);
+  const double value = std::strtod(word(attribute), nullptr);
+  return std::fabs(value) < 0x1p63 ? static_cast<int64_t>(value) : 0;
 }
 
 Type OpCall::type(const char* attribute) const {

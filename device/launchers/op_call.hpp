@@ -17,6 +17,7 @@ class OpCall {
     return kcts_attribute_is(call_, attribute, value) != 0;
   }
   [[nodiscard]] float real(const char* attribute) const;
+  /// A real is rounded toward zero, and is 0 if it is out of range.
   [[nodiscard]] int64_t integer(const char* attribute) const;
   [[nodiscard]] Type type(const char* attribute) const;
 
@@ -26,7 +27,9 @@ class OpCall {
   [[nodiscard]] int members(const char* list) const {
     return static_cast<int>(kcts_count_members(call_, list));
   }
-  [[nodiscard]] int rank(const char* name) const { return tensor(name)->ndim; }
+  [[nodiscard]] int rank(const char* name, int member = -1) const {
+    return kcts_find_member(call_, name, member)->ndim;
+  }
   /// For the axes that a View does not hold.
   [[nodiscard]] int64_t size(const char* name, int axis) const { return tensor(name)->shape[axis]; }
   [[nodiscard]] int64_t stride(const char* name, int axis) const {

@@ -17,7 +17,8 @@ static inline Padding describe_padding(Host& host, const char* jagged, const cha
   }
   View first_row = host.view(dense);
   first_row.row_stride = 1;
-  return {host.view(jagged),         first_row, host.stride(dense, 0), rows, depth,
+  if (host.rank(jagged) == 1) first_row.cols = 1;
+  return {host.matrix(jagged, 1),    first_row, host.stride(dense, 0), rows, depth,
           host.upload(levels, depth)};
 }
 

@@ -36,14 +36,14 @@ const char* constraints_of(const char* op) { return by_op().at(op).constraints; 
 kcts_status run_portable(const kcts_call* call) {
   Host host(call, "");
   by_op().at(call->op).portable(host);
-  return host.status();
+  return host.finish();
 }
 
 kcts_status run_tuned_first(const kcts_call* call) {
   Host host(call, "");
   const auto tuned = by_op().at(call->op).tuned;
   const bool ran = tuned != nullptr && tuned(host) && host.status() != KCTS_UNSUPPORTED;
-  return ran ? host.status() : run_portable(call);
+  return ran ? host.finish() : run_portable(call);
 }
 
 constexpr kcts_plugin plugin_of(const char* name, kcts_status (*run)(const kcts_call*)) {
@@ -81,7 +81,7 @@ kcts_status run_with_fault(const char* fault, const kcts_call* call) {
   const auto patched = launchers.faulty.find(fault);
   Host host(call, fault);
   (patched == launchers.faulty.end() ? launchers.portable : patched->second)(host);
-  return host.status();
+  return host.finish();
 }
 
 }  // namespace kcts

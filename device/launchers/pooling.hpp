@@ -6,10 +6,10 @@
 
 namespace kcts::kernels {
 
-static inline EmbeddingTables embedding_tables(const Host& host, const char* weights,
+static inline EmbeddingTables embedding_tables(Host& host, const char* weights,
                                                const char* pooled) {
-  return {feature_lists(host), host.view(weights), host.view(pooled), host.view("weights_offsets"),
-          host.view("D_offsets")};
+  return {feature_lists(host), host.vector(weights), host.view(pooled),
+          host.view("weights_offsets"), host.view("D_offsets")};
 }
 
 static inline Extent pool_block(const Host& host) { return {host.target().wave_size, kPoolWaves}; }

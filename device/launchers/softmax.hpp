@@ -8,8 +8,8 @@ namespace kcts::kernels {
 
 constexpr int kSoftmaxBlock = 128;
 
-static inline SoftmaxColumns softmax_columns(const Host& host) {
-  return {host.view("x_offsets"), host.view("output").cols, host.integer("max_length")};
+static inline SoftmaxColumns softmax_columns(Host& host) {
+  return {host.view("x_offsets"), host.matrix("output", 1).cols, host.integer("max_length")};
 }
 
 static inline Extent softmax_grid(const Host& host, const SoftmaxColumns& columns) {

@@ -47,6 +47,7 @@ class Machine {
   bool is_amd = false;
   uint64_t seed = 0;
   bool may_sample = false;  // large grids run only in part
+  bool is_brief = false;    // and a long block of those only begins
   bool is_bounded = true;   // a case of the suite, whose work is known to be small
   /// The dynamic shared memory that the program has asked for, by the kernel's address.
   std::map<const void*, int64_t> shared_opt_ins;

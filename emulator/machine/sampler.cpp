@@ -125,7 +125,8 @@ std::optional<uint64_t> Sampler::next_block(Machine& machine) {
     return lowest_++;
   }
   if (issued_ == 2) aim_at_boundaries();
-  while (issued_ < queue_.size() && (issued_ < 3 || cost_ < kLaunchBudget)) {
+  while (issued_ < queue_.size() &&
+         (issued_ < 3 || cost_ < kLaunchBudget / (machine.is_brief ? 16 : 1))) {
     const uint64_t block = queue_[issued_++];
     if (seen_.insert(block).second) return block;
   }
@@ -176,7 +177,9 @@ void Sampler::on_fence(Machine& /*machine*/, Semantics /*semantics*/) {
 }
 
 void Sampler::on_yield(Machine& machine, const void* /*pc*/) {
-  if (machine.may_sample && (machine.steps > kMostBlockSteps || block_pages_ > kMostBlockPages)) {
+  const uint64_t haste = machine.is_brief ? 1024 : 1;
+  if (machine.may_sample &&
+      (machine.steps > kMostBlockSteps / haste || block_pages_ > kMostBlockPages / haste)) {
     queue_.resize(std::min<size_t>(queue_.size(), 3));
     if (!sampling_) issued_ = blocks_;
     give_up_block(machine);

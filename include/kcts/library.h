@@ -18,14 +18,15 @@ int kcts_serve(const kcts_plugin* plugin);
 /* The ops in alphabetical order, and null past the last. */
 const char* kcts_op_name(size_t index);
 
-/* Each of the next three calls `explain` once: with its answer if it returns 0, and otherwise with
+/* Each of the next six calls `explain` once: with its answer if it returns 0, and otherwise with
  * the reason. The text lasts until `explain` returns. Any thread may call them. */
 
 /* Describes an op as a JSON object, with these keys:
  *   name, summary
  *   inputs, outputs   each with name, shape, types, same_type_as, list, optional, inline, meaning
  *   attributes        each with name, type, default, choices, signed, opt_in, meaning
- *   fields            of its cases, in the order of their text: as attributes, and with size */
+ *   fields            of its cases, in the order of their text: as attributes, with size and
+ * sets_rank */
 int kcts_describe(const char* op, void (*explain)(void* user, const char* text), void* user);
 
 /* Lists the cases that `kcts run` has for an op, one on a line, in the order in which they run.
@@ -33,6 +34,19 @@ int kcts_describe(const char* op, void (*explain)(void* user, const char* text),
  * `constraints` is as in kcts_plugin, and may be null. */
 int kcts_plan(const char* op, const char* tier, uint64_t seed, const char* target,
               const char* constraints, void (*explain)(void* user, const char* text), void* user);
+
+/* Draws one of the small cases that the gate tier has for `seed`. It meets the constraints. */
+int kcts_draw(const char* op, uint64_t seed, const char* target, const char* constraints,
+              void (*explain)(void* user, const char* text), void* user);
+
+/* Lists the valid cases that are a step simpler and meet the constraints, boldest first. */
+int kcts_simpler(const char* case_text, const char* constraints,
+                 void (*explain)(void* user, const char* text), void* user);
+
+/* As `kcts replay`, but it calls `run` in this process, on the caller's thread. Calls take turns.
+ */
+int kcts_test(const char* case_text, const char* target, kcts_status (*run)(const kcts_call* call),
+              void (*explain)(void* user, const char* text), void* user);
 
 /* Looks for the smallest case that fails as `failing` does, and answers with its text.
  * `still_fails` is given valid cases only, on the caller's thread. It returns 1 for one that fails,

@@ -159,6 +159,23 @@ library.kcts_plan.argtypes = [
     kcts_plan_explain,
     c.c_void_p,
 ]
+kcts_draw_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_draw.restype = c.c_int32
+library.kcts_draw.argtypes = [
+    c.c_char_p,
+    c.c_uint64,
+    c.c_char_p,
+    c.c_char_p,
+    kcts_draw_explain,
+    c.c_void_p,
+]
+kcts_simpler_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_simpler.restype = c.c_int32
+library.kcts_simpler.argtypes = [c.c_char_p, c.c_char_p, kcts_simpler_explain, c.c_void_p]
+kcts_test_run = c.CFUNCTYPE(c.c_int32, c.POINTER(kcts_call))
+kcts_test_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_test.restype = c.c_int32
+library.kcts_test.argtypes = [c.c_char_p, c.c_char_p, kcts_test_run, kcts_test_explain, c.c_void_p]
 kcts_shrink_still_fails = c.CFUNCTYPE(c.c_int32, c.c_void_p, c.c_char_p)
 kcts_shrink_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 library.kcts_shrink.restype = c.c_int32

@@ -21,6 +21,9 @@ struct Attribute {
   /// The op gained it after its release. An implementation cannot decline what it has never heard
   /// of, so this keeps its default unless the implementation's constraints name other values.
   bool is_opt_in = false;
+  /// A case field that gives operands another rank. Constraints are about tensors of the default
+  /// rank, unless they name this.
+  bool sets_rank = false;
 
   /// The first choice is the default.
   static Attribute choice(std::string name, const std::vector<std::string>& choices,

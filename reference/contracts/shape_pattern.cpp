@@ -108,11 +108,16 @@ std::set<std::string> ShapePattern::names() const {
   return names;
 }
 
+bool ShapePattern::takes_rank(size_t rank) const {
+  return std::ranges::any_of(alternatives_->forms,
+                             [&](const Form& form) { return form.takes(rank); });
+}
+
 void ShapePattern::require_rank(const std::string& operand, const Shape& shape) const {
+  if (takes_rank(shape.size())) return;
   size_t least = std::numeric_limits<size_t>::max();
   size_t most = 0;
   for (const Form& form : alternatives_->forms) {
-    if (form.takes(shape.size())) return;
     least = std::min(least, form.least_rank());
     most = std::max(most, form.most_rank());
   }

@@ -33,6 +33,7 @@ class ShapePattern {
   /// The names in it, with `...` in front of those of runs.
   [[nodiscard]] std::set<std::string> names() const;
 
+  [[nodiscard]] bool takes_rank(size_t rank) const;
   void require_rank(const std::string& operand, const Shape& shape) const;
   /// Refuses a shape that does not agree with `sizes`, and adds to them the names that are new.
   void match(const std::string& operand, const Shape& shape, NamedSizes& sizes) const;

@@ -86,6 +86,14 @@ std::vector<std::string> Operand::names_in(const Tensors& tensors) const {
   return names_under(label(), tensors);
 }
 
+const Operand* Signature::find(std::string_view operand) const {
+  for (const std::vector<Operand>* operands : {&inputs, &outputs}) {
+    const auto found = std::ranges::find(*operands, operand, &Operand::name);
+    if (found != operands->end()) return &*found;
+  }
+  return nullptr;
+}
+
 std::string Signature::synopsis() const { return labels_of(inputs) + " -> " + labels_of(outputs); }
 
 void require_well_formed(const Signature& signature) {

@@ -56,6 +56,8 @@ struct Signature {
   std::vector<Operand> outputs;
   std::vector<Attribute> attributes = {};
 
+  /// An input or an output; null if there is none of that name.
+  [[nodiscard]] const Operand* find(std::string_view operand) const;
   /// Such as `x, [weights] -> y`.
   [[nodiscard]] std::string synopsis() const;
 };

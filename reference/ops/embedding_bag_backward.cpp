@@ -41,21 +41,21 @@ Answers reference(const Call& call) {
   // Past a table's end no index names the row, so a gap's sums are empty.
   std::vector<Index> starts;
   std::vector<Index> first_rows;
-  std::vector<Addends> parts;
+  const auto parts = std::make_shared<std::vector<Addends>>();
   for (Index t = 0; t < features.count(); t = features.owner(t) + 1) {
     if (tables->columns.length(t) == 0) continue;
     starts.push_back(tables->starts[t]);
     first_rows.push_back(features.base(t));
-    parts.push_back(table_gradient(tables, grad, t, features.owner(t)));
+    parts->push_back(table_gradient(tables, grad, t, features.owner(t)));
   }
   const auto row_of = [=](Index i) {
     const Index table = segment_of(starts, i);
-    const Index row = table < 0 ? Parts::kRest : parts[table].parts.of(i - starts[table]);
+    const Index row = table < 0 ? Parts::kRest : parts->at(table).parts.of(i - starts[table]);
     return row == Parts::kRest ? row : first_rows[table] + row;
   };
   const auto terms_of = [=](Index i) {
     const Index table = segment_of(starts, i);
-    return table < 0 ? std::vector<double>() : parts[table].terms(i - starts[table]);
+    return table < 0 ? std::vector<double>() : parts->at(table).terms(i - starts[table]);
   };
   const Addends addends = {.terms = terms_of, .parts = {"row", row_of}};
   return {summed_answer("grad_dev_weights", grad.dtype(), {tables->end}, addends)};

@@ -57,6 +57,12 @@ Answers reference(const Call& call) {
   Shape shape = lengths;
   shape.insert(shape.begin(), levels.front().segments());
   if (values.rank() == 2) shape.push_back(width);
+  const auto observed = call.observed.find("output");
+  std::optional<Tensor> given;  // any NaN stands for a padding of NaN
+  if (std::isnan(decode(values.dtype(), padding)) && observed != call.observed.end() &&
+      observed->second.shape() == shape) {
+    given = observed->second;
+  }
   const auto element = [=](Index i) {
     const Index row = i / width;
     Index segment = row / rows_a_batch;
@@ -64,7 +70,8 @@ Answers reference(const Call& call) {
     for (size_t level = 0; level < levels.size(); ++level) {
       step /= lengths[level];
       const Index within = row / step % lengths[level];
-      if (within >= levels[level].length(segment)) return padding;
+      if (within >= levels[level].length(segment))
+        return given && std::isnan(given->value(i)) ? given->bits(i) : padding;
       segment = levels[level].first(segment) + within;
     }
     return values.bits(segment * width + i % width);

@@ -127,6 +127,10 @@ class Tensor {
   /// index lists from being read just to be checked.
   [[nodiscard]] Tensor known_below(Index limit) const;
   [[nodiscard]] bool is_known_below(Index limit) const { return below_ >= 0 && below_ <= limit; }
+  /// Another formula for elements that keep that promise.
+  [[nodiscard]] Tensor redefined(DType dtype, Formula formula) const {
+    return Tensor(dtype, shape_, std::move(formula)).known_below(below_);
+  }
   /// The same elements, in another shape of the same size.
   [[nodiscard]] Tensor reshaped(Shape shape) const;
   /// A matrix with its axes swapped.

@@ -51,7 +51,10 @@ Json json_of(const std::vector<Item>& items) {
 std::string description_of(const std::string& op) {
   const Signature& signature = find_op(op);
   Json fields = json_of(fields_of(op));
-  for (size_t i = 0; i < fields.size(); ++i) fields[i]["size"] = i < case_space(op).size_count;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    fields[i]["size"] = i < case_space(op).size_count;
+    fields[i]["sets_rank"] = fields_of(op)[i].sets_rank;
+  }
   return Json{{"name", signature.name},
               {"summary", signature.summary},
               {"inputs", json_of(signature.inputs)},
@@ -73,7 +76,8 @@ CaseSpace described_fields(const std::string& description) {
                             .meaning = field.at("meaning"),
                             .choices = field.at("choices"),
                             .is_signed = field.at("signed"),
-                            .is_opt_in = field.at("opt_in")});
+                            .is_opt_in = field.at("opt_in"),
+                            .sets_rank = field.at("sets_rank")});
     if (field.at("size").get<bool>()) ++space.size_count;
   }
   return space;

@@ -1,5 +1,6 @@
 #include "runners/engine/edge_coverage.hpp"
 
+#include "cases/families/case_space.hpp"
 #include "runners/results/reader.hpp"
 
 namespace kcts {
@@ -21,7 +22,7 @@ void EdgeCoverage::add(const Record& record) {
 void EdgeCoverage::add(const Record& record, const Case& c) {
   Tally& tally = tallies_[{record.op(), record.target}];
   if (tally.edges == 0) {
-    tally.unreached = all_edges(c.op());
+    tally.unreached = case_space(c.op()).edges;
     tally.edges = tally.unreached.size();
   }
   // An edge counts where a bug at it would have shown.

@@ -1,6 +1,7 @@
 // The functions of kcts/library.h.
 #include <kcts/library.h>
 
+#include <mutex>
 #include <span>
 
 #include "cases/search/shrink.hpp"
@@ -8,7 +9,10 @@
 #include "runners/engine/tensors/dlpack.hpp"
 #include "runners/engine/tensors/evaluation.hpp"
 #include "runners/engine/worker/devices.hpp"
+#include "runners/engine/worker/execute.hpp"
 #include "runners/engine/worker/serve.hpp"
+#include "runners/results/verdict.hpp"
+#include "support/mix.hpp"
 
 namespace kcts {
 namespace {
@@ -41,9 +45,63 @@ std::string given(const char* text, const char* name) {
   return text;
 }
 
-Traits traits_on(const Target& target, const Architectures& architectures) {
-  if (target.capacity() != Capacity::gpu) return traits_of(architectures.find(target.arch));
-  return traits_of(open_device(target, architectures)->arch);
+Case valid_case(const char* text, const char* name) {
+  Case c = Case::parse(given(text, name));
+  require_valid(c);
+  return c;
+}
+
+Constraints constraints_on(const std::string& op, const char* text) {
+  return {op, text == nullptr ? "" : text};
+}
+
+std::string lines_of(const std::vector<Case>& cases) {
+  std::string lines;
+  for (const Case& c : cases) lines += c.text() + "\n";
+  return lines;
+}
+
+const Architectures& known_architectures() {
+  static const Architectures kKnown;
+  return kKnown;
+}
+
+Target target_named(const char* text) {
+  return Target::parse(given(text, "target"), known_architectures());
+}
+
+std::mutex device_turn;
+
+/// Opening a GPU is slow, so the last device stays open. The caller holds `device_turn`.
+Subject& subject_on(const Target& target) {
+  static Subject& subject = *new Subject{};  // a GPU's runtime may be gone before destructors run
+  if (!subject.device || subject.target.text() != target.text()) {
+    subject.device.reset();
+    subject = {target, open_device(target, known_architectures()), nullptr};
+  }
+  if (!subject.device->is_usable()) throw RunError("an earlier case left the device unusable");
+  return subject;
+}
+
+Traits traits_on(const Target& target) {
+  if (target.capacity() != Capacity::gpu) return traits_of(known_architectures().find(target.arch));
+  const std::scoped_lock turn(device_turn);
+  return traits_of(subject_on(target).device->arch);
+}
+
+Result result_of(const Case& c, const Target& target, kcts_status (*run)(const kcts_call*)) {
+  kcts_plugin plugin{};
+  plugin.size = sizeof plugin;
+  plugin.offers = [](const char*) { return 1; };
+  plugin.run = run;
+  const std::scoped_lock turn(device_turn);
+  Subject& subject = subject_on(target);
+  subject.plugin = &plugin;
+  try {
+    return test_case(subject, c, {true, "", [](bool, bool) {}, nullptr});
+  } catch (const Unsupported& unsupported) {
+    return Result::of(Status::unsupported, unsupported.what());
+  }
 }
 
 using Explain = void (*)(void* user, const char* text);
@@ -77,22 +135,58 @@ int kcts_plan(const char* op, const char* tier, uint64_t seed, const char* targe
   return telling(explain, user, [&] {
     const std::string& name = find_op(given(op, "op")).name;
     const Plan plan{parse_tier(given(tier, "tier")), seed};
-    const Constraints offered(name, constraints == nullptr ? "" : constraints);
-    const Architectures architectures;
-    const Target where = Target::parse(given(target, "target"), architectures);
-    std::string lines;
-    for (const Case& c :
-         planned_cases(name, plan, where.capacity(), traits_on(where, architectures), offered))
-      lines += c.text() + "\n";
-    return lines;
+    const Constraints offered = constraints_on(name, constraints);
+    const Target where = target_named(target);
+    return lines_of(planned_cases(name, plan, where.capacity(), traits_on(where), offered));
   });
+}
+
+int kcts_draw(const char* op, uint64_t seed, const char* target, const char* constraints,
+              Explain explain, void* user) {
+  return telling(explain, user, [&] {
+    const std::string& name = find_op(given(op, "op")).name;
+    const Constraints offered = constraints_on(name, constraints);
+    const DrawnCases drawn(name, Tier::gate, seed, traits_on(target_named(target)), offered);
+    for (Index attempt = 0; attempt < drawn.enough(); ++attempt) {
+      const Case c = drawn.at(static_cast<Index>(mix(seed, attempt) % drawn.enough()));
+      if (offered.hold_for(c)) return c.text();
+    }
+    refuse("no case of {} that was drawn meets the constraints", name);
+  });
+}
+
+int kcts_simpler(const char* case_text, const char* constraints, Explain explain, void* user) {
+  return telling(explain, user, [&] {
+    const Case c = valid_case(case_text, "case_text");
+    const Constraints offered = constraints_on(c.op(), constraints);
+    std::vector<Case> simpler = simpler_cases(c);
+    std::erase_if(simpler, [&](const Case& other) { return !offered.hold_for(other); });
+    return lines_of(simpler);
+  });
+}
+
+int kcts_test(const char* case_text, const char* target, kcts_status (*run)(const kcts_call* call),
+              Explain explain, void* user) {
+  const auto tell = [&](const char* text) { explain(user, text); };
+  const auto test = [&] {
+    require(run != nullptr, "run is null");
+    const Case c = valid_case(case_text, "case_text");
+    const Target where = target_named(target);
+    const Result result = result_of(c, where, run);
+    tell(fmt::format("{}  {} on {}\n{}{}", heading_of(result.status), c.text(), where.label(),
+                     indented(result.findings), result.reason)
+             .c_str());
+    Counts counts;
+    counts.add(result);
+    return conclude(counts).status;
+  };
+  return guarded([&] { return naming_lack_of_memory(test); }, tell);
 }
 
 int kcts_shrink(const char* failing, int (*still_fails)(void* user, const char* candidate),
                 Explain explain, void* user) {
   return telling(explain, user, [&] {
-    const Case start = Case::parse(given(failing, "failing"));
-    require_valid(start);
+    const Case start = valid_case(failing, "failing");
     require(still_fails != nullptr, "still_fails is null");
     int answer = 0;
     const auto fails = [&](const Case& c) {

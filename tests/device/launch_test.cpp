@@ -18,7 +18,7 @@ using testing::IsEmpty;
 class Launches : public testing::Test {
  protected:
   Launches() {
-    device->begin_case(0, false);
+    device->begin_case(0, Scale::small);
     memory = device->allocate(
         {"out", sizeof(Values), {0, sizeof(Values)}, [](size_t, std::span<std::byte> to) {
            std::memset(to.data(), 0, to.size());

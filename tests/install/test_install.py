@@ -52,6 +52,8 @@ def assert_the_examples_work(kcts, folder, *options, **settings):
     for target, plugin in [("cpu", "libc_plugin.so"), ("emu:gfx942", "libcuda_plugin.so")]:
         assert "PASS" in run(kcts, "run", "--target", target, "--impl", folder / plugin)
     assert "[  PASSED  ] 2 tests" in run(folder / "gather_test")
+    seeded = os.environ | {"RC_PARAMS": "seed=1"}
+    assert "[  PASSED  ] 1 test" in run(folder / "gather_property_test", env=seeded)
     assert run(folder / "row_amax_sm_90") == "amax: 199 399 599\n"
 
 

@@ -15,37 +15,21 @@ constexpr const char* kName = "mirror_rows";
 Answers reference(const Call& call) {
   const Tensor x = call.input("x");
   const Index cols = x.shape().back();
-  require(cols != 33, "rows of 33 are not allowed");  // a size that shrinking tries
+  require(cols != 33, "rows of 33 are not allowed");  // an edge, and a size that shrinking tries
   return {{"y", Tensor(x.dtype(), x.shape(),
                        [=](Index i) { return x.bits(i - i % cols + (cols - 1 - i % cols)); })}};
 }
 
-void draw(Draw& draw) {
-  const Index cols = draw.size(200);
-  draw.set("cols", cols == 33 ? 34 : cols);
-  draw.set("rows", draw.size(8));
-}
-
 void build(const Case& c, Problem& problem) {
-  problem.fill_input("x", c.word("fill"), DType::f32, {c.integer("rows"), c.integer("cols")});
+  problem.fill_input("x", {c.integer("rows"), c.integer("cols")});
 }
-
-Edges edges() {
-  return {{"wide", [](const Case& c) { return c.integer("cols") > 64; }},
-          {"never drawn", [](const Case& c) { return c.integer("cols") > 5000; }}};
-}
-
-LargeCases large() { return {{"rows=700,cols=2048,fill=normal"}}; }
 
 void define_op() {
-  registry<Family>().add(
-      {.name = kName,
-       .shape = {Attribute::integer("rows", "1", "of x"), Attribute::integer("cols", "1", "of x")},
-       .data = {fill_field({"ones", "normal"}, "x")},
-       .draw = draw,
-       .build = build,
-       .edges = edges,
-       .large = large});
+  registry<Family>().add({.name = kName,
+                          .shape = {size_field("rows", "of x"), size_field("cols", "of x")},
+                          .data = {fill_field({"ones", "normal"}, {"x"})},
+                          .build = build,
+                          .large = {{"rows=700,cols=2048,fill=normal"}}});
   registry<Op>().add({{.name = kName,
                        .summary = "Reverses each row.",
                        .inputs = {{"x", "[R, C]", DType::f32, "the rows"}},

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "cases/families/problem.hpp"
+#include "cases/generators/cases.hpp"
 #include "cases/search/plan.hpp"
 
 namespace kcts {
@@ -37,7 +38,7 @@ inline Tensors evaluate(const std::string& op, const Tensors& inputs,
 inline std::vector<Case> small_cases(const std::string& op, Index count = 40) {
   std::vector<Case> cases;
   cases.reserve(count);
-  for (Index i = 0; i < count; ++i) cases.push_back(draw_case(op, 1, i, 1 << 10, std::nullopt));
+  for (Index i = 0; i < count; ++i) cases.push_back(draw_case(op, 1, i, {1 << 10}));
   return cases;
 }
 

@@ -15,16 +15,66 @@ std::vector<Case> gate(const std::string& op, const Traits& traits,
 
 class EveryOp : public testing::TestWithParam<std::string> {};
 
-TEST_P(EveryOp, GateCasesAreValidShellSafeAndReachEveryEdge) {
+TEST_P(EveryOp, GateCasesAreValidAndShellSafe) {
   EXPECT_NO_THROW(tolerance_rule(GetParam()));
-  Edges unreached = all_edges(GetParam());
   for (const Case& c : gate(GetParam(), {64, "fnuz"})) {
     EXPECT_NO_THROW(require_valid(c)) << c.text();
     EXPECT_EQ(Case::parse(c.text()).all(), c.all());
     EXPECT_THAT(c.text(), testing::MatchesRegex("[a-z0-9_:=,./+-]+"));
-    std::erase_if(unreached, [&](const Edge& edge) { return edge.reached_by(c); });
   }
-  for (const Edge& edge : unreached) ADD_FAILURE() << edge.name;
+}
+
+TEST_P(EveryOp, EachTierReachesItsEdgesOnEverySeed) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const Tier tier = seed % 4 < 2 ? Tier::gate : Tier::smoke;
+    const Traits traits = seed % 2 == 0 ? Traits{64, "fnuz"} : Traits{32, "ocp"};
+    const DrawnCases drawn(GetParam(), tier, seed, traits, {});
+    Edges unreached = edges_of_family(GetParam());
+    std::erase_if(unreached,
+                  [&](const Edge& edge) { return tier == Tier::smoke && !edge.in_smoke; });
+    for (Index i = 0; i < drawn.enough() && !unreached.empty(); i += 2) {  // the aimed ones
+      const Case c = drawn.at(i);
+      std::erase_if(unreached, [&](const Edge& edge) { return edge.reached_by(c); });
+    }
+    for (const Edge& edge : unreached) ADD_FAILURE() << edge.name << ", with seed " << seed;
+  }
+}
+
+TEST_P(EveryOp, DrawsEachTypeAndRankThatTheSignatureAllows) {
+  std::set<std::string> seen;
+  const DrawnCases drawn(GetParam(), Tier::gate, 1, {}, {});
+  for (Index i = 0; i < drawn.enough(); ++i) {
+    const Problem problem(drawn.at(i));
+    for (const auto& [name, tensor] : problem.call().inputs) {
+      const std::string operand = name.substr(0, name.find('.'));
+      seen.insert(fmt::format("{} {}", operand, name_of(tensor.dtype())));
+      seen.insert(fmt::format("{} {}", operand, tensor.rank()));
+    }
+  }
+  for (const Operand& input : find_op(GetParam()).inputs) {
+    for (const DType dtype : input.types.any_of)
+      EXPECT_TRUE(seen.contains(fmt::format("{} {}", input.name, name_of(dtype))))
+          << input.name << " " << name_of(dtype);
+    for (size_t rank = 0; rank <= ShapePattern::kMostRank; ++rank) {
+      EXPECT_EQ(seen.contains(fmt::format("{} {}", input.name, rank)), input.shape.takes_rank(rank))
+          << input.name << " of rank " << rank;
+    }
+  }
+}
+
+TEST_P(EveryOp, ACaseThatIsTooLargeIsRefusedWithItsFieldNamed) {
+  for (const Case& c : small_cases(GetParam(), 3)) {
+    for (const Attribute& field : fields_of(GetParam())) {
+      if (field.type != Attribute::Type::integer && field.type != Attribute::Type::list) continue;
+      for (const char* huge : {"3000000000", "1099511627776", "9223372036854775807"}) {
+        try {
+          require_valid(c.with({{field.name, huge}}));
+        } catch (const InputError& error) {
+          EXPECT_THAT(error.what(), testing::ContainsRegex("\\b" + field.name + "\\b")) << c.text();
+        }
+      }
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Cases, EveryOp, testing::ValuesIn(matching_ops({})),
@@ -38,32 +88,6 @@ TEST(Cases, MostAreTheSameOnEveryTarget) {
                                       [&](auto& c) { return texts.contains(c.text()); });
   EXPECT_GE(shared, others.size() * 4 / 5);
   EXPECT_LT(shared, others.size());
-}
-
-TEST(Layout, VisitsEachElementWhereItsStridesSay) {
-  for (const std::string& name : kLayouts) {
-    for (const Shape& shape : {Shape{2, 3, 5}, Shape{1, 1, 17}, Shape{3, 4, 1}}) {
-      const Layout layout(shape, name);
-      const Shape& strides = layout.strides();
-      Index visited = 0;
-      const auto visit = [&](Index position, Index i) {
-        ++visited;
-        EXPECT_EQ(position, i / shape[2] / shape[1] * strides[0] +
-                                i / shape[2] % shape[1] * strides[1] + i % shape[2] * strides[2]);
-        EXPECT_EQ(position, layout.position_of(i));
-      };
-      Index next = 0;
-      for (const Index end : {layout.extent() / 3, layout.extent()}) {
-        layout.for_each(next, end, [&](Index position, Slice slice) {
-          EXPECT_EQ(position, std::exchange(next, next + slice.count));
-          for (Index i = 0; slice.first != Layout::kGap && i < slice.count; ++i)
-            visit(position + i, slice.at(i));
-        });
-        EXPECT_EQ(next, end);
-      }
-      EXPECT_EQ(visited, element_count(shape)) << name;
-    }
-  }
 }
 
 TEST(Fills, ThinningMovesSoThatEveryTermIsHit) {
@@ -88,6 +112,30 @@ TEST(Shrink, KeepsOnlyWhatTheFailureNeeds) {
   EXPECT_EQ(shrink(failing, fails, [] { return false; }).smallest.text(),
             "cast:v1:rows=1,cols=65,to=e5m2");
   EXPECT_EQ(shrink(failing, fails, [] { return true; }).runs, 0);
+}
+
+TEST(Shrink, OffersOnlyValidStepsAndComesToAnEnd) {
+  Case c =
+      Case::parse("cast:v1:rows=36,cols=512,to=e5m2,from=bf16,x=permuted,rank=4,warm=true,seed=7");
+  int steps = 0;
+  for (std::vector<Case> simpler; !(simpler = simpler_cases(c)).empty(); c = simpler.front()) {
+    EXPECT_TRUE(std::ranges::all_of(simpler, is_valid));
+    ASSERT_LT(++steps, 100);
+  }
+  EXPECT_EQ(c.text(), "cast:v1:rows=0,cols=0");
+}
+
+TEST(Constraints, GiveOtherRanksOnlyToThoseWhoNameThem) {
+  const auto ranks_for = [](const std::string& text) {
+    std::set<Index> ranks;
+    for (const Case& c : gate("cast", {}, Constraints("cast", text)))
+      ranks.insert(c.integer("rank"));
+    return ranks;
+  };
+  EXPECT_THAT(ranks_for("x=dense"), testing::ElementsAre(2));
+  EXPECT_THAT(ranks_for("rank=2|3"), testing::ElementsAre(2, 3));
+  EXPECT_EQ(ranks_for("x=dense,rank=*"), ranks_for(""));
+  EXPECT_EQ(ranks_for("").size(), 9);
 }
 
 TEST(Constraints, MoveMostCasesToWhereAnImplementationRuns) {

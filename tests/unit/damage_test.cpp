@@ -179,7 +179,7 @@ TEST_P(Damage, FailsOrIsWeakInDrawnCases) {
   Index tried = 0;
   for (Index i = 0; i < count; ++i) {
     const Index budget = i % 8 == 0 ? 1 << 14 : 1 << 11;
-    for (const Case& c : in_every_mode(draw_case(GetParam(), 3, i, budget, std::nullopt))) {
+    for (const Case& c : in_every_mode(draw_case(GetParam(), 3, i, {budget}))) {
       tried += expect_damage_shows(c, archs.at(i % archs.size()));
     }
   }

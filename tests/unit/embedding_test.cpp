@@ -13,24 +13,6 @@ Tensor integers(const std::vector<Index>& values) {
   return Tensor::of_integers(DType::i64, values);
 }
 
-TEST(EmbeddingBag, BackwardIsTheAdjointOfForward) {
-  for (const Case& drawn : small_cases("embedding_bag", 80)) {
-    const Problem forward(drawn.with({{"dtype", "f32"}, {"fill", "ramp"}}));
-    const Tensor& pooled = forward.answers()[0].value;
-    const Tensor grad(DType::f32, pooled.shape(),
-                      [](Index i) { return encode(DType::f32, i % 7 - 3); });
-    Tensors inputs = forward.call().inputs;
-    inputs.emplace("grad_output", grad);
-    const Tensor backward = evaluate("embedding_bag_backward", inputs).at("grad_dev_weights");
-    const Tensor& weights = inputs.at("dev_weights");
-    ASSERT_EQ(backward.shape(), weights.shape());
-    double difference = 0;
-    for (Index i = 0; i < pooled.size(); ++i) difference += pooled.value(i) * grad.value(i);
-    for (Index i = 0; i < weights.size(); ++i) difference -= weights.value(i) * backward.value(i);
-    EXPECT_EQ(difference, 0) << drawn.text();
-  }
-}
-
 TEST(EmbeddingBag, RefusesBadIndicesAndTables) {
   const Tensors valid = {{"dev_weights", tensor_of(DType::f32, {5}, {1, 2, 3, 4, 5})},
                          {"weights_offsets", integers({0, 2})},

@@ -121,7 +121,7 @@ TEST_P(FastPaths, GiveTheSumsOfTheTerms) {
   for (const char* op : {"scaled_grouped_mm", "grouped_mm", "index_add", "scatter_add",
                          "group_index_select_backward"}) {
     for (Index number = 0; number < 30; ++number) {
-      Case c = draw_case(op, 2, number, 1 << 14, std::nullopt);
+      Case c = draw_case(op, 2, number, {1 << 14});
       if (c.op() == "scaled_grouped_mm") c = c.with({{"scaling", "rowwise"}});  // terms as they are
       if (c.op() == "scatter_add")
         c = c.with({{"count", "7"},

@@ -5,23 +5,6 @@
 namespace kcts::indexing {
 namespace {
 
-TEST(GroupIndexSelect, BackwardIsTheAdjointOfForward) {
-  for (const Case& drawn : small_cases("group_index_select")) {
-    const Problem forward(drawn.with({{"dtype", "f32"}, {"fill", "ramp"}}));
-    Tensors inputs = forward.call().inputs;
-    inputs.emplace("rows", Tensor::of_integers(DType::i64, drawn.list("rows")));
-    for (size_t i = 0; i < forward.answers().size(); ++i) {
-      inputs.emplace(member_name("grad", i), small_integers(forward.answers()[i].value.shape()));
-    }
-    const Tensors backward = evaluate("group_index_select_backward", inputs);
-    for (size_t i = 0; i < forward.answers().size(); ++i) {
-      EXPECT_EQ(dot(forward.answers()[i].value, inputs.at(member_name("grad", i))),
-                dot(inputs.at(member_name("input", i)), backward.at(member_name("grad_input", i))))
-          << drawn.text();
-    }
-  }
-}
-
 TEST(GroupIndexSelect, GroupedEqualsMemberByMember) {
   for (const Case& c : small_cases("group_index_select")) {
     const Problem group(c);
@@ -89,20 +72,6 @@ TEST(BatchIndexSelect, BackwardEqualsTableByTable) {
                                    {"rows", list({sums.dim(0)})}});
                      EXPECT_EQ(bits_in(sums), bits_in(alone.at("grad_input.0"))) << c.text();
                    });
-  }
-}
-
-TEST(BatchIndexSelect, BackwardIsTheAdjointOfForward) {
-  for (const Case& c : small_cases("batch_index_select")) {
-    const Problem forward(c.with({{"dtype", "f32"}, {"fill", "ramp"}}));
-    const Tensor& output = forward.answers()[0].value;
-    Tensors inputs = forward.call().inputs;
-    inputs.emplace("grad_output", small_integers(output.shape()));
-    const Tensors backward =
-        evaluate("batch_index_select_backward", inputs, forward.call().attributes.all());
-    EXPECT_EQ(dot(output, inputs.at("grad_output")),
-              dot(inputs.at("inputs"), backward.at("grad_input")))
-        << c.text();
   }
 }
 

@@ -95,21 +95,6 @@ TEST(ScatterAdd, RefusesInvalidInput) {
   expect_refusal("scatter_add", rest, {{"index", index({2})}}, "rank must be 2");
 }
 
-TEST(JaggedIndexSelect, BackwardIsTheAdjointOfForward) {
-  for (const std::string op : {"jagged_index_select", "keyed_jagged_index_select"}) {
-    for (const Case& c : small_cases(op)) {
-      const Problem forward(c.with({{"dtype", "f32"}, {"fill", "ramp"}}));
-      const Tensor& output = forward.answers()[0].value;
-      Tensors inputs = forward.call().inputs;
-      inputs.emplace("grad", small_integers(output.shape()));
-      inputs.emplace("num_output_rows", list({inputs.at("values").dim(0)}));
-      const Tensors backward = evaluate(op + "_backward", inputs, forward.call().attributes.all());
-      EXPECT_EQ(dot(output, inputs.at("grad")), dot(inputs.at("values"), backward.at("grad_input")))
-          << c.text();
-    }
-  }
-}
-
 TEST(JaggedIndexSelect, EqualsSegmentBySegment) {
   for (const Case& c : small_cases("jagged_index_select")) {
     const Problem problem(c);

@@ -16,7 +16,7 @@ std::string pinned_line(const Case& c) {
   problem.store_inputs();
   uint64_t digest = 0;
   const auto add_layout = [&](const std::string& name, const Tensor& tensor) {
-    const Layout layout = problem.layout(name, tensor.shape());
+    const Layout& layout = problem.layout(name);
     digest = stream_key(digest, fmt::format("{} {} {} {} {}", name, name_of(tensor.dtype()),
                                             to_string(tensor.shape()), to_string(layout.strides()),
                                             layout.shift()));
@@ -34,6 +34,10 @@ std::vector<std::string> pinned_lines() {
 }
 Case case_of(const std::string& line) { return Case::parse(line.substr(17)); }
 
+bool is_attribute(const std::string& op, const Field& field) {
+  return std::ranges::count(find_op(op).attributes, field.name, &Attribute::name) > 0;
+}
+
 TEST(PinnedInputs, HoldWithOneThreadAndWithMany) {
   for (const int threads : {1, 5}) {
     omp_set_num_threads(threads);
@@ -45,8 +49,8 @@ TEST(PinnedInputs, CoverEveryChoiceOfEveryField) {
   std::set<std::string> covered;
   const auto covers_more = [&](const Case& c) {
     const size_t before = covered.size();
-    for (const Attribute& field : find_family(c.op()).data) {
-      if (!field.choices.empty())
+    for (const Field& field : family_fields(c.op())) {
+      if (!field.choices.empty() && !is_attribute(c.op(), field))
         covered.insert(c.op() + " " + field.name + " " + c.word(field.name));
     }
     return covered.size() > before;

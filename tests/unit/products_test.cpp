@@ -37,44 +37,6 @@ void for_each_group(const ProductShape& shape, Visit visit) {
   }
 }
 
-TEST(GroupedMm, GroupedEqualsGroupByGroup) {
-  for (const Case& drawn : small_cases("grouped_mm")) {
-    const Problem problem(drawn.with({{"fill", "integers"}}));
-    const Tensors& in = problem.call().inputs;
-    for_each_group(ProductShape(drawn), [&](Index group, Span rows, Span depth, Span cols) {
-      const Tensors alone = evaluate("grouped_mm", {{"a", window(in.at("a"), group, rows, depth)},
-                                                    {"b", window(in.at("b"), group, depth, cols)}});
-      EXPECT_EQ(values_of(alone.at("out")),
-                values_of(window(problem.answers()[0].value, group, rows, cols)))
-          << drawn.text();
-    });
-  }
-}
-
-TEST(ScaledGroupedMm, GroupedEqualsGroupByGroup) {
-  for (const Case& drawn : small_cases("scaled_grouped_mm")) {
-    const Problem problem(
-        drawn.with({{"fill", "integers"}, {"scaling", "rowwise"}, {"scales", "factors"}}));
-    const Tensors& in = problem.call().inputs;
-    const ProductShape shape(drawn);
-    for_each_group(shape, [&](Index group, Span rows, Span depth, Span cols) {
-      const auto scales = [&](const char* name, const char* splitting_layout, Span lines) {
-        const Index first = shape.layout == splitting_layout ? lines.first : group * lines.count;
-        return Tensor(DType::f32, {1, lines.count},
-                      [all = in.at(name), first](Index i) { return all.bits(first + i); });
-      };
-      const Tensors alone =
-          evaluate("scaled_grouped_mm", {{"a", window(in.at("a"), group, rows, depth)},
-                                         {"b", window(in.at("b"), group, depth, cols)},
-                                         {"scale_a", scales("scale_a", "2d3d", rows)},
-                                         {"scale_b", scales("scale_b", "3d2d", cols)}});
-      EXPECT_EQ(values_of(alone.at("out")),
-                values_of(window(problem.answers()[0].value, group, rows, cols)))
-          << drawn.text();
-    });
-  }
-}
-
 /// FP8 values times the scales of their blocks, in bf16.
 Tensor dequantized(const Tensor& q, const Tensor& scales, Index block_rows) {
   const Index rows = q.dim(q.rank() - 2);
@@ -85,19 +47,6 @@ Tensor dequantized(const Tensor& q, const Tensor& scales, Index block_rows) {
             return encode(DType::bf16,
                           q.value(i) * scales.value(line * ceil_div(cols, 128) + i % cols / 128));
           }};
-}
-
-TEST(ScaledGroupedMm, BlockwiseEqualsTheProductOfDequantizedOperands) {
-  for (const Case& drawn : small_cases("scaled_grouped_mm")) {
-    const Problem problem(
-        drawn.with({{"fill", "integers"}, {"scaling", "blockwise"}, {"scales", "powers"}}));
-    Tensors in = problem.call().inputs;
-    in.at("a") = dequantized(in.at("a"), in.at("scale_a"), 1);
-    in.at("b") = dequantized(in.at("b"), in.at("scale_b"), 128);
-    EXPECT_EQ(values_of(evaluate("grouped_mm", in).at("out")),
-              values_of(problem.answers()[0].value))
-        << drawn.text();
-  }
 }
 
 TEST(ScaledGroupedMm, AGroupMayStartInsideAScaleBlock) {

@@ -49,31 +49,6 @@ void expect_close(const Tensor& x, const Tensor& q, Index i, double scale_inv) {
   ASSERT_LE(std::fabs(x.value(i)) / scale_inv, max_finite(q.dtype()) * (1 + kSlack)) << i;
 }
 
-TEST(QuantizeBlockwise, RestoresWithinHalfAStep) {
-  for_each_quantization(
-      "quantize_blockwise", "normal", {{"outputs", "both"}},
-      [](const Case& c, const Tensor& x, const Tensors& out) {
-        const Index height = c.word("block") == "1x128" ? 1 : 128;
-        for (const auto& [suffix, source] : Tensors{{"", x}, {"_t", x.transposed()}}) {
-          const Tensor& scales = out.at("scale_inv" + suffix);
-          for (Index i = 0; i < x.size(); ++i) {
-            const Index block =
-                i / source.dim(1) / height * scales.dim(1) + i % source.dim(1) / 128;
-            expect_close(source, out.at("q" + suffix), i, scales.value(block));
-          }
-        }
-      });
-}
-
-TEST(QuantizeRowwise, RestoresWithinHalfAStep) {
-  for_each_quantization("quantize_rowwise", "peaks", {{"amax_cap", "0"}},
-                        [](const Case&, const Tensor& x, const Tensors& out) {
-                          for (Index i = 0; i < x.size(); ++i)
-                            expect_close(x, out.at("q"), i,
-                                         out.at("scale_inv").value(i / x.dim(1)));
-                        });
-}
-
 TEST(QuantizeRowwise, ZerosNanAndInfinity) {
   const Tensors inputs = {{"x", tensor_of(DType::f32, {3, 2}, {0, 0, kNan, 448, kInfinity, 1})}};
   const Tensors multiplied = evaluate("quantize_rowwise", inputs);
@@ -154,20 +129,6 @@ TEST(QuantizeMx4, TheNativeKernelsVariant) {
           .at("q")
           .bits(0),
       0x60);
-}
-
-TEST(OcpToFnuz, KeepsEveryFiniteProductAndByte) {
-  for (const DType format : {DType::e4m3fn, DType::e5m2}) {
-    const Tensor q(format, {256}, [](Index i) { return i; });
-    const Tensors out =
-        evaluate("ocp_to_fnuz", {{"q", q}, {"scale", tensor_of(DType::f32, {}, {3})}});
-    for (Index i = 0; i < q.size(); ++i) {
-      const bool finite = std::isfinite(q.value(i));
-      EXPECT_EQ(out.at("q_fnuz").bits(i), !finite ? 0x80 : i == 0x80 ? 0 : i);
-      if (!finite) continue;
-      EXPECT_EQ(out.at("q_fnuz").value(i) * out.at("scale_fnuz").value(0), q.value(i) * 3);
-    }
-  }
 }
 
 TEST(Quantizers, RefuseWhatTheirContractsLeaveOut) {

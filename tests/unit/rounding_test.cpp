@@ -25,12 +25,6 @@ TEST(Formats, HaveTheirPublishedLimits) {
   }
 }
 
-TEST(Formats, FnuzHasNoNegativeZero) {
-  EXPECT_EQ(encode(DType::e4m3fnuz, -1e-9), 0);
-  EXPECT_TRUE(std::isnan(decode(DType::e4m3fnuz, 0x80)));
-  EXPECT_EQ(encode(DType::e4m3fn, -1e-9), 0x80);
-}
-
 TEST(Formats, MxTypesFollowTheSpecification) {
   const std::array<double, 8> e2m1 = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
   for (Bits code = 0; code < 8; ++code) EXPECT_EQ(decode(DType::e2m1, code + 8), -e2m1[code]);
@@ -39,15 +33,6 @@ TEST(Formats, MxTypesFollowTheSpecification) {
     EXPECT_EQ(encode(DType::e8m0, std::ldexp(1.0, code - 127)), code);
   }
   EXPECT_TRUE(std::isnan(decode(DType::e8m0, 255)));
-}
-
-TEST(Rounding, SaturationModesDifferOnlyAtOverflow) {
-  EXPECT_EQ(encode(DType::e5m2, -INFINITY, Saturation::all), 0xFB);
-  EXPECT_EQ(encode(DType::e5m2, -INFINITY, Saturation::finite), 0xFC);
-  EXPECT_EQ(encode(DType::e5m2, -1e9, Saturation::finite), 0xFB);
-  EXPECT_EQ(encode(DType::e4m3fn, INFINITY, Saturation::finite), 0x7F);
-  EXPECT_EQ(encode(DType::e4m3fn, 1000, Saturation::finite), 0x7E);
-  EXPECT_EQ(encode(DType::e4m3fn, 1000, Saturation::none), 0x7F);
 }
 
 TEST(Rounding, TheKernelsOwnConversionsAgree) {

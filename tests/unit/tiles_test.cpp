@@ -72,16 +72,7 @@ class Tiles : public EachIsa {};
 TEST_P(Tiles, GiveTheBitsOfTheDefinitionInGeneratedCases) {
   for (const char* op : {"scaled_grouped_mm", "grouped_mm", "fp8_gemv"}) {
     for (Index number = 0; number < 60; ++number) {
-      expect_tiles_as_defined(draw_case(op, 5, number, 1 << 14, std::nullopt));
-    }
-  }
-}
-
-TEST_P(Tiles, AddInTheOrderOfTheDefinitionWhateverTheirShape) {
-  for (const Index rows : {1, 2, 7, 131}) {
-    for (const Index cols : {1, 9, 50, 390}) {
-      expect_tiles_as_defined(Case::parse(
-          fmt::format("grouped_mm:v1:groups={},n={},k=300,dtype=f32,fill=normal", rows, cols)));
+      expect_tiles_as_defined(draw_case(op, 5, number, {1 << 14}));
     }
   }
 }

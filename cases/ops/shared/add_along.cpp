@@ -1,86 +1,61 @@
 #include "cases/ops/shared/add_along.hpp"
 
 namespace kcts {
+namespace {
 
-std::vector<Attribute> AddAlongCase::shape_fields() {
-  return {Attribute::integer("count", "1", "the size of index along dim"),
-          Attribute::integer("rows", "1", "the size of dst along dim"),
-          Attribute::integer("cols", "1", "the size of the last other axis"),
-          Attribute::integer("planes", "1", "the size of the first other axis, at rank 3")};
+void draw(Draw& draw) {
+  if (draw.is_pinned("planes")) draw.set("rank", 3);
+  if (draw.is_pinned("cols")) draw.set("rank", draw.between(2, 3));
+  draw.set("dim", draw.between(0, draw.integer("rank") - 1));
+  if (draw.one_in(4)) draw.set("rows", draw.between(1, 4));  // many terms for each sum
+  if (draw.word("fill") == "integers") draw.set("start", "integers");
 }
 
-std::vector<Attribute> AddAlongCase::data_fields() {
-  return {
-      Attribute::choice("rank", {"2", "1", "3"}, "of dst"),
-      dtype_field("dtype", kWideFloats, "dst"), dtype_field("index", kIndexTypes, "index"),
-      pattern_field(), layout_field("dst"), layout_field("src"), layout_field("out"),
-      layout_field("indices", "index"), fill_field(kSumFills, "src"),
-      // Adding zero to an element that is not addressed shows in -0 and in a NaN's payload.
-      Attribute::choice("start", {"zeros", "minus_zeros", "integers", "normal", "edges", "bits"},
-                        "the values of dst")};
-}
-
-void AddAlongCase::draw(Draw& draw) {
-  const auto rank = draw.set("rank", draw.pick<Index>({1, 2, 2, 2, 3, 3}));
-  draw.set("dim", draw.between(0, rank - 1));
-  const Index budget = draw.budget() / 2;
-  const Index planes = draw.set("planes", rank < 3 ? 1 : draw.size(5));
-  const Index count = draw.set("count", draw.size(std::min<Index>(budget / 8, 1200)));
-  const Index cols = draw.set("cols", rank < 2 ? 1 : draw.size(draw.room(2 * planes * count)));
-  const Index most_rows = draw.one_in(3) ? 4 : draw.room(2 * planes * cols);
-  draw.set("rows", count == 0 && draw.one_in(2) ? 0 : std::max<Index>(draw.size(most_rows), 1));
-  if (draw.one_in(3)) {
-    draw.set("fill", "integers");
-    draw.set("start", "integers");
-  }
-}
-
-Edges AddAlongCase::edges() {
-  Edges all;
-  for (Index rank = 1; rank <= 3; ++rank) {
+Edges edges() {
+  Edges all = {
+      {"16 bits, and the last element has no partner",
+       "rank=2,dim=0,rows=3,cols=5,dtype=f16,accumulate=storage,out=dense"},
+      {"16 bits, and out starts within a word", "dtype=bf16,accumulate=storage,out=shifted"}};
+  for (const Index rank : {1, 2, 3, 4, 8}) {
     for (Index dim = 0; dim < rank; ++dim) {
-      all.push_back({fmt::format("dim {} of {}", dim, rank), [=](const Case& c) {
-                       return c.integer("rank") == rank && c.integer("dim") == dim;
-                     }});
+      all.emplace_back(fmt::format("dim {} of {}", dim, rank),
+                       fmt::format("dim={},rank={}", dim, rank));
+      all.back().in_smoke = rank == 2;
     }
   }
-  const auto add_packed = [&](const std::string& name, auto holds) {
-    all.push_back({"16 bits, " + name, [=](const Case& c) {
-                     return c.dtype("dtype") != DType::f32 && c.word("accumulate") == "storage" &&
-                            element_count(shape(c, c.integer("count"))) > 0 && holds(c);
-                   }});
-  };
-  add_packed("the last element has no partner", [](const Case& c) {
-    return c.word("out") == "dense" && element_count(shape(c, c.integer("rows"))) % 2 == 1 &&
-           (c.word("pattern") == "same" || c.word("pattern") == "reversed");
-  });
-  add_packed("out starts within a word", [](const Case& c) { return c.word("out") == "shifted"; });
-  add_size_edges(all, "count", {32, 64});
-  add_size_edges(all, "rows", {});
-  add_size_edges(all, "cols", {8, 32, 64});
   return all;
 }
 
-LargeCase AddAlongCase::large_case(const std::string& sizes, LargeCase::When when) {
-  return {sizes + ",fill=uniform,start=bits", when};
-}
+}  // namespace
 
-LargeCases AddAlongCase::large() {
-  LargeCases cases = {
-      large_case("count=8192,rows=2048,cols=1024,dtype=bf16,pattern=random",
-                 LargeCase::When::every_gate),
-      large_case("count=7,rows=2200000,cols=1024,accumulate=f32,dtype=f16,pattern=reversed"),
-      large_case("count=99,rows=4400000000,rank=1,dtype=f16,pattern=reversed")};
-  for (const Index size : kAroundGridY) {
-    cases.push_back(large_case(fmt::format("count={},rows=999,cols=46,pattern=random", size)));
-    cases.push_back(
-        large_case(fmt::format("count=46,rows=33,cols={},dim=1,dtype=f16,pattern=random", size)));
-  }
-  for (const Index rows : rows_around_32_bits(1024, DType::bf16)) {
-    cases.push_back(large_case(
-        fmt::format("count=7,rows={},cols=1024,dtype=bf16,index=i32,pattern=reversed", rows)));
-  }
-  return cases;
+Family AddAlongCase::family(const std::string& name, void (*build)(const Case&, Problem&)) {
+  Field rank(Attribute::choice("rank", {"2", "1", "3", "4", "5", "6", "7", "8"}, "of dst"),
+             Field::Role::rank);
+  rank.base_rank = 3;
+  rank.run_sizes = {"planes", "cols"};
+  return {
+      .name = name,
+      .shape = {size_field("count", "the size of index along dim",
+                           {.needs = "rows", .reach = kMostSorted}),
+                size_field("rows", "the size of dst along dim"),
+                size_field("cols", "the size of the last other axis", {.is_width = true}),
+                size_field("planes", "the product of the other axes' sizes, from rank 3 on")},
+      .data =
+          {rank.mostly("2", 45), type_field("dtype", {"dst", "src"}),
+           type_field("index", {"index"}), pattern_field(), layout_field("dst"),
+           layout_field("src"), layout_field("out"), layout_field("indices", {"index"}),
+           fill_field(kSumFills, {"src"}),
+           // Adding zero to an element that is not addressed shows in -0 and in a NaN's payload.
+           fill_field({"zeros", "minus_zeros", "integers", "normal", "edges", "bits"}, {"dst"},
+                      "start")
+               .mostly("integers", 0)},
+      .build = build,
+      .cost = "2*count*cols*planes+2*rows*cols*planes",
+      .draw = draw,
+      .edges = edges(),
+      .limits = {"planes=1,fill=uniform,start=bits", "rank=3,dim=1,fill=uniform,start=bits"},
+      .large = {
+          {"count=2048,rows=1024,cols=512,dtype=bf16,pattern=random,fill=uniform,start=bits"}}};
 }
 
 Shape AddAlongCase::shape(const Case& c, Index along, Index extra) {
@@ -88,8 +63,9 @@ Shape AddAlongCase::shape(const Case& c, Index along, Index extra) {
   const Index dim = c.integer("dim");
   require(dim >= 0 && dim < rank, "dim = {} is out of range: cases count from 0 up to the rank, {}",
           dim, rank);
-  Shape sizes = {c.integer("planes") + extra, c.integer("cols") + extra};
-  sizes.erase(sizes.begin(), sizes.end() - (rank - 1));
+  Shape sizes = rank < 3 ? Shape() : factored(c.integer("planes"), rank - 2);
+  if (rank > 1) sizes.push_back(c.integer("cols"));
+  for (Index& size : sizes) size += extra;
   sizes.insert(sizes.begin() + dim, along);
   return sizes;
 }
@@ -97,14 +73,11 @@ Shape AddAlongCase::shape(const Case& c, Index along, Index extra) {
 void AddAlongCase::build(const Case& c, Problem& problem, const Shape& dst, const Shape& src) {
   const DType dtype = c.dtype("dtype");
   if (c.word("start") == "minus_zeros") {
-    problem.add_input("dst", {dtype, dst, [=](Index) { return format_of(dtype).sign_bit(); }},
-                      c.word("dst"));
+    problem.add_input("dst", {dtype, dst, [=](Index) { return format_of(dtype).sign_bit(); }});
   } else {
-    problem.fill_summed_input("dst", c.word("start"), dtype, dst, c.word("dst"), 0, 1, 1);
+    problem.fill_summed_input("dst", dst);
   }
-  problem.fill_summed_input("src", c.word("fill"), dtype, src, c.word("src"), c.integer("dim"),
-                            c.integer("count"), kExactBf16Terms - 1);
-  problem.lay_out("out", c.word("out"));
+  problem.fill_summed_input("src", src, c.integer("dim"), c.integer("count"), kExactBf16Terms - 1);
 }
 
 }  // namespace kcts

@@ -4,25 +4,27 @@
 
 namespace kcts {
 
-void draw_flat_tables(Draw& draw) {
-  RowMember::draw(draw, draw.choose("permute_output_dim_0_1") == "true");
-}
-
-LargeCases large_flat_tables(const std::string& fields) {
-  LargeCases cases = RowMember::large("");
-  // The same shapes as group_index_select's, of which a GPU's gate needs no second helping.
-  for (size_t i = 1; i < cases.size(); ++i) cases[i].when = LargeCase::When::sampled_gate;
-  cases.insert(cases.end(),
-               {{"count=2048x4,rows=9/5000/70/900,cols=128/4/260/46,dtype=f16,pattern=skewed,"
-                 "permute_output_dim_0_1=true",
-                 LargeCase::When::every_gate},
-                {"count=2x65537,rows=3x65537,cols=4x65537,pattern=random"},
-                // Offsets pass 2^31 and 2^32 between tables, none of which is that large.
-                {"count=33x5,rows=1100000x5,cols=1024x5,dtype=f16,pattern=reversed"},
-                {"count=1100000x4,rows=99999x4,cols=1024x4,dtype=f16,pattern=random,"
-                 "permute_output_dim_0_1=true"}});
-  for (LargeCase& c : cases) c.fields += fields;
-  return cases;
+Family flat_tables_family(const std::string& name, void (*build)(const Case&, Problem&),
+                          const Names& fills) {
+  Family family = RowMember::family(name, build, fills);
+  family.shape.back().sizing.reach = kWalked;
+  family.draw = [](Draw& draw) {
+    if (draw.word("permute_output_dim_0_1") == "false") return;
+    std::vector<Index> count = draw.list("count");
+    std::ranges::fill(count, std::ranges::min(count) + (std::ranges::max(count) > 0 ? 1 : 0));
+    draw.set("count", count);
+  };
+  const std::string rest = ",dtype=f16," + family.limits.front();
+  const std::string permuted = ",permute_output_dim_0_1=true" + rest;
+  family.large =
+      joined(family.large,
+             {{"count=2048x4,rows=9/5000/70/900,cols=128/4/260/46,pattern=skewed" + permuted},
+              // Offsets pass 2^31 and 2^32 between tables, none of which is that large.
+              {"count=33x5,rows=1100000x5,cols=1024x5,pattern=reversed" + rest,
+               LargeCase::When::sampled_gate},
+              {"count=1100000x4,rows=99999x4,cols=1024x4,pattern=random" + permuted,
+               LargeCase::When::sampled_gate}});
+  return family;
 }
 
 FlatSizes build_flat_tables(const Case& c, Problem& problem) {
@@ -39,11 +41,11 @@ FlatSizes build_flat_tables(const Case& c, Problem& problem) {
     most_rows = std::max(most_rows, table.rows);
     problem.add_work(32 * table.count);
   }
-  problem.add_input("indices", laid_end_to_end(index_type, std::move(lists)).known_below(most_rows),
-                    c.word("indices"));
-  problem.add_input("input_num_indices", Tensor::of_integers(DType::i64, c.list("count")));
-  problem.add_input("input_rows", Tensor::of_integers(DType::i64, c.list("rows")));
-  problem.add_input("input_columns", Tensor::of_integers(DType::i64, c.list("cols")));
+  problem.add_input("indices",
+                    laid_end_to_end(index_type, std::move(lists)).known_below(most_rows));
+  problem.add_sizes("input_num_indices", c.list("count"));
+  problem.add_sizes("input_rows", c.list("rows"));
+  problem.add_sizes("input_columns", c.list("cols"));
   return sizes;
 }
 

@@ -10,9 +10,8 @@ struct FlatSizes {
   Index picked_elements = 0;
 };
 
-void draw_flat_tables(Draw& draw);
-/// `fields` is added to each case.
-LargeCases large_flat_tables(const std::string& fields);
+Family flat_tables_family(const std::string& name, void (*build)(const Case&, Problem&),
+                          const Names& fills);
 /// Adds the indices and the three lists of sizes to the problem.
 FlatSizes build_flat_tables(const Case& c, Problem& problem);
 

@@ -12,16 +12,13 @@ namespace kcts {
 struct ProductShape {
   explicit ProductShape(const Case& c);
 
-  static std::vector<Attribute> shape_fields();
-  /// `more` follows `layout` and precedes the storage layouts and the fill.
-  static std::vector<Attribute> data_fields(const std::vector<Attribute>& more);
+  /// What the two families share. `more` follows `layout`, and `fields` is added to large cases.
+  static Family family(const std::string& name, void (*build)(const Case&, Problem&),
+                       const Fields& more, const std::string& fields);
   static void draw(Draw& draw);
-  static Edges edges();
-  /// For operands as wide as `dtype`. `fields` is added to each case.
-  static LargeCases large(DType dtype, const std::string& fields);
 
-  /// Adds `a`, `b` and `offsets`, and lays out `out`.
-  void build(const Case& c, Problem& problem, DType a_type, DType b_type) const;
+  /// Adds `a`, `b` and `offsets`.
+  void build(Problem& problem) const;
 
   std::string layout;
   std::vector<Index> ends;
@@ -32,6 +29,8 @@ struct ProductShape {
   Index longest_sum;
 };
 
+/// The fields of an FP8 product: `format`, `mixed`, `scales` and `scale_layout`.
+Fields fp8_fields(const std::string& first, const Names& scales);
 /// The type of the second FP8 operand: `format`, or if `mixed` the other one of its flavour.
 DType second_format(const Case& c);
 

@@ -15,32 +15,25 @@ struct JaggedMatrix {
 
   Tensor offsets;
   Shape shape;
-
-  static std::vector<Attribute> shape_fields();
-  static std::vector<Attribute> data_fields(const std::vector<std::string>& fills);
-  /// `most_columns` limits segments x columns. Returns a `max_length` near one of the lengths.
-  static Index draw(Draw& draw, Index most_columns, Index most_elements);
-  static Edges edges();
 };
 
 /// The cases of jagged_softmax and its backward.
 namespace softmax_cases {
+/// `output` is the name of the op's output.
+Family family(const std::string& name, void (*build)(const Case&, Problem&), const Names& fills,
+              const std::string& output);
 void draw(Draw& draw);
-/// Adds the offsets, and lays out `output`. Returns the matrix's shape.
-Shape build(const Case& c, Problem& problem, const std::string& output);
-LargeCases large();
+/// Adds the offsets. Returns the matrix's shape.
+Shape build(const Case& c, Problem& problem);
 }  // namespace softmax_cases
 
 /// The cases of jagged_to_padded_dense and dense_to_jagged. Each of `depth` outer dimensions groups
-/// the next one's segments, and is padded or cut to `max_outer`.
+/// the next one's segments, and is padded or cut.
 namespace padding_cases {
-std::vector<Attribute> shape_fields();
-std::vector<Attribute> data_fields();
+Family family(const std::string& name, void (*build)(const Case&, Problem&));
 void draw(Draw& draw);
 /// Adds the list operand of offsets. Returns the dense tensor's shape.
 Shape build(const Case& c, Problem& problem, const std::string& offsets);
-Edges edges();
-LargeCases large();
 }  // namespace padding_cases
 
 }  // namespace kcts

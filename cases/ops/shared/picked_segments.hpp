@@ -11,32 +11,11 @@ namespace kcts {
 struct PickedSegmentsCase {
   enum class Form : uint8_t { plain, keyed };
 
-  static std::vector<Attribute> shape_fields(Form form);
-  static std::vector<Attribute> data_fields(const DTypes& dtypes,
-                                            const std::vector<std::string>& fills);
-  static void draw(Draw& draw, Form form);
-  static Edges edges(Form form);
-  /// `fields` is added to each case.
-  static LargeCases large(Form form, const std::string& fields);
+  static Family forward(const std::string& name, Form form);
+  static Family backward(const std::string& name, Form form);
 
-  /// These add the lengths, indices and (if keyed) offsets, and then `values` or `grad`.
+  /// Adds the lengths, indices and (if keyed) offsets, and then `values`.
   static void build_forward(const Case& c, Problem& problem);
-  static void build_backward(const Case& c, Problem& problem);
-
-  template <Form kForm>
-  static Family backward(const std::string& name) {
-    return {.name = name,
-            .shape = shape_fields(kForm),
-            .data = data_fields(kWideFloats, kSumFills),
-            .draw =
-                [](Draw& drawn) {
-                  draw(drawn, kForm);
-                  if (drawn.one_in(3)) drawn.set("fill", "integers");
-                },
-            .build = build_backward,
-            .edges = [] { return edges(kForm); },
-            .large = [] { return large(kForm, ",fill=uniform"); }};
-  }
 };
 
 }  // namespace kcts

@@ -10,22 +10,18 @@ struct RowMember {
   Index rows;
   Index cols;
   Index count;
-  std::string table_layout;
-  std::string picked_layout;
 
-  static std::vector<Attribute> shape_fields();
-  static std::vector<Attribute> data_fields(const std::vector<std::string>& fills);
-  static void draw(Draw& draw, bool equal_counts = false);
-  static Edges edges();
-  /// Those, and the runs of equal indices by which a backward chooses its kernel.
-  static Edges backward_edges();
-  /// `fields` is added to each case.
-  static LargeCases large(const std::string& fields);
+  /// A backward is one whose `fills` have the exact one.
+  static Family family(const std::string& name, void (*build)(const Case&, Problem&),
+                       const Names& fills);
+  /// The same, for tensors that come as lists.
+  static Family group_family(const std::string& name, void (*build)(const Case&, Problem&),
+                             const Names& fills);
 
-  /// The sizes and layouts.
   static std::vector<RowMember> all_of(const Case& c);
-  /// Those, and adds every member's indices to the problem.
-  static std::vector<RowMember> build(const Case& c, Problem& problem);
+  /// Those, after laying out the members of `table` and `picked` and adding their indices.
+  static std::vector<RowMember> build(const Case& c, Problem& problem, const std::string& table,
+                                      const std::string& picked);
 };
 
 }  // namespace kcts

@@ -3,8 +3,10 @@
 namespace kcts::kernels::jagged_to_padded_dense {
 
 /// A line takes a dense row, and walks down the offsets to the jagged one.
-KCTS_KERNEL void jagged_to_padded_dense_kernel(const Padding padding, const float value) {
-  const uint32_t fill = from_float(padding.dense.type, value);
+KCTS_KERNEL void jagged_to_padded_dense_kernel(const Padding padding, const float value,
+                                               const int64_t whole) {
+  const Type type = padding.dense.type;
+  const int64_t fill = type == Type::i32 || type == Type::i64 ? whole : from_float(type, value);
   for (int64_t row = first_line(); row < padding.dense_rows; row += all_lines()) {
     int64_t step = padding.dense_rows / (padding.levels[0].offsets.cols - 1);
     int64_t segment = row / step;

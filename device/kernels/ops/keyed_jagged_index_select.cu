@@ -2,15 +2,6 @@
 
 namespace kcts::kernels::keyed_jagged_index_select {
 
-static __device__ __forceinline__ void copy_element(const View& from, int64_t source,
-                                                    const View& to, int64_t i) {
-  if (to.bytes == 8) {
-    *reinterpret_cast<int64_t*>(address_of(to, 0, i)) = load_index(from, source);
-  } else {
-    store_bits(to, 0, i, load_bits(from, 0, source));
-  }
-}
-
 /// As in FBGEMM, each thread searches for its own element's segment. `weights` may be absent.
 KCTS_KERNEL void keyed_gather_kernel(const picked_segments::Selection selection, const View values,
                                      const View output, const View weights,

@@ -8,7 +8,7 @@ static bool takes_vectors(const View& view) {
 }
 
 static void launch(Host& host) {
-  Args args{host.view("x"), host.view("y"), Clamp::none};
+  Args args{host.matrix("x", -1), host.matrix("y", -1), Clamp::none};
   if (args.y.bytes == 1 && host.is("saturation", "all")) args.clamp = Clamp::all;
   if (args.y.bytes == 1 && host.is("saturation", "finite")) args.clamp = Clamp::finite;
   if (takes_vectors(args.x) && takes_vectors(args.y)) {

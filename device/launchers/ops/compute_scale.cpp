@@ -3,9 +3,9 @@
 namespace kcts::kernels::compute_scale {
 
 static void launch(Host& host) {
-  const View amax = host.view("amax");
+  const View amax = host.vector("amax");
   host.launch("compute_scale_kernel", {grid_of_threads(host, amax.cols), {kBlock}}, amax,
-              host.view("scale"), host.view("scale_inv"), scale_recipe(host));
+              host.vector("scale"), host.vector("scale_inv"), scale_recipe(host));
 }
 
 KCTS_IMPLEMENT("compute_scale", launch);

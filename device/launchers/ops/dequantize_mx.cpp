@@ -3,9 +3,9 @@
 namespace kcts::kernels::dequantize_mx {
 
 static void launch(Host& host) {
-  const View y = host.view("y");
-  host.launch("dequantize_mx_kernel", {octet_grid(host, y), {kBlock}}, host.view("q"),
-              host.view("scale"), y);
+  const View y = host.matrix("y", -1);
+  host.launch("dequantize_mx_kernel", {octet_grid(host, y), {kBlock}}, host.matrix("q", -1),
+              host.matrix("scale", -1), y);
 }
 
 KCTS_IMPLEMENT("dequantize_mx", launch);

@@ -7,7 +7,7 @@ constexpr int kLeastThreads = 8;
 constexpr int kMostThreads = 512;
 
 static void launch(Host& host) {
-  const Args args{host.view("x"), host.view("w"), host.view("x_scale"), host.view("w_scale"),
+  const Args args{host.view("x"), host.view("w"), host.vector("x_scale"), host.vector("w_scale"),
                   host.view("out")};
   int64_t threads = kLeastThreads;
   while (threads < kMostThreads && threads * 2 * kOctet < args.x.cols) threads *= 2;

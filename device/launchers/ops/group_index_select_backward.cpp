@@ -22,15 +22,18 @@ static void launch(Host& host) {
   const int count = host.members("grad");
   const bool widened = host.is("accumulate", "f32") && host.view("grad", 0).type != Type::f32;
   auto* sums = host.table<View>(count);
+  auto* outputs = host.table<View>(count);
+  auto* inputs = host.table<View>(count);
   for (int i = 0; i < count; ++i) {
-    sums[i] = host.view("grad_input", i);
+    inputs[i] = host.matrix("grad", 1, i);
+    sums[i] = outputs[i] = host.matrix("grad_input", 1, i);
     if (widened) sums[i] = host.scratch(Type::f32, sums[i].rows, sums[i].cols);
   }
-  const Members results = upload_members(
-      host, count, [&](int i) { return Member{sums[i], host.view("grad_input", i), {}, 0}; });
+  const Members results =
+      upload_members(host, count, [&](int i) { return Member{sums[i], outputs[i], {}, 0}; });
   const auto grads_that_are = [&](bool sorted) {
     return upload_members(host, count, [&](int i) {
-      const Member member = {sums[i], host.view("grad", i), host.view("indices", i), 0};
+      const Member member = {sums[i], inputs[i], host.view("indices", i), 0};
       return is_worth_sorting(member) == sorted ? member : Member{};
     });
   };

@@ -15,6 +15,12 @@ static View broadcast_index(const Args& args) {
 }
 
 static void launch(Host& host) {
+  if (host.rank("dst") > 3) {
+    Axes index = host.axes("src");
+    for (int64_t axis = 0; axis < index.count; ++axis)
+      index.strides[axis] = axis == host.integer("dim") ? host.view("index").col_stride : 0;
+    return add_along::add_in_any_rank(host, index);
+  }
   add_along::run(host, [&](Args args) {
     args.index = broadcast_index(args);
     if (args.sums.bytes != 2 || args.sums.col_stride != 1 || args.axis == Axis::cols) {

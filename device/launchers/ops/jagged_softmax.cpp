@@ -5,7 +5,7 @@ namespace kcts::kernels::jagged_softmax {
 static void launch(Host& host) {
   const SoftmaxColumns columns = softmax_columns(host);
   host.launch("jagged_softmax_kernel", {softmax_grid(host, columns), {kSoftmaxBlock}}, columns,
-              host.view("values"), host.view("output"));
+              host.matrix("values", 1), host.matrix("output", 1));
 }
 
 KCTS_IMPLEMENT("jagged_softmax", launch);

@@ -7,7 +7,7 @@ static void launch(Host& host) {
   const Extent block = block_for_rows(host, padding.jagged.cols);
   host.launch("jagged_to_padded_dense_kernel",
               {grid_of_lines(host, padding.dense_rows, block), block}, padding,
-              host.real("padding_value"));
+              host.real("padding_value"), host.integer("padding_value"));
 }
 
 KCTS_IMPLEMENT("jagged_to_padded_dense", launch);

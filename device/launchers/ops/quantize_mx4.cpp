@@ -10,7 +10,7 @@ static uint32_t most_rounded_down(const Host& host) {
 }
 
 static void launch(Host& host) {
-  const Args args{host.view("x"), host.view("q"), most_rounded_down(host),
+  const Args args{host.matrix("x", -1), host.matrix("q", -1), most_rounded_down(host),
                   host.is("nibble_order", "low_first"), host.is("negative_zero", "keep")};
   const int64_t groups = args.q.rows * args.q.cols / kMx4Bytes;
   host.launch("quantize_mx4_kernel",

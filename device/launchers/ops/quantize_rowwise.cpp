@@ -6,9 +6,9 @@ namespace kcts::kernels::quantize_rowwise {
 constexpr int kLongestShortRow = 256;
 
 static void launch(Host& host) {
-  const Args args{host.view("x"),         host.view("q"),
-                  host.view("scale_inv"), largest_of(host.type("format")),
-                  host.real("amax_cap"),  host.is("recipe", "multiply")};
+  const Args args{host.matrix("x", -1),     host.matrix("q", -1),
+                  host.vector("scale_inv"), largest_of(host.type("format")),
+                  host.real("amax_cap"),    host.is("recipe", "multiply")};
   if (args.x.cols <= kLongestShortRow) {
     const Extent grid = host.capped({ceil_div(args.x.rows, kBlock / kGroupLanes)}, kBlock);
     host.launch("quantize_rowwise_short_kernel", {grid, {kBlock}}, args);

@@ -9,7 +9,7 @@ namespace kcts::kernels::vector_rows {
 /// Whether all the members of a list operand can be used here.
 static inline bool all_fit(const Host& host, const char* list) {
   for (int i = 0, count = host.members(list); i < count; ++i) {
-    if (!has_vector_rows(host.view(list, i), kVectorBytes)) return false;
+    if (host.rank(list, i) != 2 || !has_vector_rows(host.view(list, i), kVectorBytes)) return false;
   }
   return true;
 }

@@ -1,7 +1,7 @@
 // `kcts describe`: an op's operands and attributes, the fields of its cases, and one such case.
 #include <algorithm>
 
-#include "cases/families/family.hpp"
+#include "cases/families/case_space.hpp"
 #include "runners/cli/commands/commands.hpp"
 #include "runners/engine/description.hpp"
 #include "support/text.hpp"
@@ -70,7 +70,7 @@ Case example_of(const std::string& op) {
            std::ranges::none_of(problem.call().inputs, is_empty);
   };
   for (Index i = 0; i < kTries; ++i) {
-    Case example = draw_case(op, 0, i, kBudget, std::nullopt);
+    Case example = case_space(op).draw(0, i, {kBudget});
     if (!is_telling(example)) continue;
     const std::vector<Attribute> fields = fields_of(op);
     for (const Attribute& field : std::span(fields).subspan(find_family(op).shape.size())) {

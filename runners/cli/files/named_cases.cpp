@@ -10,7 +10,9 @@ std::vector<PastedCase> cases_named_by(const std::string& word) {
   require(word.find(':') != std::string::npos,
           "'{}' is neither a file nor a case, which reads op:v1:key=value,key=value",
           excerpt(word));
-  return {parse_pasted(word)};
+  PastedCase pasted = parse_pasted(word);
+  require_valid(pasted.c);
+  return {std::move(pasted)};
 }
 
 }  // namespace kcts

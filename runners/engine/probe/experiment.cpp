@@ -8,7 +8,8 @@
 namespace kcts::probe {
 
 std::optional<std::string> Experiment::run(Device& device, std::span<std::byte> data) const {
-  device.begin_case(0, kernel == Kernel::reach);  // the emulator samples those grids
+  device.begin_case(0, kernel == Kernel::reach ? Scale::large
+                                               : Scale::small);  // the emulator samples those grids
   const auto filler = [data](size_t offset, std::span<std::byte> to) {
     std::copy_n(&data[offset], to.size(), to.begin());
   };

@@ -13,8 +13,10 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
   const auto now = std::chrono::steady_clock::now;
   const Kind kind = result.findings.front().kind;
   if (now() >= deadline_ || (longest_.count() == 0 && kind == Kind::timeout)) return {job.c};
-  Worker& worker = workers_.try_emplace(job.target.text(), setup_, job.target).first->second;
+  bool needs_new_workers = false;
   const auto run = [&](const Case& c, Request request) {
+    if (needs_new_workers) workers_.erase(job.target.text());
+    Worker& worker = workers_.try_emplace(job.target.text(), setup_, job.target).first->second;
     request.threads = !job.target.is_emulated() && measure(c).is_large() ? available_cores() : 1;
     Result seen = worker.run(c, request);
     expectations_.apply({job.target, c}, seen);
@@ -28,6 +30,11 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
                                : seen.has(kind);
     return is_failure(seen.status) && same_kind;
   };
+  if (job.c.flag("warm") && kind != Kind::timeout) {
+    // If the failure needs the earlier call, then each try would change what the next one does.
+    workers_.erase(job.target.text());
+    needs_new_workers = !shows(run(job.c.with({{"warm", "false"}}), {}));
+  }
   // Hangs are hunted with a short limit, and the one that is found is confirmed with the real one.
   // If it was only slow, the hunt starts over with more patience.
   const auto shares = kind == Kind::timeout ? std::vector{0.1, 0.3, 1.0} : std::vector{1.0};

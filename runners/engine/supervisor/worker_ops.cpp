@@ -42,21 +42,19 @@ class Planner {
 CaseSpace space_asked_of(const std::shared_ptr<Planner>& planner, const std::string& op) {
   const message::Described described = planner->ask(message::DescribeOp{op});
   CaseSpace space = described_fields(described.description);
-  space.draw = [planner, op](uint64_t seed, Index index, Index budget,
-                             const std::optional<Traits>& traits) {
-    const message::DrawCase question{
-        op, seed, index, budget, traits.has_value(), traits.value_or(Traits{})};
-    return Case::parse(planner->ask(question).case_text);
+  space.draw = [planner, op](uint64_t seed, Index index, const Wish& wish) {
+    return Case::parse(planner->ask(message::DrawCase{op, seed, index, wish}).case_text);
   };
   space.measure = [planner](const Case& c) { return planner->measure(c).size; };
-  Edges edges;
   for (const std::string& name : described.edges) {
-    edges.push_back({name, [planner, name](const Case& c) {
-                       return std::ranges::count(planner->measure(c).edges, name) > 0;
-                     }});
+    space.edges.emplace_back(name, "", [planner, name](const Case& c) {
+      return std::ranges::count(planner->measure(c).edges, name) > 0;
+    });
+    space.edges.back().in_smoke = std::ranges::count(described.smoke_edges, name) > 0;
   }
-  space.edges = [edges] { return edges; };
-  space.large = [large = described.large] { return large; };
+  space.large = [planner, op](const std::string& constraints) {
+    return planner->ask(message::ListLarge{op, constraints}).large;
+  };
   return space;
 }
 

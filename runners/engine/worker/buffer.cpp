@@ -85,6 +85,17 @@ void Buffer::write_initial(Slice slice, std::byte* to) const {
   std::memset(to, static_cast<int>(poison_bits_ & 0xFF), slice.count * width_);
 }
 
+void Buffer::write_line(Slice line, Index spacing, std::byte* to) const {
+  if (spacing == 1) return tensor_.read(line, to);
+  constexpr Index kPart = 256;
+  std::array<std::byte, kPart * sizeof(Bits)> part;
+  for (Index done = 0; done < line.count; done += kPart) {
+    tensor_.read(line.part(done, kPart), part.data());
+    for (Index i = 0; i < std::min(kPart, line.count - done); ++i)
+      store_bits(to + (done + i) * spacing * width_, width_, load_bits(&part[i * width_], width_));
+  }
+}
+
 void Buffer::check_unchanged(Index slot, Slice slice, const std::byte* bytes,
                              Judgement& judgement) const {
   const bool gap = slice.first == Layout::kGap;
@@ -107,10 +118,17 @@ void Buffer::fill(size_t offset, std::span<std::byte> bytes) {
   const Index first = static_cast<Index>(offset) / width_;
   const Index count = std::ssize(bytes) / width_;
   const auto fill_piece = [&](Index start) {
-    for_each_run(first + start, first + std::min(start + kPiece, count),
-                 [&](Index slot, Slice slice) {
-                   write_initial(slice, bytes.data() + (slot - first) * width_);
-                 });
+    const Index end = std::min(start + kPiece, count);
+    if (!is_input_ || !layout_.is_dense() || first + start < lead_ ||
+        first + end > lead_ + layout_.extent())
+      write_initial({Layout::kGap, end - start}, &bytes[start * width_]);
+    if (!is_input_) return;
+    const Index origin = first - lead_;
+    layout_.for_each_line(std::max<Index>(origin + start, 0),
+                          std::min(origin + end, layout_.extent()),
+                          [&](Index position, Slice line, Index spacing) {
+                            write_line(line, spacing, &bytes[(position - origin) * width_]);
+                          });
   };
   if (count <= kPiece) return fill_piece(0);  // as when the emulator backs a page, on a small stack
 #pragma omp parallel for schedule(static)
@@ -137,10 +155,28 @@ Finding Buffer::stray_write(Index slot, Index element) const {
   return {Kind::stray_write, what + " was changed", {symptom(name_, place)}};
 }
 
+std::vector<ByteRange> Buffer::worth_reading() const {
+  const bool is_sparse = layout_.extent() > kLongestSlice * tensor_.size();
+  std::optional<std::vector<ByteRange>> ranges = is_sparse ? memory_->touched() : std::nullopt;
+  if (!ranges) return memory_->judgeable();
+  for_each_run(0, slots_, [&](Index slot, Slice slice) {
+    if (slice.first == Layout::kGap) return;
+    ranges->push_back(
+        {static_cast<size_t>(slot * width_), static_cast<size_t>((slot + slice.count) * width_)});
+  });
+  std::ranges::sort(*ranges, {}, &ByteRange::first);
+  for (size_t i = 1; i < ranges->size(); ++i) {  // so that no element is judged twice
+    ByteRange& range = (*ranges)[i];
+    range.first = std::max(range.first, (*ranges)[i - 1].end);
+    range.end = std::max(range.first, range.end);
+  }
+  return *ranges;
+}
+
 Judgement Buffer::inspect(const OutputJudge* judge) {
   OutputJudge::Tally total;
   const Index slots_a_piece = static_cast<Index>(Memory::kPieceBytes) / width_;
-  for (const ByteRange range : memory_->judgeable()) {
+  for (const ByteRange range : worth_reading()) {
     const Index range_end = static_cast<Index>(range.end) / width_;
     // A failure is certain after one bad piece, and the rest could take minutes.
     for (Index first = ceil_div(static_cast<Index>(range.first), width_);

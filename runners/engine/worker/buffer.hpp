@@ -30,8 +30,11 @@ class Buffer {
   template <class Visit>
   void for_each_run(Index first, Index end, Visit visit) const;
   void write_initial(Slice slice, std::byte* to) const;
+  void write_line(Slice line, Index spacing, std::byte* to) const;
   void check_unchanged(Index slot, Slice slice, const std::byte* bytes, Judgement& judgement) const;
   [[nodiscard]] std::optional<Progression> progression() const;
+  /// Leaves out the gaps of a far layout that nothing has touched, which are gigabytes.
+  [[nodiscard]] std::vector<ByteRange> worth_reading() const;
   [[nodiscard]] Finding stray_write(Index slot, Index element) const;
 
   std::string name_;

@@ -43,15 +43,16 @@ Execution::Execution(Subject& subject, const Case& c, const ExecuteOptions& opti
     dump(options_.dump, "expected", expected, case_);
   }
   if (subject_.plugin->offers(case_.op().c_str()) == 0) throw Unsupported("the op is not offered");
-  device_.begin_case(problem_.seed(), problem_.is_large());
+  const Scale if_large = c.flag("brief") ? Scale::brief : Scale::large;
+  device_.begin_case(problem_.seed(), problem_.is_large() ? if_large : Scale::small);
   if (problem_.is_large() && static_cast<size_t>(problem_.bytes()) > device_.free_bytes()) {
     throw Unsupported(fmt::format("needs {} bytes of device memory; {} are free", problem_.bytes(),
                                   device_.free_bytes()));
   }
   const auto place = [&](std::deque<Buffer>& buffers, const std::string& name,
                          const Tensor& tensor) {
-    buffers.emplace_back(device_, name, tensor, problem_.layout(name, tensor.shape()),
-                         &buffers == &inputs_, poison_for(problem_.seed()));
+    buffers.emplace_back(device_, name, tensor, problem_.layout(name), &buffers == &inputs_,
+                         poison_for(problem_.seed()));
   };
   for (const auto& [name, tensor] : problem_.call().inputs) place(inputs_, name, tensor);
   for (const Answer& answer : problem_.answers()) place(outputs_, answer.name, answer.value);
@@ -97,6 +98,19 @@ void Execution::judge(Result& result) {
   JudgeOptions options{inspect, options_.explain && !problem_.is_large()};
   for (Buffer& buffer : inputs_) options.of_inputs.merge(buffer.inspect(nullptr));
   judge_call(problem_.op(), call, device_.arch, options, result);
+}
+
+Result test_case(Subject& subject, const Case& c, const ExecuteOptions& options) {
+  if (c.flag("warm")) {
+    const Case earlier = c.with({{"seed", std::to_string(c.integer("seed") ^ 2)}});
+    const ExecuteOptions quiet{.dump = "", .on_running = options.on_running, .on_script = nullptr};
+    // Whether a case is valid can depend on its data.
+    if (is_valid(earlier)) {
+      Result result = Execution(subject, earlier, quiet).call();
+      if (!result.findings.empty()) return result;
+    }
+  }
+  return Execution(subject, c, options).test();
 }
 
 }  // namespace kcts

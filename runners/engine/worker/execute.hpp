@@ -47,4 +47,7 @@ class Execution {
   Invocation invocation_;
 };
 
+/// Runs the case, after the earlier call that a warm one asks for, and judges it.
+Result test_case(Subject& subject, const Case& c, const ExecuteOptions& options);
+
 }  // namespace kcts

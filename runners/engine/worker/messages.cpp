@@ -5,6 +5,7 @@
 namespace kcts {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, wave, fp8)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wish, budget, traits, edge)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LargeCase, fields, when)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseSize, elements, work, bytes, traffic, flops)
 
@@ -19,13 +20,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, device, driver, arch, traits, ops, li
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Running, running, large)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probed, vendor, properties, departures, notes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Described, description, edges, large)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Described, description, edges, smoke_edges)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Listed, large)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drawn, case_text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measured, size, edges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, target, implementation, arch_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCase, case_text, threads, explain, dump, bench)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DescribeOp, op)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DrawCase, op, seed, index, budget, has_traits, traits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DrawCase, op, seed, index, wish)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ListLarge, op, constraints)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureCase, case_text)
 
 // A result is written as in results.jsonl, whose keys keep their order.

@@ -73,6 +73,11 @@ struct Described {
   static constexpr const char* kType = "described";
   std::string description;  // as description_of
   std::vector<std::string> edges;
+  std::vector<std::string> smoke_edges;
+};
+
+struct Listed {
+  static constexpr const char* kType = "listed";
   LargeCases large;
 };
 
@@ -88,7 +93,7 @@ struct Measured {
 };
 
 using FromWorker = std::variant<Refused, Failed, LoadedCode, Opened, Running, Script, Finished,
-                                Probed, Described, Drawn, Measured>;
+                                Probed, Described, Listed, Drawn, Measured>;
 
 // Requests.
 
@@ -127,9 +132,14 @@ struct DrawCase {
   std::string op;
   uint64_t seed;
   Index index;
-  Index budget;
-  bool has_traits;
-  Traits traits;
+  Wish wish;
+};
+
+struct ListLarge {
+  static constexpr const char* kType = "list_large";
+  using Reply = Listed;
+  std::string op;
+  std::string constraints;
 };
 
 struct MeasureCase {
@@ -138,7 +148,7 @@ struct MeasureCase {
   std::string case_text;
 };
 
-using ToWorker = std::variant<Open, RunCase, Probe, DescribeOp, DrawCase, MeasureCase>;
+using ToWorker = std::variant<Open, RunCase, Probe, DescribeOp, DrawCase, ListLarge, MeasureCase>;
 
 std::string line_of(const ToWorker& request);
 std::string line_of(const FromWorker& reply);

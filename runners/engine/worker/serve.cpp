@@ -98,8 +98,7 @@ class Server {
         [&](const char* script) { channel_.send(message::Script{script}); }};
     Result result;
     try {
-      result =
-          request.bench ? benchmark(subject_, c, options) : Execution(subject_, c, options).test();
+      result = request.bench ? benchmark(subject_, c, options) : test_case(subject_, c, options);
     } catch (const Unsupported& unsupported) {
       result = Result::of(Status::unsupported, unsupported.what());
     }
@@ -120,22 +119,27 @@ class Server {
     require(registry<Family>().find(request.op) != nullptr,
             "the implementation offers {}, but has registered no Family of cases for it",
             request.op);
-    const CaseSpace& space = case_space(request.op);
-    message::Described reply{description_of(request.op), {}, space.large()};
-    for (const Edge& edge : space.edges()) reply.edges.push_back(edge.name);
+    message::Described reply{description_of(request.op), {}, {}};
+    for (const Edge& edge : case_space(request.op).edges) {
+      reply.edges.push_back(edge.name);
+      if (edge.in_smoke) reply.smoke_edges.push_back(edge.name);
+    }
     return reply;
   }
 
   message::FromWorker operator()(const message::DrawCase& request) const {
-    const auto traits = request.has_traits ? std::optional(request.traits) : std::nullopt;
     return message::Drawn{
-        draw_case(request.op, request.seed, request.index, request.budget, traits).text()};
+        case_space(request.op).draw(request.seed, request.index, request.wish).text()};
+  }
+
+  message::FromWorker operator()(const message::ListLarge& request) const {
+    return message::Listed{case_space(request.op).large(request.constraints)};
   }
 
   message::FromWorker operator()(const message::MeasureCase& request) const {
     const Case c = Case::parse(request.case_text);
     message::Measured reply{measure(c), {}};
-    for (const Edge& edge : case_space(c.op()).edges()) {
+    for (const Edge& edge : case_space(c.op()).edges) {
       if (edge.reached_by(c)) reply.edges.push_back(edge.name);
     }
     return reply;

@@ -1,0 +1,128 @@
+#include "cases/families/edges.hpp"
+
+#include <set>
+
+#include "cases/families/family.hpp"
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+bool is_list(const Field& field) { return field.type == Attribute::Type::list; }
+
+/// For a list, any entry counts.
+void add_size_edges(Edges& edges, const Field& field) {
+  const std::string& name = field.name;
+  const Index most = std::min(field.sizing.most, field.sizing.reach);
+  const auto add = [&](const std::string& relation, Index size, auto holds) {
+    if (size > most) return;
+    const char* pin = !is_list(field) ? "{}={}" : size == 0 ? "{}={}/3" : "{}=3/{}";
+    edges.emplace_back(name + relation, fmt::format(fmt::runtime(pin), name, size),
+                       [=](const Case& c) { return std::ranges::any_of(c.list(name), holds); });
+    edges.back().in_smoke = size == 257;  // an index no longer fits in a byte
+  };
+  for (Index tiny = 0; tiny <= (most <= 8 ? most : 1); ++tiny)
+    add(fmt::format("={}", tiny), tiny, [=](Index n) { return n == tiny; });
+
+  std::set<Index> units = {32, 64, 256};
+  units.insert(field.sizing.units.begin(), field.sizing.units.end());
+  if (field.sizing.is_width) units.insert(8);
+  for (const Index unit : units) {
+    for (const auto& [suffix, step] : {std::pair{"-1", -1}, std::pair{"", 0}, std::pair{"+1", 1}}) {
+      add(fmt::format("={}n{}", unit, suffix), (unit < 32 ? 3 : 1) * unit + step,
+          [unit, off = step](Index n) { return n > 1 && (n - off) % unit == 0; });
+    }
+  }
+  add(">1024", 1025, [](Index n) { return n > 1024; });  // the largest block
+}
+
+void add_list_edges(Edges& edges, const std::string& list, Index most_members) {
+  const auto add_ragged = [&](const char* what, const char* entries, auto holds) {
+    edges.emplace_back(list + ": " + what, list + "=" + entries, [=](const Case& c) {
+      const std::vector<Index> sizes = c.list(list);
+      return std::ranges::max(sizes) > 0 && holds(sizes);
+    });
+  };
+  add_ragged("first empty", "0/17/5", [](const auto& sizes) { return sizes.front() == 0; });
+  add_ragged("last empty", "17/5/0", [](const auto& sizes) { return sizes.back() == 0; });
+  add_ragged("run of empties", "5/0/0/17",
+             [](const auto& sizes) { return !std::ranges::search_n(sizes, 2, 0).empty(); });
+
+  for (const Index members : {1, 2, 3, 4, 5, 6, 7, 8, 33, 65, 257, 1025}) {
+    if (members > most_members) break;
+    const bool is_exact = members <= 8;
+    edges.emplace_back(fmt::format("{}{} members", is_exact ? "" : "at least ", members),
+                       fmt::format("{}={}", kMembers, members), [=](const Case& c) {
+                         const Index length = std::ssize(c.list(list));
+                         return is_exact ? length == members : length >= members;
+                       });
+  }
+}
+
+void add_value_edges(Edges& edges, const Field& field, bool is_attribute) {
+  const Names values = field.drawn_values();
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::string pin = field.name + "=" + values[i];
+    edges.emplace_back(pin, pin);
+    const bool is_sample = field.type != Attribute::Type::choice && i > 1;
+    edges.back().in_smoke = is_attribute && values[i] != field.fallback && !is_sample;
+  }
+}
+
+/// These layouts differ from the plain ones only where there are more than two axes.
+void add_axis_edges(Edges& edges, const Field& rank, const Fields& fields) {
+  for (const Field& layout : fields) {
+    if (layout.role != Field::Role::layout) continue;
+    if (!rank.operands.empty() && std::ranges::none_of(layout.operands, [&](const auto& operand) {
+          return rank.covers(operand);
+        })) {
+      continue;
+    }
+    for (const char* axes : {"3", "4"}) {
+      for (const char* name : {"sliced", "permuted", "broadcast"}) {
+        if (std::ranges::count(rank.choices, axes) * std::ranges::count(layout.choices, name) == 0)
+          continue;
+        const std::string pins = fmt::format("{}={},{}={}", rank.name, axes, layout.name, name);
+        edges.emplace_back(pins, pins);
+      }
+    }
+  }
+}
+
+Edges derived_edges(const Family& family) {
+  const Fields& fields = family_fields(family.name);
+  const std::vector<Attribute>& attributes = find_op(family.name).attributes;
+  Edges edges;
+  for (const Field& field : fields) {
+    if (field.role == Field::Role::size) add_size_edges(edges, field);
+    if (field.role == Field::Role::rank) add_axis_edges(edges, field, fields);
+    add_value_edges(
+        edges, field,
+        field.name == "warm" || std::ranges::count(attributes, field.name, &Attribute::name) > 0);
+  }
+  if (const auto list = std::ranges::find_if(fields, is_list); list != fields.end())
+    add_list_edges(edges, list->name, family.most_members);
+  return joined(std::move(edges), family.edges);
+}
+
+}  // namespace
+
+Edge::Edge(std::string name, const std::string& pins, Test test)
+    : name(std::move(name)),
+      pins(pins.empty() ? Settings() : parse_settings(split(pins, ','))),
+      reached_by(std::move(test)) {
+  if (reached_by) return;
+  reached_by = [wanted = this->pins](const Case& c) {
+    return std::ranges::all_of(wanted, [&](auto& pin) { return c.word(pin.first) == pin.second; });
+  };
+}
+
+const Edges& edges_of_family(const std::string& op) {
+  static std::mutex mutex;
+  static std::map<std::string, Edges> known;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = known.find(op); found != known.end()) return found->second;
+  return known[op] = derived_edges(find_family(op));
+}
+
+}  // namespace kcts

@@ -1,0 +1,206 @@
+#include "cases/generators/limits.hpp"
+
+#include <set>
+
+#include "cases/families/case_space.hpp"
+#include "cases/generators/growth.hpp"
+#include "support/text.hpp"
+
+namespace kcts {
+namespace {
+
+using When = LargeCase::When;
+
+constexpr Index kTwoTo31 = Index{1} << 31;
+constexpr Index kTwoTo32 = Index{1} << 32;
+/// NVIDIA allows 65535 blocks in y and z.
+constexpr Index kPastGridY = 65537;
+/// That many blocks of 4096 elements, and 2^32 threads at 16 an element.
+constexpr Index kPastAnyTile = 4097 * kPastGridY;
+
+/// Code may switch to 64 bits at the wrong limit, so each range between two of them needs a case.
+struct Window {
+  Index limit;
+  bool in_bytes;
+  bool is_under;               // just under the limit, where one more step of a loop overflows
+  const char* strided_layout;  // of the second case, if there is one
+};
+constexpr std::array<Window, 6> kWindows = {{{kTwoTo32, false, false, "strided"},
+                                             {kTwoTo31, false, false, "odd"},
+                                             {kTwoTo32, true, false, "padded"},
+                                             {kTwoTo31, true, false, "padded"},
+                                             {kTwoTo32, false, true, nullptr},
+                                             {kTwoTo31, false, true, nullptr}}};
+
+Span elements_in(const Window& window, int width) {
+  const Index limit = window.limit / (window.in_bytes ? width : 1);
+  // Far enough over that whole rows and blocks lie beyond the limit.
+  return window.is_under ? Span{limit - limit / 64, limit - 1, limit - 1}
+                         : Span{limit + limit / 128, limit + limit / 64, 2 * limit - 1};
+}
+
+Case briefly(const Case& c) { return c.with({{"brief", "true"}}); }
+
+class LimitSearch {
+ public:
+  LimitSearch(const Family& family, const Constraints& constraints)
+      : fields_(family_fields(family.name)),
+        dimensions_(dimensions_of(family)),
+        constraints_(constraints) {}
+
+  /// The first start gets every window. Later ones add the widest, and what is still missing.
+  void cover_from(const Case& start, const Settings& held, bool is_first) {
+    std::vector<Dimension> free = dimensions_;
+    std::erase_if(free, [&](const Dimension& d) { return held.contains(d.name); });
+    const Growth growth(free, constraints_);
+    const size_t own = found_.size();
+    for (const auto& [operand, size] : operand_sizes(start)) {
+      for (const Window& window : kWindows) {
+        const bool is_widest = &window == kWindows.data();
+        cover(growth, start, operand, window, false, is_widest ? own : 0);
+        if (window.strided_layout != nullptr) cover(growth, start, operand, window, true, 0);
+      }
+    }
+    for (const Dimension& dimension : free) {
+      const auto longest =
+          dimension.reach <= 2 * kPastGridY
+              ? std::nullopt
+              : growth.stretched(start, dimension, std::min(kPastAnyTile, dimension.reach));
+      // These are for the limits of a launch, so the emulator need not finish their blocks.
+      if (longest) keep(briefly(*longest), When::sampled_gate);
+      if (longest && !is_first) continue;
+      const auto dense = growth.stretched(start, dimension, kPastGridY);
+      if (!dense) continue;
+      keep(*dense, When::every_gate);
+      const Case strided = laid_out(*dense, {"odd", "padded", "transposed", "strided"});
+      if (is_first && !dimension.is_members && strided.all() != dense->all())
+        keep(briefly(strided), When::every_gate);
+    }
+    if (is_first) spread_far(start);
+  }
+
+  [[nodiscard]] LargeCases cases() const {
+    LargeCases all;
+    for (const Found& found : found_) all.push_back(found.large);
+    return all;
+  }
+
+ private:
+  struct Found {
+    LargeCase large;
+    OperandSizes operands;
+  };
+
+  void keep(const Case& c, When when) {
+    const std::string text = c.text();
+    // A GPU runs a whole case, so its gate takes only those that fit in a small card.
+    if (measure(c).bytes > Index{1} << 28) when = When::sampled_gate;
+    found_.push_back({{text.substr(text.rfind(':') + 1), when}, operand_sizes(c)});
+  }
+
+  /// Adds a case in which the operand is in the window, unless one from number `since` on has it.
+  void cover(const Growth& growth, const Case& start, const std::string& operand,
+             const Window& window, bool is_strided, size_t since) {
+    const auto is_about = [&](const Field& f) {
+      return f.role == Field::Role::layout && f.covers(operand);
+    };
+    if (is_strided && std::ranges::none_of(fields_, is_about)) return;
+    const auto is_inside = [&](const OperandSizes& sizes) {
+      const auto size = sizes.find(operand);
+      return size != sizes.end() && size->second.is_dense != is_strided &&
+             elements_in(window, size->second.width).holds(size->second.elements);
+    };
+    if (std::any_of(found_.begin() + static_cast<Index>(since), found_.end(),
+                    [&](const Found& found) { return is_inside(found.operands); })) {
+      return;
+    }
+    const OperandSize size = operand_sizes(start).at(operand);
+    const Case wide =
+        laid_out(start, !is_strided ? Names{"dense"}
+                                    : Names{size.rank < 2 ? "strided" : window.strided_layout,
+                                            "padded", "odd", "transposed", "padded_t", "strided"});
+    // Products of i32 indices overflow most easily, but such indices cannot reach everything.
+    const Case narrow = preferring(
+        wide, {"i32"}, [](const Field& field) { return field.choices == names_of(kIndexTypes); });
+    for (const Case& small : {narrow, wide}) {
+      const OperandSizes sizes = operand_sizes(small);
+      if (!sizes.contains(operand)) continue;
+      const Span span = elements_in(window, sizes.at(operand).width);
+      const std::optional<Case> c =
+          growth.grown(small, operand, span, turns_.at(is_strided ? 1 : 0));
+      if (!c || !is_inside(operand_sizes(*c))) continue;
+      ++turns_.at(is_strided ? 1 : 0);
+      // With billions of short rows, even the few blocks of a sample would take seconds.
+      return keep(measure(*c).work > 64 * kTwoTo32 ? briefly(*c) : *c, When::sampled_gate);
+    }
+  }
+
+  /// `c`, with the first of `values` that the constraints allow in each field that `is_meant`.
+  template <class IsMeant>
+  [[nodiscard]] Case preferring(Case c, const Names& values, IsMeant is_meant) const {
+    for (const Field& field : fields_) {
+      for (auto value = values.begin(); is_meant(field) && value != values.end(); ++value) {
+        const Case changed = c.with({{field.name, *value}});
+        if (!constraints_.hold_for(changed)) continue;
+        c = changed;
+        break;
+      }
+    }
+    return c;
+  }
+
+  [[nodiscard]] Case laid_out(const Case& c, const Names& layouts) const {
+    return preferring(c, layouts, [](const Field& f) { return f.role == Field::Role::layout; });
+  }
+
+  /// Few elements, far apart. This also reaches the operands that can never be large.
+  void spread_far(const Case& start) {
+    for (const Field& field : fields_) {
+      if (field.role != Field::Role::layout) continue;
+      for (const std::string& layout : kFarLayouts) {
+        const Case c = start.with({{field.name, layout}});
+        const auto has_that_axis = [&](const auto& entry) {
+          return field.covers(entry.first) && entry.second.rank >= (layout == "far" ? 1 : 2);
+        };
+        if (constraints_.hold_for(c) && std::ranges::any_of(operand_sizes(c), has_that_axis))
+          keep(c, When::sampled_gate);
+      }
+    }
+  }
+
+  const Fields& fields_;
+  std::vector<Dimension> dimensions_;
+  const Constraints& constraints_;
+  std::vector<Found> found_;
+  /// The dimensions take turns at being the long one, in dense cases and in strided ones.
+  std::array<size_t, 2> turns_{};
+};
+
+/// Small sizes, and data that shows faults and takes little room, unless `held` says otherwise.
+Case start_of(const std::string& op, Settings held) {
+  for (const Field& field : family_fields(op)) {
+    if (field.role == Field::Role::size) held.emplace(field.name, "3");
+    if (field.role == Field::Role::type && field.fallback == "f32") held.emplace(field.name, "f16");
+    if (!field.favourite.empty()) held.emplace(field.name, field.favourite);
+    if (field.fallback.empty()) held.emplace(field.name, field.drawn_values().back());
+  }
+  return {op, held};
+}
+
+}  // namespace
+
+LargeCases large_cases(const std::string& op, const std::string& constraints) {
+  const Family& family = find_family(op);
+  const Constraints offered(op, constraints);
+  LimitSearch search(family, offered);
+  std::set<std::string> starts;
+  for (const std::string& fields : family.limits) {
+    const Settings held = fields.empty() ? Settings() : parse_settings(split(fields, ','));
+    const Case start = offered.moved_inside(start_of(op, held));
+    if (offered.hold_for(start) && is_valid(start) && starts.insert(start.text()).second)
+      search.cover_from(start, held, starts.size() == 1);
+  }
+  return joined(family.large, search.cases());
+}
+
+}  // namespace kcts
