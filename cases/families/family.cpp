@@ -11,8 +11,14 @@ Fields fields_of_family(const Family& family, const Signature& signature) {
         attribute_field(attribute, own == family.samples.end() ? Names() : own->second));
   }
   for (const Field& field : family.data) fields.push_back(completed(field, signature));
-  if (Field retyped = retyped_field(fields, signature); retyped.choices.size() > 1)
-    fields.push_back(std::move(retyped));
+  for (const auto derive : {retyped_field, spaced_field}) {
+    if (const Field field = derive(fields, signature); field.choices.size() > 1)
+      fields.push_back(field);
+  }
+  if (fields.back().name == "spaced")
+    fields.push_back(
+        Field(Attribute::choice("spacing", {"strided", "far"}, "the layout of that one"))
+            .never_drawn());
   return joined(
       std::move(fields),
       {Field(Attribute::flag("warm", "a call with the same shapes and other data comes first"))

@@ -192,4 +192,19 @@ Field retyped_field(const Fields& fields, const Signature& signature) {
       .mostly("none", 60);
 }
 
+Field spaced_field(const Fields& fields, const Signature& signature) {
+  Names choices = {"none"};
+  for (const auto* operands : {&signature.inputs, &signature.outputs}) {
+    for (const Operand& operand : *operands) {
+      const auto lays_out = [&](const Field& field) {
+        return field.role == Role::layout && field.covers(operand.name);
+      };
+      if (operand.shape.text() != "[]" && std::ranges::none_of(fields, lays_out))
+        choices.push_back(operand.name);
+    }
+  }
+  return Field(Attribute::choice("spaced", choices, "an operand that has the layout in `spacing`"))
+      .mostly("none", 85);
+}
+
 }  // namespace kcts

@@ -80,5 +80,7 @@ Field completed(Field field, const Signature& signature);
 Field attribute_field(const Attribute& attribute, Names samples);
 /// The field that gives one input another type than `fields` do. It has no choices if none may.
 Field retyped_field(const Fields& fields, const Signature& signature);
+/// The field that spaces out the elements of one operand that `fields` give no layout.
+Field spaced_field(const Fields& fields, const Signature& signature);
 
 }  // namespace kcts

@@ -98,7 +98,7 @@ DType Problem::type_of(const std::string& operand) const {
 
 std::string Problem::layout_name(const std::string& operand, bool is_input) const {
   const Field* field = field_for(operand, Role::layout);
-  if (field == nullptr) return "dense";
+  if (field == nullptr) return is_named_by("spaced", operand) ? source_->word("spacing") : "dense";
   const auto own = layout_names_.find(operand);
   const std::string& name = own == layout_names_.end() ? source_->word(field->name) : own->second;
   const bool may_alias = is_input && std::ranges::count(field->ordered, list_of(operand)) == 0;
@@ -108,7 +108,7 @@ std::string Problem::layout_name(const std::string& operand, bool is_input) cons
 Shape Problem::in_rank(const std::string& operand, Shape shape) const {
   const Field* field = field_for(operand, Role::rank);
   const Index more = field == nullptr ? 0 : source_->integer(field->name) - field->base_rank;
-  if (more == 0) return shape;
+  if (more == 0 || in_base_rank_.contains(operand)) return shape;
   const std::string& pattern = op_->find(list_of(operand))->shape.text();
   const auto run = pattern.starts_with("[...") ? shape.begin() : shape.end() - 1;
   if (more < 0) {
@@ -123,13 +123,15 @@ Shape Problem::in_rank(const std::string& operand, Shape shape) const {
   return shape;
 }
 
+bool Problem::is_named_by(const std::string& field, const std::string& operand) const {
+  return source_->all().contains(field) && source_->word(field) == list_of(operand);
+}
+
 /// Of a list whose members may differ, only the first.
 bool Problem::is_retyped(const std::string& operand) const {
-  if (!source_->all().contains("retyped")) return false;
-  const std::string& named = source_->word("retyped");
-  if (named != list_of(operand)) return false;
-  return operand == named || operand == member_name(named, 0) ||
-         !op_->find(named)->types.same_as.empty();
+  const std::string list = list_of(operand);
+  return is_named_by("retyped", operand) && (operand == list || operand == member_name(list, 0) ||
+                                             !op_->find(list)->types.same_as.empty());
 }
 
 void Problem::add_input(const std::string& name, Tensor tensor) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "cases/families/field.hpp"
 #include "cases/fills/layout.hpp"
 #include "cases/text/case.hpp"
@@ -40,9 +42,10 @@ class Problem {
   void add_indices(const std::string& name, Index count, Index rows);
   /// Adds a list of sizes, as i64.
   void add_sizes(const std::string& name, const std::vector<Index>& sizes);
-  /// These two overrule the operand's field, and come before it is added.
+  /// These three overrule the operand's field, and come before it is added.
   void lay_out(const std::string& name, const std::string& layout) { layout_names_[name] = layout; }
   void set_type(const std::string& name, DType dtype) { types_[name] = dtype; }
+  void keep_rank(const std::string& name) { in_base_rank_.insert(name); }
   [[nodiscard]] uint64_t key(const std::string& operand) const;
 
   /// Work beyond touching each element once, in units of about one element's.
@@ -80,6 +83,7 @@ class Problem {
   [[nodiscard]] DType type_of(const std::string& operand) const;
   [[nodiscard]] std::string layout_name(const std::string& operand, bool is_input) const;
   [[nodiscard]] Shape in_rank(const std::string& operand, Shape shape) const;
+  [[nodiscard]] bool is_named_by(const std::string& field, const std::string& operand) const;
   [[nodiscard]] bool is_retyped(const std::string& operand) const;
   void count(const std::string& name, const Tensor& tensor);
 
@@ -91,6 +95,7 @@ class Problem {
   Answers answers_;
   std::map<std::string, std::string> layout_names_;
   std::map<std::string, DType> types_;
+  std::set<std::string> in_base_rank_;
   std::map<std::string, Layout> layouts_;
   std::map<std::string, Index> picked_;
   double flops_ = 0;

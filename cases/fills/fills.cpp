@@ -146,6 +146,12 @@ Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t
       return mix(r, 0) % 128 == 0 ? special(dtype, r) : nearest(dtype, bell(r));
     });
   }
+  if (fill == "nan_rows") {
+    return {dtype, shape, [=, cols = shape.empty() ? 1 : shape.back()](Index i) {
+              return (i / cols + key) % 2 == 0 ? encode(dtype, std::nan(""))
+                                               : nearest(dtype, bell(mix(key, i)));
+            }};
+  }
   if (fill == "edges") {
     return with_remembered_edges(of_bits([=](uint64_t r) { return edge(dtype, aim, r); }), key,
                                  aim);

@@ -13,7 +13,7 @@ constexpr Index kWide = 256;
 constexpr Index kLong = 2 * kWalked;
 constexpr Index kMany = 259;
 /// No GPU holds more.
-constexpr Index kMostBytes = Index{1} << 37;
+constexpr Index kMostBytes = Index{1} << 38;
 
 Index size_along(const Case& c, const Dimension& dimension) {
   if (!dimension.is_members) return c.list(dimension.name).front();

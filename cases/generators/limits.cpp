@@ -156,6 +156,7 @@ class LimitSearch {
   /// Few elements, far apart. This also reaches the operands that can never be large.
   void spread_far(const Case& start) {
     for (const Field& field : fields_) {
+      if (field.name == "spaced") space_far(start, field);
       if (field.role != Field::Role::layout) continue;
       for (const std::string& layout : kFarLayouts) {
         const Case c = start.with({{field.name, layout}});
@@ -165,6 +166,19 @@ class LimitSearch {
         if (constraints_.hold_for(c) && std::ranges::any_of(operand_sizes(c), has_that_axis))
           keep(c, When::sampled_gate);
       }
+    }
+  }
+
+  void space_far(Case start, const Field& spaced) {
+    for (const Field& field : fields_) {  // some have an element for each member
+      if (field.type == Attribute::Type::list)
+        start = start.with(
+            {{field.name, list_text(joined(start.list(field.name), start.list(field.name)))}});
+    }
+    for (const std::string& operand : std::span(spaced.choices).subspan(1)) {
+      if (find_op(start.op()).find(operand)->is_inline) continue;  // programs have it on the host
+      const Case c = start.with({{spaced.name, operand}, {"spacing", "far"}});
+      if (constraints_.hold_for(c) && !operand_sizes(c).empty()) keep(c, When::sampled_gate);
     }
   }
 

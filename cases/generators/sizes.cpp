@@ -85,7 +85,8 @@ class SizeChooser {
     for (const std::string& name : cost_.names()) {
       const auto field = std::ranges::find(family_.shape, name, &Field::name);
       if (fields_.contains(name)) given[name] = parse_list(fields_.at(name), name);
-      least[name] = {{given.contains(name) ? 1 : least_of(*field)}, ""};
+      const Index size = given.contains(name) ? std::ranges::max(given[name]) : least_of(*field);
+      least[name] = {{std::max<Index>(size, 1)}, ""};
     }
     runs_ = {{1, least}};
     std::vector<Index> lengths = {1};

@@ -86,6 +86,7 @@ const std::string kUntied = "time_stamp=1000,ages=distinct,dtype=f16,fill=bits";
 /// The reference lists every slot, so it is the table's spare rows and wide lines that are many.
 LargeCases large() {
   LargeCases cases = {{"misses=3/0/9/70,repeat=256,hits=50000,cols=128,ways=64," + kUntied}};
+  cases.push_back({"misses=65537/1,cols=3," + kUntied});
   for (const char* sizes :
        {"repeat=99,cols=1024,spare=1070000", "repeat=99,cols=1024,spare=2140000,table=odd",
         "repeat=99,cols=1024,spare=4280000", "repeat=16640,cols=8192"}) {
@@ -98,7 +99,7 @@ const Names kWeights = {"weights", "lxu_cache_weights"};
 
 const Registration<Family> registration(
     {.name = "lru_cache_insert",
-     .shape = {list_field("misses", "the entries of each set", {.most = 300, .reach = 1025}),
+     .shape = {list_field("misses", "the entries of each set", {.most = 300}),
                size_field("repeat", "how many times that list is taken",
                           {.most = 300, .reach = 65537}),
                size_field("hits", "the entries to ignore", {.reach = 1 << 27}, "0"),

@@ -15,7 +15,8 @@ void build(const Case& c, Problem& problem) {
     Problem::sort_indices(element_count(shape));
   const Tensor list = index_list(c.word("pattern"), c.dtype("index"), element_count(shape), rows,
                                  problem.key("index"));
-  problem.add_input("index", list.reshaped(shape));
+  problem.add_input("index",
+                    list.size() == 0 && c.flag("flat_index") ? list : list.reshaped(shape));
 }
 
 Family family() {
@@ -25,6 +26,8 @@ Family family() {
       {count_field("dst_extra", "0", "how much larger than index dst is, along the other axes",
                    {"1"}),
        count_field("src_extra", "0", "how much larger than index src is, along each axis", {"1"})});
+  family.data.emplace_back(Attribute::flag("flat_index", "an empty index has rank 1"));
+  family.edges.emplace_back("an empty index of another rank", "count=0,rank=3,flat_index=true");
   for (const char* layout : {"broadcast_rows", "broadcast_cols"}) {
     for (const int dim : {0, 1}) {
       const std::string pins = fmt::format("rank=2,dim={},indices={}", dim, layout);

@@ -123,7 +123,8 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
   }
   std::vector<Settings> variations = {{{"grid", "1"}}};
   for (const Attribute& field : fields_of(c.op())) {
-    if (field.is_opt_in || field.sets_rank || field.name == "warm" || field.name == "brief")
+    if (field.is_opt_in || field.sets_rank || field.name == "warm" || field.name == "brief" ||
+        field.name == "spacing")
       continue;
     for (const std::string& choice : field.choices) variations.push_back({{field.name, choice}});
   }

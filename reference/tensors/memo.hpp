@@ -13,19 +13,21 @@ namespace kcts {
 /// For results that many other elements depend on, such as a block's scale.
 template <class Compute>
 Tensor memoized_f32(const Shape& shape, const Compute& compute) {
+  constexpr int kCellBits = 25;  // elements that share these low bits take turns in one cell
+  const Index count = std::clamp<Index>(element_count(shape), 1, Index{1} << kCellBits);
   // calloc leaves untouched pages unbacked, so a sampled run pays only for what it reads.
-  const std::shared_ptr<uint32_t> cells(
-      static_cast<uint32_t*>(std::calloc(element_count(shape) + 1, sizeof(uint32_t))), std::free);
+  const std::shared_ptr<uint64_t> cells(
+      static_cast<uint64_t*>(std::calloc(count, sizeof(uint64_t))), std::free);
   if (!cells) throw std::bad_alloc();
   return {DType::f32, shape, [cells, compute](Index i) -> Bits {
-            // Stored inverted: zero then means "unknown", and only one NaN is never remembered.
-            const std::atomic_ref<uint32_t> cell(cells.get()[i]);
-            uint32_t inverted = cell.load(std::memory_order_relaxed);
-            if (inverted == 0) {
-              inverted = ~std::bit_cast<uint32_t>(static_cast<float>(compute(i)));
-              cell.store(inverted, std::memory_order_relaxed);
+            const std::atomic_ref<uint64_t> cell(cells.get()[i & ((1 << kCellBits) - 1)]);
+            const uint64_t owner = (i >> kCellBits) + 1;
+            uint64_t known = cell.load(std::memory_order_relaxed);
+            if (known >> 32 != owner) {
+              known = owner << 32 | std::bit_cast<uint32_t>(static_cast<float>(compute(i)));
+              cell.store(known, std::memory_order_relaxed);
             }
-            return ~inverted;
+            return static_cast<uint32_t>(known);
           }};
 }
 

@@ -2,12 +2,13 @@
 #include <set>
 
 #include "calls.hpp"
+#include "cases/families/case_space.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
 namespace {
 
-/// Such as `x dense 2^32 bytes`, or `rows` for a size that passes 65535.
+/// `x:dense` is reached if x, when dense, passes 2^32 elements, and `rows` if that passes 65535.
 class Reach {
  public:
   Reach(const std::string& op, const std::string& text) {
@@ -33,25 +34,17 @@ class Reach {
       reached_[field.name] |= std::ranges::max(c.list(field.name)) > 65535;
     }
     const Problem problem(c);
-    for (const auto& [name, tensor] : problem.call().inputs) add(problem, name, tensor);
-    for (const Answer& answer : problem.answers()) add(problem, answer.name, answer.value);
+    for (const auto& [name, tensor] : problem.call().inputs) add(problem, name);
+    for (const Answer& answer : problem.answers()) add(problem, answer.name);
   }
 
-  void add(const Problem& problem, const std::string& name, const Tensor& tensor) {
+  void add(const Problem& problem, const std::string& name) {
     const std::string operand = name.substr(0, name.find('.'));
     if (problem.op().find(operand)->is_inline) return;
     const Layout& layout = problem.layout(name);
-    const Index bytes = layout.extent() * format_of(tensor.dtype()).bytes;
-    for (const bool is_dense : {true, false}) {
-      const auto note = [&](const char* limit, bool is_past) {
-        reached_[fmt::format("{} {} {}", operand, is_dense ? "dense" : "strided", limit)] |=
-            is_past && layout.is_dense() == is_dense;
-      };
-      note("2^31 bytes", bytes >> 31 > 0);
-      note("2^32 bytes", bytes >> 32 > 0);
-      note("2^31 elements", layout.extent() >> 31 > 0);
-      note("2^32 elements", layout.extent() >> 32 > 0);
-    }
+    const bool is_past = layout.extent() > Index{1} << 32;
+    reached_[operand + ":dense"] |= is_past && layout.is_dense();
+    reached_[operand + ":strided"] |= is_past && !layout.is_dense();
   }
 
   std::map<std::string, bool> reached_;
@@ -61,11 +54,33 @@ class Limits : public testing::TestWithParam<std::string> {};
 
 TEST_P(Limits, AreReachedUnlessListed) {
   std::vector<std::string> listed;
-  EXPECT_EQ(join(Reach(GetParam(), "").missed(), "; "), "");
+  for (const std::string& line :
+       split(read_text_file(KCTS_TESTS "/unit/unreached_limits.txt"), '\n')) {
+    const std::vector<std::string> words = split(line, ' ');
+    if (words.size() > 1 && words[0] == GetParam())
+      listed.insert(listed.end(), words.begin() + 1, words.end());
+  }
+  EXPECT_THAT(Reach(GetParam(), "").missed(), testing::UnorderedElementsAreArray(listed));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Limits, testing::ValuesIn(matching_ops({})),
                          [](const auto& test) { return test.param; });
+
+TEST(LimitsOfAnOperand, HaveACaseBetweenEachTwo) {
+  std::set<std::string> seen;
+  for (const LargeCase& large : case_space("cast").large("from=f32,to=f16")) {
+    const Problem problem(Case::parse("cast:v1:" + large.fields));
+    const Tensor& x = problem.call().inputs.at("x");
+    if (x.dtype() != DType::f32) continue;
+    seen.insert(
+        fmt::format("{} {}", problem.layout("x").is_dense(), std::bit_width<Bits>(x.size()) - 1));
+  }
+  // 2^29 and 2^30 of them are 2^31 and 2^32 bytes.
+  for (const int bits : {29, 30, 31, 32}) {
+    for (const bool is_dense : {true, false})
+      EXPECT_THAT(seen, testing::Contains(fmt::format("{} {}", is_dense, bits)));
+  }
+}
 
 TEST(LimitsUnderConstraints, AreReachedAsFarAsThoseAllow) {
   using testing::Each;

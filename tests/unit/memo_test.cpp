@@ -17,5 +17,11 @@ TEST(Memo, ComputesAgainAfterAnException) {
   EXPECT_EQ(twice(3), 6);
 }
 
+TEST(Memo, OfAnySizeKeepsElementsThatShareACellApart) {
+  const Tensor memo =
+      memoized_f32({kMostElements}, [](Index i) { return static_cast<double>(i >> 25); });
+  for (const Index turn : {0, 1, 0, 32767, 1}) EXPECT_EQ(memo.value(7 + (turn << 25)), turn);
+}
+
 }  // namespace
 }  // namespace kcts

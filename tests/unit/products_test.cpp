@@ -10,45 +10,6 @@ Tensor constant(DType dtype, const Shape& shape, double value = 1) {
   return {dtype, shape, [=](Index) { return encode(dtype, value); }};
 }
 
-struct Span {
-  Index first;
-  Index count;
-};
-
-/// A window of a matrix, or of one matrix of a stack, as a stack of one.
-Tensor window(const Tensor& tensor, Index group, Span rows, Span cols) {
-  const Index width = tensor.shape().back();
-  const Index start = tensor.rank() == 3 ? group * tensor.row_size() : 0;
-  return {tensor.dtype(), {1, rows.count, cols.count}, [=](Index i) {
-            return tensor.bits(start + (rows.first + i / cols.count) * width + cols.first +
-                               i % cols.count);
-          }};
-}
-
-/// Calls `visit(group, rows, depth, cols)` with each group's part of the operands.
-template <class Visit>
-void for_each_group(const ProductShape& shape, Visit visit) {
-  for (Index group = 0; group < shape.groups; ++group) {
-    const Index first = group == 0 ? 0 : shape.ends[group - 1];
-    const auto span = [&](const char* layout, Index whole) {
-      return shape.layout == layout ? Span{first, shape.ends[group] - first} : Span{0, whole};
-    };
-    visit(group, span("2d3d", shape.m), span("2d2d", shape.k), span("3d2d", shape.n));
-  }
-}
-
-/// FP8 values times the scales of their blocks, in bf16.
-Tensor dequantized(const Tensor& q, const Tensor& scales, Index block_rows) {
-  const Index rows = q.dim(q.rank() - 2);
-  const Index cols = q.shape().back();
-  return {DType::bf16, q.shape(), [=](Index i) {
-            const Index line =
-                i / cols / rows * ceil_div(rows, block_rows) + i / cols % rows / block_rows;
-            return encode(DType::bf16,
-                          q.value(i) * scales.value(line * ceil_div(cols, 128) + i % cols / 128));
-          }};
-}
-
 TEST(ScaledGroupedMm, AGroupMayStartInsideAScaleBlock) {
   const Tensors inputs = {{"a", constant(DType::e4m3fn, {1, 130})},
                           {"b", constant(DType::e4m3fn, {130, 1})},
@@ -83,7 +44,8 @@ TEST(GroupedMm, RefusesBadOffsetsAndMixedTypes) {
 
 TEST(Fp8Gemv, EqualsAScaledProductWithOneGroup) {
   for (const Case& drawn : small_cases("fp8_gemv")) {
-    const Problem problem(drawn.with({{"fill", "integers"}, {"scales", "powers"}}));
+    const Problem problem(
+        drawn.with({{"fill", "integers"}, {"scales", "powers"}, {"scale_rank", "1"}}));
     const Tensors& in = problem.call().inputs;
     const Tensors grouped = evaluate(
         "scaled_grouped_mm", {{"a", in.at("x")},

@@ -15,20 +15,18 @@ std::vector<Bits> bits_of(const Tensor& tensor) {
 }
 
 /// Whether `restored` is within half a step of `x`, or of the largest value where `x` is beyond it.
-/// `slack` is the relative error of f32 steps before the cast.
-bool is_within_half_a_step(double x, double restored, double scale_inv, DType format,
-                           double slack = 0) {
+bool is_within_half_a_step(double x, double restored, double scale_inv, DType format) {
   const double wanted = std::clamp(x / scale_inv, -max_finite(format), max_finite(format));
   const int binade = std::ilogb(std::max(std::fabs(wanted), least_normal(format)));
   const double half_step = power_of_two(binade - format_of(format).mantissa_bits - 1);
-  return std::fabs(restored / scale_inv - wanted) <= half_step + slack * std::fabs(wanted);
+  return std::fabs(restored / scale_inv - wanted) <= half_step;
 }
 
 /// Calls `check(case, x, outputs)` on small cases with finite values.
 template <class Check>
 void for_each_quantization(const std::string& op, const std::string& fill, Settings settings,
                            Check check) {
-  settings["fill"] = fill;
+  settings.insert({{"fill", fill}, {"rank", "2"}});
   for (const Case& drawn : small_cases(op)) {
     const Case c = drawn.with(settings);
     SCOPED_TRACE(c.text());
@@ -38,15 +36,6 @@ void for_each_quantization(const std::string& op, const std::string& fill, Setti
       outputs.emplace(answer.name, answer.value.stored());
     check(c, problem.call().inputs.at("x"), outputs);
   }
-}
-
-/// For the quantizers with f32 scales. Their scales must also leave nothing to saturate.
-void expect_close(const Tensor& x, const Tensor& q, Index i, double scale_inv) {
-  constexpr double kSlack = power_of_two(-22);
-  ASSERT_TRUE(
-      is_within_half_a_step(x.value(i), q.value(i) * scale_inv, scale_inv, q.dtype(), kSlack))
-      << i;
-  ASSERT_LE(std::fabs(x.value(i)) / scale_inv, max_finite(q.dtype()) * (1 + kSlack)) << i;
 }
 
 TEST(QuantizeRowwise, ZerosNanAndInfinity) {

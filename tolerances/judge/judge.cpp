@@ -70,9 +70,10 @@ void OutputJudge::Tally::merge(const Tally& later) {
 void tally_in_parallel(Index count, OutputJudge::Tally& total,
                        const std::function<void(Index, Index, OutputJudge::Tally&)>& work) {
   constexpr Index kPiece = 1 << 14;
+  if (count <= kPiece) return work(0, count, total);
   std::vector<OutputJudge::Tally> tallies(ceil_div(count, kPiece));
   FirstError error;
-#pragma omp parallel for schedule(static) if (tallies.size() > 1)
+#pragma omp parallel for schedule(static)
   for (Index piece = 0; piece < std::ssize(tallies); ++piece) {
     error.guard([&] {
       OutputJudge::Tally tally;

@@ -9,9 +9,9 @@ Fields matrix_fields(const std::vector<Index>& units, Index most_cols) {
 }
 
 Fields quantizer_fields(const Fields& output_layouts) {
-  return joined(
-      joined({type_field("dtype", {"x"}), layout_field("x")}, output_layouts),
-      {fill_field(joined(kValueFills, {"peaks"}), {"x"}), rank_field(2, {"rows"}, {"x"})});
+  return joined(joined({type_field("dtype", {"x"}), layout_field("x")}, output_layouts),
+                {fill_field(joined(kValueFills, {"peaks", "nan_rows"}), {"x"}),
+                 rank_field(2, {"rows"}, {"x"})});
 }
 
 void add_quantizer_input(const Case& c, Problem& problem, Index block, DType format) {

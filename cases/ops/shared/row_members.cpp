@@ -47,6 +47,11 @@ Family RowMember::group_family(const std::string& name, void (*build)(const Case
                                const Names& fills) {
   Family all = family(name, build, fills);
   all.data.push_back(rank_field(2, {"cols"}, {"input", "grad"}));
+  all.data.push_back(Field(Attribute::flag("mixed_ranks", "only every second member has that rank"))
+                         .mostly("false", 60));
+  for (const char* rank : {"1", "3"})
+    all.edges.emplace_back(fmt::format("ranks 2 and {}", rank),
+                           fmt::format("count=3/5/4,rank={},mixed_ranks=true", rank));
   all.most_members = 1025;
   return all;
 }
@@ -70,6 +75,9 @@ std::vector<RowMember> RowMember::build(const Case& c, Problem& problem, const s
     problem.add_indices(member_name("indices", i), members[i].count, members[i].rows);
     problem.lay_out(member_name(table, i), layout_for(c.word("table"), i));
     problem.lay_out(member_name(picked, i), layout_for(c.word("picked"), i));
+    if (i % 2 == 0 && c.all().contains("mixed_ranks") && c.flag("mixed_ranks")) {
+      for (const std::string& operand : {table, picked}) problem.keep_rank(member_name(operand, i));
+    }
     problem.add_work(32 * (members[i].count + members[i].rows));
   }
   return members;
