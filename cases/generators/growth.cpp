@@ -87,13 +87,14 @@ std::optional<Case> Growth::stretched(const Case& start, const Dimension& dimens
   if (size_along(c, dimension) < size || !is_valid(c)) return std::nullopt;
   const CaseSize whole = measure(c);
   if (whole.elements < size || whole.bytes > kMostBytes) return std::nullopt;
-  if (whole.is_large()) return c;
   // The emulator would run all of a case that is not large, which takes longer than a sample.
   for (const Dimension& other : dimensions_) {
     if (other.name == dimension.name || other.is_members) continue;
-    const Case wider = resized(c, other, std::min<Index>(other.reach, 46));
-    if (is_valid(wider)) c = wider;
-    if (measure(c).is_large()) break;
+    for (const Index wanted : {7, 19, 46}) {
+      if (measure(c).is_large()) return c;
+      const Case wider = resized(c, other, std::min(other.reach, wanted));
+      if (size_along(wider, other) > size_along(c, other) && is_valid(wider)) c = wider;
+    }
   }
   return c;
 }

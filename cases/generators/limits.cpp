@@ -76,7 +76,9 @@ class LimitSearch {
       if (is_first && !dimension.is_members && strided.all() != dense->all())
         keep(briefly(strided), When::every_gate);
     }
-    if (is_first) spread_far(start);
+    if (!is_first) return;
+    fill_planes(growth, start, free);
+    spread_far(start);
   }
 
   [[nodiscard]] LargeCases cases() const {
@@ -151,6 +153,16 @@ class LimitSearch {
 
   [[nodiscard]] Case laid_out(const Case& c, const Names& layouts) const {
     return preferring(c, layouts, [](const Field& f) { return f.role == Field::Role::layout; });
+  }
+
+  /// A grid with a size on each of two axes has too many threads, though neither alone would.
+  void fill_planes(const Growth& growth, const Case& start, std::span<const Dimension> free) {
+    for (size_t i = 0; i < free.size() && !free[i].is_members; ++i) {
+      const auto tall = growth.stretched(start, free[i], kPastGridY);
+      for (size_t j = 0; tall && j < i; ++j) {
+        if (const auto c = growth.stretched(*tall, free[j], kPastGridY)) keep(briefly(*c), When::sampled_gate);
+      }
+    }
   }
 
   /// Few elements, far apart. This also reaches the operands that can never be large.

@@ -85,6 +85,7 @@ CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, Trai
 }
 
 void CaseStream::add_large(const Plan& plan, Capacity capacity, const Constraints& constraints) {
+  std::multimap<Index, Case> by_size;  // so that a fault shows first at the limit that causes it
   for (const LargeCase& large : case_space(op_).large(constraints.text())) {
     if (!is_planned(large, 0, plan.tier, capacity)) continue;
     Case c = Case::parse(op_ + ":v1:" + large.fields);
@@ -93,14 +94,15 @@ void CaseStream::add_large(const Plan& plan, Capacity capacity, const Constraint
           c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}}));
     }
     if (constraints.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
-    const Index bytes = plan.most_bytes > 0 || capacity == Capacity::cpu ? measure(c).bytes : 0;
-    if (!is_planned(large, bytes, plan.tier, capacity)) continue;
-    if (plan.most_bytes > 0 && bytes > plan.most_bytes) {
+    const CaseSize size = measure(c);
+    if (!is_planned(large, size.bytes, plan.tier, capacity)) continue;
+    if (plan.most_bytes > 0 && size.bytes > plan.most_bytes) {
       ++too_large_;
     } else {
-      large_.push_back(c);
+      by_size.emplace(size.elements, std::move(c));
     }
   }
+  for (auto& [size, c] : by_size) large_.push_back(std::move(c));
 }
 
 CaseStream::CaseStream(std::string op, const std::vector<Case>& saved)

@@ -139,6 +139,25 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
   return changes;
 }
 
+/// A launch may be too large for the product of two sizes, of which only one takes memory.
+std::vector<Settings> trade_sizes(const Case& c) {
+  std::vector<Settings> changes;
+  if (!measure(c).is_large()) return changes;
+  const Index size = size_of(c);
+  for (const Attribute& less : case_space(c.op()).sizes()) {
+    for (const Attribute& more : case_space(c.op()).sizes()) {
+      if (&less == &more || c.list(less.name).size() + c.list(more.name).size() > 2) continue;
+      for (const Index factor : {64, 2}) {
+        const Index grown = std::min(c.list(more.name)[0], kMostElements / factor) * factor;
+        const Settings change = {{less.name, std::to_string(ceil_div(c.list(less.name)[0], 2))},
+                                 {more.name, std::to_string(grown)}};
+        if (size_of(c.with(change)) < size) changes.push_back(change);
+      }
+    }
+  }
+  return changes;
+}
+
 std::vector<Move> plain_moves(const std::string& op) {
   std::vector<Move> moves = {drop_members};
   const std::vector<Attribute>& fields = fields_of(op);
@@ -149,6 +168,7 @@ std::vector<Move> plain_moves(const std::string& op) {
       return is_size ? reduce_sizes(c, field.name) : simplify(c, field);
     });
   }
+  moves.insert(moves.begin() + 1 + static_cast<Index>(sizes), trade_sizes);
   return moves;
 }
 

@@ -17,7 +17,7 @@ def test_it_names_operands_attributes_and_fields():
     assert "grad.i [N, ...] f32|f16|bf16 of each output" in text
     assert "grad_input.i [R, ...] as grad" in text
     assert "accumulate storage|f32" in text
-    assert "the layout of the tables: input.i, inputs or grad_input" in text
+    assert "the layout of grad_input" in text
 
 
 def test_each_example_is_a_case_whose_values_are_judged(tmp_path):

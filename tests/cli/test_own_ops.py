@@ -19,10 +19,10 @@ def test_it_is_planned_run_and_reported(tmp_path):
     header, cases = records(tmp_path)
     assert header["planned"] == len(cases) > 300
     assert {case["status"] for case in cases} == {"pass", "empty"}
-    assert cases[-1]["case"].startswith("mirror_rows:v1:rows=700,cols=2048")
-    # Two edges are the op's own, two its fills, and one the shrunken grid.
+    for large in ("rows=700,cols=2048", "rows=65537"):  # its own, and a derived one
+        assert any(large in case["case"] for case in cases)
     for report in (output, (tmp_path / "summary.md").read_text()):
-        assert "4/5" in report
+        assert "35/36" in report
     assert "never drawn" in output
     assert "PASS" in kcts("report", tmp_path)
     assert "mirror_rows" in (tmp_path / "report.html").read_text()

@@ -45,8 +45,9 @@ def test_results_hold_a_header_and_every_case_and_an_earlier_file_is_kept(tmp_pa
     report = kcts("run", *CAST, "--out", tmp_path)
     header, cases = records(tmp_path)
     assert (header["version"], header["targets"][0]["emulated"]) == (1, True)
-    assert re.search(rf"PASS: {len(cases)} pass; .*\(emulated\)", report)
-    assert {(c["op"], c["target"], c["status"]) for c in cases} == {("cast", "emu:gfx942", "pass")}
+    passes = [c for c in cases if c["status"] != "empty"]
+    assert re.search(rf"PASS: {len(passes)} pass.*; .*\(emulated\)", report)
+    assert {(c["op"], c["target"], c["status"]) for c in passes} == {("cast", "emu:gfx942", "pass")}
     earlier = (tmp_path / "results.jsonl").read_text()
     kcts("run", *CAST, "--out", tmp_path)
     assert (tmp_path / "results.1.jsonl").read_text() == earlier

@@ -14,7 +14,7 @@ from harness import kcts, records
 
 IMPLEMENTATION = Path(__file__).with_name("implementation.py")
 OPTIONS = ["--target", "cpu", "--impl", IMPLEMENTATION, "--shrink-time", 0, "--jobs", 1]
-SEEDS = int(os.environ.get("KCTS_CONTRACT_SEEDS", "1"))
+SEEDS = int(os.environ.get("KCTS_CONTRACT_SEEDS", "0"))  # for those that ci/test leaves out
 RUNS = [
     (name, seed)
     for name, mistake in MISTAKES.items()

@@ -29,7 +29,8 @@ void define_op() {
                           .shape = {size_field("rows", "of x"), size_field("cols", "of x")},
                           .data = {fill_field({"ones", "normal"}, {"x"})},
                           .build = build,
-                          .large = {{"rows=700,cols=2048,fill=normal"}}});
+                          .edges = {{"never drawn", "cols=33"}},
+       .large = {{"rows=700,cols=2048,fill=normal"}}});
   registry<Op>().add({{.name = kName,
                        .summary = "Reverses each row.",
                        .inputs = {{"x", "[R, C]", DType::f32, "the rows"}},
@@ -40,12 +41,14 @@ void define_op() {
 
 kcts_status run(const kcts_call* call) {
   const DLTensor& x = *kcts_find_tensor(call, "x");
-  const auto* from = static_cast<const uint32_t*>(x.data);
-  auto* to = static_cast<uint32_t*>(kcts_find_tensor(call, "y")->data);
+  const DLTensor& y = *kcts_find_tensor(call, "y");
+  const auto at = [](const DLTensor& t, Index row, Index col) -> uint32_t& {
+    return static_cast<uint32_t*>(t.data)[row * t.strides[0] + col * t.strides[1]];
+  };
   const Index cols = x.shape[1];
   const Index done = std::getenv("OWN_OP_FAULT") == nullptr ? cols : std::min<Index>(cols, 37);
   for (Index row = 0; row < x.shape[0]; ++row) {
-    for (Index col = 0; col < done; ++col) to[row * cols + col] = from[row * cols + cols - 1 - col];
+    for (Index col = 0; col < done; ++col) at(y, row, col) = at(x, row, cols - 1 - col);
   }
   return KCTS_OK;
 }

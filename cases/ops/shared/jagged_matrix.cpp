@@ -69,6 +69,7 @@ Family family(const std::string& name, void (*build)(const Case&, Problem&), con
 }
 
 void draw(Draw& draw) {
+  if (draw.is_aimed()) draw.set("repeat", 1);
   draw.set("max_length", draw.one_in(2) ? near_a_length(draw) : kMostElements);
   if (draw.is_aimed() || draw.one_in(2))
     draw.set("accumulate", "f32");  // long sums in 16 bits prove little

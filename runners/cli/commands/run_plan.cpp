@@ -2,15 +2,24 @@
 
 #include <algorithm>
 #include <fstream>
+#include <mutex>
 #include <utility>
 
 #include "runners/cli/console.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/engine/worker/implementation.hpp"
 #include "runners/results/paths.hpp"
+#include "support/first_error.hpp"
 
 namespace kcts {
 namespace {
+
+void in_parallel(size_t count, const std::function<void(size_t)>& work) {
+  FirstError error;
+#pragma omp parallel for schedule(dynamic)
+  for (size_t i = 0; i < count; ++i) error.guard([&] { work(i); });
+  error.rethrow();
+}
 
 Plan plan_of(const RunOptions& options) {
   Plan plan{options.tier, options.selection.seed, options.cases, options.most_bytes};
@@ -107,13 +116,20 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
   }
   Plan own = plan;
   for (const Case& c : expectations.witnesses(target)) own.saved.push_back(c);
-  for (const std::string& op : ops_with_cases(options_.selection.ops)) {
+  const std::vector<std::string> ops = ops_with_cases(options_.selection.ops);
+  std::vector<std::optional<CaseStream>> streams(ops.size());
+  in_parallel(ops.size(), [&](size_t i) {
+    const auto offer = info.ops.find(ops[i]);
+    // The user's own cases of an op that is not offered are declined, and do not vanish.
+    streams[i] = offer == info.ops.end()
+                     ? CaseStream(ops[i], plan.saved)
+                     : CaseStream(ops[i], own, target.capacity(), info.traits, Constraints(ops[i], offer->second));
+  });
+  for (size_t number = 0; number < ops.size(); ++number) {
+    const std::string& op = ops[number];
+    CaseStream& cases = streams[number].value();
     const bool is_offered = info.ops.contains(op);
     if (!is_offered) entry.not_offered.push_back(op);
-    // The user's own cases of such an op are declined, and do not vanish.
-    CaseStream cases = is_offered ? CaseStream(op, own, target.capacity(), info.traits,
-                                               Constraints(op, info.ops.at(op)))
-                                  : CaseStream(op, plan.saved);
     digest_ = stream_key(
         digest_, fmt::format("{} {} {}", op, is_offered ? info.ops.at(op) : "-", cases.most()));
     CaseStream sample = cases;  // a build with other generators differs in it
@@ -138,15 +154,18 @@ std::optional<Job> RunPlan::draw(Source& source) const {
 void RunPlan::count(const Expectations& expectations, Time until) {
   Expectations::Census census(expectations);
   int64_t planned = 0;
-  bool is_whole = true;
-  for (Source source : sources_) {
+  std::atomic<bool> is_whole = true;
+  std::mutex counting;
+  in_parallel(sources_.size(), [&](size_t i) {
+    Source source = sources_[i];
     while (const std::optional<Job> job = draw(source)) {
+      const std::scoped_lock lock(counting);
       census.see(*job);
       if (shard_.holds(job->c.text())) ++planned;
-      is_whole = is_whole && std::chrono::steady_clock::now() < until;
+      if (std::chrono::steady_clock::now() >= until) is_whole = false;
       if (!is_whole) break;
     }
-  }
+  });
   header.unwitnessed = census.unwitnessed();
   if (!is_whole) return;
   header.planned = planned;
