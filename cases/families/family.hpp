@@ -16,6 +16,8 @@ struct LargeCase {
     sampled_gate,
     /// In the bringup tier, on all but the emulator. Keeps its own seed.
     exhaustive,
+    /// As sampled_gate, but never on the CPU: it is about a launch, and may be slow however small.
+    launch,
   };
 
   std::string fields;  // as in case text

@@ -96,7 +96,7 @@ class LimitSearch {
   void keep(const Case& c, When when) {
     const std::string text = c.text();
     // A GPU runs a whole case, so its gate takes only those that fit in a small card.
-    if (measure(c).bytes > Index{1} << 28) when = When::sampled_gate;
+    if (when == When::every_gate && measure(c).bytes > Index{1} << 28) when = When::sampled_gate;
     found_.push_back({{text.substr(text.rfind(':') + 1), when}, operand_sizes(c)});
   }
 
@@ -160,7 +160,8 @@ class LimitSearch {
     for (size_t i = 0; i < free.size() && !free[i].is_members; ++i) {
       const auto tall = growth.stretched(start, free[i], kPastGridY);
       for (size_t j = 0; tall && j < i; ++j) {
-        if (const auto c = growth.stretched(*tall, free[j], kPastGridY)) keep(briefly(*c), When::sampled_gate);
+        if (const auto c = growth.stretched(*tall, free[j], kPastGridY))
+          keep(briefly(*c), When::launch);
       }
     }
   }

@@ -23,7 +23,8 @@ bool is_planned(const LargeCase& large, Index bytes, Tier tier, Capacity capacit
   if (large.when == LargeCase::When::exhaustive) {
     return tier == Tier::bringup && capacity != Capacity::emulator;
   }
-  if (capacity == Capacity::cpu) return bytes < Index{1} << 30;
+  if (capacity == Capacity::cpu)
+    return large.when != LargeCase::When::launch && bytes < Index{1} << 30;
   return capacity == Capacity::emulator || tier == Tier::bringup ||
          large.when == LargeCase::When::every_gate;
 }

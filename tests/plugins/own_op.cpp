@@ -30,7 +30,7 @@ void define_op() {
                           .data = {fill_field({"ones", "normal"}, {"x"})},
                           .build = build,
                           .edges = {{"never drawn", "cols=33"}},
-       .large = {{"rows=700,cols=2048,fill=normal"}}});
+                          .large = {{"rows=700,cols=2048,fill=normal"}}});
   registry<Op>().add({{.name = kName,
                        .summary = "Reverses each row.",
                        .inputs = {{"x", "[R, C]", DType::f32, "the rows"}},

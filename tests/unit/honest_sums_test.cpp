@@ -304,9 +304,23 @@ Tensor periodic_terms(DType dtype, Index count, Index run, double spread, std::m
   });
 }
 
+/// Of an index_add that adds all the rows of `src` into one.
+std::string evidence_against_chains(const Tensor& src, size_t chains, size_t at_once) {
+  static const Architecture kCpu = Architectures().find("cpu");
+  const DType dtype = src.dtype();
+  Call call = call_of("index_add",
+                      {{"dst", tensor_of(dtype, {1, kCols}, std::vector<double>(kCols))},
+                       {"index", Tensor::of_integers(DType::i64, std::vector<Index>(src.dim(0)))},
+                       {"src", src}});
+  call.observed.emplace(
+      "out", by_columns(dtype, {1, kCols}, [&](Index col) {
+        return std::vector{sum_in_chains(column_of(src, col), dtype, chains, at_once)};
+      }));
+  return evidence_of(judge_observed(find_op("index_add"), call, kCpu));
+}
+
 TEST(HonestSums, LanesThatEachGatherOneSignPass) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
-  const Architecture cpu = Architectures().find("cpu");
   for (Index round = 0; round < scaled(120); ++round) {
     const DType dtype = std::array{DType::f32, DType::f32, DType::f16, DType::bf16}[round % 4];
     const auto count = static_cast<Index>((16 + random() % 16) << random() % 10);
@@ -315,17 +329,28 @@ TEST(HonestSums, LanesThatEachGatherOneSignPass) {
     const size_t at_once = random() % 2 == 0 ? 1 : run;
     const double spread = std::array{0.0, 0.1, 1.0}[round % 3];
     const Tensor src = periodic_terms(dtype, count, run, spread, random);
-    Call call =
-        call_of("index_add", {{"dst", tensor_of(dtype, {1, kCols}, std::vector<double>(kCols))},
-                              {"index", Tensor::of_integers(DType::i64, std::vector<Index>(count))},
-                              {"src", src}});
-    call.observed.emplace(
-        "out", by_columns(dtype, {1, kCols}, [&](Index col) {
-          return std::vector{sum_in_chains(column_of(src, col), dtype, chains, at_once)};
-        }));
-    EXPECT_EQ(evidence_of(judge_observed(find_op("index_add"), call, cpu)), "")
+    EXPECT_EQ(evidence_against_chains(src, chains, at_once), "")
         << fmt::format("{} terms of {} in runs of {} +- {}, {} at once in {} chains", count,
                        name_of(dtype), run, spread, at_once, chains);
+  }
+}
+
+// As in the gradient of a long bag. Each stretch meets other steps, and loses the same in each
+// term.
+TEST(HonestSums, StretchesOfEqualTermsPass) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  for (Index round = 0; round < scaled(48); ++round) {
+    const Index stretches = std::array{2, 3, 3, 5, 12, 40}[round % 6];
+    const Index length = (8000 + round) / stretches;
+    std::uniform_real_distribution<double> uniform(round % 4 == 0 ? -1 : 0, 1);
+    const Tensor src = by_columns(DType::f32, {stretches * length, kCols}, [&](Index) {
+      std::vector<double> terms;
+      for (Index i = 0; i < stretches; ++i) terms.insert(terms.end(), length, uniform(random));
+      return terms;
+    });
+    const size_t chains = std::array{1, 1, 2, 1, 4}[round % 5];
+    EXPECT_EQ(evidence_against_chains(src, chains, 1), "")
+        << stretches << " stretches in " << chains << " chains";
   }
 }
 

@@ -78,25 +78,30 @@ Top top_of(std::span<const Term> terms, const Stage& stage) {
   return {std::ilogb(std::max(natural, strided)), strided > natural};
 }
 
-/// What rounding each term to a multiple of `step`, or of each finer step, adds up to over the
-/// worst run of terms. The variance is that of `step`. The levels are the lanes of a vector.
-template <bool kTruncate>
-Envelope rounding_losses(std::span<const Term> terms, double step) {
+/// What rounding each term to a multiple of its step, or of each finer step, adds up to over the
+/// worst run of terms. `step_for` is asked about each term in turn, and the variance is that of
+/// its steps. The levels are the lanes of a vector.
+template <bool kTruncate, class StepFor>
+Envelope losses_at_steps(std::span<const Term> terms, StepFor step_for) {
   using Levels = std::array<double, kLevels>;
   Envelope losses;
-  vectorised([=, &losses] {
-    Levels sizes;
-    Levels per_step;
-    for (int i = 0; i < kLevels; ++i) {
-      sizes[i] = step * power_of_two(-i);
-      per_step[i] = 1 / sizes[i];
-    }
+  vectorised([=, &step_for, &losses] {
+    Levels sizes{};
+    Levels per_step{};
+    double step = 0;
     Levels low{};
     Levels high{};
     Levels lowest{};
     Levels highest{};
     Levels squares{};
     for (const Term& term : terms) {
+      if (const double next = step_for(term); next != step) {
+        step = next;
+        for (int i = 0; i < kLevels; ++i) {
+          sizes[i] = step * power_of_two(-i);
+          per_step[i] = 1 / sizes[i];
+        }
+      }
 #pragma omp simd
       for (int i = 0; i < kLevels; ++i) {
         const double steps = term.value * per_step[i];
@@ -113,6 +118,22 @@ Envelope rounding_losses(std::span<const Term> terms, double step) {
     losses = {std::ranges::min(lowest), std::ranges::max(highest), squares[0]};
   });
   return losses;
+}
+
+template <bool kTruncate>
+Envelope rounding_losses(std::span<const Term> terms, double step) {
+  return losses_at_steps<kTruncate>(terms, [=](const Term&) { return step; });
+}
+
+/// An adder's losses as its steps follow the running sum. One stretch of equal terms may lose at a
+/// fine step and the next at a coarse one, which no single step shows.
+Envelope rounding_losses_in_order(std::span<const Term> terms, const Stage& stage) {
+  double total = 0;
+  return losses_at_steps<false>(terms, [&](const Term& term) {
+    total += term.value;
+    return power_of_two(std::ilogb(std::max(std::fabs(total), power_of_two(-400))) -
+                        stage.fraction_bits());
+  });
 }
 
 /// An adder's losses where each sign has sums, and so steps, of its own.
@@ -175,7 +196,9 @@ void add_interval(std::span<const Term> terms, const Stage& stage, Envelope& env
     either_way += drift_of_unit(stage, unit, exponent, blocks, static_cast<double>(terms.size()));
     if (stage.flushes) add_flushing(terms, envelope);
   } else {
-    worst.variance = count * step * step / 4;
+    const Envelope in_order = rounding_losses_in_order(terms, stage);
+    worst = {std::min(worst.drift_low, in_order.drift_low),
+             std::max(worst.drift_high, in_order.drift_high), count * step * step / 4};
     if (low_bits_unknown) either_way += count * step / 2;
   }
   envelope.drift_low += worst.drift_low - either_way;

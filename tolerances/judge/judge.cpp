@@ -133,7 +133,8 @@ void OutputJudge::judge_sum(const Sums& of_output, const Expected& expected, Bit
   if (!std::isfinite(value)) power.note_overflow(expected, value, tally.power);
   if (!(bound.error_above() > 0)) return;
   note_share(bound, dtype, got, value, tally.judgement.bound_share);
-  if (sampled && tally.samples.size() < kMostSamples) tally.samples.push_back({expected.element, got, expected.sum, group});
+  if (sampled && tally.samples.size() < kMostSamples)
+    tally.samples.push_back({expected.element, got, expected.sum, group});
 
   if (!limits.is_statistical() || tally.outliers == kMostOutliers ||
       limits.screen(expected).accepts(dtype, value)) {

@@ -12,7 +12,7 @@ import torchao.prototype.mx_formats.mx_tensor  # noqa: F401
 from kcts.torch_ops.mapping import Outputs, maps, only
 
 EPSILON = 1e-12
-MX_FORMATS = "format=e4m3fn|e5m2|e2m1,cols%32"
+MX_FORMATS = "format=e4m3fn|e5m2|e2m1,cols%32,rank=*"
 
 
 def _other_max(given: Any) -> str | None:
@@ -27,7 +27,7 @@ def _not_narrowing(given: Any) -> str | None:
 
 @maps(
     "cast",
-    "from=f32|f16|bf16,to=e4m3fn|e5m2|e4m3fnuz|e5m2fnuz,saturation=all",
+    "from=f32|f16|bf16,to=e4m3fn|e5m2|e4m3fnuz|e5m2fnuz,saturation=all,rank=*",
     declines=[_not_narrowing],
 )
 def cast(x: Any, to: Any) -> Outputs:
@@ -36,7 +36,11 @@ def cast(x: Any, to: Any) -> Outputs:
     return {"y": to_fp8_saturated(x, to)}
 
 
-@maps("compute_scale", f"epsilon={EPSILON},max=0", declines=[only("epsilon", EPSILON), _other_max])
+@maps(
+    "compute_scale",
+    f"epsilon={EPSILON},max=0,rank=*",
+    declines=[only("epsilon", EPSILON), _other_max],
+)
 def compute_scale(amax: Any, format: Any, pow2: bool) -> Outputs:
     from torchao.float8.float8_utils import amax_to_scale
 
@@ -46,7 +50,7 @@ def compute_scale(amax: Any, format: Any, pow2: bool) -> Outputs:
 
 @maps(
     "quantize_rowwise",
-    "recipe=multiply,amax_cap=0",
+    "recipe=multiply,amax_cap=0,rank=*",
     declines=[only("recipe", "multiply"), only("amax_cap", 0)],
     refusals=[r"Expected reduction dim -?\d to have non-zero size"],
 )

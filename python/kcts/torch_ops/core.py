@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from kcts.torch_ops.mapping import Outputs, adds_in_storage, in_storage, maps
+from kcts.torch_ops.mapping import Outputs, adds_in_storage, any_rank, in_storage, maps
 
 SATURATES_E4M3FN = torch.__version__ >= "2.12"
 UNSATURATED = "e5m2|e4m3fnuz|e5m2fnuz"
@@ -14,6 +14,8 @@ STRIDE_REFUSALS = [
     "Invalid strides/sizes",
     "expected data_ptr to be aligned to 16 bytes",
     "batch stride must yield 16-byte-aligned",
+    "Offsets have to be int32",
+    "Offsets must have stride",
     "Can't process more than 1024 groups",
 ]
 
@@ -27,8 +29,10 @@ def _other_saturation(given: Any) -> str | None:
 
 @maps(
     "cast",
-    f"to=f32|f16|bf16;to={UNSATURATED},saturation=none;"
-    f"to=e4m3fn,saturation={'all' if SATURATES_E4M3FN else 'none'}",
+    any_rank(
+        f"to=f32|f16|bf16;to={UNSATURATED},saturation=none;"
+        f"to=e4m3fn,saturation={'all' if SATURATES_E4M3FN else 'none'}"
+    ),
     declines=[_other_saturation],
 )
 def cast(x: Any, y: Any) -> Outputs:
@@ -40,14 +44,14 @@ def group_index_select(input: Any, indices: Any) -> Outputs:
     return {"output": [t.index_select(0, i) for t, i in zip(input, indices, strict=True)]}
 
 
-@maps("group_index_select_backward", in_storage(), declines=[adds_in_storage("grad")])
+@maps("group_index_select_backward", in_storage("rank=*"), declines=[adds_in_storage("grad")])
 def group_index_select_backward(grad: Any, indices: Any, rows: Any) -> Outputs:
     backward = torch.ops.aten.index_select_backward
     members = zip(grad, indices, rows.tolist(), strict=True)
     return {"grad_input": [backward(g, [r, *g.shape[1:]], 0, i) for g, i, r in members]}
 
 
-@maps("index_add", in_storage(), declines=[adds_in_storage("dst")])
+@maps("index_add", in_storage("index_rank=*"), declines=[adds_in_storage("dst")])
 def index_add(dst: Any, dim: int, index: Any, src: Any, out: Any) -> Outputs:
     return {"out": torch.index_add(dst, dim, index, src, out=out)}
 
@@ -65,6 +69,8 @@ def scatter_add(dst: Any, dim: int, index: Any, src: Any, out: Any) -> Outputs:
 def _unsafe_for_cutlass(given: Any) -> str | None:
     """PyTorch checks the groups on the device, where a failed check costs the process."""
     a, b = given.a, given.b
+    if hasattr(given, "offsets") and not given.offsets.is_contiguous():
+        return "PyTorch's offsets must have stride 1, which older releases do not check"
     if torch.version.hip or a.dtype in (torch.float32, torch.float16):
         return None
     if torch.cuda.get_device_capability()[0] < 9:

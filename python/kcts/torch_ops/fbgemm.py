@@ -8,8 +8,13 @@ import torch
 
 from kcts.torch_ops.mapping import Outputs, adds_in_storage, in_storage, maps, only
 
-TYPE_REFUSALS = [r"not implemented for '\w+'", r"expected scalar type \w+ but found \w+"]
+TYPE_REFUSALS = [
+    r"not implemented for '\w+'",
+    r"expected scalar type \w+ but found \w+",
+    r"Expected tensor '\w+' to have scalar type \w+",
+]
 REFUSALS = [*TYPE_REFUSALS, "must be contiguous", r"Expected \w+\.is_contiguous\(\)"]
+ROW_REFUSALS = [*REFUSALS, "supports only 2D inputs"]
 TABLES = "count>=1,rows>=1,cols>=1,table=dense|padded|odd"
 TABLE_REFUSALS = [
     *REFUSALS,
@@ -22,6 +27,8 @@ TABLE_REFUSALS = [
 def _unlike_members(given: Any) -> str | None:
     if len({len(indices) for indices in given.indices}) > 1:
         return "FBGEMM needs the same number of indices in all members"
+    if len({data.dim() for data in getattr(given, "input", None) or given.grad}) > 1:
+        return "FBGEMM needs all members to have one rank"
     return None
 
 
@@ -32,7 +39,7 @@ def group_index_select(input: Any, indices: Any) -> Outputs:
 
 @maps(
     "group_index_select_backward",
-    in_storage(),
+    in_storage("rank=*"),
     declines=[_unlike_members, adds_in_storage("grad")],
     refusals=REFUSALS,
 )
@@ -79,7 +86,7 @@ def batch_index_select_backward(
     return {"grad_input": torch.autograd.grad(output, inputs, grad_output)[0]}
 
 
-@maps("jagged_index_select", refusals=REFUSALS)
+@maps("jagged_index_select", "rank=2", refusals=ROW_REFUSALS)
 def jagged_index_select(values: Any, lengths: Any, indices: Any) -> Outputs:
     output, output_lengths = torch.ops.fbgemm.jagged_index_select(values, lengths, indices)
     return {"output": output, "output_lengths": output_lengths}
@@ -89,7 +96,7 @@ def jagged_index_select(values: Any, lengths: Any, indices: Any) -> Outputs:
     "jagged_index_select_backward",
     in_storage(),
     declines=[adds_in_storage("grad")],
-    refusals=REFUSALS,
+    refusals=ROW_REFUSALS,
 )
 def jagged_index_select_backward(grad: Any, lengths: Any, indices: Any, grad_input: Any) -> Outputs:
     values = grad.new_zeros(grad_input.shape).requires_grad_()
@@ -154,7 +161,11 @@ def jagged_to_padded_dense(
     return {"output": pad(values, offsets, max_lengths.tolist(), padding_value)}
 
 
-@maps("dense_to_jagged", refusals=REFUSALS)
+@maps(
+    "dense_to_jagged",
+    "rank=2",
+    refusals=[*REFUSALS, "unsupported number of jagged dim", "!= NUM_JAGGED_DIM"],
+)
 def dense_to_jagged(dense: Any, x_offsets: Any, total_L: Any) -> Outputs:
     return {"output": torch.ops.fbgemm.dense_to_jagged(dense, x_offsets, total_L.item())[0]}
 
@@ -228,7 +239,7 @@ def _not_f32(given: Any) -> str | None:
 
 @maps(
     "quantize_mx4",
-    "dtype=f32,nibble_order=low_first,negative_zero=keep",
+    "dtype=f32,nibble_order=low_first,negative_zero=keep,rank=*",
     declines=[_not_f32, only("nibble_order", "low_first"), only("negative_zero", "keep")],
 )
 def quantize_mx4(x: Any, rounding_mode: str, q: Any) -> Outputs:
@@ -240,7 +251,7 @@ def quantize_mx4(x: Any, rounding_mode: str, q: Any) -> Outputs:
 
 @maps(
     "dequantize_mx4",
-    "to=f32|bf16,nibble_order=low_first,negative_zero=drop",
+    "to=f32|bf16,nibble_order=low_first,negative_zero=drop,rank=*",
     declines=[only("nibble_order", "low_first"), only("negative_zero", "drop")],
     refusals=["output_dtype must be one of"],
 )

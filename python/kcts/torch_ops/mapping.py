@@ -131,6 +131,10 @@ def adds_in_storage(operand: str) -> Restriction:
     return declines
 
 
+def any_rank(constraints: str, field: str = "rank") -> str:
+    return ";".join(f"{alternative},{field}=*" for alternative in constraints.split(";"))
+
+
 def in_storage(*alternatives: str) -> str:
     """The constraints that go with `adds_in_storage`."""
     return ";".join(

@@ -121,9 +121,9 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
   in_parallel(ops.size(), [&](size_t i) {
     const auto offer = info.ops.find(ops[i]);
     // The user's own cases of an op that is not offered are declined, and do not vanish.
-    streams[i] = offer == info.ops.end()
-                     ? CaseStream(ops[i], plan.saved)
-                     : CaseStream(ops[i], own, target.capacity(), info.traits, Constraints(ops[i], offer->second));
+    streams[i] = offer == info.ops.end() ? CaseStream(ops[i], plan.saved)
+                                         : CaseStream(ops[i], own, target.capacity(), info.traits,
+                                                      Constraints(ops[i], offer->second));
   });
   for (size_t number = 0; number < ops.size(); ++number) {
     const std::string& op = ops[number];
