@@ -8,7 +8,7 @@ endif()
 add_executable(kcts_unit_tests ${sources})
 target_compile_options(kcts_unit_tests PRIVATE -O0)
 target_include_directories(kcts_unit_tests SYSTEM PRIVATE ${KCTS_CUDA_INCLUDE})
-target_link_libraries(kcts_unit_tests PRIVATE kcts_cases kcts_tolerances kcts_headers GTest::gmock_main)
+target_link_libraries(kcts_unit_tests PRIVATE kcts_cases kcts_tolerances kcts_headers rapidcheck GTest::gmock_main)
 target_compile_definitions(kcts_unit_tests PRIVATE KCTS_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
 
 file(GLOB sources CONFIGURE_DEPENDS emulator/*.cpp)

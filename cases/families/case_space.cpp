@@ -9,23 +9,22 @@
 namespace kcts {
 namespace {
 
-CaseSize size_of_problem(const Case& c) {
-  const Problem problem(c);
-  return {problem.elements(), problem.work(), problem.bytes(), problem.traffic(), problem.flops()};
-}
-
 CaseSpace space_of(const Family& family) {
   const Fields& fields = family_fields(family.name);
   return {.name = family.name,
           .fields = {fields.begin(), fields.end()},
           .size_count = family.shape.size(),
           .draw = std::bind_front(draw_case, family.name),
-          .measure = size_of_problem,
+          .measure = [](const Case& c) { return size_of(Problem(c)); },
           .edges = edges_of_family(family.name),
           .large = std::bind_front(large_cases, family.name)};
 }
 
 }  // namespace
+
+CaseSize size_of(const Problem& problem) {
+  return {problem.elements(), problem.work(), problem.bytes(), problem.traffic(), problem.flops()};
+}
 
 const CaseSpace& case_space(const std::string& op) {
   Registry<CaseSpace>& spaces = registry<CaseSpace>();

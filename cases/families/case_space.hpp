@@ -17,6 +17,8 @@ struct CaseSize {
   [[nodiscard]] bool is_large() const { return work > kLargeWork; }
 };
 
+CaseSize size_of(const Problem& problem);
+
 /// All that parsing, planning, shrinking and reporting need of an op's cases. It holds no tensors
 /// and no reference, so it can stand for an op that only another process defines.
 struct CaseSpace {

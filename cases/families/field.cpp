@@ -68,7 +68,7 @@ Field Field::with_ordered(Names more) const {
 }
 
 bool Field::covers(std::string_view operand) const {
-  return std::ranges::count(operands, operand.substr(0, operand.find('.'))) > 0;
+  return std::ranges::count(operands, list_of(operand)) > 0;
 }
 
 Names Field::drawn_values() const {

@@ -10,8 +10,6 @@ using Role = Field::Role;
 
 bool aliases(const std::string& layout) { return std::ranges::count(kAliasingLayouts, layout) > 0; }
 
-std::string list_of(const std::string& member) { return member.substr(0, member.find('.')); }
-
 Tensor in_other_type(const std::string& name, const Tensor& tensor) {
   if (format_of(tensor.dtype()).bytes == 1) return tensor.viewed_as(DType::u8);
   const bool narrows = tensor.dtype() == DType::i64;

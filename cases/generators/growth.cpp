@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "cases/families/case_space.hpp"
-
 namespace kcts {
 namespace {
 
@@ -33,24 +31,32 @@ bool is_largest(const Case& c, const std::string& operand) {
          });
 }
 
-}  // namespace
-
-OperandSizes operand_sizes(const Case& c) {
+Built build(const Case& c) {
   OperandSizes sizes;
   try {
     const Problem problem(c);
     const auto add = [&](const std::string& name, const Tensor& tensor) {
       const OperandSize size = {tensor.size(), format_of(tensor.dtype()).bytes, tensor.rank(),
                                 problem.layout(name).is_dense()};
-      OperandSize& known = sizes.try_emplace(name.substr(0, name.find('.')), size).first->second;
+      OperandSize& known = sizes.try_emplace(list_of(name), size).first->second;
       if (size.elements > known.elements) known = size;
     };
     for (const auto& [name, tensor] : problem.call().inputs) add(name, tensor);
     for (const Answer& answer : problem.answers()) add(answer.name, answer.value);
-    return problem.bytes() > kMostBytes ? OperandSizes() : sizes;
+    return problem.bytes() > kMostBytes ? Built() : Built{sizes, size_of(problem)};
   } catch (const InputError&) {
     return {};
   }
+}
+
+}  // namespace
+
+Built built(const Case& c) {
+  thread_local std::map<std::string, Built> recent;
+  if (recent.size() > 256) recent.clear();
+  const auto [entry, is_new] = recent.try_emplace(c.with({{"brief", "false"}}).text());
+  if (is_new) entry->second = build(c);
+  return entry->second;
 }
 
 std::vector<Dimension> dimensions_of(const Family& family) {
@@ -84,16 +90,15 @@ std::optional<Case> Growth::stretched(const Case& start, const Dimension& dimens
   for (const Dimension& other : dimensions_) {
     if (size >= kWalked && other.name != dimension.name) c = resized(c, other, 1);
   }
-  if (size_along(c, dimension) < size || !is_valid(c)) return std::nullopt;
-  const CaseSize whole = measure(c);
-  if (whole.elements < size || whole.bytes > kMostBytes) return std::nullopt;
+  if (size_along(c, dimension) < size || built(c).size.elements < size) return std::nullopt;
   // The emulator would run all of a case that is not large, which takes longer than a sample.
   for (const Dimension& other : dimensions_) {
     if (other.name == dimension.name || other.is_members) continue;
     for (const Index wanted : {7, 19, 46}) {
-      if (measure(c).is_large()) return c;
+      if (built(c).size.is_large()) return c;
       const Case wider = resized(c, other, std::min(other.reach, wanted));
-      if (size_along(wider, other) > size_along(c, other) && is_valid(wider)) c = wider;
+      if (size_along(wider, other) > size_along(c, other) && !operand_sizes(wider).empty())
+        c = wider;
     }
   }
   return c;

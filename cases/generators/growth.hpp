@@ -1,7 +1,7 @@
 // Grows a small case until one of its sizes, or one of its operands, is as large as is asked.
 #pragma once
 
-#include "cases/families/family.hpp"
+#include "cases/families/case_space.hpp"
 #include "cases/search/constraints.hpp"
 
 namespace kcts {
@@ -16,8 +16,15 @@ struct OperandSize {
 /// Of a list, its largest member.
 using OperandSizes = std::map<std::string, OperandSize>;
 
-/// There are none if the case is invalid.
-OperandSizes operand_sizes(const Case& c);
+/// All is empty or 0 for a case that is invalid, or that no GPU could hold.
+struct Built {
+  OperandSizes operands;
+  CaseSize size;
+};
+
+/// Recent answers are kept, as a reference may read all of a large case's indices.
+Built built(const Case& c);
+inline OperandSizes operand_sizes(const Case& c) { return built(c).operands; }
 
 /// A size field, or the length of the op's lists.
 struct Dimension {

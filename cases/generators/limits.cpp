@@ -41,19 +41,26 @@ Span elements_in(const Window& window, int width) {
 
 Case briefly(const Case& c) { return c.with({{"brief", "true"}}); }
 
+/// How much a start contributes.
+enum class Share : uint8_t {
+  all,
+  widest,   // the largest cases again, as it may choose other kernels, and what is still missing
+  missing,  // only what earlier starts could not reach
+};
+
 class LimitSearch {
  public:
-  LimitSearch(const Family& family, const Constraints& constraints)
-      : fields_(family_fields(family.name)),
-        dimensions_(dimensions_of(family)),
-        constraints_(constraints) {}
+  explicit LimitSearch(const Family& family)
+      : fields_(family_fields(family.name)), dimensions_(dimensions_of(family)) {}
 
-  /// The first start gets every window. Later ones add the widest, and what is still missing.
-  void cover_from(const Case& start, const Settings& held, bool is_first) {
+  /// `start` meets the constraints, and the sizes in `held` do not grow.
+  void cover_from(const Case& start, const Constraints& constraints, const Settings& held,
+                  Share share) {
+    constraints_ = constraints;
     std::vector<Dimension> free = dimensions_;
     std::erase_if(free, [&](const Dimension& d) { return held.contains(d.name); });
     const Growth growth(free, constraints_);
-    const size_t own = found_.size();
+    const size_t own = share == Share::missing ? 0 : found_.size();
     for (const auto& [operand, size] : operand_sizes(start)) {
       for (const Window& window : kWindows) {
         const bool is_widest = &window == kWindows.data();
@@ -61,22 +68,8 @@ class LimitSearch {
         if (window.strided_layout != nullptr) cover(growth, start, operand, window, true, 0);
       }
     }
-    for (const Dimension& dimension : free) {
-      const auto longest =
-          dimension.reach <= 2 * kPastGridY
-              ? std::nullopt
-              : growth.stretched(start, dimension, std::min(kPastAnyTile, dimension.reach));
-      // These are for the limits of a launch, so the emulator need not finish their blocks.
-      if (longest) keep(briefly(*longest), When::sampled_gate);
-      if (longest && !is_first) continue;
-      const auto dense = growth.stretched(start, dimension, kPastGridY);
-      if (!dense) continue;
-      keep(*dense, When::every_gate);
-      const Case strided = laid_out(*dense, {"odd", "padded", "transposed", "strided"});
-      if (is_first && !dimension.is_members && strided.all() != dense->all())
-        keep(briefly(strided), When::every_gate);
-    }
-    if (!is_first) return;
+    for (const Dimension& dimension : free) stretch(growth, start, dimension, share);
+    if (share != Share::all) return;
     fill_planes(growth, start, free);
     spread_far(start);
   }
@@ -96,8 +89,31 @@ class LimitSearch {
   void keep(const Case& c, When when) {
     const std::string text = c.text();
     // A GPU runs a whole case, so its gate takes only those that fit in a small card.
-    if (when == When::every_gate && measure(c).bytes > Index{1} << 28) when = When::sampled_gate;
+    if (when == When::every_gate && built(c).size.bytes > Index{1} << 28) when = When::sampled_gate;
     found_.push_back({{text.substr(text.rfind(':') + 1), when}, operand_sizes(c)});
+  }
+
+  void stretch(const Growth& growth, const Case& start, const Dimension& dimension, Share share) {
+    const auto stretched = [&](Index size) {
+      Index& reached = reached_[dimension.name];
+      auto c = share == Share::missing && reached >= size
+                   ? std::nullopt
+                   : growth.stretched(start, dimension, size);
+      if (c) reached = std::max(reached, size);
+      return c;
+    };
+    const bool can_be_long = dimension.reach > 2 * kPastGridY;
+    const auto longest =
+        can_be_long ? stretched(std::min(kPastAnyTile, dimension.reach)) : std::nullopt;
+    // These are for the limits of a launch, so the emulator need not finish their blocks.
+    if (longest) keep(briefly(*longest), When::sampled_gate);
+    if (longest && share != Share::all) return;
+    const auto dense = stretched(kPastGridY);
+    if (!dense) return;
+    keep(*dense, When::every_gate);
+    const Case strided = laid_out(*dense, {"odd", "padded", "transposed", "strided"});
+    if (share == Share::all && !dimension.is_members && strided.all() != dense->all())
+      keep(briefly(strided), When::every_gate);
   }
 
   /// Adds a case in which the operand is in the window, unless one from number `since` on has it.
@@ -133,7 +149,7 @@ class LimitSearch {
       if (!c || !is_inside(operand_sizes(*c))) continue;
       ++turns_.at(is_strided ? 1 : 0);
       // With billions of short rows, even the few blocks of a sample would take seconds.
-      return keep(measure(*c).work > 64 * kTwoTo32 ? briefly(*c) : *c, When::sampled_gate);
+      return keep(built(*c).size.work > 64 * kTwoTo32 ? briefly(*c) : *c, When::sampled_gate);
     }
   }
 
@@ -197,7 +213,8 @@ class LimitSearch {
 
   const Fields& fields_;
   std::vector<Dimension> dimensions_;
-  const Constraints& constraints_;
+  Constraints constraints_;
+  std::map<std::string, Index> reached_;  // by each dimension
   std::vector<Found> found_;
   /// The dimensions take turns at being the long one, in dense cases and in strided ones.
   std::array<size_t, 2> turns_{};
@@ -218,14 +235,22 @@ Case start_of(const std::string& op, Settings held) {
 
 LargeCases large_cases(const std::string& op, const std::string& constraints) {
   const Family& family = find_family(op);
-  const Constraints offered(op, constraints);
-  LimitSearch search(family, offered);
+  const std::vector<Constraints> alternatives = Constraints(op, constraints).alternatives();
+  LimitSearch search(family);
   std::set<std::string> starts;
   for (const std::string& fields : family.limits) {
     const Settings held = fields.empty() ? Settings() : parse_settings(split(fields, ','));
-    const Case start = offered.moved_inside(start_of(op, held));
-    if (offered.hold_for(start) && is_valid(start) && starts.insert(start.text()).second)
-      search.cover_from(start, held, starts.size() == 1);
+    const Case wanted = start_of(op, held);
+    std::vector<Constraints> in_order = alternatives;
+    std::ranges::stable_partition(in_order, [&](auto& one) { return one.hold_for(wanted); });
+    Share share = starts.empty() ? Share::all : Share::widest;
+    for (const Constraints& alternative : in_order) {
+      const Case start = alternative.moved_inside(wanted);
+      if (!alternative.hold_for(start) || !is_valid(start)) continue;
+      const bool is_new = starts.insert(start.text()).second;
+      search.cover_from(start, alternative, held, is_new ? share : Share::missing);
+      if (is_new) share = Share::missing;
+    }
   }
   return joined(family.large, search.cases());
 }

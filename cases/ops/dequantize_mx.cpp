@@ -7,6 +7,7 @@ namespace {
 void build(const Case& c, Problem& problem) {
   const Index rows = c.integer("rows");
   const Index cols = c.integer("cols");  // in e2m1, an odd number stands for the next
+  require(c.word("retyped") != "q" || c.dtype("format") == DType::e2m1, "only e2m1 comes as bytes");
   problem.fill_input("q", {rows, ceil_div(cols, c.dtype("format") == DType::e2m1 ? 2 : 1)});
   problem.add_input("scale", exponent_bytes(c.word("exponents"), {rows, ceil_div(cols, kMxBlock)},
                                             problem.key("scale")));

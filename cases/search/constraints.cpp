@@ -1,11 +1,34 @@
 #include "cases/search/constraints.hpp"
 
 #include <algorithm>
+#include <numeric>
 
+#include "cases/families/case_space.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
+namespace {
+
+/// Sizes that a lower rank may drop, as cases in which they are 1: each alone, and then all.
+std::vector<Case> with_unit_sizes(const Case& c) {
+  std::vector<Case> cases;
+  Settings all;
+  for (const Attribute& size : case_space(c.op()).sizes()) {
+    all[size.name] = list_text(std::vector<Index>(c.list(size.name).size(), 1));
+    cases.push_back(c.with({{size.name, all[size.name]}}));
+  }
+  return joined(cases, {c.with(all)});
+}
+
+}  // namespace
+
+bool Constraints::Condition::admits(const std::string& value) const {
+  if (!values.empty()) return std::ranges::count(values, value) > 0;
+  return std::ranges::all_of(parse_list(value, field), [&](Index size) {
+    return size % multiple == 0 && size >= least && size <= most;
+  });
+}
 
 Constraints::Condition Constraints::parse(const std::string& op, const std::string& text) {
   const size_t mark = text.find_first_of("=%<>");
@@ -38,13 +61,37 @@ Constraints::Condition Constraints::parse(const std::string& op, const std::stri
   return condition;
 }
 
+void Constraints::merge(Alternative& conditions, const Condition& more) {
+  auto known = std::ranges::find(conditions, more.field, &Condition::field);
+  if (known == conditions.end()) known = conditions.insert(known, {more.field, {}});
+  const bool lists_values = !known->values.empty() || !more.values.empty();
+  if (lists_values) {
+    const Condition& other = known->values.empty() ? *known : more;
+    const bool is_free = other.values.empty() && other.multiple == 1 && other.least == 0 &&
+                         other.most == kMostElements;
+    std::vector<std::string> values = known->values.empty() ? more.values : known->values;
+    std::erase_if(values,
+                  [&](const std::string& value) { return !is_free && !other.admits(value); });
+    known->values = values;
+  } else {
+    require(
+        known->multiple / std::gcd(known->multiple, more.multiple) <= kMostElements / more.multiple,
+        "the multiples of {} are out of range", more.field);
+    const Index multiple = known->multiple = std::lcm(known->multiple, more.multiple);
+    known->least = ceil_div(std::max(known->least, more.least), multiple) * multiple;
+    known->most = std::min(known->most, more.most) / multiple * multiple;
+  }
+  require(lists_values ? !known->values.empty() : known->least <= known->most,
+          "no value of {} meets all its conditions", more.field);
+}
+
 Constraints::Constraints(const std::string& op, const std::string& text) : text_(text) {
   if (trim(text).empty()) return;
   try {
     for (const std::string& alternative : split(text, ';')) {
       Alternative& conditions = alternatives_.emplace_back();
       for (const std::string& condition : split(alternative, ','))
-        conditions.push_back(parse(op, condition));
+        merge(conditions, parse(op, condition));
       for (const Attribute& field : fields_of(op)) {
         const bool is_named = std::ranges::count(conditions, field.name, &Condition::field) > 0;
         if ((field.is_opt_in || field.sets_rank) && !is_named)
@@ -77,7 +124,7 @@ Case Constraints::moved(Case c, const Alternative& conditions, uint64_t key) {
 
 bool Constraints::allow(const std::string& field, const std::string& value) const {
   const auto admits = [&](const Condition& condition) {
-    return condition.field != field || std::ranges::count(condition.values, value) > 0;
+    return condition.field != field || condition.admits(value);
   };
   return alternatives_.empty() ||
          std::ranges::any_of(alternatives_, [&](const Alternative& conditions) {
@@ -85,20 +132,24 @@ bool Constraints::allow(const std::string& field, const std::string& value) cons
          });
 }
 
-const Constraints::Alternative* Constraints::met_by(const Case& c) const {
-  const auto found = std::ranges::find_if(alternatives_, [&](const Alternative& conditions) {
-    return moved(c, conditions, 0).all() == c.all();
-  });
-  return found == alternatives_.end() ? nullptr : &*found;
-}
-
 bool Constraints::hold_for(const Case& c) const {
-  return alternatives_.empty() || met_by(c) != nullptr;
+  const auto holds = [&](const Condition& condition) {
+    return condition.admits(c.word(condition.field));
+  };
+  return alternatives_.empty() ||
+         std::ranges::any_of(alternatives_, [&](const Alternative& conditions) {
+           return std::ranges::all_of(conditions, holds);
+         });
 }
 
 Case Constraints::with_sizes_inside(const Case& c, const Settings& sizes) const {
-  const Alternative* conditions = met_by(c);
-  return conditions == nullptr ? c.with(sizes) : moved(c.with(sizes), *conditions, 0);
+  return alternatives_.empty() ? c.with(sizes) : moved(c.with(sizes), alternatives_.front(), 0);
+}
+
+std::vector<Constraints> Constraints::alternatives() const {
+  std::vector<Constraints> each(std::max<size_t>(alternatives_.size(), 1));
+  for (size_t i = 0; i < alternatives_.size(); ++i) each[i].alternatives_ = {alternatives_[i]};
+  return each;
 }
 
 Case Constraints::in_known_ranks(Case c) const {
@@ -131,6 +182,13 @@ Case Constraints::moved_inside(const Case& c) const {
     Case near = moved(c, alternatives_[key % alternatives_.size()], key);
     // The values may break the contract together, as in a cast from a type to itself.
     if (is_valid(near)) return near;
+    const auto is_other_rank = [&](const Attribute& field) {
+      return field.sets_rank && near.word(field.name) != c.word(field.name);
+    };
+    if (std::ranges::none_of(fields_of(c.op()), is_other_rank)) continue;
+    for (const Case& smaller : with_unit_sizes(near)) {
+      if (hold_for(smaller) && is_valid(smaller)) return smaller;
+    }
   }
   return c;
 }

@@ -19,8 +19,10 @@ class Constraints {
   [[nodiscard]] Case nearest_to(const Case& c) const;
   /// The same, but a case that meets the conditions never changes.
   [[nodiscard]] Case moved_inside(const Case& c) const;
-  /// `c` meets the conditions. Gives it with other sizes, moved to meet the same ones.
+  /// `c` with other sizes, which are moved to meet the first alternative.
   [[nodiscard]] Case with_sizes_inside(const Case& c, const Settings& sizes) const;
+  /// Each on its own. With no conditions there is one.
+  [[nodiscard]] std::vector<Constraints> alternatives() const;
   /// `c`, but with no rank that the conditions never name.
   [[nodiscard]] Case in_known_ranks(Case c) const;
   [[nodiscard]] bool hold_for(const Case& c) const;
@@ -35,13 +37,14 @@ class Constraints {
     Index multiple = 1;
     Index least = 0;
     Index most = kMostElements;
+
+    [[nodiscard]] bool admits(const std::string& value) const;
   };
-  using Alternative = std::vector<Condition>;
+  using Alternative = std::vector<Condition>;  // one for each field
 
   static Condition parse(const std::string& op, const std::string& text);
+  static void merge(Alternative& conditions, const Condition& more);
   static Case moved(Case c, const Alternative& conditions, uint64_t key);
-  /// The first alternative that holds; null if none does.
-  [[nodiscard]] const Alternative* met_by(const Case& c) const;
 
   std::string text_;
   std::vector<Alternative> alternatives_;

@@ -47,7 +47,7 @@ Weight weigh(const Case& c) {
   }
 }
 
-Index size_of(const Case& c) { return weigh(c).size; }
+Index elements_in(const Case& c) { return weigh(c).size; }
 
 Settings with_entry(const Case& c, const std::string& field, size_t entry, Index value) {
   std::vector<Index> list = c.list(field);
@@ -102,7 +102,7 @@ std::vector<Settings> simplify(const Case& c, const Attribute& field) {
     past_current |= value == c.word(field.name);
     // A later choice is worth having only if it makes the case smaller.
     if (!past_current ||
-        (!field.choices.empty() && size_of(c.with({{field.name, value}})) < size_of(c))) {
+        (!field.choices.empty() && elements_in(c.with({{field.name, value}})) < elements_in(c))) {
       changes.push_back({{field.name, value}});
     }
   }
@@ -143,7 +143,7 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
 std::vector<Settings> trade_sizes(const Case& c) {
   std::vector<Settings> changes;
   if (!measure(c).is_large()) return changes;
-  const Index size = size_of(c);
+  const Index size = elements_in(c);
   for (const Attribute& less : case_space(c.op()).sizes()) {
     for (const Attribute& more : case_space(c.op()).sizes()) {
       if (&less == &more || c.list(less.name).size() + c.list(more.name).size() > 2) continue;
@@ -151,7 +151,7 @@ std::vector<Settings> trade_sizes(const Case& c) {
         const Index grown = std::min(c.list(more.name)[0], kMostElements / factor) * factor;
         const Settings change = {{less.name, std::to_string(ceil_div(c.list(less.name)[0], 2))},
                                  {more.name, std::to_string(grown)}};
-        if (size_of(c.with(change)) < size) changes.push_back(change);
+        if (elements_in(c.with(change)) < size) changes.push_back(change);
       }
     }
   }
@@ -195,7 +195,7 @@ rc::Seq<Step> next_steps(const Step& step, const std::vector<Move>& moves) {
 
 /// Among cases of one size, lower numbers and earlier choices are simpler.
 std::vector<Index> complexity_of(const Case& c) {
-  std::vector<Index> key = {size_of(c)};
+  std::vector<Index> key = {elements_in(c)};
   for (const Attribute& field : fields_of(c.op())) {
     const std::string& word = c.word(field.name);
     if (field.type == Attribute::Type::choice) {
@@ -231,7 +231,7 @@ Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still
       Step{failing, 0}, [&moves](const Step& step) { return next_steps(step, moves); });
   auto candidates = node.shrinks();
   Shrunk result{failing};
-  Index least_size = size_of(failing);
+  Index least_size = elements_in(failing);
   std::set<std::string> tried = {failing.text()};
   for (Index budget = 8000; budget > 0 && !give_up();) {
     const auto candidate = candidates.next();

@@ -10,16 +10,29 @@ std::vector<EmbeddedFile> embedded_corpus();
 
 namespace {
 
-/// The fields of which another value alone makes the case valid. If none does, all that are set.
+/// The default, or for a choice its first few values.
+std::vector<std::string> plain_values(const Case& c, const Attribute& field) {
+  if (field.type == Attribute::Type::list)
+    return {fmt::format("{}x{}", field.fallback, c.list(field.name).size())};
+  if (field.choices.empty()) return {field.fallback.empty() ? c.word(field.name) : field.fallback};
+  return {field.choices.begin(),
+          field.choices.begin() + std::min<Index>(std::ssize(field.choices), 2)};
+}
+
+/// The fields of which another value alone makes the case valid. If none does, the numbers that are
+/// set.
 std::vector<std::string> fields_to_blame(const Case& c) {
   std::vector<std::string> set;
   std::vector<std::string> decisive;
   for (const Attribute& field : fields_of(c.op())) {
-    if (c.word(field.name) == field.fallback || field.name == "seed") continue;
-    set.push_back(field.name);
-    std::string plain = field.fallback;
-    if (field.type == Attribute::Type::list) plain += fmt::format("x{}", c.list(field.name).size());
-    if (!plain.empty() && is_valid(c.with({{field.name, plain}}))) decisive.push_back(field.name);
+    if (field.name == "seed" || field.name == "grid") continue;
+    const std::string& now = c.word(field.name);
+    if ((field.choices.empty() || field.sets_rank) && now != field.fallback)
+      set.push_back(field.name);
+    const auto helps = [&](const std::string& value) {
+      return value != now && is_valid(c.with({{field.name, value}}));
+    };
+    if (std::ranges::any_of(plain_values(c, field), helps)) decisive.push_back(field.name);
   }
   return decisive.empty() ? set : decisive;
 }
@@ -71,7 +84,8 @@ void require_valid(const Case& c) {
   try {
     measure(c);
   } catch (const InputError& error) {
-    refuse("{}; change {}", error.what(), join(fields_to_blame(c), " or "));
+    const std::string fields = join(fields_to_blame(c), " or ");
+    refuse("{}{}{}", error.what(), fields.empty() ? "" : "; change ", fields);
   }
 }
 

@@ -25,8 +25,8 @@ const char* kcts_op_name(size_t index);
  *   name, summary
  *   inputs, outputs   each with name, shape, types, same_type_as, list, optional, inline, meaning
  *   attributes        each with name, type, default, choices, signed, opt_in, meaning
- *   fields            of its cases, in the order of their text: as attributes, with size and
- * sets_rank */
+ *   fields            of its cases, in the order of their text: as attributes, with size
+ *                     and sets_rank */
 int kcts_describe(const char* op, void (*explain)(void* user, const char* text), void* user);
 
 /* Lists the cases that `kcts run` has for an op, one on a line, in the order in which they run.
@@ -44,7 +44,7 @@ int kcts_simpler(const char* case_text, const char* constraints,
                  void (*explain)(void* user, const char* text), void* user);
 
 /* As `kcts replay`, but it calls `run` in this process, on the caller's thread. Calls take turns.
- */
+ * It returns 1 if the case fails, and 3 if it is declined or proves nothing. */
 int kcts_test(const char* case_text, const char* target, kcts_status (*run)(const kcts_call* call),
               void (*explain)(void* user, const char* text), void* user);
 

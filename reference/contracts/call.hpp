@@ -10,6 +10,11 @@ namespace kcts {
 
 using Tensors = std::map<std::string, Tensor>;
 
+/// `input`, for `input.0` and for `input`.
+inline std::string list_of(std::string_view member) {
+  return std::string(member.substr(0, member.find('.')));
+}
+
 /// The name of member `i` of a list operand: `input.0`.
 inline std::string member_name(const std::string& list, size_t i) {
   return list + "." + std::to_string(i);

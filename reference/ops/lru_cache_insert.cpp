@@ -74,6 +74,7 @@ void insert_into_set(Plan& plan, std::span<const Index> rows, Index first, const
 /// Refuses a cache that holds a row twice, or that was used after `time_stamp`.
 Plan empty_plan(const Tensor& state, const Tensor& times, Index rows, Index time_stamp) {
   Plan plan{std::vector<Index>(state.size(), kEmpty), std::vector<bool>(state.size()), {}};
+  plan.slot_of_row.reserve(state.size());
   const Index ways = state.dim(1);
   for (Index slot = 0; slot < state.size(); ++slot) {
     const Index row = state.integer(slot);

@@ -1,3 +1,5 @@
+#include <rapidcheck.h>
+
 #include <set>
 
 #include "calls.hpp"
@@ -46,7 +48,7 @@ TEST_P(EveryOp, DrawsEachTypeAndRankThatTheSignatureAllows) {
   for (Index i = 0; i < drawn.enough(); ++i) {
     const Problem problem(drawn.at(i));
     for (const auto& [name, tensor] : problem.call().inputs) {
-      const std::string operand = name.substr(0, name.find('.'));
+      const std::string operand = list_of(name);
       seen.insert(fmt::format("{} {}", operand, name_of(tensor.dtype())));
       seen.insert(fmt::format("{} {}", operand, tensor.rank()));
     }
@@ -117,15 +119,38 @@ TEST(Shrink, KeepsOnlyWhatTheFailureNeeds) {
   EXPECT_EQ(shrink(failing, fails, [] { return true; }).runs, 0);
 }
 
-TEST(Shrink, OffersOnlyValidStepsAndComesToAnEnd) {
-  Case c =
-      Case::parse("cast:v1:rows=36,cols=512,to=e5m2,from=bf16,x=permuted,rank=4,warm=true,seed=7");
+TEST(Shrink, OfTheGeneratorOffersOnlyValidStepsAndComesToAnEnd) {
+  auto node = gen::cases("cast", {1 << 12, {}, "rank=4"})(rc::Random(1));
   int steps = 0;
-  for (std::vector<Case> simpler; !(simpler = simpler_cases(c)).empty(); c = simpler.front()) {
-    EXPECT_TRUE(std::ranges::all_of(simpler, is_valid));
+  while (const auto boldest = node.shrinks().next()) {
+    for (const auto& simpler : node.shrinks()) EXPECT_TRUE(is_valid(simpler.value()));
     ASSERT_LT(++steps, 100);
+    node = *boldest;
   }
-  EXPECT_EQ(c.text(), "cast:v1:rows=0,cols=0,to=f32,from=f16");
+  EXPECT_EQ(Problem(node.value()).elements(), 0);
+  EXPECT_EQ(node.value().word("rank"), "2");
+}
+
+TEST(Cases, ARefusalNamesOnlyTheFieldsThatWouldHelp) {
+  EXPECT_THAT([] { require_valid(Case::parse("cast:v1:rows=3,cols=4,to=f32,x=padded,warm=true")); },
+              testing::ThrowsMessage<InputError>(testing::EndsWith("; change to or from")));
+  EXPECT_THAT([] { require_valid(Case::parse("dequantize_mx:v1:rows=2,cols=16,retyped=q")); },
+              refuses("only e2m1"));
+}
+
+TEST(Constraints, OnOneFieldHoldTogetherInAnyOrder) {
+  for (const char* text : {"cols%16,cols>=20,cols<=1000", "cols<=1000,cols>=20,cols%8,cols%16"}) {
+    const Constraints constraints("cast", text);
+    for (const auto& [drawn, moved] : {std::pair{3, 32}, {33, 48}, {999, 992}, {1008, 992}}) {
+      const Case c = Case::parse(fmt::format("cast:v1:cols={},to=f16", drawn));
+      EXPECT_FALSE(constraints.hold_for(c));
+      EXPECT_EQ(constraints.nearest_to(c).integer("cols"), moved);
+    }
+  }
+  EXPECT_FALSE(Constraints("cast", "cols=3|4,cols%2").hold_for(Case::parse("cast:v1:cols=3")));
+  for (const char* text :
+       {"cols>=5,cols<=3", "cols%8,cols>=1,cols<=7", "cols=3,cols%2", "cols=1,cols=2"})
+    EXPECT_THAT([&] { Constraints("cast", text); }, refuses("no value of cols"));
 }
 
 TEST(Constraints, GiveOtherRanksOnlyToThoseWhoNameThem) {

@@ -39,7 +39,7 @@ class Reach {
   }
 
   void add(const Problem& problem, const std::string& name) {
-    const std::string operand = name.substr(0, name.find('.'));
+    const std::string operand = list_of(name);
     if (problem.op().find(operand)->is_inline) return;
     const Layout& layout = problem.layout(name);
     const bool is_past = layout.extent() > Index{1} << 32;
@@ -89,6 +89,9 @@ TEST(LimitsUnderConstraints, AreReachedAsFarAsThoseAllow) {
   EXPECT_THAT(Reach("cast", "from=bf16,to=e5m2,cols%128,cols<=65536").missed(), IsEmpty());
   EXPECT_THAT(Reach("cast", "rows%48,rows<=100000,x=transposed|dense,y=padded|dense").missed(),
               IsEmpty());
+  for (const char* text : {"cols%16,cols>=20", "from=f32,rows<=16;from=bf16", "cols<=64;cols%128"})
+    EXPECT_THAT(Reach("cast", text).missed(), IsEmpty()) << text;
+  EXPECT_THAT(Reach("quantize_mx", "rank=1").missed(), testing::ElementsAre("rows"));
   EXPECT_THAT(Reach("cast", "x=dense,y=dense,cols%16").missed(), Each(HasSubstr("strided")));
   EXPECT_THAT(Reach("grouped_mm", "groups%8,m%8,n%8,k%8").missed(),
               Reach("grouped_mm", "").missed());

@@ -117,17 +117,19 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
   Plan own = plan;
   for (const Case& c : expectations.witnesses(target)) own.saved.push_back(c);
   const std::vector<std::string> ops = ops_with_cases(options_.selection.ops);
-  std::vector<std::optional<CaseStream>> streams(ops.size());
+  std::vector<CaseStream> streams;
+  streams.reserve(ops.size());
+  // The user's own cases of an op that is not offered are declined, and do not vanish.
+  for (const std::string& op : ops) streams.emplace_back(op, plan.saved);
   in_parallel(ops.size(), [&](size_t i) {
     const auto offer = info.ops.find(ops[i]);
-    // The user's own cases of an op that is not offered are declined, and do not vanish.
-    streams[i] = offer == info.ops.end() ? CaseStream(ops[i], plan.saved)
-                                         : CaseStream(ops[i], own, target.capacity(), info.traits,
-                                                      Constraints(ops[i], offer->second));
+    if (offer == info.ops.end()) return;
+    streams[i] =
+        CaseStream(ops[i], own, target.capacity(), info.traits, Constraints(ops[i], offer->second));
   });
   for (size_t number = 0; number < ops.size(); ++number) {
     const std::string& op = ops[number];
-    CaseStream& cases = streams[number].value();
+    CaseStream& cases = streams[number];
     const bool is_offered = info.ops.contains(op);
     if (!is_offered) entry.not_offered.push_back(op);
     digest_ = stream_key(
