@@ -91,7 +91,7 @@ TEST(LimitsUnderConstraints, AreReachedAsFarAsThoseAllow) {
               IsEmpty());
   for (const char* text : {"cols%16,cols>=20", "from=f32,rows<=16;from=bf16", "cols<=64;cols%128"})
     EXPECT_THAT(Reach("cast", text).missed(), IsEmpty()) << text;
-  EXPECT_THAT(Reach("quantize_mx", "rank=1").missed(), testing::ElementsAre("rows"));
+  EXPECT_THAT(Reach("cast", "rank=1").missed(), testing::ElementsAre("rows"));
   EXPECT_THAT(Reach("cast", "x=dense,y=dense,cols%16").missed(), Each(HasSubstr("strided")));
   EXPECT_THAT(Reach("grouped_mm", "groups%8,m%8,n%8,k%8").missed(),
               Reach("grouped_mm", "").missed());
