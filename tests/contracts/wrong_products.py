@@ -186,3 +186,9 @@ def writes_max_with_the_strides_of_sum(c):
 @mistake("subwarp_reduce")
 def walks_three_axes(c):
     c.walk_axes("sum", 3)
+
+
+@mistake("subwarp_reduce", every_seed=True)
+def has_a_grid_of_at_most_65535_columns_if_strided(c):
+    if not c["x"].flags.c_contiguous:
+        c.write_only("sum", np.s_[..., : 65535 // int(c.attrs["width"])])

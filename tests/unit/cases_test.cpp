@@ -147,7 +147,8 @@ TEST(Constraints, OnOneFieldHoldTogetherInAnyOrder) {
       EXPECT_EQ(constraints.nearest_to(c).integer("cols"), moved);
     }
   }
-  EXPECT_FALSE(Constraints("cast", "cols=3|4,cols%2").hold_for(Case::parse("cast:v1:cols=3,to=f16")));
+  EXPECT_FALSE(
+      Constraints("cast", "cols=3|4,cols%2").hold_for(Case::parse("cast:v1:cols=3,to=f16")));
   for (const char* text :
        {"cols>=5,cols<=3", "cols%8,cols>=1,cols<=7", "cols=3,cols%2", "cols=1,cols=2"})
     EXPECT_THAT([&] { Constraints("cast", text); }, refuses("no value of cols"));
