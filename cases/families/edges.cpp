@@ -45,8 +45,9 @@ void add_list_edges(Edges& edges, const std::string& list, Index most_members) {
   };
   add_ragged("first empty", "0/17/5", [](const auto& sizes) { return sizes.front() == 0; });
   add_ragged("last empty", "17/5/0", [](const auto& sizes) { return sizes.back() == 0; });
-  add_ragged("run of empties", "5/0/0/17",
-             [](const auto& sizes) { return !std::ranges::search_n(sizes, 2, 0).empty(); });
+  add_ragged("run of empties", "5/0/0/17", [](const auto& sizes) {
+    return std::search_n(sizes.begin(), sizes.end(), 2, 0) != sizes.end();
+  });
 
   for (const Index members : {1, 2, 3, 4, 5, 6, 7, 8, 33, 65, 257, 1025}) {
     if (members > most_members) break;

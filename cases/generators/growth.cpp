@@ -122,8 +122,8 @@ std::optional<Case> Growth::grown(const Case& start, const std::string& operand,
   if (2 * most < static_cast<double>(span.least)) return std::nullopt;
   for (size_t attempt = 0; attempt < order.size(); ++attempt) {
     std::vector<Dimension> turned = order;
-    std::ranges::rotate(turned,
-                        turned.begin() + static_cast<Index>((turn + attempt) % order.size()));
+    const auto first = static_cast<Index>((turn + attempt) % order.size());
+    std::rotate(turned.begin(), turned.begin() + first, turned.end());
     if (std::optional<Case> c = grown_in_order(start, operand, span, turned)) return c;
   }
   return std::nullopt;
