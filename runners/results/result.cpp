@@ -86,6 +86,11 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
   if (result.intermittent) json["intermittent"] = true;
   if (result.conservative) json["conservative_bound"] = true;
   if (!result.kernels.empty()) json["kernels"] = result.kernels;
+  if (!result.primitive.empty()) json["primitive"] = result.primitive;
+  if (!result.uses.empty()) json["uses"] = result.uses;
+  if (result.runs > 0) json.update({{"runs", result.runs}, {"failed_runs", result.failed_runs}});
+  if (result.bits != 0) json["bits"] = result.bits;
+  if (!result.saved_for.empty()) json["saved_for"] = result.saved_for;
   if (result.timing.calls > 0) json["timing"] = nlohmann::json(result.timing);
   json["judged"] = result.judged;
   // JSON has no infinity.
@@ -111,6 +116,12 @@ void from_json(const nlohmann::ordered_json& json, Result& result) {
   result.intermittent = json.value("intermittent", false);
   result.conservative = json.value("conservative_bound", false);
   result.kernels = json.value("kernels", result.kernels);
+  result.primitive = json.value("primitive", "");
+  result.uses = json.value("uses", result.uses);
+  result.runs = json.value("runs", result.runs);
+  result.failed_runs = json.value("failed_runs", result.failed_runs);
+  result.bits = json.value("bits", result.bits);
+  result.saved_for = json.value("saved_for", "");
   if (json.contains("timing")) result.timing = nlohmann::json(json["timing"]);
   result.judged = json.value("judged", int64_t{0});
   result.bound_share = json.value("bound_share", 0.0);

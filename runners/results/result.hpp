@@ -58,13 +58,19 @@ struct Result {
   bool sampled = false;
   bool on_host = false;              // the target is emulated, but no kernel was launched on it
   bool without_matrix_unit = false;  // of a product
-  bool intermittent = false;         // a failure that did not come again
+  bool intermittent = false;         // a failure that does not come every time
   bool conservative = false;
   int64_t judged = 0;
   double bound_share = 0;
   double aggregate_share = 0;
   double seconds = 0;
   std::vector<std::string> kernels;  // those that the runner launched, each once
+  std::string primitive;             // the one that a case of the basics tier tests
+  std::vector<std::string> uses;     // the other primitives that its kernels rely on
+  int64_t runs = 0;                  // of a case that was run more than once
+  int64_t failed_runs = 0;
+  uint64_t bits = 0;      // a digest of the exact outputs, if one was asked for
+  std::string saved_for;  // the reason that a corpus gives for the case
   Timing timing;
   std::optional<ErrorMap> map;
   std::string shrunk;

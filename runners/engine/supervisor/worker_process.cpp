@@ -189,8 +189,9 @@ double Worker::time_to_warm_up(const Case& c, const Request& request, double lim
 
 Worker::Attempt Worker::attempt(const Case& c, const Request& request, bool may_warm_up) {
   const auto start = Clock::now();
-  process_->send(line_of(message::RunCase{c.text(), request.threads, request.explain,
-                                          anchored(request.dump), request.bench}));
+  process_->send(
+      line_of(message::RunCase{c.text(), request.threads, request.explain, anchored(request.dump),
+                               request.bench, request.with_bits}));
   const double timeout = request.timeout > 0 ? request.timeout : setup_.timeout;
   Attempt made;
   std::string script;

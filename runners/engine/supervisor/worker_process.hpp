@@ -41,6 +41,7 @@ struct Request {
   std::string dump = {};
   double timeout = 0;  // 0 for the setup's
   bool bench = false;
+  bool with_bits = false;
 };
 
 /// A long-lived process that runs cases. When it crashes or hangs, that case's result says so, and

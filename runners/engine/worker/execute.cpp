@@ -5,6 +5,7 @@
 #include "runners/engine/judgement.hpp"
 #include "runners/engine/tensors/safetensors.hpp"
 #include "runners/results/verdict.hpp"
+#include "support/mix.hpp"
 
 namespace kcts {
 namespace {
@@ -20,6 +21,16 @@ void dump(const std::string& folder, const std::string& name, const Tensors& ten
   if (folder.empty()) return;
   write_safetensors(std::filesystem::path(folder) / (name + ".safetensors"), tensors,
                     {{"case", c.text()}});
+}
+
+/// Digests how an output differs from its answer. An answer follows the choices that its op leaves
+/// open, so those may change from run to run.
+uint64_t digest_of_bits(uint64_t digest, const Answer& answer, const Tensor& got) {
+  for (Index i = 0; i < got.size(); ++i) {
+    if (!answer.is_unspecified || !answer.is_unspecified(i))
+      digest = mix(digest, got.bits(i) ^ answer.value.bits(i));
+  }
+  return digest;
 }
 
 }  // namespace
@@ -92,6 +103,8 @@ void Execution::judge(Result& result) {
                                     return stage.matrix.has_value();
                                   });
     Buffer& buffer = *output++;
+    if (options_.with_bits && !answer.summation && call.observed.contains(answer.name))
+      result.bits = digest_of_bits(result.bits, answer, call.observed.at(answer.name));
     const OutputJudge judge(answer, tolerance, buffer.poison_bits());
     return buffer.inspect(&judge);
   };

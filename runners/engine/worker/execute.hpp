@@ -20,6 +20,7 @@ struct ExecuteOptions {
   std::function<void(bool running, bool large)> on_running;
   /// Is given a stand-alone script before the implementation runs, as it may not come back.
   std::function<void(const char*)> on_script;
+  bool with_bits = false;  // for Result::bits
 };
 
 /// A case's tensors on a device, and an implementation to call on them in this process.

@@ -113,6 +113,7 @@ struct RunCase {
   bool explain;
   std::string dump;
   bool bench;
+  bool with_bits;
 };
 
 struct Probe {

@@ -95,7 +95,7 @@ class Server {
     const ExecuteOptions options{
         request.explain, request.dump,
         [&](bool running, bool large) { channel_.send(message::Running{running, large}); },
-        [&](const char* script) { channel_.send(message::Script{script}); }};
+        [&](const char* script) { channel_.send(message::Script{script}); }, request.with_bits};
     Result result;
     try {
       result = request.bench ? benchmark(subject_, c, options) : test_case(subject_, c, options);
