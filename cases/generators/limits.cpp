@@ -242,7 +242,8 @@ LargeCases large_cases(const std::string& op, const std::string& constraints) {
     const Settings held = fields.empty() ? Settings() : parse_settings(split(fields, ','));
     const Case wanted = start_of(op, held);
     std::vector<Constraints> in_order = alternatives;
-    std::ranges::stable_partition(in_order, [&](auto& one) { return one.hold_for(wanted); });
+    std::stable_partition(in_order.begin(), in_order.end(),
+                          [&](auto& one) { return one.hold_for(wanted); });
     Share share = starts.empty() ? Share::all : Share::widest;
     for (const Constraints& alternative : in_order) {
       const Case start = alternative.moved_inside(wanted);

@@ -51,7 +51,7 @@ DrawnCases::DrawnCases(std::string op, Tier tier, uint64_t seed, Traits traits,
   for (const Edge& edge : case_space(op_).edges) {
     if (edge.in_smoke || tier_ != Tier::smoke) aims_.push_back(&edge);
   }
-  std::ranges::stable_partition(aims_, &Edge::in_smoke);
+  std::stable_partition(aims_.begin(), aims_.end(), [](const Edge* e) { return e->in_smoke; });
 }
 
 Case DrawnCases::at(Index number) const {

@@ -14,7 +14,7 @@ void settle(Result& result) {
   std::ranges::stable_sort(findings, {}, &Finding::kind);
   const auto is_unknown = [](const Finding& f) { return f.kind == Kind::not_modelled; };
   if (!std::ranges::all_of(findings, is_unknown)) {
-    std::ranges::stable_partition(findings, std::not_fn(is_unknown));
+    std::stable_partition(findings.begin(), findings.end(), std::not_fn(is_unknown));
     result.status = result.has(Kind::crash)     ? Status::crash
                     : result.has(Kind::timeout) ? Status::timeout
                                                 : Status::fail;
