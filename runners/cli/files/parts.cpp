@@ -21,8 +21,8 @@ void add_new(std::vector<std::string>& all, const std::vector<std::string>& more
 void add_part(RunHeader& whole, const Run& run, const std::string& name) {
   const RunHeader& part = run.header;
   const Summary summary(run);
-  if (summary.shortfall().empty() && summary.verdict().status == kNothingTested)
-    whole.unmet.push_back(name);
+  const bool is_skipped = part.targets.empty();  // as the user asked, and `left_out` says so
+  if (!is_skipped && summary.verdict().status == kNothingTested) whole.unmet.push_back(name);
   if (part.shard != "0/1")
     whole.left_out.push_back(fmt::format("all but shard {} of {}", part.shard, name));
   for (const RunTarget& target : part.targets) {
@@ -39,6 +39,22 @@ void add_part(RunHeader& whole, const Run& run, const std::string& name) {
       whole.planned && part.planned ? std::optional(*whole.planned + *part.planned) : std::nullopt;
   whole.unwitnessed = std::max(whole.unwitnessed, part.unwitnessed);
   ++whole.parts;
+}
+
+std::set<fs::path> part_folders(const std::string& folder) {
+  return {fs::directory_iterator(fs::path(folder) / "parts"), {}};
+}
+
+/// The header of the part that was written last.
+std::optional<RunHeader> latest_header(const std::string& folder) {
+  const FolderLock whole(folder, true);
+  std::map<fs::file_time_type, fs::path> by_time;
+  for (const fs::path& own : part_folders(folder)) {
+    if (fs::exists(own / "results.jsonl"))
+      by_time[fs::last_write_time(own / "results.jsonl")] = own;
+  }
+  if (by_time.empty()) return std::nullopt;
+  return ResultsReader(by_time.rbegin()->second).header();
 }
 
 }  // namespace
@@ -59,10 +75,9 @@ std::string begin_part(const std::string& folder, const std::string& part,
 }
 
 void withdraw_refused_part(const std::string& folder, const std::string& part) {
-  const fs::path parts = fs::path(folder) / "parts";
-  if (folder.empty() || !fs::is_directory(parts)) return;
+  if (folder.empty() || !fs::is_directory(fs::path(folder) / "parts")) return;
   const FolderLock whole(folder, true);
-  for (const fs::path& own : std::set<fs::path>(fs::directory_iterator(parts), {})) {
+  for (const fs::path& own : part_folders(folder)) {
     if (!fs::exists(own / "results.jsonl")) continue;
     const RunHeader subject = ResultsReader(own / "results.jsonl").header();
     if (own.filename() == subject.implementation + "." + part)
@@ -81,10 +96,10 @@ void join_parts(const std::string& folder, const RunHeader& latest) {
   std::vector<Record> records;
   std::set<std::pair<std::string, std::string>> seen;
   int64_t outdated = 0;
-  for (const fs::path& path :
-       std::set<fs::path>(fs::directory_iterator(fs::path(folder) / "parts"), {})) {
+  for (const fs::path& path : part_folders(folder)) {
     if (!fs::exists(path / "results.jsonl")) {  // it is starting, or could not
       whole.planned.reset();
+      whole.unmet.push_back(path.filename());
       continue;
     }
     Run part = read_run(path);
@@ -107,6 +122,16 @@ void join_parts(const std::string& folder, const RunHeader& latest) {
   if (outdated > 0)
     whole.left_out.push_back(fmt::format("{} parts from other code, tiers or seeds", outdated));
   results.write({folder, whole, std::move(records)});
+}
+
+void join_parts_after_error(const std::string& folder, const RunHeader& subject) {
+  try {
+    const std::optional<RunHeader> latest = latest_header(folder);
+    if (latest && latest->implementation == subject.implementation && latest->tier == subject.tier)
+      join_parts(folder, *latest);
+  } catch (const std::exception&) {
+    return;  // the verdict stays withdrawn, and the first error is the one to report
+  }
 }
 
 }  // namespace kcts

@@ -13,5 +13,8 @@ std::string begin_part(const std::string& folder, const std::string& part,
 void withdraw_refused_part(const std::string& folder, const std::string& part);
 /// Joins the parts that are of the same code, tier and seed as `latest`.
 void join_parts(const std::string& folder, const RunHeader& latest);
+/// For a part that could not finish: the whole is incomplete, but still shows what the others
+/// found.
+void join_parts_after_error(const std::string& folder, const RunHeader& subject);
 
 }  // namespace kcts

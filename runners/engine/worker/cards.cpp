@@ -5,7 +5,9 @@
 #include <fstream>
 #include <vector>
 
+#include "device/backends/device.hpp"
 #include "support/loaded_libraries.hpp"
+#include "support/registry.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -60,6 +62,17 @@ std::optional<std::string> sign_of_card(const std::string& kind) {
   if (hides_all("HIP_VISIBLE_DEVICES") || hides_all("ROCR_VISIBLE_DEVICES")) return std::nullopt;
   std::error_code ignored;
   return fs::exists("/dev/kfd", ignored) ? std::optional("/dev/kfd exists") : std::nullopt;
+}
+
+bool is_absent_gpu(const Target& target) {
+  if (target.capacity() != Capacity::gpu) return false;
+  try {
+    const GpuBackend* backend = registry<GpuBackend>().find(target.kind);
+    const int count = backend == nullptr ? 0 : backend->count();
+    return count > 0 ? target.index >= count : !sign_of_card(target.kind);
+  } catch (const RunError&) {
+    return false;
+  }
 }
 
 }  // namespace kcts
