@@ -62,16 +62,13 @@ Constraints::Condition Constraints::parse(const std::string& op, const std::stri
 }
 
 void Constraints::merge(Alternative& conditions, const Condition& more) {
-  auto known = std::ranges::find(conditions, more.field, &Condition::field);
-  if (known == conditions.end()) known = conditions.insert(known, {more.field, {}});
+  const auto known = std::ranges::find(conditions, more.field, &Condition::field);
+  if (known == conditions.end()) return conditions.push_back(more);
   const bool lists_values = !known->values.empty() || !more.values.empty();
   if (lists_values) {
     const Condition& other = known->values.empty() ? *known : more;
-    const bool is_free = other.values.empty() && other.multiple == 1 && other.least == 0 &&
-                         other.most == kMostElements;
     std::vector<std::string> values = known->values.empty() ? more.values : known->values;
-    std::erase_if(values,
-                  [&](const std::string& value) { return !is_free && !other.admits(value); });
+    std::erase_if(values, [&](const std::string& value) { return !other.admits(value); });
     known->values = values;
   } else {
     require(
