@@ -55,16 +55,35 @@ Settings with_entry(const Case& c, const std::string& field, size_t entry, Index
   return {{field, list_text(list)}};
 }
 
-/// Takes a run of entries out of every list at once.
-std::vector<Settings> drop_members(const Case& c) {
-  std::map<std::string, std::vector<Index>> lists;
+using Lists = std::map<std::string, std::vector<Index>>;
+
+Lists lists_of(const Case& c) {
+  Lists lists;
   for (const Attribute& field : fields_of(c.op())) {
     if (field.type == Attribute::Type::list) lists[field.name] = c.list(field.name);
   }
+  return lists;
+}
+
+/// Those whose entries differ. Two entries are as easy to read either way.
+Lists ragged_lists_of(const Case& c) {
+  Lists lists = lists_of(c);
+  std::erase_if(lists, [](const auto& entry) {
+    const std::vector<Index>& list = entry.second;
+    return list.size() < 3 || std::ranges::count(list, list.front()) == std::ssize(list);
+  });
+  return lists;
+}
+
+/// Takes a run of entries out of every list at once.
+std::vector<Settings> drop_members(const Case& c) {
+  const Lists lists = lists_of(c);
   std::vector<Settings> changes;
   const Index length = lists.empty() ? 0 : std::ssize(lists.begin()->second);
-  for (Index run = length / 2; run >= std::max<Index>(length / 16, 1); run /= 2) {
-    for (Index first = 0; first + run <= length; first += run) {
+  for (Index run = length / 2; run >= 1; run /= 2) {
+    // A long list has too many short runs to try, so those come off its two ends only.
+    const Index stride = run >= length / 16 ? run : length - run;
+    for (Index first = 0; first + run <= length; first += stride) {
       Settings& change = changes.emplace_back();
       for (auto [name, list] : lists) {
         if (std::ssize(list) == length)
@@ -158,6 +177,31 @@ std::vector<Settings> trade_sizes(const Case& c) {
   return changes;
 }
 
+/// Cases with fewer ragged lists: all at once, as one list may need another, and then each alone.
+/// They may be a little larger, since `1x33` says more than `1/0/1x9/0x18/1x4`: only length counts.
+std::vector<Case> more_uniform_cases(const Case& c) {
+  std::vector<Settings> together(3);
+  std::vector<Settings> alone;
+  Index members = 0;
+  for (const auto& [name, list] : ragged_lists_of(c)) {
+    members = std::max(members, std::ssize(list));
+    const std::array<Index, 3> values = {std::ranges::min(list), 1, std::ranges::max(list)};
+    for (size_t i = 0; i < values.size(); ++i) {
+      together[i][name] = fmt::format("{}x{}", values.at(i), list.size());
+      alone.push_back({{name, together[i][name]}});
+    }
+  }
+  std::vector<Case> cases;
+  if (alone.empty()) return cases;
+  const Index size = elements_in(c);
+  together.insert(together.end(), alone.begin(), alone.end());
+  for (const Settings& change : together) {
+    const Case uniform = c.with(change);
+    if (elements_in(uniform) - size <= size + 8 * members) cases.push_back(uniform);
+  }
+  return cases;
+}
+
 std::vector<Move> plain_moves(const std::string& op) {
   std::vector<Move> moves = {drop_members};
   const std::vector<Attribute>& fields = fields_of(op);
@@ -210,6 +254,60 @@ std::vector<Index> complexity_of(const Case& c) {
   return key;
 }
 
+class Search {
+ public:
+  Search(const Case& failing, const std::function<bool(const Case&)>& still_fails,
+         const std::function<bool()>& give_up)
+      : result{failing}, still_fails_(still_fails), give_up_(give_up), tried_{failing.text()} {}
+
+  /// Takes steps that make the case no larger, for as long as there are any.
+  void reduce(size_t most_ragged_lists) {
+    const std::vector<Move> moves = plain_moves(result.smallest.op());
+    auto node = rc::shrinkable::shrinkRecur(
+        Step{result.smallest, 0}, [&moves](const Step& step) { return next_steps(step, moves); });
+    auto candidates = node.shrinks();
+    Index least_size = elements_in(result.smallest);
+    while (budget_ > 0 && !give_up_()) {
+      const auto candidate = candidates.next();
+      if (!candidate) break;
+      const Case c = candidate->value().c;
+      if (!tried_.insert(c.text()).second || ragged_lists_of(c).size() > most_ragged_lists)
+        continue;
+      const auto [size, cost] = weigh(c);
+      if (size > least_size) continue;
+      budget_ -= cost;
+      if (!moves_to(c)) continue;
+      least_size = size;
+      node = *candidate;
+      candidates = node.shrinks();
+    }
+  }
+
+  /// It has few cases to try, so it needs no budget.
+  bool make_more_uniform() {
+    std::set<std::string> seen;  // `reduce` may have passed over them for their size
+    return std::ranges::any_of(more_uniform_cases(result.smallest), [&](const Case& c) {
+      return seen.insert(c.text()).second && !give_up_() && moves_to(c);
+    });
+  }
+
+  Shrunk result;
+
+ private:
+  bool moves_to(const Case& c) {
+    ++result.runs;
+    if (!still_fails_(c)) return false;
+    result.smallest = c;
+    ++result.steps;
+    return true;
+  }
+
+  const std::function<bool(const Case&)>& still_fails_;
+  const std::function<bool()>& give_up_;
+  std::set<std::string> tried_;
+  Index budget_ = 8000;
+};
+
 }  // namespace
 
 std::vector<Case> simpler_cases(const Case& c) {
@@ -226,30 +324,10 @@ std::vector<Case> simpler_cases(const Case& c) {
 
 Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still_fails,
               const std::function<bool()>& give_up) {
-  const std::vector<Move> moves = plain_moves(failing.op());
-  auto node = rc::shrinkable::shrinkRecur(
-      Step{failing, 0}, [&moves](const Step& step) { return next_steps(step, moves); });
-  auto candidates = node.shrinks();
-  Shrunk result{failing};
-  Index least_size = elements_in(failing);
-  std::set<std::string> tried = {failing.text()};
-  for (Index budget = 8000; budget > 0 && !give_up();) {
-    const auto candidate = candidates.next();
-    if (!candidate) break;
-    const Case c = candidate->value().c;
-    if (!tried.insert(c.text()).second) continue;
-    const auto [size, cost] = weigh(c);
-    if (size > least_size) continue;
-    budget -= cost;
-    ++result.runs;
-    if (!still_fails(c)) continue;
-    least_size = size;
-    result.smallest = c;
-    ++result.steps;
-    node = *candidate;
-    candidates = node.shrinks();
-  }
-  return result;
+  Search search(failing, still_fails, give_up);
+  search.reduce(std::numeric_limits<size_t>::max());
+  while (search.make_more_uniform()) search.reduce(ragged_lists_of(search.result.smallest).size());
+  return search.result;
 }
 
 }  // namespace kcts

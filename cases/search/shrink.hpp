@@ -10,8 +10,9 @@ struct Shrunk {
   int runs = 0;
 };
 
-/// Looks for the smallest valid case for which `still_fails` holds. The search has a fixed budget
-/// of work, so it repeats exactly, unless `give_up` ends it first.
+/// Looks for the smallest valid case for which `still_fails` holds, and makes its lists uniform if
+/// that adds little. The search has a fixed budget of work, so it repeats exactly, unless `give_up`
+/// ends it first.
 Shrunk shrink(const Case& failing, const std::function<bool(const Case&)>& still_fails,
               const std::function<bool()>& give_up);
 
