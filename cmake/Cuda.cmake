@@ -5,6 +5,10 @@
 #   cuda_codes      its options for CMAKE_CUDA_ARCHITECTURES
 #   hopper_code     its option for Hopper's own kernels, if those include machine code for sm_90
 
+# `kcts compile` needs these in any build.
+set(nvcc_flags -std=c++20 -diag-suppress=177)
+set(nvcc_image_flags -fatbin -lineinfo)
+
 set(KCTS_HAS_CUDA OFF CACHE INTERNAL "")
 if(KCTS_CUDA STREQUAL "OFF")
   kcts_summarise("CUDA back end" "not built, as KCTS_CUDA is OFF")
@@ -35,7 +39,7 @@ if(cuda_codes MATCHES "code=sm_90")
   set(hopper_code -gencode=arch=compute_90a,code=sm_90a)
 endif()
 
-set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -diag-suppress=177)
+set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} ${nvcc_flags})
 if(KCTS_WARNINGS_AS_ERRORS)
   list(APPEND nvcc --Werror=all-warnings)
 endif()

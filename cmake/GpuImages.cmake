@@ -21,7 +21,7 @@ endforeach()
 function(kcts_compile_for_nvidia image source what)
   add_custom_command(
     OUTPUT ${image}
-    COMMAND ${nvcc} ${ARGN} ${gpu_includes} -fatbin -lineinfo -MD -MF ${image}.d ${source} -o ${image}
+    COMMAND ${nvcc} ${ARGN} ${gpu_includes} ${nvcc_image_flags} -MD -MF ${image}.d ${source} -o ${image}
     DEPENDS ${source}
     DEPFILE ${image}.d
     COMMENT "Building ${what} for NVIDIA GPUs"

@@ -5,6 +5,11 @@
 #   amd_clang           the compiler, with the options that every kernel is built with
 #   amd_architectures   those to build kernels for; perhaps none
 
+# `kcts compile` needs these in any build. Version 4 of the code object format is the newest that
+# every ROCm 5 loads.
+set(amd_flags -x hip --offload-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -mcode-object-version=4
+    -std=c++20 -O2 -ffp-contract=off)
+
 set(KCTS_HAS_HIP OFF CACHE INTERNAL "")
 set(amd_architectures "")
 if(KCTS_HIP STREQUAL "OFF")
@@ -42,10 +47,7 @@ list(TRANSFORM numbered_clangs REPLACE ".*/" "")
 find_program(KCTS_HIP_COMPILER NAMES amdclang++ ${numbered_clangs} clang++ HINTS ${rocm_roots} PATH_SUFFIXES bin llvm/bin
              DOC "The Clang that builds the kernels for AMD's GPUs")
 set(KCTS_PROFILES "" CACHE STRING "Absolute paths of profiles, which give native paths to new AMD architectures")
-# Version 4 of the code object format is the newest that every ROCm 5 loads.
-set(amd_clang ${KCTS_HIP_COMPILER} -x hip --offload-device-only --no-gpu-bundle-output -nogpuinc -nogpulib
-    -mcode-object-version=4 -std=c++20 -O2 -ffp-contract=off -Wall -Wextra -Wno-unused-function
-    -Wno-unused-const-variable)
+set(amd_clang ${KCTS_HIP_COMPILER} ${amd_flags} -Wall -Wextra -Wno-unused-function -Wno-unused-const-variable)
 if(KCTS_WARNINGS_AS_ERRORS)
   list(APPEND amd_clang -Werror)
 endif()

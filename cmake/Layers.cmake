@@ -11,12 +11,16 @@ function(kcts_expose_folder target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
 endfunction()
 
-# Builds text files into `target`, as `std::vector<EmbeddedFile> kcts::<function>()`.
+# Builds text files into `target`, as `std::vector<EmbeddedFile> kcts::<function>()`. Each is
+# named by its path from the build folder if it was made there, and otherwise from the project's root.
 function(kcts_embed target function)
   set(entries "")
   foreach(path IN LISTS ARGN)
     file(READ ${path} text)
-    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${path})
+    file(RELATIVE_PATH name ${PROJECT_BINARY_DIR} ${path})
+    if(name MATCHES "^[.][.]/")
+      file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${path})
+    endif()
     string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   endforeach()

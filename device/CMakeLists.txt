@@ -5,6 +5,7 @@
 #   vendor             -> launchers
 #   backends           -> emulator, arch
 #   probe              -> kernels, backends
+#   sources            -> arch
 
 include(${PROJECT_SOURCE_DIR}/cmake/Cuda.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Hip.cmake)
@@ -28,7 +29,7 @@ if(KCTS_HAS_CUDA)
   set(KCTS_CUDA_INCLUDE ${CUDAToolkit_INCLUDE_DIRS} PARENT_SCOPE)
 endif()
 
-target_link_libraries(kcts_device_objects PUBLIC kcts_backends_objects)
+target_link_libraries(kcts_device_objects PUBLIC kcts_backends_objects kcts_sources)
 target_link_libraries(kcts_device INTERFACE kcts_kernels kcts_launchers kcts_faults kcts_backends kcts_probe)
 
 file(GLOB kernels CONFIGURE_DEPENDS kernels/ops/*.cu kernels/tuned/*.cu probe/*.cu)
@@ -38,3 +39,4 @@ kcts_add_gpu_module(kcts_device_objects service SOURCES ${CMAKE_CURRENT_SOURCE_D
                     CUDA ${cuda_codes} AMD ${amd_architectures} FOLDER ${CMAKE_CURRENT_BINARY_DIR}/backends)
 kcts_add_gpu_module(kcts_device_objects hopper SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/kernels/hopper/kernels.cu
                     CUDA ${hopper_code})
+add_subdirectory(sources)

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "arch/architectures.hpp"
+#include "sources/amd_macros.hpp"
 
 int main(int argc,
          char** argv) {  // NOLINT(bugprone-exception-escape): a build step, which may abort
@@ -15,9 +15,7 @@ int main(int argc,
   const kcts::Architecture arch =
       table.all().contains(argv[1]) ? table.find(argv[1]) : kcts::Architecture();
   std::ofstream options(argv[2]);
-  if (arch.fp8 != "none") options << fmt::format("'-DKCTS_AMD_FP8=\"{}\"'\n", arch.fp8);
-  if (arch.fp8_mfma) options << "-DKCTS_HAS_FP8_MFMA\n";
-  if (arch.packed_atomic_f16) options << "-DKCTS_AMD_PACKED_ATOMIC_F16\n";
-  if (arch.packed_atomic_bf16) options << "-DKCTS_AMD_PACKED_ATOMIC_BF16\n";
+  for (const auto& [name, value] : kcts::amd_macros(arch))
+    options << fmt::format("'-D{}={}'\n", name, value);
   return options.flush() ? 0 : 1;
 }

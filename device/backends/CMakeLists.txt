@@ -1,9 +1,10 @@
-kcts_add_registering_library(kcts_backends device.cpp emulator.cpp gpu.cpp)
+kcts_add_registering_library(kcts_backends device.cpp emulator.cpp gpu.cpp without.cpp)
 kcts_expose_folder(kcts_backends_objects)
-target_link_libraries(kcts_backends_objects PUBLIC kcts_emulator kcts_architectures kcts_headers ${CMAKE_DL_LIBS})
+target_link_libraries(kcts_backends_objects PUBLIC kcts_emulator kcts_architectures kcts_kernel_interface
+                      ${CMAKE_DL_LIBS})
 
 if(KCTS_HAS_CUDA)
-  target_sources(kcts_backends_objects PRIVATE cuda.cpp cuda_driver.cpp)
+  target_sources(kcts_backends_objects PRIVATE cuda.cpp cuda_driver.cpp nvml.cpp)
   target_include_directories(kcts_backends_objects SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 if(KCTS_HAS_HIP)

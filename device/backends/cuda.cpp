@@ -1,5 +1,6 @@
 #include "device/backends/cuda_driver.hpp"
 #include "device/backends/gpu.hpp"
+#include "device/backends/nvml.hpp"
 #include "support/registry.hpp"
 
 namespace kcts {
@@ -35,6 +36,12 @@ class CudaGpu : public Gpu {
     int version = 0;
     KCTS_CHECK(cuDriverGetVersion, &version);
     driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
+    const std::string place = fmt::format(
+        "{:08x}:{:02x}:{:02x}.0", attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+        attribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID), attribute(CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID));
+    const nvml::Versions versions = nvml::versions_of(place.c_str());
+    kernel_driver = versions.driver;
+    if (!versions.vbios.empty()) firmware = "VBIOS " + versions.vbios;
     dlpack_device = {kDLCUDA, index};
 
     const std::string sm =
@@ -105,8 +112,19 @@ class CudaGpu : public Gpu {
             fmt::format("no kernels were built for {}; see CMAKE_CUDA_ARCHITECTURES", arch.name));
       }
       check(result, "cuModuleLoadData");
+      if (without.bits() != 0) switch_off_paths(module);
     }
     return {module};
+  }
+
+  void switch_off_paths(CUmodule module) {
+    const uint32_t bits = without.bits();
+    CUdeviceptr variable = 0;
+    const CUresult result =
+        KCTS_CU(cuModuleGetGlobal)(&variable, nullptr, module, Without::kVariable);
+    if (result == CUDA_ERROR_NOT_FOUND) return;  // a plug-in's module
+    check(result, "cuModuleGetGlobal");
+    KCTS_CHECK(cuMemcpyHtoD, variable, &bits, sizeof bits);
   }
 
   Kernel find_kernel(Module module, const char* kernel) override {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "arch/architectures.hpp"
+#include "device/backends/without.hpp"
 #include "support/finding.hpp"
 
 namespace kcts {
@@ -140,6 +141,13 @@ class Device {
   DLDevice dlpack_device{kDLCPU, 0};
   std::string name;
   std::string driver;
+  std::string kernel_driver;  // the version of the driver's half in the OS; empty if unknown
+  std::string firmware;       // likewise
+
+  // These are set before any code is loaded.
+  Without without;
+  /// Lists of images that a GPU loads in place of others.
+  std::map<const kcts_image*, const kcts_image*> replacements;
 
  private:
   std::chrono::steady_clock::time_point started_;

@@ -5,6 +5,11 @@
 #include "device/backends/device.hpp"
 #include "emulator/runtimes/context.hpp"
 
+/// What emulated kernels read as kcts_without; see device/kernels/native_paths.cuh.
+extern "C" {
+uint32_t kcts_emulated_without = 0;
+}
+
 namespace kcts {
 namespace {
 
@@ -98,6 +103,7 @@ class Emulator : public Device {
 
   Module load(const Code& code) override {
     if (code.emulated == nullptr) throw Unsupported("the kernel was not built for the emulator");
+    kcts_emulated_without = without.bits();
     return {reinterpret_cast<void*>(code.emulated)};
   }
 

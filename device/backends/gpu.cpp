@@ -175,10 +175,13 @@ void Gpu::report(const Finding& finding, bool sticky) {
   usable_ &= !sticky;
 }
 
-const void* Gpu::image_for(const Code& code, const std::string& arch_name) {
-  for (const kcts_image* image = code.images; image != nullptr && image->arch != nullptr; ++image) {
+const void* Gpu::image_for(const Code& code, const std::string& arch_name) const {
+  const bool is_replaced = replacements.contains(code.images);
+  for (const kcts_image* image = is_replaced ? replacements.at(code.images) : code.images;
+       image != nullptr && image->arch != nullptr; ++image) {
     if (image->arch == arch_name) return image->data;
   }
+  if (is_replaced) throw Unsupported("the folder of --kernels lacks this kernel's module");
   throw Unsupported(fmt::format("the kernels were not built for {}{}", arch_name,
                                 arch_name == "cuda" ? "" : "; add it to CMAKE_HIP_ARCHITECTURES"));
 }

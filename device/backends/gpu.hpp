@@ -41,7 +41,7 @@ class Gpu : public Device {
   void report(const Finding& finding, bool sticky);
 
   /// The image for `arch_name`; throws Unsupported if there is none.
-  static const void* image_for(const Code& code, const std::string& arch_name);
+  [[nodiscard]] const void* image_for(const Code& code, const std::string& arch_name) const;
   /// A pointer to each argument, which is how both vendors' runtimes take them.
   static std::vector<void*> pointers_to(std::span<const kcts_argument> arguments);
 

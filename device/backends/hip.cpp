@@ -4,10 +4,12 @@
 #include <hip/hip_runtime_api.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "device/backends/gpu.hpp"
 #include "support/loaded_libraries.hpp"
 #include "support/registry.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 namespace {
@@ -84,6 +86,27 @@ int count_gpus() {
   return count;
 }
 
+/// Empty if there is no such file.
+std::string first_line(const std::string& path) {
+  std::ifstream file(path);
+  std::string line;
+  std::getline(file, line);
+  return line;
+}
+
+/// As the amdgpu driver gives it. The MEC is the processor that starts kernels.
+std::string firmware_of(const hipDeviceProp_t& card) {
+  const std::string folder = fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.0/",
+                                         card.pciDomainID, card.pciBusID, card.pciDeviceID);
+  std::vector<std::string> parts;
+  for (const auto& [part, file] :
+       {std::pair{"VBIOS ", "vbios_version"}, std::pair{"MEC ", "fw_version/mec_fw_version"}}) {
+    const std::string version = first_line(folder + file);
+    if (!version.empty()) parts.push_back(part + version);
+  }
+  return join(parts, ", ");
+}
+
 class HipGpu : public Gpu {
  public:
   HipGpu(int index, const Architectures& architectures) {
@@ -113,6 +136,8 @@ class HipGpu : public Gpu {
     name = fmt::format("{} ({})", properties.name, target);
     arch = architectures.all().contains(gfx) ? architectures.find(gfx)
                                              : architectures.unlisted(gfx, "amd");
+    kernel_driver = first_line("/sys/module/amdgpu/version");
+    firmware = firmware_of(properties);
     arch.wave = properties.warpSize;
     arch.shared_bytes = static_cast<int64_t>(properties.sharedMemPerBlock);
     arch.max_block_threads = properties.maxThreadsPerBlock;
@@ -168,8 +193,22 @@ class HipGpu : public Gpu {
   Module load(const Code& code) override {
     const void* image = image_for(code, arch.name);
     hipModule_t& module = modules_[image];
-    if (module == nullptr) KCTS_CHECK(hipModuleLoadData, &module, image);
+    if (module == nullptr) {
+      KCTS_CHECK(hipModuleLoadData, &module, image);
+      if (without.bits() != 0) switch_off_paths(module);
+    }
     return {module};
+  }
+
+  void switch_off_paths(hipModule_t module) {
+    const uint32_t bits = without.bits();
+    hipDeviceptr_t variable = nullptr;
+    size_t bytes = 0;
+    const hipError_t error =
+        KCTS_HIP(hipModuleGetGlobal)(&variable, &bytes, module, Without::kVariable);
+    if (error == hipErrorNotFound) return forget_error();  // a plug-in's module
+    check(error, "hipModuleGetGlobal");
+    KCTS_CHECK(hipMemcpy, variable, &bits, sizeof bits, hipMemcpyHostToDevice);
   }
 
   // Every failed look-up gives hipErrorNotFound.

@@ -38,7 +38,7 @@ typedef struct kcts_target {
   size_t size;
   const char* kind; /* "cpu", "cuda", "hip" or "emu" */
   const char* arch; /* such as "gfx942" or "sm_90" */
-  const char* fp8;  /* the hardware's flavour: "none", "ocp", "fnuz" or "unknown" */
+  const char* fp8;  /* the flavour that the hardware converts: "none", "ocp", "fnuz" or "unknown" */
   int32_t index;    /* N of cuda:N; its primary context is current */
   int32_t wave_size;
   int32_t max_block_threads;
@@ -50,7 +50,11 @@ typedef struct kcts_target {
   int64_t max_total_threads;
   /* Set for a large case on the emulator, whose tensors exist only where a kernel touches them. */
   int32_t kernels_only;
-  int32_t fp8_mfma; /* CDNA's matrix instructions on the hardware's flavour */
+  int32_t fp8_mfma; /* CDNA's matrix instructions on `matrix_fp8` */
+  /* The flavour of the matrix unit. It is `fp8`, unless the run is without fp8-conversion. */
+  const char* matrix_fp8;
+  /* What --without names, ending with a null. The members above say that the chip lacks it. */
+  const char* const* without;
 } kcts_target;
 
 /* `data` points at the first element, `byte_offset` is 0, and `strides` is never null. */
@@ -186,6 +190,15 @@ static inline const char* kcts_find_attribute(const kcts_call* call, const char*
 static inline int kcts_attribute_is(const kcts_call* call, const char* name, const char* value) {
   const char* found = kcts_find_attribute(call, name);
   return found != NULL && strcmp(found, value) == 0 ? 1 : 0;
+}
+
+/* Whether the run is to take the portable path in place of this feature, such as "wgmma". */
+static inline int kcts_is_without(const kcts_target* target, const char* feature) {
+  if (target->size <= offsetof(kcts_target, without) || target->without == NULL) return 0;
+  for (const char* const* name = target->without; *name != NULL; ++name) {
+    if (strcmp(*name, feature) == 0) return 1;
+  }
+  return 0;
 }
 
 /* NOLINTEND(modernize-*,performance-enum-size,readability-identifier-naming) */

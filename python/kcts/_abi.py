@@ -75,6 +75,8 @@ kcts_target._fields_ = [
     ("max_total_threads", c.c_int64),
     ("kernels_only", c.c_int32),
     ("fp8_mfma", c.c_int32),
+    ("matrix_fp8", c.c_char_p),
+    ("without", c.POINTER(c.c_char_p)),
 ]
 kcts_attribute._fields_ = [("name", c.c_char_p), ("value", c.c_char_p)]
 DLDevice._fields_ = [("device_type", c.c_int32), ("device_id", c.c_int32)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from types import SimpleNamespace
 from typing import Any
 
@@ -25,6 +26,7 @@ class Call:
     outputs the names of the tensors to write
     target  "cpu", "cuda", "hip" or "emu"
     arch    such as "sm_90"
+    without the features that --without names, for which it should take a portable path
     device  the target as PyTorch names it
     """
 
@@ -41,6 +43,8 @@ class Call:
         self.outputs: list[str] = [tensor.name.decode() for tensor in outputs]
         self.target: str = target.kind.decode()
         self.arch: str = target.arch.decode()
+        names = takewhile(bool, target.without) if target.without else ()
+        self.without: frozenset[str] = frozenset(name.decode() for name in names)
         self.device = f"cuda:{target.index}" if self.target in ("cuda", "hip") else "cpu"
         self._tensors: dict[str, _abi.DLTensor] = {
             entry.name.decode(): entry.tensor for entry in inputs + outputs

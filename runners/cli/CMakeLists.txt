@@ -1,5 +1,14 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(kcts ${sources})
+set(commit ${CMAKE_CURRENT_BINARY_DIR}/commit.cpp)
+add_custom_target(
+  kcts_commit
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit} -P ${PROJECT_SOURCE_DIR}/cmake/Commit.cmake
+  BYPRODUCTS ${commit}
+  COMMENT "Reading the commit"
+  VERBATIM)
+set_source_files_properties(${commit} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+add_executable(kcts ${sources} ${commit})
+add_dependencies(kcts kcts_commit)
 add_executable(kcts::kcts ALIAS kcts)
 kcts_expose_folder(kcts)
 target_compile_definitions(kcts PRIVATE KCTS_VERSION="${PROJECT_VERSION}")

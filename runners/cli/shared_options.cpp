@@ -26,7 +26,26 @@ void declare_verbose(OptionList& list, bool& verbose) {
   list.flag("--verbose", verbose, "Print a table of ops and targets, and all that was not tested");
 }
 
+std::vector<std::string> features_named(const std::vector<std::string>& names) {
+  const std::vector<const char*> features = Without(names).names();
+  return {features.begin(), features.end()};
+}
+
 void TargetOptions::declare(OptionList& list) {
+  declare_places(list);
+  const auto read_feature = [this](const std::string& name) {
+    without.push_back(name);
+    without = features_named(without);
+  };
+  const std::string features =
+      join({std::begin(kNativePathNames), std::end(kNativePathNames)}, ", ");
+  list.add("--without", "FEATURE", read_feature,
+           fmt::format("Take the portable path in place of one of {}; may be repeated", features))
+      .takes = Option::Takes::many;
+  list.text("--kernels", kernels, "A folder from `kcts compile`, in place of the built-in kernels");
+}
+
+void TargetOptions::declare_places(OptionList& list) {
   list.texts("--target", names, "cpu, cuda:N, hip:N or emu:ARCH");
   declare_profiles(list, profiles);
   list.time("--timeout", timeout, 0.01,
@@ -89,6 +108,11 @@ WorkerSetup worker_setup(const TargetOptions& targets,
   setup.implementation = implementation.name();
   setup.python = implementation.python;
   setup.arch_files = targets.profiles;
+  setup.without = targets.without;
+  require(setup.without.empty() ||
+              (setup.implementation != "vendor" && setup.implementation != "torch"),
+          "--impl {} chooses its own paths, so it cannot heed --without", setup.implementation);
+  if (targets.kernels != "builtin") setup.kernels = targets.kernels;
   setup.timeout = targets.timeout.value_or(setup.timeout);
   setup.warm_up = targets.warm_up;
   setup.written = time_written(setup.implementation);

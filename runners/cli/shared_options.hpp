@@ -11,14 +11,21 @@ void declare_ops(OptionList& list, std::vector<std::string>& globs);
 void declare_python(OptionList& list, std::string& python);
 void declare_verbose(OptionList& list, bool& verbose);
 
-/// Where cases run, and for how long.
+/// The names of features, each once and in one order. Refuses one that is unknown.
+std::vector<std::string> features_named(const std::vector<std::string>& names);
+
+/// Where cases run, with which kernels, and for how long.
 struct TargetOptions {
   std::vector<std::string> names;
   std::vector<std::string> profiles;
   std::optional<double> timeout;
   std::optional<double> warm_up;
+  std::vector<std::string> without;  // each once, in one order
+  std::string kernels;               // a folder, or `builtin`; empty if it was not given
 
   void declare(OptionList& list);
+  /// All but those that choose the kernels' code.
+  void declare_places(OptionList& list);
   [[nodiscard]] Architectures architectures() const { return load_architectures(profiles); }
   /// The named targets, or else the default ones for this implementation.
   [[nodiscard]] std::vector<Target> chosen_for(const std::string& implementation) const;

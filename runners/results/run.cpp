@@ -20,8 +20,32 @@ Facts subject_of(const RunHeader& header) {
   return {{"build", header.build},
           {"implementation", header.implementation},
           {"digest of the implementation's code", header.code},
+          {"--without", join(header.without, " ")},
           {"tier", header.tier},
           {"seed", std::to_string(header.seed)}};
+}
+
+Facts kernels_of(const Software& software) {
+  return {{"device compiler", software.compiler},
+          {"device compiler's flags", software.flags},
+          {"digest of the files of --kernels", software.kernels}};
+}
+
+constexpr std::array<std::pair<const char*, std::string Software::*>, 5> kSoftwareKeys = {
+    {{"compiler", &Software::compiler},
+     {"flags", &Software::flags},
+     {"kernels", &Software::kernels},
+     {"kernel_driver", &Software::kernel_driver},
+     {"firmware", &Software::firmware}}};
+
+/// Both are lists, with `; ` between their items.
+void add_versions(std::string& ours, const std::string& theirs) {
+  for (const std::string& item : split(theirs, ';')) {
+    const std::string version(trim(item));
+    if (version.empty() || ("; " + ours + ";").find(" " + version + ";") != std::string::npos)
+      continue;
+    ours += (ours.empty() ? "" : "; ") + version;
+  }
 }
 
 Facts plan_of(const RunHeader& header) {
@@ -49,12 +73,35 @@ const RunTarget& RunHeader::target(const std::string& name) const {
 }
 
 std::string RunHeader::other_subject(const RunHeader& other) const {
-  return first_difference(subject_of(*this), subject_of(other));
+  std::string found = first_difference(subject_of(*this), subject_of(other));
+  for (const RunTarget& ours : targets) {
+    const auto theirs = std::ranges::find(other.targets, ours.target, &RunTarget::target);
+    if (found.empty() && theirs != other.targets.end())
+      found = first_difference(kernels_of(ours.software), kernels_of(theirs->software));
+  }
+  return found;
+}
+
+void RunHeader::add_history(const RunHeader& other) {
+  if (date.empty() || (!other.date.empty() && other.date < date)) date = other.date;
+  add_versions(commit, other.commit);
+  for (RunTarget& ours : targets) {
+    const auto theirs = std::ranges::find(other.targets, ours.target, &RunTarget::target);
+    if (theirs == other.targets.end()) continue;
+    add_versions(ours.software.kernel_driver, theirs->software.kernel_driver);
+    add_versions(ours.software.firmware, theirs->software.firmware);
+  }
 }
 
 std::string RunHeader::difference(const RunHeader& other) const {
   const std::string subject = other_subject(other);
   return subject.empty() ? first_difference(plan_of(*this), plan_of(other)) : subject;
+}
+
+void add_software(Json& json, const Software& software) {
+  for (const auto& [key, member] : kSoftwareKeys) {
+    if (!(software.*member).empty()) json[key] = software.*member;
+  }
 }
 
 void to_json(Json& json, const RunHeader& header) {
@@ -67,12 +114,16 @@ void to_json(Json& json, const RunHeader& header) {
                        {"emulated", t.emulated}});
     if (!t.not_offered.empty()) targets.back()["not_offered"] = t.not_offered;
     if (!t.departures.empty()) targets.back()["departures"] = t.departures;
+    add_software(targets.back(), t.software);
   }
   json = {{"format", "kcts-results"}, {"version", kFormatVersion},
           {"build", header.build},    {"impl", header.implementation},
           {"tier", header.tier},      {"seed", header.seed},
           {"shard", header.shard},    {"targets", targets},
           {"plan", header.plan},      {"replay_options", header.replay_options}};
+  if (!header.commit.empty()) json["commit"] = header.commit;
+  if (!header.date.empty()) json["date"] = header.date;
+  if (!header.without.empty()) json["without"] = header.without;
   if (header.planned) json["planned"] = *header.planned;
   if (!header.stale.empty()) json["stale"] = header.stale;
   if (!header.code.empty()) json["code"] = header.code;
@@ -99,7 +150,12 @@ void from_json(const Json& json, RunHeader& header) {
     header.targets.push_back({t.at("target"), t.at("device"), t.at("driver"), t.at("arch"),
                               t.at("emulated"), t.value("not_offered", none),
                               t.value("departures", none)});
+    for (const auto& [key, member] : kSoftwareKeys)
+      header.targets.back().software.*member = t.value(key, "");
   }
+  header.commit = json.value("commit", "");
+  header.date = json.value("date", "");
+  header.without = json.value("without", none);
   header.code = json.value("code", "");
   header.plan = json.at("plan");
   if (json.contains("planned")) header.planned = json["planned"].get<int64_t>();

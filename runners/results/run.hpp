@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runners/results/result.hpp"
+#include "runners/results/software.hpp"
 
 namespace kcts {
 
@@ -13,6 +14,7 @@ struct RunTarget {
   bool emulated = false;
   std::vector<std::string> not_offered = {};  // among the chosen ops
   std::vector<std::string> departures = {};   // of its profile from the table
+  Software software = {};
 };
 
 struct RunHeader {
@@ -35,14 +37,21 @@ struct RunHeader {
   std::vector<std::string> left_out = {};   // by other options
   double must_run = 0;
   bool spread = false;
-  int64_t parts = 0;                    // from which it was joined
-  std::vector<std::string> unmet = {};  // the parts that did not test what they were asked to
+  int64_t parts = 0;                      // from which it was joined
+  std::vector<std::string> unmet = {};    // the parts that did not test what they were asked to
+  std::vector<std::string> without = {};  // the features that portable code stood in for
+  std::string commit = {};                // of kcts; it ends in -dirty if the tree had changes
+  std::string date = {};                  // when the run began, as 2026-01-31T12:00:00Z
 
   [[nodiscard]] const RunTarget& target(const std::string& name) const;
-  /// How its build, implementation, tier or seed differs from `other`'s; empty if none does.
+  /// How its build, implementation, kernels, tier or seed differs from `other`'s; empty if none
+  /// does.
   [[nodiscard]] std::string other_subject(const RunHeader& other) const;
   /// What makes it a different run from `other`, shards apart; empty if nothing does.
   [[nodiscard]] std::string difference(const RunHeader& other) const;
+  /// Takes in another piece of the same run: its date if that is earlier, and its commit, driver
+  /// and firmware beside ours if they differ.
+  void add_history(const RunHeader& other);
 };
 
 struct Record {
@@ -65,6 +74,8 @@ struct Run {
   std::vector<Record> records;
 };
 
+/// Adds a key for each fact that is known.
+void add_software(nlohmann::ordered_json& json, const Software& software);
 void to_json(nlohmann::ordered_json& json, const RunHeader& header);
 void from_json(const nlohmann::ordered_json& json, RunHeader& header);
 void to_json(nlohmann::ordered_json& json, const Record& record);

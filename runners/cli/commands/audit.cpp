@@ -18,7 +18,7 @@ struct AuditOptions {
   std::vector<std::string> faults;
 
   void declare(OptionList& list) {
-    targets.declare(list);
+    targets.declare_places(list);
     selection.declare(list);
     list.texts("--fault", faults, "A glob of faults");
   }

@@ -12,6 +12,8 @@
 #include "runners/cli/version.hpp"
 #include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/engine/worker/devices.hpp"
+#include "runners/engine/worker/implementation.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 namespace {
@@ -83,8 +85,12 @@ class Bench {
     const std::vector<Target> targets = choose_targets(names, options_.targets.architectures());
     if (!options_.out.empty()) {
       file_.emplace(fresh_path(options_.out, "bench"));
-      file_->append(
-          json_line({{"format", "kcts-bench"}, {"version", kFormatVersion}, {"build", kBuild}}));
+      file_->append(json_line({{"format", "kcts-bench"},
+                               {"version", kFormatVersion},
+                               {"build", kBuild},
+                               {"commit", kCommit},
+                               {"date", date_now()},
+                               {"without", options_.targets.without}}));
     }
     for (const Target& target : targets) run_on(target, cases);
     if (!failed_ && !timed_) fmt::print("Nothing was timed.\n");
@@ -93,7 +99,11 @@ class Bench {
 
  private:
   [[nodiscard]] WorkerSetup setup_of(const std::string& name) const {
-    return worker_setup(options_.targets, {name, options_.python});
+    TargetOptions targets = options_.targets;
+    // The suite's kernels from a folder may be compared with other implementations as they are.
+    if (!has_correct_kernels(name) && std::ranges::any_of(names_, has_correct_kernels))
+      targets.kernels.clear();
+    return worker_setup(targets, {name, options_.python});
   }
 
   void run_on(const Target& target, const std::vector<Case>& cases) {
@@ -102,6 +112,8 @@ class Bench {
     const TargetInfo info = workers.front().info();
     fmt::print("{}: {}{}\nTimes are medians, with the 10th and 90th percentiles.\n", target.label(),
                info.device, info.driver == "none" ? "" : ", " + info.driver);
+    if (!options_.targets.without.empty())
+      fmt::print("They are without {}.\n", join(options_.targets.without, ", "));
     for (const Case& c : cases) {
       const auto offers = [&](Worker& worker) { return worker.info().ops.contains(c.op()); };
       if (options_.subjects.empty() && std::none_of(workers.begin(), workers.end(), offers))
@@ -137,6 +149,7 @@ class Bench {
                      {"device", worker.info().device},
                      {"flops", size.flops},
                      {"bytes", size.traffic}});
+      add_software(record, worker.info().software);
       file_->append(json_line(record));
     }
     return result.timing.median;

@@ -13,6 +13,7 @@ Command describe_command();
 Command audit_command();
 Command bench_command();
 Command probe_command();
+Command compile_command();
 Command merge_command();
 Command report_command();
 Command diff_command();

@@ -85,7 +85,8 @@ bool Worker::start(bool may_be_killed, bool with_digest) {
   process_ = std::make_unique<ChildProcess>(worker_command(setup_, target_, with_digest));
   std::vector<std::string> arch_files(setup_.arch_files.size());
   std::ranges::transform(setup_.arch_files, arch_files.begin(), anchored);
-  process_->send(line_of(message::Open{target_.text(), setup_.implementation, arch_files}));
+  process_->send(line_of(message::Open{target_.text(), setup_.implementation, arch_files,
+                                       setup_.without, anchored(setup_.kernels)}));
   const double limit = std::max(kStartSeconds, warm_up_limit(setup_));
   std::optional<message::LoadedCode> code;
   while (true) {
@@ -108,6 +109,8 @@ bool Worker::start(bool may_be_killed, bool with_digest) {
           fmt::format("the worker of {} gave an unknown reply; is it of another release?",
                       setup_.implementation));
     }
+    if (!info_.software.kernels.empty() && info_.software.kernels != opened->software.kernels)
+      throw RunError(fmt::format("{} was changed during the run; start it again", setup_.kernels));
     if (!code) code = {opened->libraries, {}};
     info_ = {*opened, with_digest ? code_digest(setup_.implementation, *code) : info_.digest};
     return true;
@@ -151,9 +154,9 @@ Result Worker::run(const Case& c, const Request& request) {
   }
 }
 
-std::optional<Result> Worker::try_run(const Case& c) {
+std::optional<Result> Worker::try_run(const Case& c, const Request& request) {
   if (!process_ && !start(true)) return std::nullopt;
-  Result result = run_once(c, {});
+  Result result = run_once(c, request);
   return was_cut_short(result) ? std::nullopt : std::optional(std::move(result));
 }
 

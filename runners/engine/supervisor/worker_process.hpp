@@ -16,6 +16,8 @@ struct WorkerSetup {
   std::string implementation = "builtin";
   std::string python = "python3";
   std::vector<std::string> arch_files;
+  std::vector<std::string> without = {};  // features, as Without names them
+  std::string kernels = {};  // the folder that the suite's kernels come from; empty if built in
   double timeout = 10;  // seconds for one call of the implementation; six times that if it is large
   /// Seconds for a call that compiles first. By default, 30 times the timeout and at least 30.
   std::optional<double> warm_up = std::nullopt;
@@ -63,7 +65,7 @@ class Worker {
   /// Tries again, a few times, if the process is killed from outside.
   Result run(const Case& c, const Request& request = {});
   /// Tries once. Gives nothing if the process is killed from outside.
-  std::optional<Result> try_run(const Case& c);
+  std::optional<Result> try_run(const Case& c, const Request& request = {});
   /// A request that is not a case. Throws if the worker does not answer.
   template <class Question>
   auto ask(const Question& question) {

@@ -19,6 +19,21 @@ inline bool is_path(const std::string& name) {
   return name.find('/') != std::string::npos || is_library_name(name) || name.ends_with(".py");
 }
 
+/// The name of the fault that it is, or else empty.
+inline std::string fault_of(const std::string& name) {
+  constexpr std::string_view kPrefix = "faulty:";
+  return name.starts_with(kPrefix) && !is_path(name) ? name.substr(kPrefix.size()) : "";
+}
+
+/// Whether it runs the suite's kernels, with no fault in them.
+inline bool has_correct_kernels(const std::string& name) {
+  return name == "builtin" || name == "portable";
+}
+
+inline bool has_suite_kernels(const std::string& name) {
+  return has_correct_kernels(name) || !fault_of(name).empty();
+}
+
 /// Whether it is the path of a program that serves as its own worker.
 bool is_program(const std::string& name);
 

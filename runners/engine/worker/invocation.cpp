@@ -14,25 +14,32 @@ constexpr size_t kLongestScript = size_t{1} << 17;
 
 }  // namespace
 
-Invocation::Invocation(Device& device, const Target& target, Index grid) : device_(device) {
+Invocation::Invocation(Device& device, const Target& target, Index grid)
+    : device_(device), without_(device.without.names()) {
+  without_.push_back(nullptr);
   const Architecture& arch = device.arch;
+  const auto offered = [&](bool has, NativePath path) {
+    return has && !device.without.has(path) ? 1 : 0;
+  };
   const auto grid_limit = [&](size_t axis) {
     return grid > 0 ? std::min(grid, arch.max_grid[axis]) : arch.max_grid[axis];
   };
   target_ = {.size = sizeof target_,
              .kind = target.kind.c_str(),
              .arch = arch.name.c_str(),
-             .fp8 = arch.fp8.c_str(),
+             .fp8 = device.without.has(NativePath::fp8_conversion) ? "none" : arch.fp8.c_str(),
              .index = target.index,
              .wave_size = static_cast<int32_t>(arch.wave),
              .max_block_threads = static_cast<int32_t>(arch.max_block_threads),
-             .packed_atomic_f16 = arch.packed_atomic_f16 ? 1 : 0,
-             .packed_atomic_bf16 = arch.packed_atomic_bf16 ? 1 : 0,
+             .packed_atomic_f16 = offered(arch.packed_atomic_f16, NativePath::packed_atomics),
+             .packed_atomic_bf16 = offered(arch.packed_atomic_bf16, NativePath::packed_atomics),
              .shared_bytes = arch.shared_bytes,
              .max_grid = {grid_limit(0), grid_limit(1), grid_limit(2)},
              .max_total_threads = std::min(arch.max_total_threads, arch.max_threads_per_dimension),
              .kernels_only = device.is_lazy() ? 1 : 0,
-             .fp8_mfma = arch.fp8_mfma ? 1 : 0};
+             .fp8_mfma = offered(arch.fp8_mfma, NativePath::fp8_mfma),
+             .matrix_fp8 = arch.fp8.c_str(),
+             .without = without_.data()};
 }
 
 template <class Work>

@@ -40,6 +40,7 @@ class Invocation {
   auto shielded(Work work) -> decltype(work());
 
   Device& device_;
+  std::vector<const char*> without_;  // ends with a null
   kcts_target target_{};
   std::string message_;
   std::exception_ptr error_;

@@ -4,6 +4,7 @@
 
 namespace kcts {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Software, compiler, flags, kernels, kernel_driver, firmware)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, wave, fp8)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wish, budget, traits, edge)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LargeCase, fields, when)
@@ -16,7 +17,7 @@ using Json = nlohmann::json;
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Refused, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadedCode, files, distributions)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, device, driver, arch, traits, ops, libraries)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, device, driver, arch, traits, ops, libraries, software)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Running, running, large)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probed, vendor, properties, departures, notes)
@@ -24,7 +25,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Described, description, edges, smoke_edges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Listed, large)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drawn, case_text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measured, size, edges)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, target, implementation, arch_files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, target, implementation, arch_files, without, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCase, case_text, threads, explain, dump, bench, with_bits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DescribeOp, op)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DrawCase, op, seed, index, wish)

@@ -7,6 +7,7 @@
 #include "arch/architectures.hpp"
 #include "cases/families/case_space.hpp"
 #include "runners/results/result.hpp"
+#include "runners/results/software.hpp"
 
 namespace kcts::message {
 
@@ -39,6 +40,7 @@ struct Opened {
   Traits traits;
   std::map<std::string, std::string> ops;  // those that are offered, with their constraints
   std::vector<std::string> libraries;      // that came with the implementation
+  Software software;
 };
 
 /// The implementation is entered, or the device is idle again.
@@ -103,6 +105,8 @@ struct Open {
   std::string target;
   std::string implementation;
   std::vector<std::string> arch_files;
+  std::vector<std::string> without;
+  std::string kernels;  // a folder, or empty
 };
 
 /// Any number of Running and Script come before the Finished.

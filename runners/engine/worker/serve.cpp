@@ -9,12 +9,14 @@
 
 #include <thread>
 
+#include "device/sources/this_build.hpp"
 #include "runners/engine/description.hpp"
 #include "runners/engine/probe/experiment.hpp"
 #include "runners/engine/worker/benchmark.hpp"
 #include "runners/engine/worker/devices.hpp"
 #include "runners/engine/worker/execute.hpp"
 #include "runners/engine/worker/implementation.hpp"
+#include "runners/engine/worker/kernel_folder.hpp"
 #include "runners/engine/worker/messages.hpp"
 #include "support/abridge.hpp"
 #include "support/loaded_libraries.hpp"
@@ -63,6 +65,17 @@ void exit_when_orphaned() {
   }).detach();
 }
 
+Software built_in_software(const Target& target) {
+  const this_build::Compiler& compiler = target.kind == "cuda"  ? this_build::kForNvidia
+                                         : target.kind == "hip" ? this_build::kForAmd
+                                                                : this_build::kForEmulator;
+  Software software{};
+  software.compiler = compiler.name;
+  software.flags = compiler.flags;
+  if (target.kind == "cuda") software.flags += fmt::format(" {}", this_build::kCudaCodes);
+  return software;
+}
+
 /// Has a reply for each kind of request.
 class Server {
  public:
@@ -80,13 +93,15 @@ class Server {
     } catch (const RunError& error) {
       throw RunError(fmt::format("cannot open {}: {}", subject_.target.text(), error.what()));
     }
-    const Device& device = *subject_.device;
+    Device& device = *subject_.device;
+    device.without = Without(open.without);
     return message::Opened{.device = device.name,
                            .driver = device.driver,
                            .arch = device.arch.name,
                            .traits = traits_of(device.arch),
                            .ops = offered_ops(*subject_.plugin),
-                           .libraries = libraries};
+                           .libraries = libraries,
+                           .software = load_kernels(open)};
   }
 
   message::FromWorker operator()(const message::RunCase& request) {
@@ -146,8 +161,26 @@ class Server {
   }
 
  private:
+  Software load_kernels(const message::Open& open) {
+    Device& device = *subject_.device;
+    Software software{};
+    if (!open.kernels.empty()) {
+      require(has_correct_kernels(open.implementation),
+              "--kernels is for --impl builtin and portable, not for {}", open.implementation);
+      require(subject_.target.capacity() == Capacity::gpu,
+              "--kernels is for cuda:N and hip:N; {} runs source, not a GPU's code", open.target);
+      software = kernels_.emplace(open.kernels, device).software;
+    } else if (has_suite_kernels(open.implementation)) {
+      software = built_in_software(subject_.target);
+    }
+    software.kernel_driver = device.kernel_driver;
+    software.firmware = device.firmware;
+    return software;
+  }
+
   Channel& channel_;
   const kcts_plugin* own_;
+  std::optional<LoadedKernels> kernels_;
   Subject subject_{};
 };
 

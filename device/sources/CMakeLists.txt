@@ -1,0 +1,38 @@
+# The kernels as text, and how this build compiled them.
+add_library(kcts_sources STATIC sources.cpp ${CMAKE_CURRENT_BINARY_DIR}/this_build.cpp)
+kcts_expose_folder(kcts_sources)
+target_link_libraries(kcts_sources PUBLIC kcts_architectures)
+
+set(patterns device/kernels/*.cu device/kernels/*.cuh device/interface/*.hpp device/probe/*.cu device/probe/*.cuh
+             device/probe/*.hpp include/kcts/amd/*.hpp)
+list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
+file(GLOB_RECURSE texts CONFIGURE_DEPENDS ${patterns})
+set(headers kernel.hpp half_atomics.hpp minifloat.hpp emu/vector_types.hpp)
+list(TRANSFORM headers PREPEND ${KCTS_INCLUDE}/kcts/)
+kcts_embed(kcts_sources kernel_files ${texts} ${headers})
+
+file(GLOB_RECURSE patched ${PROJECT_BINARY_DIR}/faults/*)
+list(FILTER patched EXCLUDE REGEX "/device/launchers/")
+kcts_embed(kcts_sources patched_files ${patched})
+
+# Results record these, and must not differ between build folders.
+function(kcts_join_flags result)
+  list(FILTER ARGN EXCLUDE REGEX "^-Wno-")
+  list(JOIN ARGN " " text)
+  set(${result} ${text} PARENT_SCOPE)
+endfunction()
+kcts_join_flags(emulator_flags ${KCTS_EMULATED_OPTIONS})
+kcts_join_flags(nvcc_flags ${nvcc_flags} ${nvcc_image_flags})
+kcts_join_flags(amd_flags ${amd_flags})
+list(JOIN cuda_codes " " cuda_codes)
+set(amd_compiler "")
+if(amd_architectures)
+  execute_process(COMMAND ${KCTS_HIP_COMPILER} --version OUTPUT_VARIABLE version)
+  string(REGEX MATCH "[^\n\"]*version[^\n\"]*" amd_compiler "${version}")
+endif()
+set(module "")
+foreach(path IN LISTS kernels)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${path})
+  string(APPEND module "#include \"${name}\"\n")
+endforeach()
+configure_file(this_build.cpp.in this_build.cpp @ONLY)
