@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "runners/cli/cause_list.hpp"
 #include "runners/cli/console.hpp"
+#include "runners/engine/supervisor/causes.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -78,8 +80,8 @@ void add_gaps(Lines& limits, const Summary& run) {
   size_t edges = 0;
   size_t unreached = 0;
   for (const auto& [key, row] : run.rows) {
-    if (row.counts.ran() < row.counts.all())
-      not_run[key.first] += row.counts.all() - row.counts.ran();
+    if (row.counts.ran() < row.counts.tried())
+      not_run[key.first] += row.counts.tried() - row.counts.ran();
     edges += row.edges;
     unreached += row.unreached.size();
   }
@@ -93,12 +95,11 @@ void add_gaps(Lines& limits, const Summary& run) {
 }
 
 /// Keeps a few lines, and the first items of each line's list.
-void shorten(Lines& limits) {
-  constexpr size_t kMostLines = 8;
+void shorten(Lines& limits, size_t most) {
   constexpr size_t kWidth = 110;
-  if (limits.size() > kMostLines) {
-    const size_t more = limits.size() - (kMostLines - 1);
-    limits.resize(kMostLines);
+  if (limits.size() > most) {
+    const size_t more = limits.size() - (most - 1);
+    limits.resize(most);
     limits.back() = fmt::format("and {} more", more);
   }
   for (std::string& line : limits) {
@@ -137,12 +138,13 @@ std::string conclusion(const Summary& run, const ConclusionOptions& options) {
   const Verdict verdict = conclude(run.total.counts, circumstances);
   add_gaps(limits, run);
 
-  std::string text;
+  const std::vector<Cause> causes = with_causes({&run, 1}).causes;
+  std::string text = cause_list(causes, options.verbose);
   if (options.verbose) {
-    text = table(run) + reasons_for_not_running(run) + unreached_edges(run);
+    text += table(run) + reasons_for_not_running(run) + unreached_edges(run);
   } else {
-    shorten(limits);
-    if (verdict.status == kNothingTested) text = reasons_for_not_running(run);
+    shorten(limits, causes.empty() || causes.front().primitive.empty() ? 8 : 2);
+    if (verdict.status == kNothingTested) text += reasons_for_not_running(run);
   }
   for (const std::string& entry : run.header.stale) text += "\nSTALE  " + entry + "\n";
   if (options.verbose || verdict.status != kConforms) text += "\n";

@@ -11,8 +11,8 @@ struct ConclusionOptions {
   std::string folder;  // of the results; empty if they were not kept
 };
 
-/// What was not tested, where to read more, and the verdict. For a run that passes, that is at most
-/// 11 lines. `verbose` puts a table and notes before it, and shortens nothing.
+/// The causes, what was not tested, where to read more, and the verdict. For a run that passes,
+/// that is at most 11 lines. `verbose` puts a table and notes before it, and shortens nothing.
 std::string conclusion(const Summary& run, const ConclusionOptions& options);
 
 }  // namespace kcts

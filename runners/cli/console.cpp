@@ -33,9 +33,11 @@ std::string describe(const Job& job, const Result& result, const std::string& re
       result.on_host ? job.target.text() + " (on the host)" : job.target.label();
   std::string text = fmt::format("{}  {} on {}{}{}\n", heading_of(result.status), job.c.op(), where,
                                  remark.empty() ? "" : "      ", remark);
+  if (is_failure(result.status) && !result.saved_for.empty())
+    text += "  saved for: " + join(split(result.saved_for, '\n'), "\n    ") + "\n";
   if (!result.reason.empty()) text += "  " + result.reason + "\n";
   text += indented(result.findings);
-  if (result.intermittent) text += "  it did not fail when it was run again\n";
+  if (result.intermittent) text += "  intermittent: " + result.frequency() + "\n";
   if (result.sampled)
     text += fmt::format("  sampled: only some blocks ran, and {} elements were judged\n",
                         result.judged);
@@ -78,17 +80,20 @@ void Console::introduce() {
     print_progress(fmt::format("{}: {}{}", t.target, t.device,
                                t.driver == "none" ? "" : ", " + t.arch + ", " + t.driver));
   }
-  for (const auto& [id, problem] : summary_.problems) {
-    print(fmt::format("\n{}  {} on {}      {} like {}\n{}  {}\n",
-                      is_failure(problem.first.result.status) ? "FAIL" : "XPASS", id.first.first,
-                      summary_.label(id.first.second), problem.count, problem.first.case_text,
-                      problem.evidence(), summary_.replay_line(problem.first)));
-  }
 }
 
-void Console::show(const Job& job, const Result& result) {
-  if (result.status == Status::xpass && stale_.insert(result.reason).second)
-    print(describe(job, result, job.c.text()));
+void Console::announce(const Job& job, const Result& failure) {
+  notices_.push_back(fmt::format("{} on {}: {} in {}", heading_of(failure.status),
+                                 job.target.text(), name_of(failure.findings.front().kind),
+                                 job.c.text()));
+  if (!std::exchange(has_announced_, true)) print_progress(std::exchange(notices_, {}).front());
+}
+
+void Console::show_progress(const Job& job) {
+  // A short run has its causes at the end soon enough.
+  if (std::chrono::steady_clock::now() - start_ > std::chrono::minutes(1)) {
+    for (const std::string& notice : std::exchange(notices_, {})) print_progress(notice);
+  }
   if (!is_progress_due()) return;
   last_shown_ = std::chrono::steady_clock::now();
   const Counts& counts = summary_.total.counts;

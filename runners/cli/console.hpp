@@ -19,8 +19,8 @@ std::string replay_line(const Job& job, const WorkerSetup& setup);
 std::string describe(const Job& job, const Shrunk& shrunk, const Result& result,
                      const WorkerSetup& setup);
 
-/// Shows a run as it goes. Failures go to standard output. Progress goes to standard error, as a
-/// line that rewrites itself on a terminal, and as a few lines in a log.
+/// Shows a run as it goes. Progress goes to standard error, as a line that rewrites itself on a
+/// terminal, and as a few lines in a log.
 class Console {
  public:
   explicit Console(const Summary& summary);
@@ -28,10 +28,13 @@ class Console {
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
 
-  /// What is run, where, and the failures that the summary has so far.
+  /// What is run, and where.
   void introduce();
-  /// For a result that the summary has just been given.
-  void show(const Job& job, const Result& result);
+  /// For the first failure of its kind. Only the very first is shown at once, until the run is
+  /// long.
+  void announce(const Job& job, const Result& failure);
+  /// For a job whose result the summary has just been given.
+  void show_progress(const Job& job);
   void print(const std::string& text);
   void print_progress(const std::string& line);
 
@@ -41,10 +44,12 @@ class Console {
   [[nodiscard]] bool is_progress_due() const;
 
   const Summary& summary_;
-  std::set<std::string> stale_;  // shown already
+  std::vector<std::string> notices_;  // still to be shown
+  bool has_announced_ = false;
   bool is_terminal_;
   bool has_progress_line_ = false;
-  std::chrono::steady_clock::time_point last_shown_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point last_shown_ = start_;
 };
 
 }  // namespace kcts

@@ -32,8 +32,14 @@ std::string markup(std::string_view pattern, const Args&... args) {
   return fmt::format(fmt::runtime(pattern), escaped(fmt::format("{}", args))...);
 }
 
-std::string anchor(size_t run, const Summary::Key& key) {
-  return fmt::format("{}-{}-{}", run, key.first, key.second);
+/// The number of the first cause that has a part in this op and target.
+size_t first_cause(const Reported& reported, const Summary& run, const Summary::Key& key) {
+  const auto found = std::ranges::find_if(reported.causes, [&](const Cause& cause) {
+    return std::ranges::any_of(cause.parts, [&](const Cause::Part& part) {
+      return part.run == &run && part.key() == key;
+    });
+  });
+  return found - reported.causes.begin() + 1;
 }
 
 std::string banner(const Summary& run) {
@@ -48,7 +54,7 @@ std::string banner(const Summary& run) {
   return text + "</div>\n";
 }
 
-std::string cell(size_t number, const Summary::Key& key, const Summary::Row& row) {
+std::string cell(size_t cause, const Summary::Row& row) {
   const char* tone = row.counts.problems() > 0          ? "fail"
                      : !row.counts.is_tested()          ? "skip"
                      : row.counts.of(Status::xfail) > 0 ? "open"
@@ -59,7 +65,7 @@ std::string cell(size_t number, const Summary::Key& key, const Summary::Row& row
     if (row.counts.of(status) == 0) continue;
     const std::string count = fmt::format("{} {}", row.counts.of(status), name_of(status));
     text += is_failure(status) || status == Status::xpass
-                ? markup(R"(<a href="#{}"><b>{}</b></a> )", anchor(number, key), count)
+                ? markup(R"(<a href="#cause-{}"><b>{}</b></a> )", cause, count)
             : status == Status::pass ? markup("{} ", count)
                                      : markup(R"(<span class="tag">{}</span> )", count);
   }
@@ -73,7 +79,8 @@ std::string cell(size_t number, const Summary::Key& key, const Summary::Row& row
   return text + "</span></td>";
 }
 
-std::string matrix(std::span<const Summary> runs) {
+std::string matrix(const Reported& reported) {
+  const std::span<const Summary> runs = reported.runs;
   std::string text = R"(<h2>Ops and targets</h2><div class="scroll"><table><tr><th>Op</th>)";
   std::set<std::string> ops;
   for (const Summary& run : runs) {
@@ -91,11 +98,11 @@ std::string matrix(std::span<const Summary> runs) {
   text += "</tr>\n";
   for (const std::string& op : ops) {
     text += markup("<tr><th>{}</th>", op);
-    for (size_t i = 0; i < runs.size(); ++i) {
-      for (const RunTarget& target : runs[i].header.targets) {
-        const auto row = runs[i].rows.find({op, target.target});
-        text += row == runs[i].rows.end() ? R"(<td class="skip">not run</td>)"
-                                          : cell(i, row->first, row->second);
+    for (const Summary& run : runs) {
+      for (const RunTarget& target : run.header.targets) {
+        const auto row = run.rows.find({op, target.target});
+        text += row == run.rows.end() ? R"(<td class="skip">not run</td>)"
+                                      : cell(first_cause(reported, run, row->first), row->second);
       }
     }
     text += "</tr>\n";
@@ -128,27 +135,51 @@ std::string figure(const ErrorMap& map) {
              map.output, fmt::format("{}", fmt::join(map.shape, ",")));
 }
 
-std::string failures(size_t number, const Summary& run) {
-  std::string text;
-  std::set<Summary::Key> anchored;
-  for (const auto& [id, problem] : run.problems) {
-    const Record& first = problem.first;
-    text += anchored.insert(id.first).second
-                ? markup(R"(<article id="{}">)", anchor(number, id.first))
-                : "<article>";
-    text += markup(
-        R"(<h3>{} on {}: {} <span class="dim">{} {} of {}</span></h3><pre class="replay">{}</pre>)"
-        R"(<div class="evidence"><div><span class="dim">First seen in {}</span><pre>{}</pre></div>)",
-        id.first.first, run.label(first.target), problem.kind(), problem.count,
-        problem.count == 1 ? "case" : "cases", run.header.implementation, run.replay_line(first),
-        first.case_text, problem.evidence());
-    text += (first.result.map ? figure(*first.result.map) : "") + "</div>";
-    if (!first.result.script.empty())
-      text += markup("<details><summary>Without kcts</summary><pre>{}</pre></details>",
-                     first.result.script);
-    text += "</article>\n";
+std::string evidence_of(const Cause::Part& part) {
+  const Result& result = part.smallest.result;
+  std::string text =
+      markup(R"(<pre class="replay">{}</pre><div class="evidence"><div><pre>{}</pre>)",
+             part.replay_line(), part.evidence());
+  if (part.smallest.smallest() != part.smallest.case_text) {
+    text += markup(R"(<details><summary class="dim">As it was first seen</summary><pre>{}
+{}</pre></details>)",
+                   part.smallest.case_text, indented(result.findings));
   }
+  text += "</div>" + (result.map ? figure(*result.map) : "") + "</div>";
+  if (!result.script.empty())
+    text +=
+        markup("<details><summary>Without kcts</summary><pre>{}</pre></details>", result.script);
   return text;
+}
+
+std::string card(size_t number, const Cause& cause) {
+  std::string text =
+      markup(
+          R"(<article id="cause-{0}"><h3>{0}. {1} <span class="dim">{2}, implementation {3}</span></h3><p>{4}</p>)",
+          number, cause.title(), cause.tally(), cause.parts.front().run->header.implementation,
+          cause.extent()) +
+      evidence_of(cause.parts.front());
+  if (cause.parts.size() == 1) return text + "</article>\n";
+  text += markup("<details><summary>{} more ops or targets with this cause</summary>",
+                 cause.parts.size() - 1);
+  for (const Cause::Part& part : std::span(cause.parts).subspan(1)) {
+    text += markup(R"(<h4>{} on {} <span class="dim">{} failed</span></h4>)", part.smallest.op(),
+                   part.run->label(part.smallest.target), part.count) +
+            evidence_of(part);
+  }
+  return text + "</details></article>\n";
+}
+
+std::string section_of(const std::vector<Cause>& causes) {
+  if (causes.empty()) return "";
+  std::string index;
+  std::string cards;
+  for (size_t i = 0; i < causes.size(); ++i) {
+    index += markup(R"(<li><a href="#cause-{}">{}</a> <span class="dim">{}</span></li>)", i + 1,
+                    causes[i].title(), causes[i].tally());
+    cards += card(i + 1, causes[i]);
+  }
+  return "<h2>Causes</h2>\n" + (causes.size() > 2 ? "<ol>" + index + "</ol>\n" : "") + cards;
 }
 
 /// A heading, and a folded list for each op and target for which `items_of` gives any.
@@ -177,7 +208,8 @@ std::vector<std::string> counted(const std::map<std::string, size_t>& reasons) {
 
 }  // namespace
 
-std::string html_report(std::span<const Summary> runs) {
+std::string html_report(const Reported& reported) {
+  const std::span<const Summary> runs = reported.runs;
   std::string text = fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -185,12 +217,8 @@ std::string html_report(std::span<const Summary> runs) {
 {}</style></head><body><h1>kcts report</h1>
 )",
                                  embedded_style().front().text);
-  std::string failed;
-  for (size_t i = 0; i < runs.size(); ++i) {
-    text += banner(runs[i]);
-    failed += failures(i, runs[i]);
-  }
-  text += matrix(runs) + (failed.empty() ? "" : "<h2>Failures</h2>\n" + failed);
+  for (const Summary& run : runs) text += banner(run);
+  text += section_of(reported.causes) + matrix(reported);
   for (const auto& [heading, status] : {std::pair{"Known failures", Status::xfail},
                                         {"Unsupported", Status::unsupported},
                                         {"Not modelled", Status::not_modelled},

@@ -53,15 +53,18 @@ void add_suite(pugi::xml_node suites, const std::string& name, const std::vector
   set(suite, "time", fmt::format("{:.3f}", seconds));
 }
 
-std::vector<Test> tests_of_target(const Summary& run, const std::string& target) {
+std::vector<Test> tests_of_target(const Summary& run, const std::string& target,
+                                  const std::vector<Cause>& causes) {
   std::vector<Test> tests;
   for (const auto& [key, row] : run.rows) {
     if (key.second != target) continue;
     std::string details;
-    for (const auto& [id, problem] : run.problems) {
-      if (id.first != key) continue;
-      details += fmt::format("{} like {}\n{}  {}\n\n", problem.count, problem.first.case_text,
-                             problem.evidence(), run.replay_line(problem.first));
+    for (const Cause& cause : causes) {
+      for (const Cause::Part& part : cause.parts) {
+        if (part.run != &run || part.key() != key) continue;
+        details += fmt::format("{} from {}: {}\n{}  {}\n\n", part.count, cause.title(),
+                               cause.tally(), part.evidence(), part.replay_line());
+      }
     }
     const char* outcome = row.counts.problems() > 0 ? "failure"
                           : row.counts.is_tested()  ? ""
@@ -85,17 +88,17 @@ std::vector<Test> tests_of_whole(const Summary& run) {
 
 }  // namespace
 
-std::string junit_report(std::span<const Summary> runs) {
+std::string junit_report(const Reported& reported) {
   pugi::xml_document document;
   const pugi::xml_node declaration = document.append_child(pugi::node_declaration);
   set(declaration, "version", "1.0");
   set(declaration, "encoding", "UTF-8");
   const pugi::xml_node suites = document.append_child("testsuites");
   set(suites, "name", "kcts");
-  for (const Summary& run : runs) {
+  for (const Summary& run : reported.runs) {
     for (const RunTarget& target : run.header.targets) {
       add_suite(suites, run.header.implementation + " on " + run.label(target.target),
-                tests_of_target(run, target.target));
+                tests_of_target(run, target.target, reported.causes));
     }
     add_suite(suites, run.title(), tests_of_whole(run));
   }

@@ -7,7 +7,7 @@ namespace kcts {
 namespace {
 
 /// GitHub refuses a summary of more than 1 MiB.
-constexpr size_t kMostProblems = 50;
+constexpr size_t kMostCauses = 50;
 constexpr size_t kLongestBlock = 8000;
 
 /// On one line, and with no meaning in Markdown.
@@ -28,7 +28,7 @@ std::string code_block(std::string text) {
   return "\n    " + join(split(text, '\n'), "\n    ") + "\n";
 }
 
-std::string section_of(const Summary& run) {
+std::string verdict_of(const Summary& run) {
   std::string text = fmt::format("## {}\n", plain(run.verdict().text));
   for (const RunTarget& t : run.header.targets) {
     text += fmt::format("\n- {}", plain(run.label(t.target) + ": " + t.device +
@@ -37,19 +37,24 @@ std::string section_of(const Summary& run) {
   text += "\n";
   for (const std::string& entry : run.header.stale)
     text += "\n**Stale expectation:** " + plain(entry) + "\n";
-  size_t shown = 0;
-  for (const auto& [id, problem] : run.problems) {
-    if (++shown > kMostProblems) break;
-    text += fmt::format("\n### {}\n", plain(fmt::format("{} on {}: {}, {} cases", id.first.first,
-                                                        run.label(id.first.second), problem.kind(),
-                                                        problem.count)));
-    text += code_block(run.replay_line(problem.first) + "\n\nIn " + problem.first.case_text + "\n" +
-                       problem.evidence());
-  }
-  if (shown > kMostProblems)
-    text += fmt::format("\n{} more are in results.jsonl.\n", run.problems.size() - kMostProblems);
+  return text;
+}
 
-  text += "\n| Op | Target | Edges | Bound | Cases |\n|---|---|--:|--:|---|\n";
+std::string section_of(const std::vector<Cause>& causes) {
+  std::string text;
+  for (size_t i = 0; i < std::min(causes.size(), kMostCauses); ++i) {
+    const Cause& cause = causes[i];
+    text += fmt::format("\n### Cause {}: {}\n", i + 1, plain(cause.title() + ": " + cause.tally()));
+    if (!cause.extent().empty()) text += "\n" + plain(cause.extent()) + "\n";
+    text += code_block(cause.parts.front().replay_line() + "\n\n" + cause.parts.front().evidence());
+  }
+  if (causes.size() > kMostCauses)
+    text += fmt::format("\n{} more are in results.jsonl.\n", causes.size() - kMostCauses);
+  return text;
+}
+
+std::string table_of(const Summary& run) {
+  std::string text = "\n| Op | Target | Edges | Bound | Cases |\n|---|---|--:|--:|---|\n";
   std::string known;
   for (const auto& [key, row] : run.rows) {
     text += fmt::format("| {} | {} | {} | {} | {} |\n", plain(key.first),
@@ -67,10 +72,15 @@ std::string section_of(const Summary& run) {
 
 }  // namespace
 
-std::string markdown_report(std::span<const Summary> runs) {
-  std::vector<std::string> sections;
-  for (const Summary& run : runs) sections.push_back(section_of(run));
-  return valid_utf8(join(sections, "\n"));
+std::string markdown_report(const Reported& reported) {
+  std::vector<std::string> verdicts;
+  std::string tables;
+  for (const Summary& run : reported.runs) {
+    verdicts.push_back(verdict_of(run));
+    if (reported.runs.size() > 1) tables += "\n### " + plain(run.title()) + "\n";
+    tables += table_of(run);
+  }
+  return valid_utf8(join(verdicts, "\n") + section_of(reported.causes) + tables);
 }
 
 }  // namespace kcts

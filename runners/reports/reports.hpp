@@ -1,14 +1,12 @@
 #pragma once
 
-#include <span>
-
-#include "runners/results/summary.hpp"
+#include "runners/results/cause.hpp"
 
 namespace kcts {
 
 /// One page that needs nothing else: no script, and nothing from the network.
-std::string html_report(std::span<const Summary> runs);
-std::string junit_report(std::span<const Summary> runs);
-std::string markdown_report(std::span<const Summary> runs);
+std::string html_report(const Reported& reported);
+std::string junit_report(const Reported& reported);
+std::string markdown_report(const Reported& reported);
 
 }  // namespace kcts

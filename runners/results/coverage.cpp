@@ -52,12 +52,16 @@ void add_ops(const Summary& run, Circumstances& found) {
   std::vector<std::string> no_pass;
   std::vector<std::string> mostly_not_run;
   std::set<std::string> without_matrix_unit;
+  std::set<std::string> skipped;
   for (const auto& [key, row] : run.rows) {
+    if (row.counts.of(Status::skipped) > 0)
+      skipped.insert((row.counts.tried() > 0 ? "cases of " : "") + key.first);
+    if (row.counts.tried() == 0) continue;
     const std::string name = key.first + (run.header.targets.size() > 1 ? " on " + key.second : "");
     const std::string share =
-        fmt::format("{} ({} of {})", name, row.counts.ran(), row.counts.all());
+        fmt::format("{} ({} of {})", name, row.counts.ran(), row.counts.tried());
     const double ran =
-        static_cast<double>(row.counts.ran()) / static_cast<double>(row.counts.all());
+        static_cast<double>(row.counts.ran()) / static_cast<double>(row.counts.tried());
     if (ran < run.header.must_run) {
       too_few.push_back(share);
     } else if (!row.counts.is_tested() && row.counts.problems() == 0) {
@@ -69,6 +73,7 @@ void add_ops(const Summary& run, Circumstances& found) {
       without_matrix_unit.insert(name);
   }
   add_list(found.missing, fmt::format("less than {:g}% ran", 100 * run.header.must_run), too_few);
+  add_list(found.remarks, "skipped", {skipped.begin(), skipped.end()}, 8);
   add_list(found.remarks, "nothing passed", no_pass, run.rows.size());
   add_list(found.remarks, "less than half ran", mostly_not_run, run.rows.size());
   add_list(found.remarks, "no matrix unit was used",

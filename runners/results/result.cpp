@@ -18,6 +18,23 @@ Enum parse_name(const std::array<std::string_view, kCount>& names, const std::st
   return static_cast<Enum>(found - names.begin());
 }
 
+void write_findings(nlohmann::ordered_json& json, const char* key,
+                    const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    json[key].push_back({{"kind", name_of(finding.kind)}, {"evidence", finding.evidence}});
+    if (!finding.symptoms.empty()) json[key].back()["symptoms"] = finding.symptoms;
+  }
+}
+
+std::vector<Finding> read_findings(const nlohmann::ordered_json& json, const char* key) {
+  std::vector<Finding> findings;
+  for (const auto& finding : json.value(key, nlohmann::ordered_json::array())) {
+    findings.push_back({parse_kind(finding.at("kind")), finding.at("evidence"),
+                        finding.value("symptoms", std::set<std::string>())});
+  }
+  return findings;
+}
+
 }  // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, calls, sets, median, low, high, copy_speed)
@@ -38,6 +55,11 @@ Result Result::failure(Status status, const Finding& finding) {
 bool Result::has(Kind kind) const {
   return std::any_of(findings.begin(), findings.end(),
                      [=](const Finding& f) { return f.kind == kind; });
+}
+
+std::string Result::frequency() const {
+  if (!intermittent) return "";
+  return runs > 0 ? fmt::format("failed {} of {} runs", failed_runs, runs) : "failed 1 of 2 runs";
 }
 
 std::string indented(const std::vector<Finding>& findings) {
@@ -72,10 +94,8 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
   json["status"] = name_of(result.status);
   if (!result.findings.empty()) json["kind"] = name_of(result.findings.front().kind);
   if (!result.shrunk.empty()) json["shrunk"] = result.shrunk;
-  for (const Finding& finding : result.findings) {
-    json["findings"].push_back({{"kind", name_of(finding.kind)}, {"evidence", finding.evidence}});
-    if (!finding.symptoms.empty()) json["findings"].back()["symptoms"] = finding.symptoms;
-  }
+  write_findings(json, "findings", result.findings);
+  write_findings(json, "shrunk_findings", result.shrunk_findings);
   if (const auto& map = result.map)
     json["map"] = {{"output", map->output}, {"shape", map->shape}, {"cells", map->cells}};
   if (!result.script.empty()) json["script"] = result.script;
@@ -101,10 +121,8 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
 
 void from_json(const nlohmann::ordered_json& json, Result& result) {
   result.status = parse_name<Status>(kStatusNames, json.at("status"), "status");
-  for (const auto& finding : json.value("findings", nlohmann::ordered_json::array())) {
-    result.findings.push_back({parse_kind(finding.at("kind")), finding.at("evidence"),
-                               finding.value("symptoms", std::set<std::string>())});
-  }
+  result.findings = read_findings(json, "findings");
+  result.shrunk_findings = read_findings(json, "shrunk_findings");
   result.shrunk = json.value("shrunk", "");
   result.script = json.value("script", "");
   if (json.contains("map"))

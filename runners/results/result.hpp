@@ -21,11 +21,12 @@ enum class Status : uint8_t {
   xpass,
   addresses_only,
   empty,
-  not_modelled
+  not_modelled,
+  skipped
 };
-inline constexpr std::array<std::string_view, 11> kStatusNames = {
-    "pass",  "fail",  "crash",          "timeout", "unsupported", "weak",
-    "xfail", "xpass", "addresses-only", "empty",   "not-modelled"};
+inline constexpr std::array<std::string_view, 12> kStatusNames = {
+    "pass",  "fail",  "crash",          "timeout", "unsupported",  "weak",
+    "xfail", "xpass", "addresses-only", "empty",   "not-modelled", "skipped"};
 
 constexpr std::string_view name_of(Status status) {
   return kStatusNames.at(static_cast<size_t>(status));
@@ -37,8 +38,12 @@ constexpr bool is_failure(Status status) {
 
 /// Whether the implementation took the case on, and what it did could be followed.
 constexpr bool has_run(Status status) {
-  return status != Status::unsupported && status != Status::not_modelled;
+  return status != Status::unsupported && status != Status::not_modelled &&
+         status != Status::skipped;
 }
+
+/// Enough runs to see an intermittent failure again, if it comes in one run of a hundred.
+inline constexpr int64_t kRunsToRecur = 500;
 
 /// Of the calls that a benchmark timed, in seconds.
 struct Timing {
@@ -74,11 +79,14 @@ struct Result {
   Timing timing;
   std::optional<ErrorMap> map;
   std::string shrunk;
-  std::string script;  // shows the failure without kcts
+  std::vector<Finding> shrunk_findings;  // if this very case was shrunk
+  std::string script;                    // shows the failure without kcts
 
   static Result of(Status status, const std::string& reason);
   static Result failure(Status status, const Finding& finding);
   [[nodiscard]] bool has(Kind kind) const;
+  /// `failed K of N runs` for an intermittent failure; otherwise empty.
+  [[nodiscard]] std::string frequency() const;
 };
 
 std::string indented(const std::vector<Finding>& findings);

@@ -5,9 +5,28 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runners/results/symptoms.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
+namespace {
+
+void add_sample(Summary::Samples& samples, const Record& record) {
+  constexpr size_t kMostSamples = 300;
+  if (samples.size() == kMostSamples && record.index > samples.rbegin()->first.first) return;
+  samples.insert_or_assign({record.index, record.case_text}, record);
+  if (samples.size() > kMostSamples) samples.erase(--samples.end());
+}
+
+auto problem_of(const Record& record) {
+  const Result& result = record.result;
+  return std::tuple(
+      Summary::Key(record.op(), record.target),
+      is_failure(result.status) ? marks_of(result.findings.front()) : std::set{result.reason},
+      result.primitive + ": " + join(result.uses, ", "));
+}
+
+}  // namespace
 
 std::map<std::string, size_t> Summary::Row::reasons_for(Status status) const {
   return reasons.contains(status) ? reasons.at(status) : std::map<std::string, size_t>();
@@ -20,16 +39,6 @@ std::string Summary::Row::bound_text() const {
 
 std::string Summary::Row::edges_text() const {
   return edges == 0 ? "-" : fmt::format("{}/{}", edges - unreached.size(), edges);
-}
-
-std::string Summary::Problem::kind() const {
-  return first.result.findings.empty() ? "stale expectation"
-                                       : std::string(name_of(first.result.findings.front().kind));
-}
-
-std::string Summary::Problem::evidence() const {
-  return first.result.findings.empty() ? "  " + first.result.reason + "\n"
-                                       : indented(first.result.findings);
 }
 
 Summary::Summary(const Run& run) : header(run.header) {
@@ -52,18 +61,24 @@ void Summary::add(const Record& record) {
     tally->without_matrix_unit += result.without_matrix_unit ? 1 : 0;
   }
   if (is_failure(result.status) || result.status == Status::xpass) {
-    const Problem fresh{record, 0};
-    const std::string what =
-        fresh.kind() + " " + (is_failure(result.status) ? result.shrunk : result.reason);
-    ++problems.try_emplace({key, what}, fresh).first->second.count;
-  } else if (result.status != Status::pass) {
+    Problem& problem = problems[problem_of(record)];
+    ++problem.count;
+    problem.intermittent += result.intermittent ? 1 : 0;
+    add_sample(problem.samples, record);
+  } else if (result.status == Status::pass) {
+    add_sample(row.passes, record);
+  } else {
     std::map<std::string, size_t>& reasons = row.reasons[result.status];
     const bool has_room = reasons.size() < kMostReasons || reasons.contains(result.reason);
     ++reasons[has_room ? result.reason : "other reasons"];
   }
-  if (record.asked && !has_run(result.status))
+  if (record.asked && !has_run(result.status) && result.status != Status::skipped)
     asked_in_vain.push_back(
         fmt::format("{} on {} ({})", record.case_text, record.target, excerpt(result.reason)));
+}
+
+void Summary::amend(const Record& failure) {
+  add_sample(problems.at(problem_of(failure)).samples, failure);
 }
 
 std::string Summary::shortfall() const {
@@ -78,8 +93,9 @@ std::string Summary::label(const std::string& target) const {
 }
 
 std::string Summary::replay_line(const Record& record) const {
-  return fmt::format("kcts replay {} --target {}{}", record.smallest(), shell_quote(record.target),
-                     header.replay_options);
+  return fmt::format("kcts replay {} --target {}{}{}", record.smallest(),
+                     shell_quote(record.target), header.replay_options,
+                     record.result.intermittent ? fmt::format(" --repeat {}", kRunsToRecur) : "");
 }
 
 std::string Summary::title() const {

@@ -10,6 +10,9 @@ namespace kcts {
 /// What the console and every report say of a run.
 class Summary {
  public:
+  /// The first few hundred in the plan, by index and case, so that a long run takes no more memory.
+  using Samples = std::map<std::pair<int64_t, std::string>, Record>;
+
   struct Row {
     Counts counts;
     double bound_share = 0;
@@ -18,6 +21,7 @@ class Summary {
     size_t without_matrix_unit = 0;  // among the passes
     size_t edges = 0;                // that the op's generator aims at; 0 if they are not known
     std::vector<std::string> unreached;
+    Samples passes;
     /// The cases that neither pass nor fail, by status and reason.
     std::map<Status, std::map<std::string, size_t>> reasons;
 
@@ -27,13 +31,12 @@ class Summary {
     [[nodiscard]] std::string edges_text() const;
   };
 
-  /// Failures with one op, target, kind and shrunk case; or the cases of one stale expectation.
+  /// Failures of one op and target whose first findings have the same marks; or the cases of one
+  /// stale expectation.
   struct Problem {
-    Record first;
-    size_t count;
-
-    [[nodiscard]] std::string kind() const;
-    [[nodiscard]] std::string evidence() const;
+    size_t count = 0;
+    size_t intermittent = 0;
+    Samples samples;
   };
 
   using Key = std::pair<std::string, std::string>;  // an op and a target
@@ -42,6 +45,8 @@ class Summary {
   explicit Summary(const Run& run);
 
   void add(const Record& record);
+  /// Takes what has been learnt of a failure since it was added.
+  void amend(const Record& failure);
 
   [[nodiscard]] Circumstances circumstances() const;
   [[nodiscard]] Verdict verdict() const { return conclude(total.counts, circumstances()); }
@@ -60,7 +65,8 @@ class Summary {
   std::map<Key, Row> rows;
   Row total;
   std::map<std::string, Counts> by_target;
-  std::map<std::pair<Key, std::string>, Problem> problems;
+  /// By op and target, then by marks, and then by the primitives that they test and use.
+  std::map<std::tuple<Key, std::set<std::string>, std::string>, Problem> problems;
   std::vector<std::string> asked_in_vain;  // the user's own cases that did not run
 };
 

@@ -44,7 +44,7 @@ void Counts::add(const Result& result) {
   on_host_ += result.on_host && result.status == Status::pass ? 1 : 0;
   // A worker that died has not said where its work was done.
   const bool is_known = result.status != Status::unsupported && result.status != Status::crash &&
-                        result.status != Status::timeout;
+                        result.status != Status::timeout && result.status != Status::skipped;
   if (is_known) (result.on_host ? any_on_host_ : any_off_host_) = true;
 }
 
@@ -54,7 +54,7 @@ size_t Counts::problems() const {
   return of(Status::fail) + of(Status::crash) + of(Status::timeout) + of(Status::xpass);
 }
 
-size_t Counts::ran() const { return all() - of(Status::unsupported) - of(Status::not_modelled); }
+size_t Counts::ran() const { return tried() - of(Status::unsupported) - of(Status::not_modelled); }
 
 std::string Counts::text() const {
   std::vector<std::string> parts;

@@ -21,6 +21,7 @@ class Counts {
   [[nodiscard]] bool is_tested(bool empty_will_do = false) const {
     return of(Status::pass) > 0 || (empty_will_do && all() > 0 && of(Status::empty) == all());
   }
+  [[nodiscard]] size_t tried() const { return all() - of(Status::skipped); }
   [[nodiscard]] size_t ran() const;
   [[nodiscard]] size_t sampled() const { return sampled_; }
   /// Whether the host did the work of an emulated target in every case.
@@ -46,6 +47,9 @@ struct Circumstances {
   std::vector<std::string> remarks = {};   // what a reader must know, though it changes no status
   bool empty_will_do = false;  // the user chose the cases, and may have chosen empty ones
 };
+
+/// The exit status of a run that `--skip-absent-gpu` skips. Automake and Meson know this number.
+inline constexpr ExitStatus kSkipped{77};
 
 struct Verdict {
   ExitStatus status;

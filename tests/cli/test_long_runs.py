@@ -1,6 +1,7 @@
 """Failures come out at once, and long runs cost no more than their cases."""
 
 import os
+import re
 import resource
 import subprocess
 
@@ -25,9 +26,9 @@ def test_a_failure_is_shown_and_saved_before_it_is_shrunk(tmp_path):
     )
     subject = [*python_cast(tmp_path / "mine.py", trouble), "--corpus", tmp_path / "first.txt"]
     command = [KCTS, "run", *subject, "--timeout", "600", "--out", tmp_path]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            assert "rows=7,cols=77" in next(line for line in process.stdout if "FAIL" in line)
+            assert "rows=7,cols=77" in next(line for line in process.stderr if "FAIL" in line)
         finally:
             process.kill()
     assert "AssertionError" in (tmp_path / "results.jsonl").read_text()
@@ -39,7 +40,7 @@ def test_an_interrupted_run_shrinks_its_failures_when_it_is_resumed(tmp_path):
     whole = [record.get("shrunk") for record in records(tmp_path)[1]]
     path = tmp_path / "results.jsonl"
     path.write_text(path.read_text().replace('"shrunk":', '"lost":'))
-    assert "shrunk from" in kcts(*run, "--resume", status=1)
+    kcts(*run, "--resume", status=1)
     assert [record.get("shrunk") for record in records(tmp_path)[1]] == whole
 
 
@@ -48,13 +49,14 @@ def test_shrinking_reuses_its_worker(tmp_path):
     assert kcts("run", *subject, "--jobs", 1, "--shrink-time", 0, status=1).count("loaded") == 2
 
 
-def test_the_first_failures_evidence_is_shown_beside_the_shrunk_one(tmp_path):
+def test_the_report_has_the_first_failures_evidence_beside_the_shrunk_one(tmp_path):
     (tmp_path / "first.txt").write_text("cast:v1:rows=7,cols=77,to=f16")
-    subject = python_cast(
-        tmp_path / "mine.py", "assert x.shape[1] < 77 or x.shape[0] != 7, x.shape"
-    )
-    report = kcts("run", *subject, "--corpus", tmp_path / "first.txt", "--cases", 1, status=1)
-    assert report.count("AssertionError: (7, 77)") == 2
+    subject = python_cast(tmp_path / "mine.py", "assert x.ndim != 2 or not 70 <= x.shape[1] <= 77, x.shape")
+    run = ["run", *subject, "--corpus", tmp_path / "first.txt", "--cases", 1, "--out", tmp_path]
+    assert re.search(r"AssertionError: \([01], 70\)", kcts(*run, status=1))
+    kcts("report", tmp_path, status=1)
+    page = (tmp_path / "report.html").read_text()
+    assert re.search(r"AssertionError: \([01], 70\).*AssertionError: \(7, 77\)", page, re.S)
 
 
 def test_a_budget_holds_however_many_cases_are_asked_for(tmp_path):

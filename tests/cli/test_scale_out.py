@@ -59,9 +59,10 @@ def test_merged_shards_are_the_whole_run_and_any_other_set_is_refused(tmp_path):
             "GTEST_SHARD_INDEX": str(i),
             "GTEST_SHARD_STATUS_FILE": str(tmp_path / "heeded"),
         }
-        subprocess.run(
+        done = subprocess.run(
             [KCTS, *FAULTY, "--out", folder], capture_output=True, env=os.environ | gtest
         )
+        assert done.returncode == any(status == "fail" for _, _, status, _ in verdicts(folder))
     assert (tmp_path / "heeded").exists()
     merged = ["--out", tmp_path / "merged"]
     assert "kcts replay" in kcts("merge", *reversed(shards), *merged, status=1)

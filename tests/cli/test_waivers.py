@@ -79,7 +79,7 @@ def test_an_intermittent_failure_is_drafted_without_a_witness(tmp_path):
     once = f"import pathlib\n    if not {mark}.exists(): {mark}.touch(); assert False"
     subject = python_cast(tmp_path / "mine.py", once)
     options = ["--jobs", 1, "--shrink-time", 0, "--out", tmp_path]
-    assert "did not fail when it was run again" in kcts("run", *subject, *options, status=1)
+    assert "intermittent: failed 1 of" in kcts("run", *subject, *options, status=1)
     kcts("draft", tmp_path, "--out", tmp_path / "known.toml")
     known = ["--expect", tmp_path / "known.toml"]
     assert "1 waivers with no witness" in kcts("run", *subject, *known)

@@ -4,11 +4,11 @@
 
 #include "cases/families/case_space.hpp"
 #include "runners/cli/commands/commands.hpp"
-#include "runners/cli/commands/pattern.hpp"
 #include "runners/cli/files/inputs_kept.hpp"
 #include "runners/cli/files/line_file.hpp"
 #include "runners/engine/edge_coverage.hpp"
 #include "runners/engine/supervisor/expectations.hpp"
+#include "runners/engine/supervisor/pattern.hpp"
 #include "runners/results/reader.hpp"
 #include "support/text.hpp"
 #include "support/toml.hpp"

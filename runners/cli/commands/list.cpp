@@ -1,7 +1,8 @@
 #include "device/faults/catalogue.hpp"
 #include "device/interface/kernel_table.hpp"
 #include "runners/cli/commands/commands.hpp"
-#include "runners/cli/shared_options.hpp"
+#include "runners/cli/commands/run_plan.hpp"
+#include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/engine/worker/devices.hpp"
 #include "support/text.hpp"
 
@@ -10,11 +11,22 @@ namespace {
 
 struct ListOptions {
   std::string what;
-  std::vector<std::string> profiles;
+  RunOptions run;
+  std::string only_for_cases;  // an option that was given
 
   void declare(OptionList& list) {
-    list.text("what", what, "ops, targets, faults or kernels").is_required = true;
-    declare_profiles(list, profiles);
+    list.text("what", what, "ops, targets, faults, kernels, or the cases of a run").is_required =
+        true;
+    OptionList of_plan;
+    run.declare_plan(of_plan);
+    for (const Option& option : of_plan.all()) {
+      Option& own = list.add(option.name, "", nullptr, "") = option;
+      if (option.is_global || option.name.starts_with("--profile")) continue;
+      own.read = [this, option](const std::string& value) {
+        only_for_cases = option.name;
+        option.read(value);
+      };
+    }
   }
 };
 
@@ -36,11 +48,11 @@ Lines op_lines(const ListOptions& /*options*/) {
 }
 
 Lines target_lines(const ListOptions& options) {
-  const Architectures architectures = load_architectures(options.profiles);
+  const Architectures architectures = load_architectures(options.run.targets.profiles);
   Lines lines = {{"cpu", "host memory"}};
   try {
     for (const Target& gpu : present_gpus()) {
-      const TargetInfo info = Worker({.arch_files = options.profiles}, gpu).info();
+      const TargetInfo info = Worker({.arch_files = options.run.targets.profiles}, gpu).info();
       lines.emplace_back(gpu.text(),
                          fmt::format("{}, {}, {}", info.device, info.arch, info.driver));
     }
@@ -73,22 +85,44 @@ Lines kernel_lines(const ListOptions& /*options*/) {
   return lines;
 }
 
+/// Each line serves in a corpus, or for `replay`.
+Lines case_lines(const ListOptions& options) {
+  const RunOptions& run = options.run;
+  const WorkerSetup setup = worker_setup(run.targets, run.implementation);
+  learn_ops_of(setup);
+  RunPlan plan(run, setup, run.implementation.expectations(run.targets, run.tier_name()), {});
+  Lines lines;
+  for (const Lane& lane :
+       plan.lanes(RunPlan::Time::max(), [&](const Job& job) { return !plan.skips(job); })) {
+    while (const std::optional<Job> job = lane.next()) {
+      const bool has_several = plan.header.targets.size() > 1;
+      lines.emplace_back(job->c.text() + (has_several ? " --target " + job->target.text() : ""),
+                         "");
+    }
+  }
+  return lines;
+}
+
 ExitStatus list(const ListOptions& options) {
+  require(options.what == "cases" || options.only_for_cases.empty(), "{} is only for `list cases`",
+          options.only_for_cases);
   const std::map<std::string, Lines (*)(const ListOptions&)> lists = {{"ops", op_lines},
                                                                       {"targets", target_lines},
                                                                       {"faults", fault_lines},
-                                                                      {"kernels", kernel_lines}};
+                                                                      {"kernels", kernel_lines},
+                                                                      {"cases", case_lines}};
   const Lines lines = find_named(lists, options.what, "list")(options);
   size_t width = 0;
   for (const auto& line : lines) width = std::max(width, line.first.size());
-  for (const auto& [name, text] : lines) fmt::print("{:{}}  {}\n", name, width, text);
+  for (const auto& [name, text] : lines)
+    fmt::print("{}\n", text.empty() ? name : fmt::format("{:{}}  {}", name, width, text));
   return kConforms;
 }
 
 }  // namespace
 
 Command list_command() {
-  return make_command("list", "List ops, targets, faults or kernels", list);
+  return make_command("list", "List ops, targets, faults, kernels or cases", list);
 }
 
 }  // namespace kcts

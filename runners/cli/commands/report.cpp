@@ -1,11 +1,14 @@
 #include <filesystem>
 
+#include "runners/cli/cause_list.hpp"
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/files/inputs_kept.hpp"
 #include "runners/cli/files/line_file.hpp"
 #include "runners/engine/edge_coverage.hpp"
+#include "runners/engine/supervisor/causes.hpp"
 #include "runners/reports/reports.hpp"
 #include "runners/results/reader.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 namespace {
@@ -13,17 +16,19 @@ namespace {
 struct ReportOptions {
   std::vector<std::string> results;
   std::string out;
+  bool verbose = false;
 
   void declare(OptionList& list) {
     list.texts("results", results, "Folders, or results.jsonl files").is_required = true;
     list.text("--out", out,
               "A .html, .md or .xml (JUnit) file; report.html beside the first results by default");
+    list.flag("--verbose", verbose, "Print every cause in full");
   }
 };
 
 ExitStatus report(const ReportOptions& options) {
   namespace fs = std::filesystem;
-  const std::map<std::string, std::string (*)(std::span<const Summary>)> formats = {
+  const std::map<std::string, std::string (*)(const Reported&)> formats = {
       {".html", html_report}, {".md", markdown_report}, {".xml", junit_report}};
   fs::path out = options.out;
   if (out.empty())
@@ -33,7 +38,10 @@ ExitStatus report(const ReportOptions& options) {
   for (const std::string& path : options.results) runs.push_back(read_summary(path));
   require(formats.contains(out.extension()), "--out must end in .html, .md or .xml, but is {}",
           out.string());
-  replace_file(out, formats.at(out.extension())(runs));
+  const Reported reported = with_causes(runs);
+  replace_file(out, formats.at(out.extension())(reported));
+  if (!reported.causes.empty())
+    fmt::print("{}\n", trim(cause_list(reported.causes, options.verbose)));
   ExitStatus status = kConforms;
   for (const Summary& run : runs) {
     const Verdict verdict = run.verdict();

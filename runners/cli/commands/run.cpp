@@ -6,12 +6,16 @@
 
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/commands/run_plan.hpp"
+#include "runners/cli/commands/run_skipped.hpp"
 #include "runners/cli/conclusion.hpp"
 #include "runners/cli/console.hpp"
 #include "runners/cli/files/inputs_kept.hpp"
 #include "runners/cli/files/parts.hpp"
 #include "runners/cli/files/results_folder.hpp"
+#include "runners/cli/files/running_cases.hpp"
 #include "runners/engine/edge_coverage.hpp"
+#include "runners/engine/supervisor/failed_primitives.hpp"
+#include "runners/engine/supervisor/repeater.hpp"
 #include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/results/paths.hpp"
 
@@ -53,22 +57,34 @@ class Runner {
         plan_(options, setup_, expectations_, after(0.25)),
         summary_(plan_.header),
         console_(summary_),
+        repeater_(expectations_, options.repeat),
         shrinker_(setup_, expectations_, std::chrono::seconds(options.selection.shrink_time),
                   deadline_) {}
 
   const Summary& run() {
-    const std::vector<Record> unshrunk = begin();
-    for (const Record& failure : unshrunk) {
-      shrink({Target::parse(failure.target, options_.targets.architectures()),
-              Case::parse(failure.case_text), failure.index, failure.asked},
-             failure.result);
+    std::vector<Record> unshrunk = begin();
+    // What was running when the machine went down may do it again, so the rest comes first.
+    if (!was_interrupted()) shrink_all(std::exchange(unshrunk, {}));
+    std::map<size_t, Job> suspects;
+    run_lanes(plan_.lanes(deadline_,
+                          [&](const Job& job) {
+                            if (job.index < std::ssize(done_) && done_[job.index]) return false;
+                            const std::optional<size_t> place = place_among_suspects(job);
+                            if (place) suspects.emplace(*place, job);
+                            return !place;
+                          }),
+              options_.selection.jobs);
+    const auto next_suspect = [&]() -> std::optional<Job> {
+      if (suspects.empty() || plan_.is_stopped() || Clock::now() >= deadline_) return std::nullopt;
+      return suspects.extract(suspects.begin()).mapped();
+    };
+    if (!suspects.empty()) run_lanes({{false, next_suspect}}, 1);
+    shrink_all(unshrunk);
+    if (running_ && summary_.shortfall().empty()) {
+      for (const std::string& line : running_->earlier()) running_->remove(line);
     }
-    run_jobs(setup_, plan_.lanes(deadline_, done_),
-             {static_cast<int>(options_.selection.jobs),
-              [&](const Job& job, Result& result) { return keep(job, result); },
-              std::move(plan_.workers)},
-             [&](const Job& job, const Result& failure) { return shrink(job, failure), true; });
-    if (plan_.is_exhausted() && Clock::now() < deadline_ && !summary_.header.planned)
+    if (plan_.is_exhausted() && suspects.empty() && Clock::now() < deadline_ &&
+        !summary_.header.planned)
       summary_.header.planned = static_cast<int64_t>(summary_.total.counts.all());
     if (results_ != nullptr) results_->finish(summary_.header);
     if (!summary_.shortfall().empty() && Clock::now() >= deadline_)
@@ -104,10 +120,17 @@ class Runner {
         if (is_failure(record.result.status) && triage_.admit(record))
           first_failures.push_back(record);
       });
+      running_.emplace(results_->folder(), options_.resume);
     }
     console_.introduce();
     if (!done_.empty())
       console_.print_progress(fmt::format("Resuming after {} cases.", summary_.total.counts.all()));
+    if (was_interrupted()) {
+      console_.print(
+          fmt::format("These cases were running when the run stopped, and now come last. "
+                      "--skip CASE leaves one out.\n  {}\n",
+                      join(running_->earlier(), "\n  ")));
+    }
     std::ranges::sort(first_failures, {}, &Record::index);
     std::vector<Record> unshrunk;
     for (const Record& failure : first_failures) {
@@ -120,40 +143,90 @@ class Runner {
     return unshrunk;
   }
 
+  [[nodiscard]] bool was_interrupted() const { return running_ && !running_->earlier().empty(); }
+
+  [[nodiscard]] std::optional<size_t> place_among_suspects(const Job& job) const {
+    if (!was_interrupted()) return std::nullopt;
+    const std::string start = replay_line(job, {}) + " ";  // its options may have changed
+    const std::vector<std::string>& lines = running_->earlier();
+    const auto found = std::ranges::find_if(
+        lines, [&](const std::string& line) { return (line + " ").starts_with(start); });
+    return found == lines.end() ? std::nullopt : std::optional<size_t>(found - lines.begin());
+  }
+
+  void run_lanes(const std::vector<Lane>& lanes, int64_t workers) {
+    run_jobs(setup_, lanes,
+             {static_cast<int>(workers),
+              [&](const Job& job, Result& result) { return keep(job, result); },
+              std::exchange(plan_.workers, {}),
+              [&](const Job& job, const Trial& trial) { return test(job, trial); }},
+             [&](const Job& job, const Result& failure) { return shrink(job, failure), true; });
+  }
+
+  /// Gives the line that stands for the job in running.txt.
+  std::string note_start(const Job& job) {
+    if (!running_) return "";
+    std::string line = replay_line(job, setup_);
+    running_->add(line, !job.target.is_emulated());
+    return line;
+  }
+
+  void note_end(const std::string& line) {
+    if (running_) running_->remove(line);
+  }
+
+  Result test(const Job& job, const Trial& trial) {
+    if (plan_.skips(job)) return Result::of(Status::skipped, "--skip names it");
+    const std::string line = note_start(job);
+    Result result = repeater_.test(job, trial);
+    note_end(line);
+    return result;
+  }
+
   /// Saves a result the moment that there is one. True for a failure that may be worth shrinking.
   bool keep(const Job& job, Result& result) {
     // The budget may have cut short a call that was only compiling, so it counts as not run.
     if (result.status == Status::timeout && Clock::now() >= deadline_) return false;
-    expectations_.apply(job, result);
     remove_home(result);
     Record record = record_of(job, result);
     const std::scoped_lock lock(recording_);
     const bool fails = is_failure(result.status);
-    const bool is_first = fails && !triage_.has_seen_like(record);
+    if (fails && !triage_.has_seen_like(record)) console_.announce(job, result);
     const bool is_wanted = fails && triage_.admit(record);
     if (fails) triage_.annotate(record);
     if (results_ != nullptr) results_->append(record);
     summary_.add(record);
     edges_.add(record, job.c);
-    if (is_first) console_.print("\n" + describe(job, result, job.c.text()));
-    console_.show(job, result);
+    console_.show_progress(job);
     if (fails && options_.fail_fast) plan_.stop();
     return is_wanted;
+  }
+
+  void shrink_all(const std::vector<Record>& failures) {
+    for (const Record& failure : failures) {
+      const Job job{Target::parse(failure.target, options_.targets.architectures()),
+                    Case::parse(failure.case_text), failure.index, failure.asked};
+      if (!plan_.skips(job)) shrink(job, failure.result);
+    }
   }
 
   void shrink(const Job& job, const Result& failure) {
     Record record = record_of(job, failure);
     std::unique_lock lock(recording_);
     if (!triage_.wants(record) || (options_.fail_fast && std::exchange(has_shrunk_, true))) return;
+    // The primitive's own test is the better example.
+    if (FailedPrimitives({&summary_, 1}).to_blame_for(record) != failure.primitive) return;
     lock.unlock();
-    Result of_smallest = failure;
-    const Shrunk shrunk = shrinker_.shrink(job, of_smallest);
-    record.result.shrunk = shrunk.smallest.text();
-    record.result.script = of_smallest.script;
-    record.result.intermittent = of_smallest.intermittent;
+    std::string trying;
+    shrinker_.on_trying = [&](const Job& next) {
+      note_end(trying);
+      trying = note_start(next);
+    };
+    record.result = shrinker_.with_smallest(job, failure);
+    note_end(trying);
     lock.lock();
-    if (triage_.learn(record))
-      console_.print("\n" + describe(job, shrunk, of_smallest, setup_) + "\n");
+    triage_.learn(record);
+    summary_.amend(record);
     if (results_ != nullptr) results_->amend(record, triage_);
   }
 
@@ -169,7 +242,9 @@ class Runner {
   EdgeCoverage edges_;
   Console console_;
   Triage triage_;
+  Repeater repeater_;
   Shrinker shrinker_;
+  std::optional<RunningCases> running_;
   std::vector<bool> done_;  // by index, in the run that is resumed
   bool has_shrunk_ = false;
 };
@@ -195,10 +270,20 @@ ExitStatus run(const RunOptions& options) {
                     subject);
     options.resume ? results->take_back() : results->set_aside();
   }
-  Runner runner(options, results ? &*results : nullptr, start);
-  const Summary& summary = runner.run();
-  if (is_part) join_parts(options.out, summary.header);
-  return summary.verdict().status;
+  ResultsFolder* const folder = results ? &*results : nullptr;
+  try {
+    if (const std::optional<RunHeader> skipped = skip_if_absent(options, folder)) {
+      if (is_part) join_parts(options.out, *skipped);
+      return kSkipped;
+    }
+    Runner runner(options, folder, start);
+    const Summary& summary = runner.run();
+    if (is_part) join_parts(options.out, summary.header);
+    return summary.verdict().status;
+  } catch (const std::exception&) {
+    if (is_part) join_parts_after_error(options.out, subject);
+    throw;
+  }
 }
 
 }  // namespace

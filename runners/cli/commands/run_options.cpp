@@ -6,12 +6,17 @@
 
 namespace kcts {
 
-void RunOptions::declare(OptionList& list) {
-  using Text = const std::string&;
+using Text = const std::string&;
+
+void declare_repeat(OptionList& list, int64_t& times) {
+  list.count("--repeat", times, 1'000'000,
+             "Run each case this many times, to find failures that come and go");
+}
+
+void RunOptions::declare_plan(OptionList& list) {
   const auto read_tier = [this](Text text) { tier = parse_tier(text); };
   const auto read_bytes = [this](Text text) { most_bytes = parse_bytes(text, "--max-bytes"); };
   const auto read_shard = [this](Text text) { shard = Shard(text); };
-  const auto read_share = [this](Text text) { must_run = parse_share(text, "--must-run"); };
 
   targets.declare(list);
   implementation.declare(list);
@@ -24,9 +29,17 @@ void RunOptions::declare(OptionList& list) {
   list.add("--shard", "TEXT", read_shard, "Run part i of n, counted from 0: i/n").takes =
       Option::Takes::last;
   list.flag("--spread", spread, "Share the cases out among the targets, such as a node's GPUs");
+  list.texts("--corpus", corpus_files, "A file of saved cases to replay first");
+  list.texts("--skip", skips, "A glob of ops or of cases to leave out");
+}
+
+void RunOptions::declare(OptionList& list) {
+  const auto read_share = [this](Text text) { must_run = parse_share(text, "--must-run"); };
+
+  declare_plan(list);
+  declare_repeat(list, repeat);
   list.time("--budget", budget, 1, "Start no case after this time, such as 90s, 1h30m or 00:10:00");
   list.flag("--resume", resume, "Go on with the run in --out, if there is one");
-  list.texts("--corpus", corpus_files, "A file of saved cases to replay first");
   list.text("--out", out, "A folder for results.jsonl, junit.xml and summary.md").on_refusal =
       [this](Text folder) { withdraw_verdict_of_refused(out = folder); };
   list.text("--part", part, "Replace only this named part of the run in --out, and keep the others")
@@ -34,6 +47,8 @@ void RunOptions::declare(OptionList& list) {
   list.add("--must-run", "SHARE", read_share,
            "The share of each op's cases that must not be declined, such as 0.5 or 50%");
   list.flag("--fail-fast", fail_fast, "Stop at the first failure");
+  list.flag("--skip-absent-gpu", skip_absent_gpu,
+            "Exit 77 if every target is a GPU that this machine does not have");
   declare_verbose(list, verbose);
 }
 

@@ -5,6 +5,8 @@
 
 namespace kcts {
 
+void declare_repeat(OptionList& list, int64_t& times);
+
 struct RunOptions {
   TargetOptions targets;
   ImplementationOptions implementation;
@@ -20,10 +22,15 @@ struct RunOptions {
   std::string out;
   std::string part;
   double must_run = 0;  // the share of each op's cases
+  int64_t repeat = 1;
+  std::vector<std::string> skips;
   bool fail_fast = false;
+  bool skip_absent_gpu = false;
   bool verbose = false;
 
   void declare(OptionList& list);
+  /// Only those that choose the cases.
+  void declare_plan(OptionList& list);
   [[nodiscard]] std::string tier_name() const { return kTierNames.at(static_cast<size_t>(tier)); }
 };
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "cases/text/pasted.hpp"
 #include "runners/cli/console.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/engine/worker/implementation.hpp"
@@ -47,6 +48,17 @@ Shard shard_of(const RunOptions& options) {
   }
 }
 
+/// A case may be given in any of its spellings, and a plain word must be an op.
+std::vector<std::string> skips_of(const RunOptions& options) {
+  std::vector<std::string> globs;
+  for (const std::string& glob : options.skips) {
+    const bool is_of_cases = glob.find_first_of(":=") != std::string::npos;
+    if (!is_of_cases) matching_names(registry<Op>().names(), {glob}, "op to skip");
+    globs.push_back(is_of_cases && !is_glob(glob) ? parse_pasted(glob).c.text() : glob);
+  }
+  return globs;
+}
+
 /// What the options take away from the tier.
 std::vector<std::string> left_out_by(const Plan& plan, const std::vector<std::string>& ops,
                                      int64_t too_large) {
@@ -77,7 +89,8 @@ RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup,
       options_(options),
       setup_(setup),
       architectures_(options.targets.architectures()),
-      shard_(shard_of(options)) {
+      shard_(shard_of(options)),
+      skips_(skips_of(options)) {
   const std::vector<std::string> ops = ops_with_cases(options.selection.ops);
   const Plan plan = plan_of(options);
   targets_ = options.targets.chosen_for(setup.implementation);
@@ -91,6 +104,7 @@ RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup,
   digest_ = stream_key(
       expectations.digest(),
       fmt::format("{} {} {} {}", plan.drawn, plan.most_bytes, options.spread, options.must_run));
+  if (options.repeat > 1) digest_ = mix(digest_, options.repeat);
   for (const Case& c : plan.saved) {
     asked_.insert(c.text());
     digest_ = stream_key(digest_, c.text());
@@ -176,27 +190,31 @@ void RunPlan::count(const Expectations& expectations, Time until) {
   for (const std::string& entry : census.unmatched()) header.stale.push_back(without_home(entry));
 }
 
-std::vector<Lane> RunPlan::lanes(Time deadline, const std::vector<bool>& done) {
+std::vector<Lane> RunPlan::lanes(Time deadline, const std::function<bool(const Job&)>& is_due) {
   for (Source& source : sources_)
     turns_[source.target.capacity() == Capacity::gpu ? source.target.text() : ""].push_back(
         &source);
   std::vector<Lane> lanes;
   for (auto& entry : turns_) {
-    const auto next = [this, &turns = entry.second, &done, deadline]() -> std::optional<Job> {
+    const auto next = [this, &turns = entry.second, is_due, deadline]() -> std::optional<Job> {
       while (!turns.empty() && !is_stopped_ && std::chrono::steady_clock::now() < deadline) {
         std::optional<Job> job = draw(*turns.front());
         // Under a budget the ops take turns, so that each gets its share.
         if (job && options_.budget > 0) turns.push_back(turns.front());
         if (!job || options_.budget > 0) turns.pop_front();
-        if (job && shard_.holds(job->c.text()) &&
-            (job->index >= std::ssize(done) || !done[job->index]))
-          return job;
+        if (job && shard_.holds(job->c.text()) && is_due(*job)) return job;
       }
       return std::nullopt;
     };
     lanes.push_back({!entry.first.empty(), next});
   }
   return lanes;
+}
+
+bool RunPlan::skips(const Job& job) const {
+  return std::ranges::any_of(skips_, [&](const std::string& glob) {
+    return matches_glob(glob, job.c.op()) || matches_glob(glob, job.c.text());
+  });
 }
 
 bool RunPlan::is_exhausted() const {

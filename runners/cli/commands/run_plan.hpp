@@ -21,10 +21,14 @@ class RunPlan {
   RunPlan(const RunOptions& options, const WorkerSetup& setup, const Expectations& expectations,
           Time count_until);
 
-  /// This shard's jobs, until `deadline`, but for those whose indices are `done`.
-  std::vector<Lane> lanes(Time deadline, const std::vector<bool>& done);
+  /// This shard's jobs that `is_due` accepts, until `deadline`. It is called on one thread at a
+  /// time.
+  std::vector<Lane> lanes(Time deadline, const std::function<bool(const Job&)>& is_due);
+  /// Whether --skip names the job.
+  [[nodiscard]] bool skips(const Job& job) const;
   /// The lanes give no more jobs. It may be called on any thread.
   void stop() { is_stopped_ = true; }
+  [[nodiscard]] bool is_stopped() const { return is_stopped_; }
   /// Every index is below this.
   [[nodiscard]] int64_t indices() const { return indices_; }
   /// Whether the lanes have given all their jobs.
@@ -53,6 +57,7 @@ class RunPlan {
   std::vector<Target> targets_;
   Shard shard_;
   std::set<std::string> asked_;  // the user's own corpus
+  std::vector<std::string> skips_;
   std::vector<Source> sources_;
   std::map<std::string, std::deque<Source*>> turns_;  // by GPU
   int64_t indices_ = 0;

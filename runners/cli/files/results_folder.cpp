@@ -9,8 +9,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "runners/cli/files/running_cases.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/engine/edge_coverage.hpp"
+#include "runners/engine/supervisor/causes.hpp"
 #include "runners/reports/reports.hpp"
 #include "runners/results/reader.hpp"
 
@@ -30,8 +32,9 @@ void write_reports(const fs::path& folder, const Summary& run) {
   // If the disk is full, an earlier run's verdict must not stay.
   for (const char* name : {"junit.xml", "summary.md"}) fs::remove(folder / name);
   if (is_html_report(folder / "report.html")) fs::remove(folder / "report.html");
-  replace_file(folder / "junit.xml", junit_report({&run, 1}));
-  replace_file(folder / "summary.md", markdown_report({&run, 1}));
+  const Reported reported = with_causes({&run, 1});
+  replace_file(folder / "junit.xml", junit_report(reported));
+  replace_file(folder / "summary.md", markdown_report(reported));
 }
 
 }  // namespace
@@ -56,7 +59,7 @@ void withdraw_verdict_of_refused(const std::string& folder) {
 
 std::vector<std::string> run_files(const fs::path& folder) {
   return {folder / "results.jsonl", folder / "junit.xml", folder / "summary.md",
-          folder / "report.html"};
+          folder / "report.html", RunningCases::path_in(folder)};
 }
 
 ResultsFolder::ResultsFolder(std::string folder)
@@ -91,6 +94,7 @@ void ResultsFolder::begin(const RunHeader& header, const std::function<void(cons
             : fmt::format("shard {}, not {}", earlier.shard, header.shard);
     require(difference.empty(), "cannot resume {}: it has {}", path_, difference);
     while (const std::optional<Record> record = reader.next()) {
+      if (record->result.status == Status::skipped) continue;  // --skip may have changed
       const std::string line = json_line(*record);
       file.append(line);
       note(*record, line);

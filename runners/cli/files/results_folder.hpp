@@ -39,6 +39,7 @@ class ResultsFolder {
   /// For a run of which nothing is known yet.
   explicit ResultsFolder(std::string folder);
 
+  [[nodiscard]] const std::string& folder() const { return folder_; }
   /// Moves an earlier run's results aside, if there are any.
   void set_aside() { fresh_path(folder_, "results"); }
   /// Undoes that, if the run for which it was done never began.

@@ -26,20 +26,23 @@ Result run_alone(Worker& worker, const Case& c, const Request& request, Machine&
   return worker.run(c, request);
 }
 
-std::optional<Result> try_among_others(Worker& worker, const Case& c, Machine& machine) {
+std::optional<Result> try_among_others(Worker& worker, const Case& c, const Request& request,
+                                       Machine& machine) {
   std::unique_lock entering(machine.entrance);
   const std::shared_lock together(machine.use);
   entering.unlock();
-  return worker.try_run(c);
+  return worker.try_run(c, request);
 }
 
-Result run_job(Worker& worker, const Job& job, Machine& machine) {
+Result run_job(Worker& worker, const Job& job, Request request, Machine& machine) {
   // A large case that runs whole gets the device's memory and all the cores to itself.
-  if (!job.target.is_emulated() && measure(job.c).is_large())
-    return run_alone(worker, job.c, {.threads = available_cores()}, machine);
-  if (auto result = try_among_others(worker, job.c, machine)) return std::move(*result);
-  // The kill may have been for memory that other cases held, and would then come again.
-  return run_alone(worker, job.c, {}, machine);
+  if (!job.target.is_emulated() && measure(job.c).is_large()) {
+    request.threads = available_cores();
+  } else if (auto result = try_among_others(worker, job.c, request, machine)) {
+    return std::move(*result);
+  }
+  // A kill may have been for memory that other cases held, and would then come again.
+  return run_alone(worker, job.c, request, machine);
 }
 
 class Pool {
@@ -108,7 +111,10 @@ class Pool {
     if (!worker) worker = std::make_unique<Worker>(setup_, job->target);
     lock.unlock();
 
-    Result result = run_job(*worker, *job, machine_);
+    Result result = options_.test(*job, [&](const TrialOptions& trial) {
+      if (trial.in_new_process) worker = std::make_unique<Worker>(setup_, job->target);
+      return run_job(*worker, *job, {.with_bits = trial.with_bits}, machine_);
+    });
     const bool wanted = !options_.on_finished || options_.on_finished(*job, result);
 
     lock.lock();

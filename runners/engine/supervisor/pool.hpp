@@ -26,6 +26,14 @@ struct Lane {
 /// By target.
 using Workers = std::map<std::string, std::unique_ptr<Worker>>;
 
+/// What one run of a case is to do.
+struct TrialOptions {
+  bool with_bits = false;
+  bool in_new_process = false;
+};
+/// Runs a case once.
+using Trial = std::function<Result(const TrialOptions&)>;
+
 struct PoolOptions {
   /// Processes for each lane. 0 means one for a GPU, and otherwise one a core.
   int workers = 0;
@@ -33,6 +41,10 @@ struct PoolOptions {
   std::function<bool(const Job&, Result&)> on_finished = nullptr;
   /// Running already, and used before others are started.
   Workers spare = {};
+  /// Gives a job's result, from as many trials as it needs. It is called on any thread.
+  std::function<Result(const Job&, const Trial&)> test = [](const Job&, const Trial& trial) {
+    return trial({});
+  };
 };
 
 /// Runs the lanes side by side. Gives results to `consume` on the calling thread, in the order of

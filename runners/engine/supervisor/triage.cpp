@@ -16,6 +16,7 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
   bool needs_new_workers = false;
   const auto run = [&](const Case& c, Request request) {
     if (needs_new_workers) workers_.erase(job.target.text());
+    if (on_trying) on_trying({job.target, c});
     Worker& worker = workers_.try_emplace(job.target.text(), setup_, job.target).first->second;
     request.threads = !job.target.is_emulated() && measure(c).is_large() ? available_cores() : 1;
     Result seen = worker.run(c, request);
@@ -23,14 +24,25 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
     remove_home(seen);
     return seen;
   };
+  const std::set<std::string> marks = marks_of(result.findings.front());
   const auto shows = [&](const Result& seen) {
-    // Both say that the numbers are wrong, and the aggregate limit sees it in smaller cases.
-    const bool same_kind = kind >= Kind::wrong_value
-                               ? seen.has(Kind::wrong_value) || seen.has(Kind::aggregate_error)
-                               : seen.has(kind);
-    return is_failure(seen.status) && same_kind;
+    return is_failure(seen.status) && std::ranges::any_of(seen.findings, [&](const Finding& found) {
+             return std::ranges::any_of(marks_of(found),
+                                        [&](auto& m) { return marks.contains(m); });
+           });
   };
-  if (job.c.flag("warm") && kind != Kind::timeout) {
+  const auto deadline = std::min(now() + longest_, deadline_);
+  const auto is_late = [&] { return now() >= deadline; };
+  const auto run_until_shown = [&](const Case& c, const Request& request, int64_t tries) {
+    Result seen = run(c, request);
+    while (--tries > 0 && !shows(seen) && has_run(seen.status) && !is_late())
+      seen = run(c, request);
+    return seen;
+  };
+  // An intermittent failure gets three times the runs in which it is expected once.
+  const int64_t tries =
+      result.intermittent ? 3 * result.runs / std::max<int64_t>(result.failed_runs, 1) : 1;
+  if (job.c.flag("warm") && kind != Kind::timeout && !result.intermittent) {
     // If the failure needs the earlier call, then each try would change what the next one does.
     workers_.erase(job.target.text());
     needs_new_workers = !shows(run(job.c.with({{"warm", "false"}}), {}));
@@ -38,27 +50,46 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
   // Hangs are hunted with a short limit, and the one that is found is confirmed with the real one.
   // If it was only slow, the hunt starts over with more patience.
   const auto shares = kind == Kind::timeout ? std::vector{0.1, 0.3, 1.0} : std::vector{1.0};
-  const auto deadline = std::min(now() + longest_, deadline_);
-  const auto is_late = [&] { return now() >= deadline; };
   for (const double share : shares) {
+    const Request request{.timeout = share * setup_.timeout};
     Shrunk shrunk = kcts::shrink(
-        job.c, [&](const Case& c) { return shows(run(c, {.timeout = share * setup_.timeout})); },
-        is_late);
-    Result again = run(shrunk.smallest, {.explain = true});
+        job.c, [&](const Case& c) { return shows(run_until_shown(c, request, tries)); }, is_late);
+    Result again =
+        run_until_shown(shrunk.smallest, {.explain = true}, result.intermittent ? kRunsToRecur : 1);
     if (shows(again)) {
+      again.intermittent = result.intermittent;
+      again.runs = result.runs;
+      again.failed_runs = result.failed_runs;
       result = std::move(again);
       return shrunk;
     }
-    result.intermittent = share == 1 || shrunk.steps == 0;
-    if (is_late() || result.intermittent) break;
+    // Other failures were run again when they were found.
+    if (kind == Kind::timeout && !result.intermittent && shrunk.steps == 0) {
+      result.intermittent = true;
+      result.runs = 2;
+      result.failed_runs = 1;
+    }
+    if (is_late() || shrunk.steps == 0) break;
   }
   return {job.c};
 }
 
+Result Shrinker::with_smallest(const Job& job, Result failure) {
+  Result of_smallest = failure;
+  failure.shrunk = shrink(job, of_smallest).smallest.text();
+  failure.shrunk_findings = of_smallest.findings;
+  failure.script = of_smallest.script;
+  failure.intermittent = of_smallest.intermittent;
+  failure.runs = of_smallest.runs;
+  failure.failed_runs = of_smallest.failed_runs;
+  return failure;
+}
+
 uint64_t Triage::group_of(const Record& failure) {
-  return stream_key(
-      stream_key(static_cast<uint64_t>(failure.result.findings.front().kind), failure.op()),
-      failure.target);
+  uint64_t group = stream_key(stream_key(0, failure.op()), failure.target);
+  for (const std::string& mark : marks_of(failure.result.findings.front()))
+    group = stream_key(group, mark);
+  return stream_key(group, failure.result.primitive);
 }
 
 bool Triage::admit(const Record& failure) {
@@ -71,20 +102,19 @@ bool Triage::admit(const Record& failure) {
 bool Triage::wants(const Record& failure) const {
   const Group& group = groups_.at(group_of(failure));
   const Kind kind = failure.result.findings.front().kind;
-  const bool slow = kind == Kind::timeout || kind == Kind::never_ends ||
-                    measure(Case::parse(failure.case_text)).is_large();
-  return group.shrunk.size() < (slow ? 1 : kMostShrunk);
+  const bool is_slow = kind == Kind::timeout || kind == Kind::never_ends ||
+                       failure.result.intermittent ||
+                       measure(Case::parse(failure.case_text)).is_large();
+  // A chip with too low a limit fails every op.
+  return group.shrunk.size() < (is_slow || about_limits(kind) ? 1 : kMostShrunk);
 }
 
-bool Triage::learn(const Record& shrunk) {
+void Triage::learn(const Record& shrunk) {
   Group& group = groups_[group_of(shrunk)];
   const std::string& text = shrunk.result.shrunk;
-  const bool is_new = std::ranges::none_of(
-      group.shrunk, [&](const auto& known) { return known.second.shrunk == text; });
   const auto size = [](const std::string& c) { return measure(Case::parse(c)).elements; };
   if (group.smallest.empty() || size(text) < size(group.smallest)) group.smallest = text;
   group.shrunk.emplace(shrunk.index, shrunk.result);
-  return is_new;
 }
 
 void Triage::annotate(Record& failure) const {

@@ -25,6 +25,12 @@ class Shrinker {
   /// `result` is the job's failure, and becomes that of the smallest case.
   Shrunk shrink(const Job& job, Result& result);
 
+  /// The failure as it was found, with the smallest case and what that showed.
+  Result with_smallest(const Job& job, Result failure);
+
+  /// If set, is told of each case before it runs.
+  std::function<void(const Job&)> on_trying;
+
  private:
   WorkerSetup setup_;
   const Expectations& expectations_;
@@ -33,11 +39,11 @@ class Shrinker {
   std::map<std::string, Worker> workers_;  // by target
 };
 
-/// Chooses the failures to shrink: the first few of each op, target and kind, in the order of the
+/// Chooses the failures to shrink: the first few of each op, target and marks, in the order of the
 /// plan, so that they are the same in every run. The others are given the smallest of those.
 class Triage {
  public:
-  /// The same for all the failures of an op, target and kind.
+  /// The same for all the failures of an op and target with the same marks.
   static uint64_t group_of(const Record& failure);
 
   /// Is given each failure as it comes. False if enough of its group come before it.
@@ -47,8 +53,8 @@ class Triage {
   }
   /// Whether its group has had too few shrunk.
   [[nodiscard]] bool wants(const Record& failure) const;
-  /// Takes a failure that has been shrunk. False if its group had that smallest case already.
-  bool learn(const Record& shrunk);
+  /// Takes a failure that has been shrunk.
+  void learn(const Record& shrunk);
   /// Sets in a failure what has been learnt of it, or of its group.
   void annotate(Record& failure) const;
 

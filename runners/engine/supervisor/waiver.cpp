@@ -13,44 +13,6 @@ bool matches_any(const std::vector<std::string>& globs, const std::string& text)
                              [&](const std::string& glob) { return matches_glob(glob, text); });
 }
 
-/// A traceback has its exception on the first line that is not indented.
-std::string headline_of(const std::string& evidence) {
-  const size_t traceback = evidence.rfind("Traceback (most recent call last):");
-  const std::vector<std::string> lines =
-      split(evidence.substr(traceback == std::string::npos ? 0 : traceback), '\n');
-  const auto line =
-      std::find_if(lines.begin() + (traceback == std::string::npos ? 0 : 1), lines.end(),
-                   [](const std::string& text) { return !text.starts_with(' '); });
-  return line == lines.end() ? lines.front() : *line;
-}
-
-/// One N stands for a number, an address or a whole shape.
-std::string without_numbers(const std::string& text) {
-  std::string masked;
-  for (size_t i = 0; i < text.size();) {
-    if (std::isdigit(static_cast<unsigned char>(text[i])) == 0) {
-      masked += text[i++];
-      continue;
-    }
-    i = text.find_first_not_of(text.compare(i, 2, "0x") == 0 ? "0123456789abcdefx" : "0123456789",
-                               i);
-    if (masked.ends_with('-')) masked.pop_back();
-    const size_t before = masked.find_last_not_of(",. x");
-    masked.resize(before != std::string::npos && masked[before] == 'N' ? before : masked.size());
-    masked += 'N';
-  }
-  return masked;
-}
-
-/// A file is in another folder on another machine.
-std::string without_folders(std::string text) {
-  for (size_t slash = 0; (slash = text.find('/')) != std::string::npos;) {
-    const size_t start = text.find_last_of(" '\"([", slash) + 1;
-    text.erase(start, slash + 1 - start);
-  }
-  return text;
-}
-
 }  // namespace
 
 Condition Condition::parse(std::string_view text) {
@@ -87,14 +49,6 @@ double size_of(const Case& c, const std::string& field) {
   if (known->type == Attribute::Type::choice) return std::nan("");
   return known->type == Attribute::Type::list ? static_cast<double>(std::ranges::max(c.list(field)))
                                               : c.real(field);
-}
-
-std::set<std::string> symptoms_of(const Finding& finding) {
-  constexpr size_t kLongest = 100;
-  if (!finding.symptoms.empty() || (finding.kind != Kind::error && finding.kind != Kind::crash))
-    return finding.symptoms;
-  return {valid_utf8(
-      without_numbers(without_folders(headline_of(finding.evidence))).substr(0, kLongest))};
 }
 
 bool Waiver::is_for(const Job& job) const {

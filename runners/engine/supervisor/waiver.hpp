@@ -3,6 +3,7 @@
 
 #include "arch/expectation_file.hpp"
 #include "runners/engine/supervisor/pool.hpp"
+#include "runners/results/symptoms.hpp"
 
 namespace kcts {
 
@@ -20,9 +21,6 @@ struct Condition {
 
 /// A field as `>=` and `<=` see it: a list counts as its largest entry.
 double size_of(const Case& c, const std::string& field);
-
-/// The finding's own. An error or a crash has its message, with N for every number, and no folders.
-std::set<std::string> symptoms_of(const Finding& finding);
 
 struct Waiver {
   bool must_fail = false;
