@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/defects.hpp"
 #include "support/registry.hpp"
 #include "support/text.hpp"
 #include "support/toml.hpp"
@@ -103,6 +104,19 @@ void read_properties(const TomlTable& table, Architecture& arch) {
   read_accumulators(table.find("accumulator"), true, arch);
 }
 
+void read_defect(const TomlTable& table, const toml::node& entry, Architecture& arch) {
+  table.read_choice("defect", arch.defect, defect_names());
+  if (arch.defect.empty()) return;
+  // A verdict names the architecture and not the defect, so it must not pass for a real chip's.
+  const Architectures built_in;
+  require(!built_in.all().contains(built_in.canonical(arch.name)),
+          "{}: a chip with a defect needs a name of its own, as in [arch.broken] with like = \"{}\"",
+          position_of(entry), built_in.canonical(arch.name));
+  const std::string lacking = lacking_for_defect(arch);
+  require(lacking.empty(), "{}: the defect {} needs a chip with {}", position_of(entry),
+          arch.defect, lacking);
+}
+
 /// A table's entries in the order of the file, so that `like` can name an earlier one.
 std::vector<std::pair<std::string, const toml::node*>> in_file_order(const toml::node* node) {
   std::vector<std::pair<std::string, const toml::node*>> entries;
@@ -180,7 +194,9 @@ void Architectures::add_text(std::string_view text, const std::string& path) {
     }
   }
   for (const auto& [given, node] : in_file_order(root.find("arch"))) {
-    const TomlTable table(*node, property_keys());
+    std::vector<std::string> keys = property_keys();
+    keys.emplace_back("defect");
+    const TomlTable table(*node, keys);
     // An entry that says what it starts from defines its name, whatever else that could mean.
     const bool defines = table.find("like") != nullptr || table.find("vendor") != nullptr;
     const std::string name = defines ? given : canonical(given);
@@ -197,6 +213,7 @@ void Architectures::add_text(std::string_view text, const std::string& path) {
     arch.name = name;
     read_properties(table, arch);
     arch.fp8_mfma &= arch.wave == 64 && arch.fp8 != "none";  // `like` may have brought it
+    read_defect(table, *node, arch);
     entries_.insert_or_assign(name, arch);
     profiled_.insert(name);
   }

@@ -65,6 +65,7 @@ struct Architecture {
   Accumulator b16_accumulator;
   bool fp8_saturates = false;  // whether its conversion gives the largest value on overflow
   bool atomics_flush_subnormals = false;  // f32 adds in global memory
+  std::string defect;                     // see defects.hpp; only the emulator may act on it
 };
 
 /// Keys of an architecture's entry, with their values as TOML writes them.

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,15 +26,19 @@ const auto& find_named(const Map& map, const std::string& name, std::string_view
   return found->second;
 }
 
+/// An entry that is not listed is found by its name, but is never among the names.
+enum class Listed : bool { no, yes };
+
 /// Entries by their names. Any thread may add one at any time. None changes or goes, so references
 /// to them stay valid.
 template <class Entry>
 class Registry {
  public:
   /// Refuses a name that is taken.
-  void add(const Entry& entry) {
+  void add(const Entry& entry, Listed listed = Listed::yes) {
     const std::scoped_lock lock(mutex_);
     require(entries_.emplace(entry.name, entry).second, "'{}' is registered twice", entry.name);
+    if (listed == Listed::yes) listed_.insert(entry.name);
   }
 
   /// Null if there is none.
@@ -45,18 +50,20 @@ class Registry {
 
   /// Refuses an unknown name as an unknown `what`.
   [[nodiscard]] const Entry& at(const std::string& name, std::string_view what) const {
-    const std::scoped_lock lock(mutex_);
-    return find_named(entries_, name, what);
+    const Entry* entry = find(name);
+    if (entry == nullptr) refuse_unknown(what, name, names());
+    return *entry;
   }
 
   [[nodiscard]] std::vector<std::string> names() const {
     const std::scoped_lock lock(mutex_);
-    return keys_of(entries_);
+    return {listed_.begin(), listed_.end()};
   }
 
  private:
   mutable std::mutex mutex_;
   std::map<std::string, Entry> entries_;
+  std::set<std::string> listed_;
 };
 
 template <class Entry>
@@ -68,7 +75,9 @@ Registry<Entry>& registry() {
 /// Define one at namespace scope to add an entry as the program starts.
 template <class Entry>
 struct Registration {
-  explicit Registration(const Entry& entry) { registry<Entry>().add(entry); }
+  explicit Registration(const Entry& entry, Listed listed = Listed::yes) {
+    registry<Entry>().add(entry, listed);
+  }
 };
 
 }  // namespace kcts

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cases/basics/basics.hpp"
 #include "cases/generators/cases.hpp"
 #include "cases/generators/limits.hpp"
 #include "support/text.hpp"
@@ -34,7 +35,8 @@ const CaseSpace& case_space(const std::string& op) {
   if (family == nullptr) refuse_unknown("op", op, ops_with_cases());
   static std::mutex adding;
   const std::scoped_lock lock(adding);
-  if (spaces.find(op) == nullptr) spaces.add(space_of(*family));
+  if (spaces.find(op) == nullptr)
+    is_basic(op) ? spaces.add(basic_space(op), Listed::no) : spaces.add(space_of(*family));
   return spaces.at(op, "op");
 }
 
@@ -42,6 +44,8 @@ std::vector<std::string> ops_with_cases(const std::vector<std::string>& globs) {
   std::set<std::string> names;
   for (const auto& some : {registry<Family>().names(), registry<CaseSpace>().names()})
     names.insert(some.begin(), some.end());
+  if (std::ranges::any_of(globs, [](auto& glob) { return glob.starts_with("basic_"); }))
+    names.insert(basic_ops().begin(), basic_ops().end());
   return matching_names({names.begin(), names.end()}, globs, "op");
 }
 

@@ -43,7 +43,8 @@ const CaseSpace& case_space(const std::string& op);
 
 inline CaseSize measure(const Case& c) { return case_space(c.op()).measure(c); }
 
-/// As matching_names, among the ops that have a case space now.
+/// As matching_names, among the ops that have a case space now. Those of the basics tier
+/// count only if a glob starts with their prefix.
 std::vector<std::string> ops_with_cases(const std::vector<std::string>& globs = {});
 
 }  // namespace kcts

@@ -15,6 +15,18 @@ namespace kcts {
 struct Traits {
   Index wave = 0;   // 0 for the cases that all targets share
   std::string fp8;  // none, ocp or fnuz
+
+  // Only the basics tier reads the rest. Architecture defines them.
+  std::string name = {};
+  std::string vendor = {};
+  Index shared_bytes = 0;
+  Index max_block_threads = 0;
+  std::array<Index, 3> max_block = {};
+  std::array<Index, 3> max_grid = {};
+  bool fp8_saturates = false;
+  bool fp8_mfma = false;
+  bool packed_atomic_f16 = false;
+  bool packed_atomic_bf16 = false;
 };
 
 /// What is asked of a generated case.

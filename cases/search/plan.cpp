@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cases/basics/basics.hpp"
 #include "cases/families/case_space.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
@@ -38,7 +39,22 @@ Tier parse_tier(const std::string& name) {
 }
 
 Index drawn_by(Tier tier) {
-  return std::array<Index, 3>{40, 400, 8000}.at(static_cast<size_t>(tier));
+  return std::array<Index, 4>{40, 400, 8000, 0}.at(static_cast<size_t>(tier));
+}
+
+std::vector<std::string> planned_ops(const Plan& plan, const std::vector<std::string>& globs) {
+  Names basics = basic_ops();
+  if (!plan.has_basics()) {
+    std::erase_if(basics, [&](const std::string& op) {
+      if (std::ranges::count(plan.saved, op, &Case::op) > 0) return false;
+      require(std::ranges::count(globs, op) == 0, "{} is in the basics tier; add --tier basics", op);
+      return true;
+    });
+  }
+  const Names all = plan.tier == Tier::basics ? basics : joined(basics, ops_with_cases());
+  const Names chosen = matching_names(all, globs, "op");
+  // Globs that choose only among the other tier's ops leave the basics whole.
+  return plan.with_basics && !is_basic(chosen.front()) ? joined(basics, chosen) : chosen;
 }
 
 DrawnCases::DrawnCases(std::string op, Tier tier, uint64_t seed, Traits traits,
@@ -75,14 +91,18 @@ Case DrawnCases::aimed_at(const Edge& edge, Index number, Wish wish) const {
   }
 }
 
-CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, Traits traits,
+CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, const Traits& traits,
                        const Constraints& constraints)
     : op_(std::move(op)),
       saved_(corpus_of(op_)),
-      drawn_(op_, plan.tier, plan.seed, std::move(traits), constraints),
-      draws_(plan.drawn > 0 ? plan.drawn : drawn_.enough()) {
+      drawn_(op_, plan.tier, plan.seed, traits, constraints) {
   add_saved(plan.saved);
-  if (plan.tier != Tier::smoke) add_large(plan, capacity, constraints);
+  if (is_basic(op_)) {
+    if (plan.has_basics()) add_saved(basic_cases(op_, traits, plan.seed));
+  } else if (plan.tier != Tier::basics) {
+    draws_ = plan.drawn > 0 ? plan.drawn : drawn_.enough();
+    if (plan.tier != Tier::smoke) add_large(plan, capacity, constraints);
+  }
 }
 
 void CaseStream::add_large(const Plan& plan, Capacity capacity, const Constraints& constraints) {

@@ -7,8 +7,8 @@
 
 namespace kcts {
 
-enum class Tier : uint8_t { smoke, gate, bringup };
-inline const std::vector<std::string> kTierNames = {"smoke", "gate", "bringup"};
+enum class Tier : uint8_t { smoke, gate, bringup, basics };
+inline const std::vector<std::string> kTierNames = {"smoke", "gate", "bringup", "basics"};
 
 Tier parse_tier(const std::string& name);
 
@@ -21,7 +21,16 @@ struct Plan {
   Index drawn = 0;       // how many cases to draw for each op; 0 means the tier's number
   Index most_bytes = 0;  // large cases with more bytes of tensors are left out; 0 means no limit
   std::vector<Case> saved = {};  // a user's own corpus
+  bool with_basics = false;      // the basics tier comes before `tier`
+
+  /// Whether the basics tier was named, so that a run without it would not be what was asked for.
+  [[nodiscard]] bool asks_for_basics() const { return with_basics || tier == Tier::basics; }
+  [[nodiscard]] bool has_basics() const { return asks_for_basics() || tier == Tier::bringup; }
 };
+
+/// The plan's ops that match any of `globs`, in the order in which they run. Those of the basics
+/// tier come first. Refuses a glob that matches none.
+std::vector<std::string> planned_ops(const Plan& plan, const std::vector<std::string>& globs = {});
 
 /// How many cases a tier draws for each op, unless the op's edges need more.
 Index drawn_by(Tier tier);
@@ -47,15 +56,17 @@ class DrawnCases {
 };
 
 /// An op's cases in the order in which they run: the corpus, drawn cases, then large ones. Each is
-/// drawn as it is asked for, and none comes twice.
+/// drawn as it is asked for, and none comes twice. An op of the basics tier has a list in place of
+/// drawn and large cases.
 class CaseStream {
  public:
-  CaseStream(std::string op, const Plan& plan, Capacity capacity, Traits traits,
+  CaseStream(std::string op, const Plan& plan, Capacity capacity, const Traits& traits,
              const Constraints& constraints = {});
 
   /// Only the op's cases among `saved`.
   CaseStream(std::string op, const std::vector<Case>& saved);
 
+  [[nodiscard]] const std::string& op() const { return op_; }
   std::optional<Case> next();
   /// It gives no more cases than this.
   [[nodiscard]] Index most() const { return std::ssize(saved_) + draws_ + std::ssize(large_); }

@@ -143,7 +143,7 @@ void Host::start_exported(KernelName kernel, const Geometry& geometry, ArgumentL
 void Host::start(const kcts_image* images, ThreadEntry emulated, KernelName kernel,
                  const Geometry& geometry, ArgumentList arguments) {
   const auto [grid, block, shared_bytes] = geometry;
-  if (status_ != KCTS_OK || grid.x == 0 || grid.y == 0) return;
+  if (status_ != KCTS_OK || grid.x == 0 || grid.y == 0 || grid.z == 0) return;
   // Sizes are narrowed as dim3 narrows them.
   const kcts_launch launch = {
       .size = sizeof launch,
@@ -152,8 +152,8 @@ void Host::start(const kcts_image* images, ThreadEntry emulated, KernelName kern
       .emulated = emulated,
       .file = kernel.file,
       .line = kernel.line,
-      .grid = {static_cast<uint32_t>(grid.x), static_cast<uint32_t>(grid.y), 1},
-      .block = {static_cast<uint32_t>(block.x), static_cast<uint32_t>(block.y), 1},
+      .grid = {static_cast<uint32_t>(grid.x), static_cast<uint32_t>(grid.y), static_cast<uint32_t>(grid.z)},
+      .block = {static_cast<uint32_t>(block.x), static_cast<uint32_t>(block.y), static_cast<uint32_t>(block.z)},
       .shared_bytes = shared_bytes,
       .args = nullptr,
       .args_bytes = 0,

@@ -9,6 +9,7 @@ namespace kcts {
 struct Extent {
   int64_t x = 1;
   int64_t y = 1;
+  int64_t z = 1;
 };
 
 /// What CUDA puts between <<< and >>>.

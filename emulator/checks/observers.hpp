@@ -4,6 +4,7 @@
 
 #include "emulator/checks/barriers.hpp"
 #include "emulator/checks/bounds.hpp"
+#include "emulator/checks/defect_watch.hpp"
 #include "emulator/checks/lanes.hpp"
 #include "emulator/checks/limits.hpp"
 #include "emulator/checks/progress.hpp"
@@ -50,7 +51,7 @@ class Observers {
 
   // Those that may stop a block come first, so that the others do not see what never happens.
   std::tuple<LimitCheck, BoundsCheck, Sampler, RaceCheck, UninitialisedCheck, BarrierCheck,
-             LaneCheck, ProgressCheck>
+             LaneCheck, ProgressCheck, DefectWatch>
       all_;
   PageCache pages_;
 };

@@ -28,6 +28,14 @@ bool Findings::add(Kind kind, const std::string& what, const std::string& where)
   return (kinds.waived & bit_of(kind)) != 0;
 }
 
+void Findings::act_as_silicon(bool on) {
+  hidden_ = 0;
+  for (const Kind kind : {Kind::barrier_divergence, Kind::wave_mask, Kind::wave_source, Kind::race,
+                          Kind::same_value_race, Kind::uninitialised_shared, Kind::early_exit}) {
+    hidden_ |= on ? bit_of(kind) : 0;
+  }
+}
+
 std::vector<Finding> Findings::take() {
   std::ranges::stable_sort(kept_, {}, &Finding::kind);
   found_ = 0;

@@ -15,11 +15,14 @@ class Findings {
   /// with template arguments, or through a pointer. Either name may have a namespace.
   void enter_kernel(std::string_view name, std::string_view launched);
   /// Whether this kernel has a finding of this kind, so that another need not be worded.
-  [[nodiscard]] bool has(Kind kind) const { return (found_ & bit_of(kind)) != 0; }
+  [[nodiscard]] bool has(Kind kind) const { return ((found_ | hidden_) & bit_of(kind)) != 0; }
   /// Returns whether this kind is waived in this kernel.
   bool add(Kind kind, const std::string& what, const std::string& where);
   /// Gives those that are not waived, causes before effects, and starts afresh.
   std::vector<Finding> take();
+
+  /// With `true`, keeps only the kinds that a real chip would show too.
+  void act_as_silicon(bool on);
 
   /// Sees each finding as it is made, and returns true to waive it.
   std::function<bool(const Finding&)> listener;
@@ -35,6 +38,7 @@ class Findings {
   std::string kernel_;  // its bare name
   std::string title_;
   uint32_t found_ = 0;  // in this kernel
+  uint32_t hidden_ = 0;
   std::map<std::string, Kinds> kinds_by_kernel_;
   std::vector<Finding> kept_;
 };

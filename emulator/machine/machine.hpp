@@ -9,6 +9,8 @@ namespace kcts::emu {
 
 inline constexpr size_t kMostArgumentBytes = size_t{1} << 16;
 
+class Defect;
+
 Dim3 unflatten(uint64_t linear, Dim3 size);
 
 /// The state of one emulated GPU. A front end advances it; observers read it, and report to it.
@@ -45,6 +47,7 @@ class Machine {
   // The case.
   Architecture arch;
   bool is_amd = false;
+  Defect* defect = nullptr;  // null for a sound chip
   uint64_t seed = 0;
   bool may_sample = false;  // large grids run only in part
   bool is_brief = false;    // and a long block of those only begins

@@ -1,5 +1,6 @@
 #include "emulator/runtimes/context.hpp"
 
+#include "emulator/defects/defects.hpp"
 #include "emulator/machine/host_lock.hpp"
 #include "emulator/source/scheduler.hpp"
 
@@ -38,6 +39,9 @@ void Context::make_current() {
 void Context::begin_case(const Architecture& arch, uint64_t seed, bool may_sample) {
   const HostLock lock;
   machine.begin_case(arch, seed, may_sample);
+  machine.defect = find_defect(arch.defect);
+  // The checks would blame a sound kernel for what a defect makes it do.
+  machine.findings.act_as_silicon(machine.defect != nullptr);
   kcts_emu_is_amd = machine.is_amd;
 }
 

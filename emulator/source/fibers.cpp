@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "emulator/machine/defect.hpp"
 #include "support/error.hpp"
 
 // What kernels read as threadIdx, blockIdx, blockDim, gridDim and warpSize.
@@ -14,6 +15,7 @@ kcts::emu::Dim3 kcts_emu_thread_index, kcts_emu_block_index, kcts_emu_block_size
     kcts_emu_grid_size;
 int kcts_emu_wave_size = 32;
 bool kcts_emu_first_thread;
+bool kcts_emu_has_defect;
 kcts::emu::AmdFeatures kcts_emu_amd_features;
 }
 #pragma GCC visibility pop
@@ -48,8 +50,12 @@ void Fibers::begin_launch() {
   if (memory_.empty()) map_stacks();  // a gibibyte of addresses, which host code never needs
   std::memcpy(memory_.data(), machine_.launch.args,
               std::min(machine_.launch.args_bytes, kMostArgumentBytes));
+  Defect* const defect = machine_.defect;
+  kcts_emu_has_defect = defect != nullptr;
+  if (defect != nullptr) defect->on_launch(machine_, memory_.first(machine_.launch.args_bytes));
   for (int thread = 0; thread < machine_.threads; ++thread) {
     indices_[thread] = unflatten(thread, machine_.launch.block);
+    if (defect != nullptr) defect->on_thread_index(machine_, indices_[thread]);
   }
   are_threads_reusable_ = false;
   kcts_emu_first_thread = true;
@@ -79,6 +85,7 @@ void Fibers::clear_stacks() {
   stacks_used_ = 0;
   abandoned_ = false;
   kcts_emu_block_index = unflatten(machine_.block.index, machine_.launch.grid);
+  if (machine_.defect != nullptr) machine_.defect->on_block_index(machine_, kcts_emu_block_index);
 }
 
 Fibers::Paused Fibers::pause() {

@@ -1,6 +1,7 @@
 // What the stand-in headers and the rewriter make kernels call. kcts/emu/ declares these.
 #include <cmath>
 #include <cstring>
+#include <kcts/emu/conversions.hpp>
 
 #include "emulator/source/executor.hpp"
 
@@ -71,8 +72,11 @@ uint64_t atomic_begin(void* address, size_t bytes, AccessKind kind, bool steers,
   return value;
 }
 
-void atomic_end(void* address, size_t bytes, uint64_t value) {
-  std::memcpy(address, &value, bytes);
+uint64_t atomic_end(Atomic atomic, uint64_t old, uint64_t next) {
+  Machine& machine = running.executor->machine;
+  if (machine.defect != nullptr) machine.defect->on_atomic(machine, atomic, old, next);
+  std::memcpy(atomic.address, &next, atomic.bytes);
+  return old;
 }
 
 float atomic_sum(const float* address, float old, float value) {
@@ -84,6 +88,20 @@ float atomic_sum(const float* address, float old, float value) {
   }
   const auto flushed = [&](float x) { return is_subnormal(x) ? std::copysign(0.0F, x) : x; };
   return flushed(flushed(old) + flushed(value));
+}
+
+uint32_t narrow_with_defect(float value, minifloat::Spec spec, minifloat::Clamp clamp) noexcept {
+  uint32_t code = narrow(value, spec, clamp);
+  if (Executor* executor = running.executor)
+    executor->machine.defect->on_narrow(executor->machine, value, spec, clamp, code);
+  return code;
+}
+
+float widen_with_defect(uint32_t code, minifloat::Spec spec) noexcept {
+  float value = widen(code, spec);
+  if (Executor* executor = running.executor)
+    executor->machine.defect->on_widen(executor->machine, code, spec, value);
+  return value;
 }
 
 void* allocate_bytes(size_t bytes) {

@@ -42,12 +42,14 @@ std::array<Fragment, kMostThreads> b_fragments;
   machine.used_matrix_unit = true;
   ++machine.block.lanes_in_matrix_unit;  // no other block may run while the fragments are in use
   const int thread = machine.thread;
-  a_fragments[thread] = fragment_of(a, amd_spec(site, a_is_bf8));
-  b_fragments[thread] = fragment_of(b, amd_spec(site, b_is_bf8));
+  const int lane = thread % kLanes;
+  int port = lane;
+  if (machine.defect != nullptr) machine.defect->on_matrix_operands(machine, port, a, b);
+  a_fragments[thread - lane + port] = fragment_of(a, amd_spec(site, a_is_bf8));
+  b_fragments[thread - lane + port] = fragment_of(b, amd_spec(site, b_is_bf8));
   if (active_mask(site) != ~Mask{0})
     not_modelled("an MFMA that only some lanes of the wave reach", site);
 
-  const int lane = thread % kLanes;
   for (int i = 0; i < 4; ++i) {
     std::array<Product, kDepth> products;
     size_t count = 0;
@@ -59,8 +61,11 @@ std::array<Fragment, kMostThreads> b_fragments;
         count += products[count].value != 0 ? 1 : 0;
       }
     }
-    sums[i] =
+    float sum =
         accumulate(machine.arch.fp8_accumulator, std::span(products).first(count), kDepth, sums[i]);
+    if (machine.defect != nullptr)
+      machine.defect->on_matrix_result(machine, lane / kLines * 4 + i, lane % kLines, sum);
+    sums[i] = sum;
   }
   active_mask(site);  // every lane has read the fragments
   --machine.block.lanes_in_matrix_unit;

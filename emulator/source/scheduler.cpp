@@ -94,8 +94,14 @@ Scheduler::TurnEnd Scheduler::run_rounds() {
   for (int waits = 0; !is_block_dropped();) {
     const uint64_t order = block.random();
     for (int i = 0; i < waves; ++i) {
-      run_wave(static_cast<int>(((order >> 1) + ((order & 1) != 0 ? i : waves - i)) % waves));
+      const auto number = static_cast<int>(((order >> 1) + ((order & 1) != 0 ? i : waves - i)) % waves);
+      run_wave(number);
       if (is_block_dropped()) return TurnEnd::done;
+      Wave& wave = block.waves[number];
+      if (machine_.defect != nullptr && wave.at_barrier != 0 && wave.at_barrier == wave.live() &&
+          machine_.defect->lets_through(machine_, number)) {
+        wave.runnable = std::exchange(wave.at_barrier, 0);
+      }
     }
     const Executor::Round round = executor_.end_round();
     if (!has_lanes(block, &Wave::runnable)) {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "emulator/machine/defect.hpp"
+
 namespace kcts::emu {
 namespace {
 
@@ -83,7 +85,7 @@ std::optional<WaveStep> next_wave_step(Machine& machine, std::span<const Thread>
   return std::nullopt;
 }
 
-void exchange(const Machine& machine, std::span<Thread> threads, const WaveStep& step) {
+void exchange(Machine& machine, std::span<Thread> threads, const WaveStep& step) {
   const int first_thread = machine.thread_at(step.wave, 0);
   const Meeting* meetings = &machine.block.meetings[first_thread];
   threads = threads.subspan(first_thread);
@@ -98,13 +100,20 @@ void exchange(const Machine& machine, std::span<Thread> threads, const WaveStep&
       const WaveCall& call = meetings[lane].call;
       threads[lane].result = call.has_mask ? votes & call.mask : votes;
     });
-    return;
+  } else {
+    // A lane that takes no part gives 0 on AMD. NVIDIA leaves it undefined: poison, NaN or -1.
+    const uint64_t absent = machine.is_amd ? 0 : ~uint64_t{0};
+    Defect* const defect = first.op == WaveOp::sync ? nullptr : machine.defect;
+    for_each_lane(step.lanes, [&](int lane) {
+      int source = source_lane(meetings[lane].call, lane);
+      if (defect != nullptr) defect->on_shuffle(machine, meetings[lane].call, lane, source);
+      source &= 63;
+      threads[lane].result = (step.lanes >> source & 1) != 0 ? meetings[source].call.value : absent;
+    });
   }
-  // A lane that takes no part gives 0 on AMD. NVIDIA leaves it undefined: poison, NaN or -1.
-  const uint64_t absent = machine.is_amd ? 0 : ~uint64_t{0};
+  if (machine.defect == nullptr) return;
   for_each_lane(step.lanes, [&](int lane) {
-    const int source = source_lane(meetings[lane].call, lane) & 63;
-    threads[lane].result = (step.lanes >> source & 1) != 0 ? meetings[source].call.value : absent;
+    machine.defect->on_wave_result(machine, meetings[lane].call, lane, threads[lane].result);
   });
 }
 

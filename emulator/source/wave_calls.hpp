@@ -18,6 +18,6 @@ namespace kcts::emu {
 std::optional<WaveStep> next_wave_step(Machine& machine, std::span<const Thread> threads, int wave);
 
 /// Gives each lane of the step its result.
-void exchange(const Machine& machine, std::span<Thread> threads, const WaveStep& step);
+void exchange(Machine& machine, std::span<Thread> threads, const WaveStep& step);
 
 }  // namespace kcts::emu

@@ -6,6 +6,21 @@
 
 namespace kcts {
 
+Traits traits_of(const Architecture& arch) {
+  return {.wave = arch.wave,
+          .fp8 = arch.fp8,
+          .name = arch.name,
+          .vendor = arch.vendor,
+          .shared_bytes = arch.shared_bytes,
+          .max_block_threads = arch.max_block_threads,
+          .max_block = arch.max_block,
+          .max_grid = arch.max_grid,
+          .fp8_saturates = arch.fp8_saturates,
+          .fp8_mfma = arch.fp8_mfma,
+          .packed_atomic_f16 = arch.packed_atomic_f16,
+          .packed_atomic_bf16 = arch.packed_atomic_bf16};
+}
+
 Architectures load_architectures(const std::vector<std::string>& files) {
   Architectures architectures;
   for (const std::string& file : files) architectures.add_file(file);

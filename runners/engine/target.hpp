@@ -21,7 +21,7 @@ struct Target {
   [[nodiscard]] bool is_emulated() const { return kind == "emu"; }
 };
 
-inline Traits traits_of(const Architecture& arch) { return {arch.wave, arch.fp8}; }
+Traits traits_of(const Architecture& arch);
 
 /// The built-in architectures and those in `files`.
 Architectures load_architectures(const std::vector<std::string>& files);

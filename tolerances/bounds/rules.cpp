@@ -65,6 +65,7 @@ void add_tolerance_rule(const std::string& op, std::string_view toml_text) {
 }
 
 const ToleranceRule& tolerance_rule(const std::string& op) {
+  if (op.starts_with("basic_") && rules().find(op) == nullptr) return tolerance_rule("basics");
   return rules().at(op, "tolerance rule");
 }
 

@@ -55,6 +55,9 @@ KCTS_AMD void __syncwarp(uint64_t /*mask*/ = 0) {
 
 KCTS_AMD uint64_t __ballot_sync(uint64_t mask, bool vote) { return KCTS_BALLOT(vote) & mask; }
 
+KCTS_AMD int __any_sync(uint64_t mask, bool vote) { return __ballot_sync(mask, vote) != 0 ? 1 : 0; }
+KCTS_AMD int __all_sync(uint64_t mask, bool vote) { return 1 - __any_sync(mask, !vote); }
+
 KCTS_AMD int __lane_id() {
   const unsigned low = __builtin_amdgcn_mbcnt_lo(~0U, 0);
   return static_cast<int>(warpSize == 64 ? __builtin_amdgcn_mbcnt_hi(~0U, low) : low);
@@ -77,15 +80,40 @@ KCTS_AMD T __shfl_up_sync(uint64_t mask, T value, int delta, int width = warpSiz
 }
 
 template <class T>
+KCTS_AMD T __shfl_down_sync(uint64_t mask, T value, int delta, int width = warpSize) {
+  const int lane = __lane_id() & (width - 1);
+  return __shfl_sync(mask, value, lane + delta < width ? lane + delta : lane, width);
+}
+
+template <class T>
 KCTS_AMD T __shfl_xor_sync(uint64_t mask, T value, int bits, int width = warpSize) {
   const int lane = __lane_id();
   return __shfl_sync(mask, value,
                      (lane ^ bits) < (lane & ~(width - 1)) + width ? lane ^ bits : lane);
 }
 
-template <class T, class Value>
-KCTS_AMD T atomicAdd(T* address, Value value) {
-  return __hip_atomic_fetch_add(address, T(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+#define KCTS_ATOMIC(name, builtin)                                                 \
+  template <class T, class Value>                                                  \
+  KCTS_AMD T name(T* address, Value value) {                                       \
+    return builtin(address, T(value), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT); \
+  }
+KCTS_ATOMIC(atomicAdd, __hip_atomic_fetch_add)
+KCTS_ATOMIC(atomicMin, __hip_atomic_fetch_min)
+KCTS_ATOMIC(atomicMax, __hip_atomic_fetch_max)
+KCTS_ATOMIC(atomicAnd, __hip_atomic_fetch_and)
+KCTS_ATOMIC(atomicOr, __hip_atomic_fetch_or)
+KCTS_ATOMIC(atomicXor, __hip_atomic_fetch_xor)
+KCTS_ATOMIC(atomicExch, __hip_atomic_exchange)
+#undef KCTS_ATOMIC
+
+KCTS_AMD unsigned atomicSub(unsigned* address, unsigned value) {
+  return __atomic_fetch_sub(address, value, __ATOMIC_RELAXED);
+}
+KCTS_AMD unsigned atomicInc(unsigned* address, unsigned most) {
+  return __builtin_amdgcn_atomic_inc32(address, most, __ATOMIC_RELAXED, "agent");
+}
+KCTS_AMD unsigned atomicDec(unsigned* address, unsigned most) {
+  return __builtin_amdgcn_atomic_dec32(address, most, __ATOMIC_RELAXED, "agent");
 }
 
 template <class T, class Expected, class Value>

@@ -2,8 +2,8 @@
 // the case.
 #pragma once
 
+#include <kcts/emu/conversions.hpp>
 #include <kcts/emu/threads.hpp>
-#include <kcts/minifloat.hpp>
 
 namespace kcts::emu {
 
@@ -32,7 +32,7 @@ KCTS_INLINE minifloat::Spec amd_spec(Site site, bool is_bf8) {
 KCTS_INLINE int pack_fp8(minifloat::Spec spec, float first, float second, unsigned old, bool high) {
   const auto clamp =
       kcts_amd_features.fp8_saturates ? minifloat::Clamp::all : minifloat::Clamp::none;
-  const unsigned pair = narrow(first, spec, clamp) | narrow(second, spec, clamp) << 8;
+  const unsigned pair = chip_narrow(first, spec, clamp) | chip_narrow(second, spec, clamp) << 8;
   return static_cast<int>(high ? (old & 0xFFFF) | pair << 16 : (old & 0xFFFF0000) | pair);
 }
 
@@ -44,9 +44,9 @@ KCTS_INLINE int pack_fp8(minifloat::Spec spec, float first, float second, unsign
   ::kcts::emu::pack_fp8(KCTS_AMD_SPEC(false), __VA_ARGS__)
 #define __builtin_amdgcn_cvt_pk_bf8_f32(...) ::kcts::emu::pack_fp8(KCTS_AMD_SPEC(true), __VA_ARGS__)
 #define __builtin_amdgcn_cvt_f32_fp8(word, byte) \
-  ::kcts::minifloat::widen((word) >> 8 * (byte) & 0xFF, KCTS_AMD_SPEC(false))
+  ::kcts::emu::chip_widen((word) >> 8 * (byte) & 0xFF, KCTS_AMD_SPEC(false))
 #define __builtin_amdgcn_cvt_f32_bf8(word, byte) \
-  ::kcts::minifloat::widen((word) >> 8 * (byte) & 0xFF, KCTS_AMD_SPEC(true))
+  ::kcts::emu::chip_widen((word) >> 8 * (byte) & 0xFF, KCTS_AMD_SPEC(true))
 
 #define KCTS_MFMA(...) ::kcts::emu::mfma_16x16x32(KCTS_MEETING, __VA_ARGS__)
 #define __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(...) KCTS_MFMA(false, false, __VA_ARGS__)

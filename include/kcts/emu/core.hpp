@@ -43,10 +43,21 @@ enum class AccessKind : uint8_t { read, write, atomic, compare_and_swap };
 /// The threads with which an atomic or a fence synchronises.
 enum class Scope : uint8_t { block, device, system };
 
-/// The two halves of an atomic update. No other thread runs between them. `steers` says that the
+/// Which atomic update a thread makes.
+struct Atomic {
+  enum class Op : uint8_t { add, sub, exchange, min, max, bit_and, bit_or, bit_xor, inc, dec, cas };
+  enum class Type : uint8_t { integer, real, f16, bf16, f16x2, bf16x2 };
+
+  void* address;
+  uint8_t bytes;
+  Op op;
+  Type type;
+};
+
+/// The two halves of an atomic update, which each give the old value. No other thread runs between them. `steers` says that the
 /// old value may decide what the kernel does next, as integers' do.
 uint64_t atomic_begin(void* address, size_t bytes, AccessKind kind, bool steers, Scope scope);
-void atomic_end(void* address, size_t bytes, uint64_t value);
+uint64_t atomic_end(Atomic atomic, uint64_t old, uint64_t next);
 /// What an atomic add leaves at `address`. Some architectures flush subnormals here.
 float atomic_sum(const float* address, float old, float value);
 void fence(Scope scope);

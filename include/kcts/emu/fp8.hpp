@@ -12,11 +12,11 @@ struct Fp8 {
   unsigned char __x;
 
   Fp8() = default;
-  explicit Fp8(float value) : __x(narrow(value, kSpec, kClamp)) {}
+  explicit Fp8(float value) : __x(chip_narrow(value, kSpec, kClamp)) {}
   template <class T>
     requires std::is_same_v<T, double>
   explicit Fp8(T value) : Fp8(sticky_float(value)) {}
-  explicit operator float() const { return widen(__x, kSpec); }
+  explicit operator float() const { return chip_widen(__x, kSpec); }
 };
 
 }  // namespace kcts::emu
@@ -37,7 +37,7 @@ enum __nv_fp8_interpretation_t { __NV_E4M3, __NV_E5M2 };
 inline __nv_fp8_storage_t __nv_cvt_float_to_fp8(float value, __nv_saturation_t saturation,
                                                 __nv_fp8_interpretation_t format) {
   using namespace kcts::minifloat;
-  return narrow(value, format == __NV_E4M3 ? e4m3fn() : e5m2(),
+  return kcts::emu::chip_narrow(value, format == __NV_E4M3 ? e4m3fn() : e5m2(),
                 saturation == __NV_SATFINITE ? Clamp::all : Clamp::none);
 }
 

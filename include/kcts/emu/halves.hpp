@@ -2,6 +2,8 @@
 // which for + - * / gives the correctly rounded result.
 #pragma once
 
+#include <kcts/emu/atomics.hpp>
+#include <kcts/emu/conversions.hpp>
 #include <kcts/emu/math.hpp>
 #include <kcts/emu/vector_types.hpp>
 #include <kcts/minifloat.hpp>
@@ -24,8 +26,8 @@ struct Half {
   Half() = default;
   template <class T>
     requires std::is_arithmetic_v<T>
-  Half(T value) : bits(narrow(sticky_float(static_cast<double>(value)), kSpec)) {}
-  operator float() const { return widen(bits, kSpec); }
+  Half(T value) : bits(chip_narrow(sticky_float(static_cast<double>(value)), kSpec)) {}
+  operator float() const { return chip_widen(bits, kSpec); }
   Half operator-() const { return from_bits(bits ^ 0x8000); }
 
   static Half from_bits(unsigned pattern) {
@@ -39,6 +41,11 @@ template <bool kBrain>
 struct alignas(4) Half2 {
   Half<kBrain> x, y;
 };
+
+template <bool B>
+inline constexpr Atomic::Type kAtomicType<Half<B>> = B ? Atomic::Type::bf16 : Atomic::Type::f16;
+template <bool B>
+inline constexpr Atomic::Type kAtomicType<Half2<B>> = B ? Atomic::Type::bf16x2 : Atomic::Type::f16x2;
 
 // Templates, so that a half and a float meet in f32 by the built-in operators.
 // NOLINTBEGIN(bugprone-macro-parentheses,readability-identifier-naming,bugprone-reserved-identifier)

@@ -1,0 +1,42 @@
+#include "arch/defects.hpp"
+
+namespace kcts {
+namespace {
+
+struct Entry {
+  const char* name;
+  const char* needs = "";
+  bool (*has_it)(const Architecture&) = nullptr;
+};
+
+constexpr auto kDefects = std::to_array<Entry>({
+    {"shuffle-wrong-past-lane-31", "a wave of 64",
+     [](const Architecture& arch) { return arch.wave == 64; }},
+    {"conversion-rounds-ties-away", "FP8",
+     [](const Architecture& arch) { return arch.fp8 != "none"; }},
+    {"packed-atomic-loses-high-half", "a packed atomic",
+     [](const Architecture& arch) { return arch.packed_atomic_f16 || arch.packed_atomic_bf16; }},
+    {"matrix-unit-swaps-two-lanes", "fp8_mfma",
+     [](const Architecture& arch) { return arch.fp8_mfma; }},
+    {"barrier-lets-a-wave-through"},
+    {"load-sometimes-flips-a-bit"},
+});
+
+}  // namespace
+
+std::vector<std::string> defect_names() {
+  std::vector<std::string> names;
+  names.reserve(kDefects.size());
+  for (const Entry& entry : kDefects) names.emplace_back(entry.name);
+  return names;
+}
+
+std::string lacking_for_defect(const Architecture& arch) {
+  for (const Entry& entry : kDefects) {
+    if (entry.name == arch.defect && entry.has_it != nullptr && !entry.has_it(arch))
+      return entry.needs;
+  }
+  return "";
+}
+
+}  // namespace kcts
