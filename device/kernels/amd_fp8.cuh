@@ -4,6 +4,7 @@
 #include <kcts/kernel.hpp>
 
 #include "device/interface/views.hpp"
+#include "device/kernels/native_paths.cuh"
 
 namespace kcts::kernels {
 
@@ -12,6 +13,7 @@ KCTS_INLINE bool is_bf8(Type type) { return type == Type::e5m2 || type == Type::
 #ifdef KCTS_HAS_AMD_FP8
 
 static __device__ __forceinline__ bool converts_natively(Type type) {
+  if (!may_use(NativePath::fp8_conversion)) return false;
   if (type == Type::e4m3fn || type == Type::e5m2) return KCTS_AMD_FP8_IS(ocp);
   return (type == Type::e4m3fnuz || type == Type::e5m2fnuz) && KCTS_AMD_FP8_IS(fnuz);
 }

@@ -6,6 +6,7 @@
 #include "device/interface/common.hpp"
 #include "device/kernels/amd_fp8.cuh"
 #include "device/kernels/export.cuh"
+#include "device/kernels/native_paths.cuh"
 
 namespace kcts::kernels {
 
@@ -21,7 +22,8 @@ static __device__ inline float to_float(Type type, uint32_t bits) {
 static __device__ inline uint32_t from_float(Type type, float value, Clamp clamp = Clamp::none) {
   if (type == Type::f32) return bits_of(value);
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 890
-  if (clamp == Clamp::all && (type == Type::e4m3fn || type == Type::e5m2)) {
+  if (clamp == Clamp::all && (type == Type::e4m3fn || type == Type::e5m2) &&
+      may_use(NativePath::fp8_conversion)) {
     uint16_t pair = 0;
     if (type == Type::e4m3fn) {
       asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %1;" : "=h"(pair) : "f"(value));

@@ -22,8 +22,24 @@ static __device__ inline void copy_row(const View from, const View to) {
   }
 }
 
+/// Adds each 16-bit float of `value` to that of a word, with no atomic but compare-and-swap.
+template <class Word>
+static __device__ inline void add_by_swapping(Type type, Word* word, Word value) {
+  for (Word seen = 0, expected = 1; seen != expected;) {
+    expected = seen;
+    uint32_t sums = 0;
+    for (unsigned shift = 0; shift < 8 * sizeof(Word); shift += 16) {
+      const float sum = widen(seen >> shift & 0xFFFF, spec_of(type)) +
+                        widen(value >> shift & 0xFFFF, spec_of(type));
+      sums |= narrow(sum, spec_of(type)) << shift;
+    }
+    seen = atomicCAS(word, expected, static_cast<Word>(sums));
+  }
+}
+
 /// Adds two 16-bit floats to the two in a word.
 static __device__ __forceinline__ void atomic_add_pair(Type type, uint32_t* word, uint32_t pair) {
+  if (!may_use(NativePath::packed_atomics)) return add_by_swapping(type, word, pair);
   type == Type::f16 ? atomic_add_f16x2(word, pair) : atomic_add_bf16x2(word, pair);
 }
 
@@ -35,6 +51,8 @@ static __device__ inline void atomic_add_half(const View& row, int64_t col, uint
   if (row.col_stride == 1 && (low ? col + 1 < row.cols : col > 0)) {
     const uint32_t pair = low ? 0x80000000U | bits : bits << 16 | 0x8000U;
     atomic_add_pair(row.type, reinterpret_cast<uint32_t*>(low ? at : at - 1), pair);
+  } else if (!may_use(NativePath::half_atomics)) {
+    add_by_swapping(row.type, at, static_cast<uint16_t>(bits));
   } else if (row.type == Type::f16) {
     atomic_add_f16(at, static_cast<uint16_t>(bits));
   } else {

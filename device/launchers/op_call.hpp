@@ -2,6 +2,7 @@
 
 #include <kcts/plugin.h>
 
+#include "device/interface/native_paths.hpp"
 #include "device/interface/views.hpp"
 
 namespace kcts {
@@ -12,6 +13,10 @@ class OpCall {
   explicit OpCall(const kcts_call* call) : call_(call) {}
 
   [[nodiscard]] const kcts_target& target() const { return *call_->target; }
+  /// False if --without names it. The chip may lack it even so.
+  [[nodiscard]] bool may_use(NativePath path) const {
+    return kcts_is_without(call_->target, kNativePathNames[static_cast<int>(path)]) == 0;
+  }
 
   [[nodiscard]] bool is(const char* attribute, const char* value) const {
     return kcts_attribute_is(call_, attribute, value) != 0;

@@ -30,7 +30,8 @@ static View scales_by_group(View scales, const Product& p, int64_t lines) {
 }
 
 static bool launch(Host& host) {
-  if (strcmp(host.target().kind, "cuda") != 0 || strcmp(host.target().arch, "sm_90") != 0)
+  if (strcmp(host.target().kind, "cuda") != 0 || strcmp(host.target().arch, "sm_90") != 0 ||
+      !host.may_use(NativePath::wgmma))
     return false;
   const Product p = product_of(host);
   Args args{{},
@@ -38,8 +39,9 @@ static bool launch(Host& host) {
             p,
             scales_by_group(host.view("scale_a"), p, p.out.rows),
             scales_by_group(host.view("scale_b"), p, p.out.cols)};
-  if (!is_native_fp8(host, p.a.type) || host.rank("scale_a") == host.rank("a") ||
-      !has_usable_size(p) || !make_tile_map(p.a, kPartRows, args.a_map) ||
+  const bool is_ocp = p.a.type == Type::e4m3fn || p.a.type == Type::e5m2;
+  if (!is_ocp || host.rank("scale_a") == host.rank("a") || !has_usable_size(p) ||
+      !make_tile_map(p.a, kPartRows, args.a_map) ||
       !make_tile_map(transposed(p.b), kPartCols, args.b_map)) {
     return false;
   }

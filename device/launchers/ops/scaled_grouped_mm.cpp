@@ -12,7 +12,7 @@ static void launch(Host& host) {
   }
   const Type type = args.product.a.type;
   const char* flavour = type == Type::e4m3fn || type == Type::e5m2 ? "ocp" : "fnuz";
-  if (host.target().fp8_mfma != 0 && strcmp(host.target().fp8, flavour) == 0) {
+  if (host.target().fp8_mfma != 0 && strcmp(host.target().matrix_fp8, flavour) == 0) {
     host.launch("scaled_grouped_mm_mfma_kernel", {grid, {kBlock}}, args);
     return;
   }
