@@ -109,9 +109,10 @@ void read_defect(const TomlTable& table, const toml::node& entry, Architecture& 
   if (arch.defect.empty()) return;
   // A verdict names the architecture and not the defect, so it must not pass for a real chip's.
   const Architectures built_in;
-  require(!built_in.all().contains(built_in.canonical(arch.name)),
-          "{}: a chip with a defect needs a name of its own, as in [arch.broken] with like = \"{}\"",
-          position_of(entry), built_in.canonical(arch.name));
+  require(
+      !built_in.all().contains(built_in.canonical(arch.name)),
+      "{}: a chip with a defect needs a name of its own, as in [arch.broken] with like = \"{}\"",
+      position_of(entry), built_in.canonical(arch.name));
   const std::string lacking = lacking_for_defect(arch);
   require(lacking.empty(), "{}: the defect {} needs a chip with {}", position_of(entry),
           arch.defect, lacking);

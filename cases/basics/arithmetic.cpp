@@ -11,7 +11,8 @@ using namespace primitive;
 /// From -most to most.
 Tensor whole_numbers(DType dtype, const Shape& shape, uint64_t key, Index most) {
   return {dtype, shape, [=](Index i) {
-            return encode(dtype, static_cast<double>(static_cast<Index>(mix(key, i) % (2 * most + 1)) - most));
+            return encode(dtype, static_cast<double>(
+                                     static_cast<Index>(mix(key, i) % (2 * most + 1)) - most));
           }};
 }
 
@@ -58,8 +59,8 @@ Tensor atomic_integers(DType dtype, const Shape& shape, uint64_t key) {
   const Bits all = dtype == DType::i32 ? UINT32_MAX : UINT64_MAX;
   return {dtype, shape, [=](Index i) {
             const uint64_t random = mix(key, i);
-            const std::array<Bits, 6> kinds = {random, random, random, random % 4,
-                                               ~(random % 4), random >> 32};
+            const std::array<Bits, 6> kinds = {random,     random,        random,
+                                               random % 4, ~(random % 4), random >> 32};
             return kinds[mix(key + 1, i) % kinds.size()] & all;
           }};
 }
@@ -93,7 +94,8 @@ Basic::Subject atomic_subject(const Case& c) {
   const std::string own = primitive::atomic(c.word("kind"), dtype, c.integer("pack") == 2);
   Names uses = of_launch(c.integer("blocks"), c.integer("threads"), {kLoad});
   // Where there is no instruction for one 16-bit float, a loop stands in.
-  if (format_of(dtype).bytes == 2 && c.integer("pack") == 1) uses.push_back(primitive::atomic("cas"));
+  if (format_of(dtype).bytes == 2 && c.integer("pack") == 1)
+    uses.push_back(primitive::atomic("cas"));
   if (c.word("space") == "global") return {own, uses};
   // If the operation fails in global memory too, then that is the cause.
   return {"atomic in shared memory", joined(uses, {own, kShared, kBarrier})};
@@ -143,16 +145,19 @@ void build_conversion(const Case& c, Problem& problem) {
 Basic conversion_basic() {
   return {.name = "basic_convert",
           .cases = conversions,
-          .subject = [](const Case& c) {
-            return Basic::Subject{conversion(c.dtype("from"), c.dtype("to")),
-                                  of_launch(1, c.integer("threads"), {kLoad})};
-          },
+          .subject =
+              [](const Case& c) {
+                return Basic::Subject{conversion(c.dtype("from"), c.dtype("to")),
+                                      of_launch(1, c.integer("threads"), {kLoad})};
+              },
           .lacks = [](const Attributes& call, const Traits& chip) -> std::string {
             for (const DType dtype : {call.dtype("from"), call.dtype("to")}) {
               if (is_fp8(dtype) && !is_native(dtype, chip)) return "it does not convert this type";
             }
-            if (!is_fp8(call.dtype("to")) || call.flag("saturates") == chip.fp8_saturates) return "";
-            return chip.fp8_saturates ? "its conversion saturates" : "its conversion does not saturate";
+            if (!is_fp8(call.dtype("to")) || call.flag("saturates") == chip.fp8_saturates)
+              return "";
+            return chip.fp8_saturates ? "its conversion saturates"
+                                      : "its conversion does not saturate";
           },
           .build = build_conversion,
           .data = {Attribute::choice("fill", {"sweep", "edges", "bits"}, "the values of x")},
@@ -206,26 +211,30 @@ std::string lacks_unit(const Attributes& call, const Traits& chip) {
   const DType dtype = call.dtype("a_type");
   bool has_it = !is_fp8(dtype) || is_native(dtype, chip);
   if (unit == "wgmma") return has_it && chip.name == "sm_90" ? "" : "it has no such instruction";
-  has_it &= unit == "mma" ? chip.vendor == "nvidia" && chip.wave == 32
-                          : chip.vendor == "amd" && chip.wave == 64 && (chip.fp8_mfma || !is_fp8(dtype));
+  has_it &= unit == "mma"
+                ? chip.vendor == "nvidia" && chip.wave == 32
+                : chip.vendor == "amd" && chip.wave == 64 && (chip.fp8_mfma || !is_fp8(dtype));
   if (!has_it) return "it has no such instruction";
-  return call.integer("tiles") * chip.wave > most_threads(chip) ? "a block cannot have so many waves" : "";
+  return call.integer("tiles") * chip.wave > most_threads(chip)
+             ? "a block cannot have so many waves"
+             : "";
 }
 
 Basic matrix_basic() {
-  return {.name = "basic_matrix",
-          .cases = products,
-          .subject = [](const Case& c) -> Basic::Subject {
-            const std::string& unit = c.word("unit");
-            return {matrix(unit, c.dtype("a_type")),
-                    unit == "wgmma" ? of_launch(c.integer("tiles"), 128, {kLoad, kShared, kBarrier})
-                                    : of_launch(1, 32, {kLoad})};
-          },
-          .lacks = lacks_unit,
-          .build = build_product,
-          .data = {Attribute::choice("fill", {"integers", "single"},
-                                     "small whole numbers, or one product of any size in each sum")},
-          .fixed = {"unit", "a_type", "b_type"}};
+  return {
+      .name = "basic_matrix",
+      .cases = products,
+      .subject = [](const Case& c) -> Basic::Subject {
+        const std::string& unit = c.word("unit");
+        return {matrix(unit, c.dtype("a_type")),
+                unit == "wgmma" ? of_launch(c.integer("tiles"), 128, {kLoad, kShared, kBarrier})
+                                : of_launch(1, 32, {kLoad})};
+      },
+      .lacks = lacks_unit,
+      .build = build_product,
+      .data = {Attribute::choice("fill", {"integers", "single"},
+                                 "small whole numbers, or one product of any size in each sum")},
+      .fixed = {"unit", "a_type", "b_type"}};
 }
 
 }  // namespace

@@ -74,7 +74,8 @@ std::vector<Case> basic_cases(const std::string& op, const Traits& chip, uint64_
   std::vector<Case> cases;
   if (chip.max_block_threads == 0) return cases;  // no chip is known
   for (const std::string& fields : find_basic(op)->cases(chip)) {
-    Case c = Case::parse(fmt::format("{}:v1:{},seed={}", op, fields, stream_key(seed, fields) % 100));
+    Case c =
+        Case::parse(fmt::format("{}:v1:{},seed={}", op, fields, stream_key(seed, fields) % 100));
     if (lacking_for(op, c, chip).empty()) cases.push_back(std::move(c));
   }
   return cases;

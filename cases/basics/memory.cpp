@@ -91,12 +91,13 @@ Basic launch() {
 }
 
 Basic load() {
-  return {.name = "basic_load",
-          .cases = accesses,
-          .subject = [](const Case& c) {
-            return Basic::Subject{kLoad, of_launch(1, c.integer("threads"))};
-          },
-          .build = [](const Case& c, Problem& problem) {
+  return {
+      .name = "basic_load",
+      .cases = accesses,
+      .subject =
+          [](const Case& c) { return Basic::Subject{kLoad, of_launch(1, c.integer("threads"))}; },
+      .build =
+          [](const Case& c, Problem& problem) {
             add_bytes(problem, {c.integer("count"), c.integer("width")});
           }};
 }
@@ -118,13 +119,16 @@ Names shared_accesses(const Traits& chip) {
 Basic shared() {
   return {.name = "basic_shared",
           .cases = shared_accesses,
-          .subject = [](const Case& c) {
-            return Basic::Subject{kShared, of_launch(c.integer("blocks"), c.integer("threads"))};
-          },
-          .lacks = [](const Attributes& call, const Traits& chip) {
-            const Index dynamic = call.integer("count") * call.integer("width");
-            return lacks_shared(call.flag("static") ? kStaticBytes : dynamic, chip);
-          }};
+          .subject =
+              [](const Case& c) {
+                return Basic::Subject{kShared,
+                                      of_launch(c.integer("blocks"), c.integer("threads"))};
+              },
+          .lacks =
+              [](const Attributes& call, const Traits& chip) {
+                const Index dynamic = call.integer("count") * call.integer("width");
+                return lacks_shared(call.flag("static") ? kStaticBytes : dynamic, chip);
+              }};
 }
 
 }  // namespace

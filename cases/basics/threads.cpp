@@ -19,7 +19,8 @@ Names barriers(const Traits& chip) {
     cases.push_back(fmt::format("rounds=300,threads={},space={}", 2 * chip.wave, space));
     cases.push_back(fmt::format("blocks=7,rounds=8,threads=97,space={}", space));
     cases.push_back(fmt::format("blocks=3,rounds=8,threads=256,space={}", space));
-    cases.push_back(fmt::format("rounds=8,threads={},scope=wave,space={}", whole_waves(chip), space));
+    cases.push_back(
+        fmt::format("rounds=8,threads={},scope=wave,space={}", whole_waves(chip), space));
   }
   return cases;
 }
@@ -32,9 +33,11 @@ Basic barrier() {
                     of_launch(c.integer("blocks"), c.integer("threads"),
                               {c.word("space") == "shared" ? kShared : kLoad})};
           },
-          .lacks = [](const Attributes& call, const Traits& chip) {
-            return lacks_shared(call.word("space") == "shared" ? 4 * call.integer("threads") : 0, chip);
-          },
+          .lacks =
+              [](const Attributes& call, const Traits& chip) {
+                return lacks_shared(
+                    call.word("space") == "shared" ? 4 * call.integer("threads") : 0, chip);
+              },
           .fixed = {"scope"}};
 }
 
@@ -55,9 +58,11 @@ Names shuffles(const Traits& chip) {
 Basic shuffle() {
   return {.name = "basic_shuffle",
           .cases = shuffles,
-          .subject = [](const Case& c) {
-            return Basic::Subject{kShuffle, of_launch(c.integer("blocks"), c.integer("threads"))};
-          },
+          .subject =
+              [](const Case& c) {
+                return Basic::Subject{kShuffle,
+                                      of_launch(c.integer("blocks"), c.integer("threads"))};
+              },
           .lacks = lacks_lanes};
 }
 
@@ -92,9 +97,10 @@ void build_votes(const Case& c, Problem& problem) {
 Basic vote() {
   return {.name = "basic_vote",
           .cases = votes,
-          .subject = [](const Case& c) {
-            return Basic::Subject{kVote, of_launch(1, c.integer("threads"), {kLoad})};
-          },
+          .subject =
+              [](const Case& c) {
+                return Basic::Subject{kVote, of_launch(1, c.integer("threads"), {kLoad})};
+              },
           .lacks = lacks_lanes,
           .build = build_votes};
 }

@@ -70,7 +70,9 @@ constexpr auto kRows = std::to_array<Row>({
 int uses_of(const std::string& op, const Names& kernels) {
   int uses = 0;
   for (const Row& row : kRows) {
-    const auto is_launched = [&](const std::string& name) { return matches_glob(row.kernels, name); };
+    const auto is_launched = [&](const std::string& name) {
+      return matches_glob(row.kernels, name);
+    };
     if (matches_glob(row.ops, op) && (kernels.empty() || std::ranges::any_of(kernels, is_launched)))
       uses |= row.uses;
   }
@@ -88,7 +90,8 @@ void add_typed(std::set<std::string>& names, int uses, const Case& c, const Trai
   }
   for (const Answer& answer : problem.answers()) {
     const DType dtype = answer.value.dtype();
-    if ((uses & narrows) != 0 && is_native(dtype, chip)) names.insert(conversion(DType::f32, dtype));
+    if ((uses & narrows) != 0 && is_native(dtype, chip))
+      names.insert(conversion(DType::f32, dtype));
     if ((uses & adds_half) != 0 && format_of(dtype).bytes == 2) {
       // Compare-and-swap stands in for whichever of the two the chip lacks.
       names.insert({atomic("add", dtype), atomic("cas")});

@@ -47,7 +47,8 @@ std::vector<std::string> planned_ops(const Plan& plan, const std::vector<std::st
   if (!plan.has_basics()) {
     std::erase_if(basics, [&](const std::string& op) {
       if (std::ranges::count(plan.saved, op, &Case::op) > 0) return false;
-      require(std::ranges::count(globs, op) == 0, "{} is in the basics tier; add --tier basics", op);
+      require(std::ranges::count(globs, op) == 0, "{} is in the basics tier; add --tier basics",
+              op);
       return true;
     });
   }

@@ -28,8 +28,10 @@ struct ConversionRoundsTiesAway : Defect {
 
 struct PackedAtomicLosesHighHalf : Defect {
   void on_atomic(Machine& machine, const Atomic& atomic, uint64_t& old, uint64_t& next) override {
-    const bool is_native = atomic.type == Atomic::Type::f16x2 ? machine.arch.packed_atomic_f16
-                           : atomic.type == Atomic::Type::bf16x2 && machine.arch.packed_atomic_bf16;
+    const bool is_native =
+        atomic.type == Atomic::Type::f16x2
+            ? machine.arch.packed_atomic_f16
+            : atomic.type == Atomic::Type::bf16x2 && machine.arch.packed_atomic_bf16;
     if (is_native) next = (old & 0xFFFF0000) | (next & 0xFFFF);
   }
 };
@@ -48,8 +50,8 @@ struct BarrierLetsAWaveThrough : Defect {
   }
 };
 
-/// In global memory. The load finds the bit flipped, and then it is put right. No seed decides which
-/// loads, so that a case fails on one run and passes on the next.
+/// In global memory. The load finds the bit flipped, and then it is put right. No seed decides
+/// which loads, so that a case fails on one run and passes on the next.
 class LoadSometimesFlipsABit : public Defect {
  public:
   bool before_access(Machine& /*machine*/, const Access& access) override {

@@ -94,7 +94,8 @@ Scheduler::TurnEnd Scheduler::run_rounds() {
   for (int waits = 0; !is_block_dropped();) {
     const uint64_t order = block.random();
     for (int i = 0; i < waves; ++i) {
-      const auto number = static_cast<int>(((order >> 1) + ((order & 1) != 0 ? i : waves - i)) % waves);
+      const auto number =
+          static_cast<int>(((order >> 1) + ((order & 1) != 0 ? i : waves - i)) % waves);
       run_wave(number);
       if (is_block_dropped()) return TurnEnd::done;
       Wave& wave = block.waves[number];

@@ -39,18 +39,18 @@ const Registration<Op> store(
      }},
     Listed::no);
 
-const Registration<Op> load(
-    {{.name = "basic_load",
-      .summary = "Loads bytes, and stores them.",
-      .inputs = {{"x", "[count, width]", DType::u8, "the bytes"}},
-      .outputs = {{"y", "[count, width]", DType::u8, "x"}},
-      .attributes = {count_attribute(), threads_attribute(), width_attribute()}},
-     [](const Call& call) -> Answers {
-       threads_of(call);
-       count_of(call, "count");
-       return {{"y", call.input("x")}};
-     }},
-    Listed::no);
+const Registration<Op> load({{.name = "basic_load",
+                              .summary = "Loads bytes, and stores them.",
+                              .inputs = {{"x", "[count, width]", DType::u8, "the bytes"}},
+                              .outputs = {{"y", "[count, width]", DType::u8, "x"}},
+                              .attributes = {count_attribute(), threads_attribute(),
+                                             width_attribute()}},
+                             [](const Call& call) -> Answers {
+                               threads_of(call);
+                               count_of(call, "count");
+                               return {{"y", call.input("x")}};
+                             }},
+                            Listed::no);
 
 const Registration<Op> shared(
     {{.name = "basic_shared",

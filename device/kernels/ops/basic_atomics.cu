@@ -68,7 +68,8 @@ static __device__ __forceinline__ void add_pair(Type type, uint32_t* slot, uint3
   type == Type::f16 ? atomic_add_f16x2(slot, x) : atomic_add_bf16x2(slot, x);
 }
 
-static __device__ __forceinline__ void update_slot(const Updates& args, char* slots, bool is_shared) {
+static __device__ __forceinline__ void update_slot(const Updates& args, char* slots,
+                                                   bool is_shared) {
   using Long = unsigned long long;
   const auto i = static_cast<uint32_t>(first_thread());
   const uint32_t slot = i % args.slots;

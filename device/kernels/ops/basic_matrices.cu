@@ -34,7 +34,7 @@ KCTS_EXPORT(basic_mfma_fp8_kernel);
 
 #ifdef KCTS_EMULATED
 
-#define KCTS_NOT_MODELLED(kernel, what)                                                \
+#define KCTS_NOT_MODELLED(kernel, what)                                                 \
   KCTS_KERNEL void kernel(const Tiles /*args*/) { emu::not_modelled(what, KCTS_SITE); } \
   KCTS_EXPORT(kernel)
 KCTS_NOT_MODELLED(basic_mfma_f16_kernel, "an MFMA on f16");
@@ -53,13 +53,12 @@ KCTS_NOT_MODELLED(basic_wgmma_kernel, "wgmma");
     const auto* a = reinterpret_cast<const uint32_t*>(args.a) + (threadIdx.x / 32 * 16 + g) * 8; \
     const auto* b = reinterpret_cast<const uint32_t*>(args.b) + (threadIdx.x / 32 * 8 + g) * 8;  \
     const uint32_t at = (threadIdx.x / 32 * 16 + g) * 8 + 2 * t;                                 \
-    asm volatile("mma.sync.aligned." shape                                                       \
-                 " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"          \
-                 : "=f"(args.d[at]), "=f"(args.d[at + 1]), "=f"(args.d[at + 64]),                \
-                   "=f"(args.d[at + 65])                                                         \
-                 : "r"(a[t]), "r"(a[t + 64]), "r"(a[t + 4]), "r"(a[t + 68]), "r"(b[t]),          \
-                   "r"(b[t + 4]), "f"(args.c[at]), "f"(args.c[at + 1]), "f"(args.c[at + 64]),    \
-                   "f"(args.c[at + 65]));                                                        \
+    asm volatile(                                                                                \
+        "mma.sync.aligned." shape                                                                \
+        " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"                   \
+        : "=f"(args.d[at]), "=f"(args.d[at + 1]), "=f"(args.d[at + 64]), "=f"(args.d[at + 65])   \
+        : "r"(a[t]), "r"(a[t + 64]), "r"(a[t + 4]), "r"(a[t + 68]), "r"(b[t]), "r"(b[t + 4]),    \
+          "f"(args.c[at]), "f"(args.c[at + 1]), "f"(args.c[at + 64]), "f"(args.c[at + 65]));     \
   }
 
 #if __CUDA_ARCH__ >= 800

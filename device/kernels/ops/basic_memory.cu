@@ -74,7 +74,8 @@ KCTS_KERNEL void basic_arguments_kernel(char* const y, const uint32_t count, con
                                         const Tail tail) {
   uint32_t done = 0;
   const auto put = [&](uint64_t bits, uint32_t bytes) {
-    for (uint32_t i = 0; i < bytes && done < count; ++i) y[done++] = static_cast<char>(bits >> 8 * i);
+    for (uint32_t i = 0; i < bytes && done < count; ++i)
+      y[done++] = static_cast<char>(bits >> 8 * i);
   };
   put(a, sizeof a);
   put(b, sizeof b);

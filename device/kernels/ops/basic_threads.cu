@@ -52,8 +52,8 @@ KCTS_KERNEL void basic_shuffle_kernel(char* const y, const int bytes, const Shuf
   const uint32_t low = marker(2 * thread);
   if (bytes == 4) return shuffle_all_ways(&element<uint32_t>(y, thread * width), low, kind, width);
   using Long = unsigned long long;
-  shuffle_all_ways(&element<Long>(y, thread * width), Long{marker(2 * thread + 1)} << 32 | low, kind,
-                   width);
+  shuffle_all_ways(&element<Long>(y, thread * width), Long{marker(2 * thread + 1)} << 32 | low,
+                   kind, width);
 }
 KCTS_EXPORT(basic_shuffle_kernel);
 

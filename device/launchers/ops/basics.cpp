@@ -1,6 +1,8 @@
 // The launchers of the basics tier. The runner has declined what the chip lacks.
 #include "device/interface/ops/basics.hpp"
 
+#include <string>
+
 #include "device/interface/images.hpp"
 #include "device/launchers/launcher.hpp"
 
@@ -27,6 +29,12 @@ static Kind kind_among(const Host& host, std::initializer_list<const char*> word
   int place = 0;
   while (!host.is("kind", words.begin()[place])) ++place;
   return static_cast<Kind>(place);
+}
+
+/// Declines a case that tests what the run does without.
+static void rely_on(Host& host, NativePath path) {
+  const std::string name = kNativePathNames[static_cast<int>(path)];
+  if (!host.may_use(path)) host.unsupported(("the run is without " + name).c_str());
 }
 
 static Geometry geometry_of(const Host& host, size_t shared_bytes = 0) {
@@ -109,10 +117,17 @@ static void launch_vote(Host& host) {
 
 static void launch_atomic(Host& host) {
   const Updates args{
-      data_of(host, "start"), data_of(host, "x"), data_of(host, "end"), data_of(host, "old"),
-      number(host, "slots"), number(host, "pack") * host.view("x").bytes, host.type("dtype"),
+      data_of(host, "start"),
+      data_of(host, "x"),
+      data_of(host, "end"),
+      data_of(host, "old"),
+      number(host, "slots"),
+      number(host, "pack") * host.view("x").bytes,
+      host.type("dtype"),
       kind_among<Atomic>(host, {"add", "sub", "min", "max", "umin", "umax", "and", "or", "xor",
                                 "inc", "dec", "exch", "cas", "cas_loop"})};
+  if (host.view("x").bytes == 2)
+    rely_on(host, args.bytes == 2 ? NativePath::half_atomics : NativePath::packed_atomics);
   if (host.is("space", "shared")) {
     const size_t bytes = ceil_div(int64_t{args.slots} * args.bytes, 4) * 4;  // a loop swaps words
     return host.launch("basic_shared_atomic_kernel", geometry_of(host, bytes), args);
@@ -125,6 +140,7 @@ static void launch_convert(Host& host) {
   const Conversion args{data_of(host, "x"), data_of(host, "y"), number(host, "quads"),
                         host.type("from"), host.type("to")};
   const bool is_fp8 = host.view("x").bytes == 1 || host.view("y").bytes == 1;
+  if (is_fp8) rely_on(host, NativePath::fp8_conversion);
   host.launch(is_fp8 ? "basic_convert_fp8_kernel" : "basic_convert_half_kernel", geometry_of(host),
               args);
 }
@@ -138,12 +154,14 @@ static void launch_matrix(Host& host) {
                    is_e5m2("a_type"),           is_e5m2("b_type")};
   const int64_t tiles = host.integer("tiles");
   if (host.is("unit", "wgmma")) {
+    rely_on(host, NativePath::wgmma);
     const Geometry geometry{{tiles}, {128}};
     if (strcmp(host.target().kind, "cuda") != 0)
       return host.launch("basic_wgmma_kernel", geometry, args);
     return host.launch_from(hopper_images(), "basic_wgmma_kernel", geometry, args);
   }
   const bool is_f16 = host.is("a_type", "f16");
+  if (!is_f16 && host.is("unit", "mfma")) rely_on(host, NativePath::fp8_mfma);
   const char* on_amd = is_f16 ? "basic_mfma_f16_kernel" : "basic_mfma_fp8_kernel";
   const char* on_nvidia = is_f16 ? "basic_mma_f16_kernel" : "basic_mma_fp8_kernel";
   host.launch(host.is("unit", "mfma") ? on_amd : on_nvidia, {{}, {tiles * host.target().wave_size}},

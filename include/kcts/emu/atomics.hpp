@@ -68,11 +68,12 @@ KCTS_INLINE void atomic_add_halves(Word* address, Word value, minifloat::Spec sp
 
 // NOLINTBEGIN(readability-identifier-naming): CUDA's names
 
-#define KCTS_ATOMIC_SCOPE(name, op, result, scope)                                 \
-  template <class T>                                                           \
-  KCTS_INLINE T name(T* address, std::type_identity_t<T> value) {              \
-    const auto update = [=]([[maybe_unused]] T old) { return T(result); };     \
-    return kcts::emu::atomic_update(address, update, kcts::emu::Scope::scope, kcts::emu::Atomic::Op::op); \
+#define KCTS_ATOMIC_SCOPE(name, op, result, scope)                            \
+  template <class T>                                                          \
+  KCTS_INLINE T name(T* address, std::type_identity_t<T> value) {             \
+    const auto update = [=]([[maybe_unused]] T old) { return T(result); };    \
+    return kcts::emu::atomic_update(address, update, kcts::emu::Scope::scope, \
+                                    kcts::emu::Atomic::Op::op);               \
   }
 #define KCTS_ATOMIC(name, op, result)                \
   KCTS_ATOMIC_SCOPE(name, op, result, device)        \

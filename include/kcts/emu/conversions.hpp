@@ -1,4 +1,5 @@
-// The conversion instructions of an emulated chip, on which the stand-ins for the vendors' names rest.
+// The conversion instructions of an emulated chip, on which the stand-ins for the vendors' names
+// rest.
 #pragma once
 
 #include <kcts/minifloat.hpp>

@@ -54,8 +54,8 @@ struct Atomic {
   Type type;
 };
 
-/// The two halves of an atomic update, which each give the old value. No other thread runs between them. `steers` says that the
-/// old value may decide what the kernel does next, as integers' do.
+/// The two halves of an atomic update, which each give the old value. No other thread runs between
+/// them. `steers` says that the old value may decide what the kernel does next, as integers' do.
 uint64_t atomic_begin(void* address, size_t bytes, AccessKind kind, bool steers, Scope scope);
 uint64_t atomic_end(Atomic atomic, uint64_t old, uint64_t next);
 /// What an atomic add leaves at `address`. Some architectures flush subnormals here.

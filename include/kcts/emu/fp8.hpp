@@ -38,7 +38,7 @@ inline __nv_fp8_storage_t __nv_cvt_float_to_fp8(float value, __nv_saturation_t s
                                                 __nv_fp8_interpretation_t format) {
   using namespace kcts::minifloat;
   return kcts::emu::chip_narrow(value, format == __NV_E4M3 ? e4m3fn() : e5m2(),
-                saturation == __NV_SATFINITE ? Clamp::all : Clamp::none);
+                                saturation == __NV_SATFINITE ? Clamp::all : Clamp::none);
 }
 
 // NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,performance-enum-size)

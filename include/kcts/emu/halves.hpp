@@ -45,7 +45,8 @@ struct alignas(4) Half2 {
 template <bool B>
 inline constexpr Atomic::Type kAtomicType<Half<B>> = B ? Atomic::Type::bf16 : Atomic::Type::f16;
 template <bool B>
-inline constexpr Atomic::Type kAtomicType<Half2<B>> = B ? Atomic::Type::bf16x2 : Atomic::Type::f16x2;
+inline constexpr Atomic::Type kAtomicType<Half2<B>> =
+    B ? Atomic::Type::bf16x2 : Atomic::Type::f16x2;
 
 // Templates, so that a half and a float meet in f32 by the built-in operators.
 // NOLINTBEGIN(bugprone-macro-parentheses,readability-identifier-naming,bugprone-reserved-identifier)
