@@ -37,8 +37,10 @@ if(CMAKE_CXX_COMPILER OR DEFINED ENV{CXX} OR default_compiler)
   # Unlike find_package, these would prefer /usr/include, which does not suit conda's compiler.
   find_path(KCTS_DLPACK_INCLUDE dlpack/dlpack.h HINTS ENV CONDA_PREFIX PATH_SUFFIXES include)
   find_path(KCTS_LIBDW_INCLUDE elfutils/libdwfl.h HINTS ENV CONDA_PREFIX PATH_SUFFIXES include)
+  find_path(KCTS_NETTLE_INCLUDE nettle/sha2.h HINTS ENV CONDA_PREFIX PATH_SUFFIXES include)
 endif()
 kcts_report_missing_packages()
 
 find_library(KCTS_LIBDW dw HINTS ENV CONDA_PREFIX PATH_SUFFIXES lib REQUIRED)
+find_library(KCTS_NETTLE nettle HINTS ENV CONDA_PREFIX PATH_SUFFIXES lib REQUIRED)
 find_package(Threads REQUIRED)

@@ -1,6 +1,8 @@
 #include "cases/families/problem.hpp"
 
 #include "cases/families/family.hpp"
+#include "cases/tensors/given.hpp"
+#include "reference/products/grouped_product.hpp"
 #include "support/mix.hpp"
 
 namespace kcts {
@@ -24,6 +26,19 @@ Tensor in_other_type(const std::string& name, const Tensor& tensor) {
                           [=](Index i) { return static_cast<Bits>(tensor.integer(i)) & mask; });
 }
 
+/// At most what the families of products count.
+Index work_of_products(const Answers& answers) {
+  const auto& summation = answers.front().summation;
+  const Products* products = summation ? std::get_if<Products>(&*summation) : nullptr;
+  if (products == nullptr) return 0;
+  double count = 0;
+  for (Index group = 0; group < (*products)->groups(); ++group) {
+    const auto [rows, depth, cols] = (*products)->extent(group);
+    count += static_cast<double>(rows.size() * cols.size()) * static_cast<double>(depth.size());
+  }
+  return static_cast<Index>(std::min(count / 4, 1e15));
+}
+
 }  // namespace
 
 Shape factored(Index size, Index count) {
@@ -44,13 +59,23 @@ Problem::Problem(const Case& source)
       fields_(&family_fields(source.op())),
       source_(&source),
       seed_(source.integer("seed")) {
-  Settings attributes;
-  for (const Attribute& attribute : op_->attributes) {
-    attributes[attribute.name] = source.word(attribute.name);
+  if (source.has_tensors()) {
+    const Call given = call_of(source);
+    call_.attributes = given.attributes;
+    for (const auto& [name, tensor] : given.inputs) {
+      layouts_.try_emplace(name, tensor.shape(), layout_name(name, true), key(name));
+    }
+    call_.inputs = given.inputs;
+  } else {
+    Settings attributes;
+    for (const Attribute& attribute : op_->attributes) {
+      attributes[attribute.name] = source.word(attribute.name);
+    }
+    call_.attributes = Attributes(op_->attributes, attributes);
+    find_family(source.op()).build(source, *this);
   }
-  call_.attributes = Attributes(op_->attributes, attributes);
-  find_family(source.op()).build(source, *this);
   answers_ = op_->answers(call_);
+  if (source.has_tensors()) add_work(work_of_products(answers_));
   for (const auto& [name, tensor] : call_.inputs) count(name, tensor);
   for (const auto& answer : answers_) {
     layouts_.try_emplace(answer.name, answer.value.shape(), layout_name(answer.name, false),

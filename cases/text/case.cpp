@@ -1,6 +1,7 @@
 #include "cases/text/case.hpp"
 
 #include "cases/families/case_space.hpp"
+#include "cases/tensors/given.hpp"
 #include "cases/text/pasted.hpp"
 #include "support/text.hpp"
 
@@ -37,12 +38,47 @@ std::vector<std::string> fields_to_blame(const Case& c) {
   return decisive.empty() ? set : decisive;
 }
 
+/// Those of a case that has these settings.
+std::vector<Attribute> fields_naming_tensors(const std::string& op, const Settings& given) {
+  constexpr size_t kDigits = 64;
+  const std::string& digest = given.at("tensors");
+  require(digest.size() == kDigits && digest.find_first_not_of("0123456789abcdef") == digest.npos,
+          "tensors must be a SHA-256 of {} hex digits, but is '{}'", kDigits, excerpt(digest));
+  std::vector<Attribute> fields = fields_with_tensors(op);
+  for (const Operand& input : find_op(op).inputs) {
+    if (input.is_inline && given.contains(input.name))
+      fields.push_back(Attribute::list(input.name, "", input.meaning));
+  }
+  for (const char* name : {"tensors", "cuts"}) {
+    if (given.contains(name))
+      fields.push_back({name, Attribute::Type::choice, "", "", {given.at(name)}});
+  }
+  return fields;
+}
+
+/// Repeats the lists of one entry, if the case is not valid as it is.
+Case with_equal_lists(const Case& c) {
+  std::map<std::string, size_t> lengths;
+  size_t longest = 1;
+  for (const Attribute& field : fields_of(c.op())) {
+    if (field.type == Attribute::Type::list)
+      longest = std::max(longest, lengths[field.name] = c.list(field.name).size());
+  }
+  Settings repeated;
+  for (const auto& [name, length] : lengths) {
+    if (length == 1 && longest > 1) repeated[name] = fmt::format("{}x{}", c.word(name), longest);
+  }
+  return repeated.empty() || is_valid(c) ? c : c.with(repeated);
+}
+
 }  // namespace
 
 const std::vector<Attribute>& fields_of(const std::string& op) { return case_space(op).fields; }
 
 Case::Case(const std::string& op, const Settings& fields)
-    : Attributes(fields_of(op), fields), op_(op) {}
+    : Attributes(fields.contains("tensors") ? fields_naming_tensors(op, fields) : fields_of(op),
+                 fields),
+      op_(op) {}
 
 Case Case::parse(std::string_view text) {
   const std::vector<std::string> parts = split(trim(text), ':');
@@ -50,16 +86,18 @@ Case Case::parse(std::string_view text) {
           excerpt(text));
   require(parts[1] == "v1", "the case has version '{}', but this release reads only v1",
           excerpt(parts[1]));
-  return {parts[0], parts[2].empty() ? Settings() : parse_settings(split(parts[2], ','))};
+  const Case c(parts[0], parts[2].empty() ? Settings() : parse_settings(split(parts[2], ',')));
+  return c.has_tensors() ? c : with_equal_lists(c);
 }
 
 std::string Case::text() const {
   const CaseSpace& space = case_space(op_);
-  const std::vector<Attribute>& fields = space.fields;
+  const auto own = has_tensors() ? fields_naming_tensors(op_, all()) : std::vector<Attribute>();
+  const std::vector<Attribute>& fields = has_tensors() ? own : space.fields;
   std::vector<std::string> words;
   for (size_t i = 0; i < fields.size(); ++i) {
     const std::string& value = word(fields[i].name);
-    if (i < space.size_count || value != fields[i].fallback)
+    if ((i < space.size_count && !has_tensors()) || value != fields[i].fallback)
       words.push_back(fields[i].name + "=" + value);
   }
   return op_ + ":v1:" + join(words, ",");
@@ -80,12 +118,22 @@ bool is_valid(const Case& c) {
   }
 }
 
+void refuse_case(const std::string& op, const std::string& message) {
+  constexpr Index kBudget = 256;
+  const std::vector<Case> saved = corpus_of(op);
+  const Case example = saved.empty() ? case_space(op).draw(0, 0, {kBudget}) : saved.front();
+  refuse("{}\n  a valid case is {}\n  `kcts describe {}` explains its fields", message,
+         example.text(), op);
+}
+
 void require_valid(const Case& c) {
+  if (!are_tensors_given(c)) return;
   try {
     measure(c);
   } catch (const InputError& error) {
+    if (c.has_tensors()) throw;
     const std::string fields = join(fields_to_blame(c), " or ");
-    refuse("{}{}{}", error.what(), fields.empty() ? "" : "; change ", fields);
+    refuse_case(c.op(), error.what() + (fields.empty() ? "" : "; change " + fields));
   }
 }
 
@@ -97,8 +145,13 @@ std::vector<Case> parse_case_lines(std::string_view text, const std::string& pat
 
 std::vector<Case> corpus_of(const std::string& op) {
   for (const EmbeddedFile& file : embedded_corpus()) {
-    if (file.name.ends_with("/" + op + ".txt"))
-      return parse_case_lines(file.text, std::string(file.name));
+    if (!file.name.ends_with("/" + op + ".txt")) continue;
+    std::vector<Case> cases;
+    for (const std::string& line : split(file.text, '\n')) {
+      const std::string_view text = trim(std::string_view(line).substr(0, line.find('#')));
+      if (!text.empty()) cases.push_back(Case::parse(text));
+    }
+    return cases;
   }
   return {};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "cases/families/case_space.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -57,10 +58,12 @@ size_t start_of_case(std::string_view line) {
 }
 
 void add_options(ReplayOptions& options, std::span<const std::string> words) {
-  const std::vector<std::string> known = {"--target",  "--impl",    "--arch-file",
-                                          "--profile", "--timeout", "--warm-up",
-                                          "--expect",  "--dump",    "--python"};
+  const std::vector<std::string> known = {"--target",      "--impl",    "--arch-file", "--profile",
+                                          "--timeout",     "--warm-up", "--expect",    "--dump",
+                                          "--python",      "--in",      "--tensor",    "--out",
+                                          "--shrink-time", "--repeat",  "--without",   "--kernels"};
   for (size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "--shrink") continue;
     const size_t equals = words[i].find('=');
     const std::string name = words[i].substr(0, equals);
     require(name.starts_with("--"), "'{}' is neither an option nor joined to the case by a comma",
@@ -68,6 +71,17 @@ void add_options(ReplayOptions& options, std::span<const std::string> words) {
     if (std::ranges::count(known, name) == 0) refuse_unknown("option", name, known);
     require(equals != std::string::npos || i + 1 < words.size(), "{} has no value", name);
     options.emplace(name, equals == std::string::npos ? words[++i] : words[i].substr(equals + 1));
+  }
+}
+
+/// If the text starts with an op's name, a refusal shows one of its cases.
+Case parse_or_show(const std::string& text) {
+  try {
+    return Case::parse(text);
+  } catch (const InputError& error) {
+    const std::string op = text.substr(0, text.find(':'));
+    if (std::ranges::count(ops_with_cases(), op) == 0) throw;
+    refuse_case(op, error.what());
   }
 }
 
@@ -99,7 +113,7 @@ PastedCase parse_pasted(std::string_view line) {
   };
   while (i < words.size() && !words[i].starts_with("--") && goes_on(words[i])) text += words[i++];
 
-  PastedCase pasted{Case::parse(text)};
+  PastedCase pasted{parse_or_show(text)};
   std::vector<std::string> before = words_of(whole.substr(0, start));
   const auto is_option = [](const std::string& word) { return word.starts_with("--"); };
   const auto prompt_end = std::ranges::find_if(before, [&](const std::string& word) {
@@ -115,15 +129,32 @@ std::vector<PastedCase> parse_pasted_lines(std::string_view text, const std::str
   const std::vector<std::string> lines =
       split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n');
   std::string line;
+  std::string above;
+  bool is_in_comment = false;
   for (size_t i = 0; i < lines.size(); ++i) {
-    line += trim(std::string_view(lines[i]).substr(0, lines[i].find('#')));
+    const size_t mark = std::min(lines[i].find('#'), lines[i].size());
+    const std::string comment(trim(lines[i].substr(std::min(mark + 1, lines[i].size()))));
+    line += trim(std::string_view(lines[i]).substr(0, mark));
+    if (line.empty()) {
+      const bool has_comment = mark < lines[i].size();
+      if (!has_comment || !is_in_comment) above.clear();
+      if (!comment.empty()) above += (above.empty() ? "" : "\n") + comment;
+      is_in_comment = has_comment;
+      continue;
+    }
+    is_in_comment = false;
     if (line.ends_with('\\') && i + 1 < lines.size()) {
       line.back() = ' ';
       continue;
     }
     const bool is_fence = line.starts_with("```") && line.find(':') == std::string::npos;
     try {
-      if (!line.empty() && !is_fence) require_valid(cases.emplace_back(parse_pasted(line)).c);
+      if (!is_fence) {
+        PastedCase& pasted = cases.emplace_back(parse_pasted(line));
+        pasted.reason = comment.empty() ? above : comment;
+        pasted.line = i + 1;
+        require_valid(pasted.c);
+      }
     } catch (const InputError& error) {
       refuse("{}:{}: {}", path, i + 1, error.what());
     }

@@ -11,6 +11,9 @@ using ReplayOptions = std::multimap<std::string, std::string>;
 struct PastedCase {
   Case c;
   ReplayOptions options = {};
+  /// The comment after it, or else the last one above it with no blank line between.
+  std::string reason = {};
+  size_t line = 0;  // in its file
 };
 
 ReplayOptions parse_options(std::string_view text);

@@ -3,7 +3,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp probe/*.cpp tensors/*.cpp worker/*.cpp
 kcts_add_registering_library(kcts_engine ${sources})
 kcts_expose_folder(kcts_engine_objects)
 target_link_libraries(kcts_engine_objects PUBLIC kcts_cases_objects kcts_tolerances kcts_device_objects
-                      kcts_results Threads::Threads)
+                      kcts_results Threads::Threads ${KCTS_NETTLE})
+target_include_directories(kcts_engine_objects SYSTEM PRIVATE ${KCTS_NETTLE_INCLUDE})
 target_link_libraries(kcts_engine INTERFACE kcts_cases kcts_device)
 kcts_precompile(kcts_engine_objects ${PROJECT_SOURCE_DIR}/reference/contracts/op.hpp <filesystem>)
 # These touch every byte of a tensor.

@@ -20,6 +20,7 @@ void EdgeCoverage::add(const Record& record) {
 }
 
 void EdgeCoverage::add(const Record& record, const Case& c) {
+  if (c.has_tensors()) return;  // an edge is a condition on the fields of a generated case
   Tally& tally = tallies_[{record.op(), record.target}];
   if (tally.edges == 0) {
     tally.unreached = case_space(c.op()).edges;

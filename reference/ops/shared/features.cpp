@@ -59,10 +59,15 @@ Tables::Tables(const Call& call, Index most_weights)
   for (Index t = 0; t < count; ++t) {
     const Index start = starts.emplace_back(offsets.integer(t));
     const Index owner = features.owner(t);
-    require(start == offsets.integer(owner) && columns.length(t) == columns.length(owner),
-            "hash_size_cumsum[{0}] = hash_size_cumsum[{1}], so features {0} and {1} share a table, "
-            "but their weights_offsets or widths differ",
-            t, owner);
+    require(
+        start == offsets.integer(owner),
+        "weights_offsets[{0}] = {2} and weights_offsets[{1}] = {3} differ, but features {0} and "
+        "{1} share a table, as hash_size_cumsum[{0}] = hash_size_cumsum[{1}]",
+        t, owner, start, offsets.integer(owner));
+    require(columns.length(t) == columns.length(owner),
+            "D_offsets[{2}] = {3} makes features {0} and {1} differ in width, but they share a "
+            "table, as hash_size_cumsum[{0}] = hash_size_cumsum[{1}]",
+            t, owner, t + 1, columns.first(t + 1));
     features.require_below(t, features.rows(t));
     if (t != owner) continue;
     const Index size = element_count({features.rows(t), columns.length(t)});

@@ -6,6 +6,8 @@
 #include "runners/cli/shared_options.hpp"
 #include "runners/engine/tensors/draft_file.hpp"
 #include "runners/engine/tensors/evaluation.hpp"
+#include "runners/engine/tensors/operand_names.hpp"
+#include "runners/engine/tensors/tensor_case.hpp"
 
 namespace kcts {
 namespace {
@@ -15,12 +17,19 @@ struct CallOptions {
   const Op* op = nullptr;
   std::vector<std::string> attributes;
   std::string in;
+  std::vector<std::string> names;
 
   void declare(OptionList& list) {
     const auto read_op = [this](const std::string& name) { op = &find_op(name); };
     list.add("op", "TEXT", read_op, "See `kcts list ops`").is_required = true;
     list.texts("attributes", attributes, "key=value");
-    list.text("--in", in, "A safetensors file of inputs").is_required = true;
+    const auto read_in = [this](const std::string& path) { in = inputs_path(path); };
+    list.add("--in", "TEXT", read_in, "A safetensors file of inputs, or a dump").is_required = true;
+    list.texts("--tensor", names, "OPERAND=NAME, for a tensor that has another name in its file");
+  }
+
+  [[nodiscard]] TensorFile read(const std::string& path, bool has_inputs, bool has_outputs) const {
+    return with_operand_names(read_safetensors(path), *op, names, has_inputs, has_outputs);
   }
 };
 
@@ -89,7 +98,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
 ExitStatus eval(const EvalOptions& options) {
   require_inputs_kept({{options.call.in}, options.profiles}, {options.out});
   const Evaluation evaluation(options.call.op->name, parse_settings(options.call.attributes),
-                              read_safetensors(options.call.in));
+                              options.call.read(options.call.in, true, false));
   Tensors outputs;
   for (const Answer& answer : evaluation.answers()) outputs.emplace(answer.name, answer.value);
   const Architectures architectures = load_architectures(options.profiles);
@@ -104,9 +113,10 @@ ExitStatus eval(const EvalOptions& options) {
 
 ExitStatus check(const CheckOptions& options) {
   const Architectures architectures = load_architectures(options.profiles);
-  const TensorFile inputs = read_safetensors(options.call.in);
+  const bool is_one_file = is_same_file(options.call.in, options.got);
+  const TensorFile inputs = options.call.read(options.call.in, true, is_one_file);
   std::optional<TensorFile> apart;
-  if (!is_same_file(options.call.in, options.got)) apart = read_safetensors(options.got);
+  if (!is_one_file) apart = options.call.read(options.got, false, true);
   const Evaluation evaluation(options.call.op->name, parse_settings(options.call.attributes),
                               inputs, apart ? &*apart : &inputs);
   const Verdict judgement = evaluation.judge(architectures, options.arch);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cases/tensors/given.hpp"
 #include "runners/results/verdict.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
@@ -112,7 +113,8 @@ void Expectations::apply(const Job& job, Result& result) const {
 std::vector<Case> Expectations::witnesses(const Target& target) const {
   std::vector<Case> cases;
   for (const Waiver& waiver : waivers_) {
-    if (waiver.witness && matches_glob(waiver.target, target.text()))
+    if (waiver.witness && are_tensors_given(*waiver.witness) &&
+        matches_glob(waiver.target, target.text()))
       cases.push_back(*waiver.witness);
   }
   return cases;

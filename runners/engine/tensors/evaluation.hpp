@@ -14,6 +14,7 @@ class Evaluation {
   Evaluation(const std::string& op, const Settings& words, const TensorFile& inputs,
              const TensorFile* outputs = nullptr);
 
+  [[nodiscard]] const Call& call() const { return call_; }
   [[nodiscard]] const Answers& answers() const { return answers_; }
   [[nodiscard]] const StatedSettings& settings() const { return settings_; }
 

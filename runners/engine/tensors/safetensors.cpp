@@ -77,7 +77,10 @@ void add_tensor(TensorFile& file, const std::string& name, const Json& entry,
   const std::string type = entry.at("dtype");
   const auto* format = std::find_if(kFormats.begin(), kFormats.end(),
                                     [&](const Format& f) { return f.safetensors_name == type; });
-  require(format != kFormats.end(), "'{}' has type {}, which no op takes", shown, excerpt(type));
+  if (format == kFormats.end()) {
+    file.foreign[name] = type;
+    return;
+  }
   if (format->dtype == DType::e2m1) {
     require(!shape.empty() && shape.back() % 2 == 0, "'{}' is F4, so its last size must be even",
             shown);
@@ -120,14 +123,14 @@ TensorFile parse_bytes(const std::shared_ptr<const std::byte>& bytes, size_t siz
   return file;
 }
 
-void write_elements(const Tensor& tensor, const DraftFile& file) {
+void write_elements(const Tensor& tensor, const ByteSink& sink) {
   constexpr Index kPiece = Index{1} << 24;
   const int width = format_of(tensor.dtype()).bytes;
   std::vector<std::byte> piece(std::min(tensor.size(), kPiece) * width);
   for (Index first = 0; first < tensor.size(); first += kPiece) {
     const Index count = std::min(kPiece, tensor.size() - first);
     tensor.copy_to(piece.data(), first, count);
-    file.write(std::span(piece).first(count * width));
+    sink(std::span(piece).first(count * width));
   }
 }
 
@@ -155,7 +158,7 @@ TensorFile read_safetensors(const std::string& path) {
   }
 }
 
-void write_safetensors(const std::string& path, const Tensors& tensors, Settings metadata) {
+void serialise_safetensors(const Tensors& tensors, Settings metadata, const ByteSink& sink) {
   metadata.insert({{"format", "pt"}, {kVersionKey, "1"}});
   // Widest first, so that every tensor is aligned.
   std::vector<std::pair<std::string, Tensor>> ordered(tensors.begin(), tensors.end());
@@ -176,14 +179,20 @@ void write_safetensors(const std::string& path, const Tensors& tensors, Settings
   text.resize(ceil_div(std::ssize(text), 8) * 8, ' ');
 
   const uint64_t header_bytes = text.size();
+  sink(std::as_bytes(std::span(&header_bytes, 1)));
+  sink(std::as_bytes(std::span(text)));
+  for (const auto& [name, tensor] : ordered) write_elements(tensor, sink);
+}
+
+void write_safetensors(const std::string& path, const Tensors& tensors, Settings metadata) {
+  Index bytes = 0;
+  for (const auto& [name, tensor] : tensors) bytes += tensor.bytes();
   try {
-    DraftFile file(path, offset);
-    file.write(std::as_bytes(std::span(&header_bytes, 1)));
-    file.write(std::as_bytes(std::span(text)));
-    for (const auto& [name, tensor] : ordered) write_elements(tensor, file);
+    DraftFile file(path, bytes);
+    serialise_safetensors(tensors, std::move(metadata), [&](auto piece) { file.write(piece); });
     file.publish();
   } catch (const std::system_error& error) {
-    refuse("cannot write the {} bytes of {}: {}", offset, path, error.code().message());
+    refuse("cannot write the {} bytes of {}: {}", bytes, path, error.code().message());
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cases/families/problem.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -55,8 +54,10 @@ void StatedSettings::add_dump(const TensorFile& file, bool holds_inputs) {
   const Case c = Case::parse(file.metadata.at("case"));
   if (c.op() != op_.name) {
     // One op's outputs may be another's inputs.
-    const auto is_dumped = [&](const auto& input) { return file.tensors.contains(input.first); };
-    require(holds_inputs && std::ranges::none_of(Problem(c).call().inputs, is_dumped),
+    const auto is_dumped = [&](const Operand& input) {
+      return !input.names_in(file.tensors).empty();
+    };
+    require(holds_inputs && std::ranges::none_of(find_op(c.op()).inputs, is_dumped),
             "it is a dump of {}, which conflicts with the op {}", c.op(), op_.name);
     return;
   }
@@ -102,11 +103,15 @@ void StatedSettings::add_output_types(const Tensors& outputs) {
   }
 }
 
-Attributes StatedSettings::attributes() const {
+Settings StatedSettings::all() const {
   Settings settings;
-  for (const auto& [name, statement] : statements_) {
-    if (attribute_named(name) != nullptr) settings[name] = statement.value;
-  }
+  for (const auto& [name, statement] : statements_) settings[name] = statement.value;
+  return settings;
+}
+
+Attributes StatedSettings::attributes() const {
+  Settings settings = all();
+  std::erase_if(settings, [&](const auto& entry) { return !attribute_named(entry.first); });
   return {op_.attributes, settings};
 }
 

@@ -16,6 +16,8 @@ class StatedSettings {
   /// Settles the attributes that name outputs' types, if they are still open.
   void add_output_types(const Tensors& outputs);
 
+  /// All that is stated.
+  [[nodiscard]] Settings all() const;
   /// Those that nothing states have their defaults.
   [[nodiscard]] Attributes attributes() const;
   /// Refuses an inline input that `inputs` holds with other values.

@@ -4,6 +4,7 @@
 
 #include "runners/engine/judgement.hpp"
 #include "runners/engine/tensors/safetensors.hpp"
+#include "runners/engine/tensors/tensor_case.hpp"
 #include "runners/results/verdict.hpp"
 #include "support/mix.hpp"
 
@@ -13,6 +14,15 @@ namespace {
 /// Outputs are copied to the host whole only for cases up to this size.
 constexpr Index kMostHostBytes = Index{1} << 28;
 
+/// The emulator runs every block of real tensors up to this size, as a bug may be in any one.
+constexpr Index kMostWholeBytes = Index{1} << 30;
+
+Scale scale_of(const Case& c, const Problem& problem) {
+  if (!problem.is_large() || (c.has_tensors() && problem.bytes() <= kMostWholeBytes))
+    return Scale::small;
+  return c.flag("brief") ? Scale::brief : Scale::large;
+}
+
 /// NaN shows reads of padding in sums, but a maximum drops it; a large number shows in both.
 std::byte poison_for(Index seed) { return seed % 2 == 0 ? std::byte{0xFF} : std::byte{0x76}; }
 
@@ -20,7 +30,7 @@ void dump(const std::string& folder, const std::string& name, const Tensors& ten
           const Case& c) {
   if (folder.empty()) return;
   write_safetensors(std::filesystem::path(folder) / (name + ".safetensors"), tensors,
-                    {{"case", c.text()}});
+                    {{"case", uncut(c).text()}});
 }
 
 /// Digests how an output differs from its answer. An answer follows the choices that its op leaves
@@ -54,8 +64,7 @@ Execution::Execution(Subject& subject, const Case& c, const ExecuteOptions& opti
     dump(options_.dump, "expected", expected, case_);
   }
   if (subject_.plugin->offers(case_.op().c_str()) == 0) throw Unsupported("the op is not offered");
-  const Scale if_large = c.flag("brief") ? Scale::brief : Scale::large;
-  device_.begin_case(problem_.seed(), problem_.is_large() ? if_large : Scale::small);
+  device_.begin_case(problem_.seed(), scale_of(c, problem_));
   if (problem_.is_large() && static_cast<size_t>(problem_.bytes()) > device_.free_bytes()) {
     throw Unsupported(fmt::format("needs {} bytes of device memory; {} are free", problem_.bytes(),
                                   device_.free_bytes()));
@@ -87,6 +96,10 @@ Result Execution::call(Stopwatch* stopwatch) {
 Result Execution::test() {
   Result result = call();
   if (device_.ran_to_end() && !result.has(Kind::error)) judge(result);
+  if (case_.has_tensors() && result.sampled && result.status == Status::pass) {
+    result.status = Status::weak;
+    result.reason = "these tensors are too large to emulate whole, so most blocks did not run";
+  }
   return result;
 }
 
