@@ -52,6 +52,8 @@ std::string replay_options(const WorkerSetup& setup) {
   if (setup.implementation != WorkerSetup().implementation)
     line += " --impl " + path_argument(setup.implementation);
   for (const std::string& file : setup.arch_files) line += " --arch-file " + path_argument(file);
+  for (const std::string& feature : setup.without) line += " --without " + feature;
+  if (!setup.kernels.empty()) line += " --kernels " + path_argument(setup.kernels);
   if (setup.timeout != WorkerSetup().timeout) line += fmt::format(" --timeout {}", setup.timeout);
   if (setup.warm_up) line += fmt::format(" --warm-up {}", *setup.warm_up);
   return line;

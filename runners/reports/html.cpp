@@ -47,10 +47,14 @@ std::string banner(const Summary& run) {
   const char* tone = verdict.status == kConforms         ? "pass"
                      : verdict.status == kDoesNotConform ? "fail"
                                                          : "open";
-  std::string text = markup(R"(<div class="verdict {}"><b>{}</b><br><span class="dim">{}</span>)",
-                            tone, verdict.text, run.header.build);
+  std::string text =
+      markup(R"(<div class="verdict {}"><b>{}</b><details class="dim"><summary>{}</summary>)", tone,
+             verdict.text, run.provenance().front());
+  for (size_t i = 1; i < run.provenance().size(); ++i)
+    text += markup("<p>{}</p>", run.provenance()[i]);
+  text += "</details>";
   for (const std::string& entry : run.header.stale)
-    text += markup("<br>Stale expectation: {}", entry);
+    text += markup("<div>Stale expectation: {}</div>", entry);
   return text + "</div>\n";
 }
 

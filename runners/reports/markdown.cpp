@@ -30,10 +30,7 @@ std::string code_block(std::string text) {
 
 std::string verdict_of(const Summary& run) {
   std::string text = fmt::format("## {}\n", plain(run.verdict().text));
-  for (const RunTarget& t : run.header.targets) {
-    text += fmt::format("\n- {}", plain(run.label(t.target) + ": " + t.device +
-                                        (t.driver == "none" ? "" : ", " + t.driver)));
-  }
+  for (const std::string& line : run.provenance()) text += "\n- " + plain(line);
   text += "\n";
   for (const std::string& entry : run.header.stale)
     text += "\n**Stale expectation:** " + plain(entry) + "\n";

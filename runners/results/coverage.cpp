@@ -35,6 +35,10 @@ void add_targets(const Summary& run, Circumstances& found) {
     if (!counts.is_tested(found.empty_will_do)) found.untested.push_back(target.target);
     if (counts.is_all_on_host()) on_host.push_back(target.target);
     not_offered.insert(target.not_offered.begin(), target.not_offered.end());
+    if (!target.software.kernels.empty()) {
+      found.remarks.push_back(fmt::format("{} ran the kernels of --kernels, compiled by {}",
+                                          target.target, target.software.compiler));
+    }
     add_list(found.remarks, fmt::format("the profile of {} departs from the table", target.target),
              target.departures, 8);
     for (const std::string& glob : run.header.ops) {
@@ -95,6 +99,7 @@ Circumstances Summary::circumstances() const {
   };
   if (header.known_ops.empty() || !std::ranges::all_of(header.known_ops, is_chosen))
     add_list(found.remarks, "only these ops", header.ops);
+  add_list(found.remarks, "without", header.without, header.without.size());
   add_list(found.remarks, "left out", header.left_out, header.left_out.size());
   add_targets(*this, found);
   if (!header.tier.empty()) add_ops(*this, found);

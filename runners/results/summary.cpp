@@ -98,6 +98,29 @@ std::string Summary::replay_line(const Record& record) const {
                      record.result.intermittent ? fmt::format(" --repeat {}", kRunsToRecur) : "");
 }
 
+std::vector<std::string> Summary::provenance() const {
+  const auto listed = [](const std::vector<std::pair<const char*, std::string>>& facts) {
+    std::vector<std::string> known;
+    for (const auto& [name, value] : facts) {
+      if (!value.empty() && value != "none") known.push_back(name + value);
+    }
+    return join(known, ", ");
+  };
+  std::vector<std::string> lines = {
+      listed({{"", header.build}, {"commit ", header.commit}, {"run on ", header.date}})};
+  for (const RunTarget& t : header.targets) {
+    const Software& software = t.software;
+    lines.push_back(label(t.target) + ": " +
+                    listed({{"", t.device},
+                            {"", t.driver},
+                            {"kernel driver ", software.kernel_driver},
+                            {"", software.firmware},
+                            {"compiled by ", software.compiler},
+                            {"with ", software.flags}}));
+  }
+  return lines;
+}
+
 std::string Summary::title() const {
   if (header.tier.empty()) return "implementation " + header.implementation;
   return fmt::format("implementation {}, {} tier, seed {}{}", header.implementation, header.tier,

@@ -61,6 +61,9 @@ class Summary {
   /// The implementation, tier, seed and shard.
   [[nodiscard]] std::string title() const;
 
+  /// What built and ran the kernels: a line for kcts, and one for each target.
+  [[nodiscard]] std::vector<std::string> provenance() const;
+
   RunHeader header;
   std::map<Key, Row> rows;
   Row total;

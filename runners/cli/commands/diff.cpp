@@ -135,6 +135,10 @@ class Comparison {
     const RunTarget& is = after.run.header.target(after.target);
     show("device", was.device, is.device);
     show("driver", was.driver, is.driver);
+    show("kernel driver", was.software.kernel_driver, is.software.kernel_driver);
+    show("firmware", was.software.firmware, is.software.firmware);
+    show("compiler", was.software.compiler, is.software.compiler);
+    show("flags", was.software.flags, is.software.flags);
   }
 
   void find_lost_ops(const Side& before, const Side& after) {
@@ -171,6 +175,7 @@ ExitStatus diff(const DiffOptions& options) {
   const Summary is(after);
   fmt::print("first:  {}\nsecond: {}\n", was.verdict().text, is.verdict().text);
   Comparison::show("build", before.header.build, after.header.build);
+  Comparison::show("commit", before.header.commit, after.header.commit);
 
   // Targets pair up by name. Those that are left pair up in order, as with two vendors' GPUs.
   std::vector<std::string> left;

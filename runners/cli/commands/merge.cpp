@@ -55,6 +55,7 @@ Run join_shards(const std::vector<std::string>& paths) {
     if (shards.contains(shard.index))
       refuse("shard {} is given twice: as {} and as {}", shard.text(), shards[shard.index].path,
              run.path);
+    first.header.add_history(run.header);
     shards[shard.index] = std::move(run);
   }
   const int64_t count = Shard(first.header.shard).count;

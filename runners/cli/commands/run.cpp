@@ -110,7 +110,7 @@ class Runner {
   std::vector<Record> begin() {
     std::vector<Record> first_failures;
     if (results_ != nullptr) {
-      results_->begin(plan_.header, [&](const Record& record) {
+      results_->begin(summary_.header, [&](const Record& record) {
         summary_.add(record);
         edges_.add(record);
         require(record.index >= 0 && record.index < plan_.indices(),

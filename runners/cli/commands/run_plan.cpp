@@ -80,7 +80,10 @@ std::vector<std::string> left_out_by(const Plan& plan, const std::vector<std::st
 RunHeader subject_of(const RunOptions& options) {
   return {.build = kBuild,
           .implementation = implementation_name(options.implementation.name()),
-          .tier = options.tier_name()};
+          .tier = options.tier_name(),
+          .without = options.targets.without,
+          .commit = kCommit,
+          .date = date_now()};
 }
 
 RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup,
@@ -123,6 +126,7 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
   if (header.targets.empty()) header.code = info.digest;
   RunTarget& entry = header.targets.emplace_back(
       RunTarget{target.text(), info.device, info.driver, info.arch, target.is_emulated()});
+  entry.software = info.software;
   if (architectures_.all().contains(info.arch)) {
     entry.departures = architectures_.departures(info.arch);
     for (const auto& property : properties_of(architectures_.find(info.arch)))

@@ -80,20 +80,22 @@ void ResultsFolder::take_back() {
   if (!latest.empty() && !fs::exists(path_)) fs::rename(latest, path_);
 }
 
-void ResultsFolder::begin(const RunHeader& header, const std::function<void(const Record&)>& take) {
-  header_ = json_line(header);
-  size_ = header_.size();
-  replace_file(path_, [&](LineFile& file) {
-    file.append(header_);
-    if (!fs::exists(path_)) return;
-    ResultsReader reader(path_);
-    const RunHeader& earlier = reader.header();
+void ResultsFolder::begin(RunHeader& header, const std::function<void(const Record&)>& take) {
+  std::optional<ResultsReader> reader;
+  if (fs::exists(path_)) {
+    const RunHeader& earlier = reader.emplace(path_).header();
     const std::string difference =
         earlier.shard == header.shard
             ? earlier.difference(header)
             : fmt::format("shard {}, not {}", earlier.shard, header.shard);
     require(difference.empty(), "cannot resume {}: it has {}", path_, difference);
-    while (const std::optional<Record> record = reader.next()) {
+    header.add_history(earlier);
+  }
+  header_ = json_line(header);
+  size_ = header_.size();
+  replace_file(path_, [&](LineFile& file) {
+    file.append(header_);
+    while (const std::optional<Record> record = reader ? reader->next() : std::nullopt) {
       if (record->result.status == Status::skipped) continue;  // --skip may have changed
       const std::string line = json_line(*record);
       file.append(line);

@@ -45,7 +45,7 @@ class ResultsFolder {
   /// Undoes that, if the run for which it was done never began.
   void take_back();
   /// Goes on with the run that is there, and gives its records to `take`. Refuses another run's.
-  void begin(const RunHeader& header, const std::function<void(const Record&)>& take);
+  void begin(RunHeader& header, const std::function<void(const Record&)>& take);
   void append(const Record& record);
   /// Adds what triage has learnt to the failures of this one's group.
   void amend(const Record& failure, const Triage& triage);
