@@ -1,7 +1,4 @@
+// Adds a test for each op that gather.cu offers, on each target. `main` is GoogleTest's own.
 #include <kcts/gtest.hpp>
 
-int main(int argc, char** argv) {
-  kcts::register_tests(argc, argv, {.plugin = kcts_plugin_entry()});
-  testing::InitGoogleTest(&argc, argv);
-  return RUN_ALL_TESTS();
-}
+KCTS_REGISTER_TESTS(.plugin = kcts_plugin_entry(), .targets = {"emu:gfx942", "emu:sm_90"});

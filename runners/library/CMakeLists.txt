@@ -1,4 +1,4 @@
-add_library(kcts_library_objects OBJECT library.cpp)
+add_library(kcts_library_objects OBJECT library.cpp list_tests.cpp run_test.cpp)
 target_link_libraries(kcts_library_objects PUBLIC kcts_headers kcts_engine_objects)
 
 add_library(kcts_library SHARED)

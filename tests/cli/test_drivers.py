@@ -124,6 +124,30 @@ def test_a_working_gpu_is_used_beside_another_vendors_leftovers(amd, machine):
     assert "cuda:0" in machine("list", "targets", status=0, cuda=0, **amd)
 
 
+SKIPPING = ["run", "--op", "cast", "--cases", "1", "--skip-absent-gpu", "--target"]
+
+
+@pytest.mark.parametrize(
+    ("target", "state", "status"),
+    [
+        ("cuda:0", {}, 77),
+        ("cuda:0", {"cuda": None}, 77),
+        ("hip:0", {"nodes": ["nvidia0"]}, 77),
+        ("cuda:1", {"cuda": 0, "nodes": ["nvidia0"]}, 77),
+        ("cuda:0", {"cuda": 0, "nodes": ["nvidia0"]}, 3),  # no kernel loads on it
+        ("cuda:0", {"cuda": 803}, 3),
+        ("cuda:0", {"cuda": b"damaged"}, 3),
+        ("cuda:0", {"cuda": None, "nodes": ["nvidia0"]}, 3),
+        ("hip:0", {"hip": 35}, 3),
+        ("hip:0", {"nodes": ["kfd"]}, 3),
+        ("cpu", {}, 0),
+    ],
+    ids=str,
+)
+def test_only_a_gpu_that_is_absent_is_skipped(target, state, status, machine):
+    assert ("SKIPPED" in machine(*SKIPPING, target, status=status, **state)) == (status == 77)
+
+
 def test_ptx_that_is_too_new_names_the_driver(machine):
     report = machine("replay", "cast:v1:rows=1,to=f16", status=3, cuda=0)
     assert "(CUDA error 222). The driver is older than the toolkit" in report
