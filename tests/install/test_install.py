@@ -9,9 +9,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from docs.pages import blocks
-from harness import BUILD, CMAKE_CACHE, ROOT
+from harness import BUILD, CMAKE_CACHE, ROOT, records
 
 
 def run(*command, status=0, **options):
@@ -46,9 +47,40 @@ def assert_the_readme_works(programs, folder):
     run(programs / "python", "casts.py", cwd=folder)
 
 
-def assert_the_examples_work(kcts, folder, *options, **settings):
-    run("cmake", "-GNinja", "-S", ROOT / "examples", "-B", folder, *options, **settings)
-    run("cmake", "--build", folder)
+class Workflow:
+    """The template for CMake, in a project that has just added kcts, and has its wheel cached."""
+
+    def __init__(self, project):
+        template = yaml.safe_load((ROOT / "ci/templates/github-actions-cmake.yml").read_text())
+        self.project = project
+        self.steps = {step.get("name"): step for step in template["jobs"]["gate"]["steps"]}
+        self.variables = template["env"] | {"KCTS_TIER": "smoke", "PIP_NO_COMPILE": "0"}
+        self.variables["GITHUB_STEP_SUMMARY"] = str(project / "summary.md")
+        self.source = project / self.variables["KCTS_SOURCE"]
+        self.source.mkdir(parents=True)
+        (self.source / "examples").symlink_to(ROOT / "examples")
+
+    def step(self, name, status=0):
+        script, variables = self.steps[name]["run"], os.environ | self.variables
+        return run("bash", "-ec", script, status=status, cwd=self.project, env=variables)
+
+
+def assert_the_workflow_gates(workflow):
+    project = workflow.project
+    (project / "kcts-cases.txt").write_text("group_index_select:v1:count=7,rows=77,cols=777")
+    assert "0 tests failed out of 3" in workflow.step("Run the gate")
+    saved = [r for r in records(project / "kcts-results/gather_test")[1] if "=777" in r["case"]]
+    assert {record["target"] for record in saved} == {"emu:gfx942", "emu:sm_90"}
+    workflow.step("Report")
+    assert (project / "summary.md").read_text().startswith("## PASS")
+    assert (project / "kcts-results/report.html").exists()
+
+    (project / "kcts-known.toml").write_text("damaged")
+    assert "kcts-known.toml" in workflow.step("Run the gate", status=8)
+    assert "PASS" not in (project / "kcts-results/gather_test/summary.md").read_text()
+
+
+def assert_the_examples_work(kcts, folder):
     for target, plugin in [("cpu", "libc_plugin.so"), ("emu:gfx942", "libcuda_plugin.so")]:
         assert "PASS" in run(kcts, "run", "--target", target, "--impl", folder / plugin)
     assert "[  PASSED  ] 2 tests" in run(folder / "gather_test")
@@ -58,11 +90,12 @@ def assert_the_examples_work(kcts, folder, *options, **settings):
 
 
 @pytest.mark.skipif(CMAKE_CACHE["KCTS_DLPACK_INCLUDE"] != "/usr/include", reason="built in conda")
-def test_the_wheel(programs, tmp_path):
+def test_the_wheel(tmp_path):
+    workflow = Workflow(tmp_path / "project")
     settings = pip_settings("build-wheel", KCTS_HIP="OFF")
-    run(programs / "pip", "wheel", "--no-deps", "-w", tmp_path, *settings, ROOT)
-    run(ROOT / "ci/bundle", *tmp_path.glob("*.whl"), tmp_path / "dist")
-    (wheel,) = tmp_path.glob("dist/*.whl")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, *settings, ROOT)
+    run(ROOT / "ci/bundle", *tmp_path.glob("*.whl"), workflow.source / "dist")
+    (wheel,) = workflow.source.glob("dist/*.whl")
     if platform.libc_ver() == ("glibc", "2.36"):  # Debian 12, for which the docs give the tag
         assert "manylinux_2_34" in wheel.name
     names = "\n".join(zipfile.ZipFile(wheel).namelist())
@@ -74,7 +107,8 @@ def test_the_wheel(programs, tmp_path):
         assert f"licenses/bundled/{library}" in names
     assert not re.search(r"lib(cuda|cublas|amdhip|kcts_vendor)", names)
 
-    run(programs / "pip", "install", "--no-compile", wheel)
+    workflow.step("Install kcts")
+    programs = workflow.project / ".venv/bin"
     kcts = programs / "kcts"
     prefix = Path(run(kcts, "--cmake-dir").strip()).parents[2]
     linked = run("ldd", *prefix.glob("bin/*"), *prefix.glob("lib/*.so"))
@@ -83,7 +117,10 @@ def test_the_wheel(programs, tmp_path):
 
     assert_the_readme_works(programs, tmp_path)
     active = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
-    assert_the_examples_work(kcts, tmp_path / "examples", env=active)
+    run("cmake", "-S", ROOT / "examples", "-B", tmp_path / "found-by-path", env=active)
+    workflow.step("Build")
+    assert_the_examples_work(kcts, workflow.project / "build")
+    assert_the_workflow_gates(workflow)
     assert "build it from source" in run(
         kcts, "run", "--impl", "vendor", "--target", "cpu", status=2
     )
@@ -111,6 +148,8 @@ def test_cmake_install(tmp_path):
     prefix = tmp_path / "prefix"
     run("cmake", "--install", BUILD, "--prefix", prefix)
     finding = f"-DCMAKE_PREFIX_PATH={prefix}"
-    assert_the_examples_work(prefix / "bin/kcts", tmp_path / "examples", finding)
+    run("cmake", "-GNinja", "-S", ROOT / "examples", "-B", tmp_path / "examples", finding)
+    run("cmake", "--build", tmp_path / "examples")
+    assert_the_examples_work(prefix / "bin/kcts", tmp_path / "examples")
     python = ["--impl", ROOT / "examples/python/casts.py", "--python", sys.executable]
     assert "has no kcts module" in run(prefix / "bin/kcts", "run", *python, status=3)

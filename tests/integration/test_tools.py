@@ -10,7 +10,7 @@ MARKUP = "<img src=x onerror=\"document.title='hacked'\"><script>document.title=
 
 
 def test_the_workflow_passes_actionlint():
-    subprocess.run(["actionlint", ROOT / "ci/templates/github-actions.yml"], check=True)
+    subprocess.run(["actionlint", *ROOT.glob("ci/templates/github-*.yml")], check=True)
     subprocess.run(["shellcheck", ROOT / "ci/templates/slurm.sh"], check=True)
 
 
