@@ -1,7 +1,8 @@
 # What the command and the library share: a worker, and the judging of users' tensors.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp probe/*.cpp tensors/*.cpp worker/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp probe/*.cpp program/*.cpp tensors/*.cpp worker/*.cpp)
 kcts_add_registering_library(kcts_engine ${sources})
 kcts_expose_folder(kcts_engine_objects)
+kcts_embed(kcts_engine_objects program_harness ${CMAKE_CURRENT_SOURCE_DIR}/program/harness.cuh)
 target_link_libraries(kcts_engine_objects PUBLIC kcts_cases_objects kcts_tolerances kcts_device_objects
                       kcts_results Threads::Threads ${KCTS_NETTLE})
 target_include_directories(kcts_engine_objects SYSTEM PRIVATE ${KCTS_NETTLE_INCLUDE})

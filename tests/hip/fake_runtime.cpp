@@ -5,6 +5,7 @@
 #include <kcts/plugin.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -17,6 +18,7 @@ namespace {
 hipError_t last_error = hipSuccess;
 bool faulted = false;
 bool full = false;
+uint32_t without = 0;  // the variable of every module
 
 /// What the last kernel was given. "whole" takes this struct, and "listed" its members.
 struct Arguments {
@@ -145,15 +147,25 @@ hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   return answer(hipSuccess);
 }
 
-hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char* name) {
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
   *function = reinterpret_cast<hipFunction_t>(const_cast<char*>(name));
-  return answer(std::string_view(name) == "absent" ? hipErrorNotFound : hipSuccess);
+  // A fake compiler's code is text, which has the kernels that it names.
+  const std::string_view code = reinterpret_cast<const char*>(module);
+  const bool is_absent = code.starts_with('#') ? code.find(name) == std::string_view::npos
+                                               : std::string_view(name) == "absent";
+  return answer(is_absent ? hipErrorNotFound : hipSuccess);
+}
+
+hipError_t hipModuleGetGlobal(hipDeviceptr_t* address, size_t*, hipModule_t, const char* name) {
+  *address = &without;
+  return answer(std::string_view(name) == "kcts_without" ? hipSuccess : hipErrorNotFound);
 }
 
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned, unsigned, unsigned, unsigned,
                                  unsigned, unsigned, unsigned, hipStream_t, void** arguments,
                                  void**) {
   const std::string_view name = reinterpret_cast<const char*>(function);
+  if (is("tells-without")) std::fprintf(stderr, "%s sees %u\n", name.data(), without);
   if (name == "whole") received = *static_cast<Arguments*>(arguments[0]);
   if (name == "listed")
     received = {*static_cast<char*>(arguments[0]), *static_cast<double*>(arguments[1])};

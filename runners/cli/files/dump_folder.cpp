@@ -3,6 +3,7 @@
 #include <array>
 
 #include "runners/cli/files/line_file.hpp"
+#include "runners/engine/program/program.hpp"
 #include "runners/engine/tensors/safetensors.hpp"
 
 namespace kcts {
@@ -10,7 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kFiles = {"reproduce.py", "actual.safetensors", "expected.safetensors",
+constexpr std::array kFiles = {"reproduce.py",      program::kCudaFile,   program::kHipFile,
+                               program::kDataFile,  "actual.safetensors", "expected.safetensors",
                                "inputs.safetensors"};
 
 bool holds_dump(const fs::path& folder) {

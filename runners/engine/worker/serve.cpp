@@ -12,6 +12,7 @@
 #include "device/sources/this_build.hpp"
 #include "runners/engine/description.hpp"
 #include "runners/engine/probe/experiment.hpp"
+#include "runners/engine/program/program.hpp"
 #include "runners/engine/worker/benchmark.hpp"
 #include "runners/engine/worker/devices.hpp"
 #include "runners/engine/worker/execute.hpp"
@@ -95,13 +96,15 @@ class Server {
     }
     Device& device = *subject_.device;
     device.without = Without(open.without);
+    implementation_ = open.implementation;
+    software_ = load_kernels(open);
     return message::Opened{.device = device.name,
                            .driver = device.driver,
                            .arch = device.arch.name,
                            .traits = traits_of(device.arch),
                            .ops = offered_ops(*subject_.plugin),
                            .libraries = libraries,
-                           .software = load_kernels(open)};
+                           .software = software_};
   }
 
   message::FromWorker operator()(const message::RunCase& request) {
@@ -111,6 +114,8 @@ class Server {
         request.explain, request.dump,
         [&](bool running, bool large) { channel_.send(message::Running{running, large}); },
         [&](const char* script) { channel_.send(message::Script{script}); }, request.with_bits};
+    if (!request.dump.empty() && has_suite_kernels(implementation_))
+      program::write(request.dump, subject_, c, fault_of(implementation_), software_);
     Result result;
     try {
       result = request.bench ? benchmark(subject_, c, options) : test_case(subject_, c, options);
@@ -180,6 +185,8 @@ class Server {
 
   Channel& channel_;
   const kcts_plugin* own_;
+  std::string implementation_;
+  Software software_;
   std::optional<LoadedKernels> kernels_;
   Subject subject_{};
 };
