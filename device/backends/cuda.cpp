@@ -129,7 +129,13 @@ class CudaGpu : public Gpu {
 
   Kernel find_kernel(Module module, const char* kernel) override {
     CUfunction function = nullptr;
-    KCTS_CHECK(cuModuleGetFunction, &function, static_cast<CUmodule>(module.handle), kernel);
+    const CUresult result =
+        KCTS_CU(cuModuleGetFunction)(&function, static_cast<CUmodule>(module.handle), kernel);
+    if (result == CUDA_ERROR_NOT_FOUND && std::string_view(kernel).starts_with("basic_")) {
+      throw Unsupported(
+          fmt::format("{} was not built for {}; see CMAKE_CUDA_ARCHITECTURES", kernel, arch.name));
+    }
+    check(result, "cuModuleGetFunction");
     return {kernel, function};
   }
 

@@ -22,6 +22,14 @@ void declare_python(OptionList& list, std::string& python) {
   option.takes = Option::Takes::last;  // the user's, after that of the wheel's launcher
 }
 
+void declare_shrink_time(OptionList& list, int64_t& seconds) {
+  Option& option = list.time(
+      "--shrink-time", seconds, 0,
+      fmt::format("The longest that one failure is shrunk for ({}s); 0 to shrink none", seconds));
+  option.is_global = true;
+  option.variable = "KCTS_SHRINK_TIME";
+}
+
 void declare_verbose(OptionList& list, bool& verbose) {
   list.flag("--verbose", verbose, "Print a table of ops and targets, and all that was not tested");
 }
@@ -94,12 +102,7 @@ void SelectionOptions::declare(OptionList& list) {
   };
   list.add("--seed", "TEXT", read_seed, fmt::format("Chooses the cases ({})", seed));
   list.count("--jobs", jobs, 1024, "Worker processes (one a core; one on a GPU)");
-  Option& shrinking =
-      list.time("--shrink-time", shrink_time, 0,
-                fmt::format("The longest that one failure is shrunk for ({}s); 0 to shrink none",
-                            shrink_time));
-  shrinking.is_global = true;
-  shrinking.variable = "KCTS_SHRINK_TIME";
+  declare_shrink_time(list, shrink_time);
 }
 
 WorkerSetup worker_setup(const TargetOptions& targets,

@@ -135,6 +135,7 @@ void to_json(Json& json, const RunHeader& header) {
   if (header.spread) json["spread"] = true;
   if (header.parts > 0) json["parts"] = header.parts;
   if (!header.unmet.empty()) json["unmet"] = header.unmet;
+  if (!header.tensor_options.empty()) json["tensor_options"] = header.tensor_options;
 }
 
 void from_json(const Json& json, RunHeader& header) {
@@ -170,6 +171,7 @@ void from_json(const Json& json, RunHeader& header) {
   header.spread = json.value("spread", false);
   header.parts = json.value("parts", header.parts);
   header.unmet = json.value("unmet", none);
+  header.tensor_options = json.value("tensor_options", "");
 }
 
 void to_json(Json& json, const Record& record) {

@@ -42,6 +42,7 @@ struct RunHeader {
   std::vector<std::string> without = {};  // the features that portable code stood in for
   std::string commit = {};                // of kcts; it ends in -dirty if the tree had changes
   std::string date = {};                  // when the run began, as 2026-01-31T12:00:00Z
+  std::string tensor_options = {};        // what a replay needs besides, for real tensors
 
   [[nodiscard]] const RunTarget& target(const std::string& name) const;
   /// How its build, implementation, kernels, tier or seed differs from `other`'s; empty if none
@@ -67,6 +68,11 @@ struct Record {
     return result.shrunk.empty() ? case_text : result.shrunk;
   }
 };
+
+/// Whether a case's inputs are real tensors, which it names by their digest.
+inline bool names_tensors(const std::string& case_text) {
+  return case_text.find("tensors=") != std::string::npos;
+}
 
 struct Run {
   std::string path;

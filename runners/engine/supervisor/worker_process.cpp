@@ -28,6 +28,13 @@ double warm_up_limit(const WorkerSetup& setup) {
   return setup.warm_up.value_or(30 * std::max(setup.timeout, 1.0));
 }
 
+/// The emulator runs real tensors whole, so its time grows with them.
+double time_factor(const Case& c, const Target& target) {
+  constexpr Index kWorkInOneTimeout = Index{1} << 17;
+  if (!c.has_tensors() || !target.is_emulated()) return 1;
+  return std::max(static_cast<double>(measure(c).work) / kWorkInOneTimeout, 1.0);
+}
+
 /// A worker is this program, unless the implementation is Python or is a program itself.
 std::vector<std::string> worker_command(const WorkerSetup& setup, const Target& target,
                                         bool with_digest) {
@@ -194,8 +201,9 @@ Worker::Attempt Worker::attempt(const Case& c, const Request& request, bool may_
   const auto start = Clock::now();
   process_->send(
       line_of(message::RunCase{c.text(), request.threads, request.explain, anchored(request.dump),
-                               request.bench, request.with_bits}));
-  const double timeout = request.timeout > 0 ? request.timeout : setup_.timeout;
+                               request.bench, request.with_bits, source_of(c)}));
+  const double timeout =
+      (request.timeout > 0 ? request.timeout : setup_.timeout) * time_factor(c, target_);
   Attempt made;
   std::string script;
   bool running = false;

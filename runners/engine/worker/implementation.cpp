@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cases/basics/basics.hpp"
 #include "device/faults/catalogue.hpp"
 #include "device/launchers/plugins.hpp"
 #include "reference/contracts/op.hpp"
@@ -57,6 +58,9 @@ std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
     if (plugin.offers(op.c_str()) == 0) continue;
     const char* text = constrained ? plugin.constraints(op.c_str()) : nullptr;
     ops[op] = text == nullptr ? "" : text;
+  }
+  if (&plugin == builtin_plugin() || &plugin == portable_plugin()) {
+    for (const std::string& op : basic_ops()) ops[op] = "";
   }
   return ops;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cases/basics/basics.hpp"
 #include "runners/engine/worker/known_attributes.hpp"
 #include "support/abridge.hpp"
 
@@ -84,6 +85,8 @@ bool Invocation::launch(const kcts_launch& launch) {
 Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
                        const Attributes& attributes, const std::vector<kcts_tensor>& inputs,
                        const std::vector<kcts_tensor>& outputs) {
+  const std::string lacking = lacking_for(op, attributes, traits_of(device_.arch));
+  if (!lacking.empty()) throw Unsupported(lacking);
   std::vector<kcts_attribute> settings;
   const Settings known = attributes_known_to(plugin, op, attributes);
   for (const auto& [name, value] : known) settings.push_back({name.c_str(), value.c_str()});

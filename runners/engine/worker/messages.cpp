@@ -5,10 +5,13 @@
 namespace kcts {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Software, compiler, flags, kernels, kernel_driver, firmware)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, wave, fp8)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, wave, fp8, name, vendor, shared_bytes, max_block_threads,
+                                   max_block, max_grid, fp8_saturates, fp8_mfma, packed_atomic_f16,
+                                   packed_atomic_bf16)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wish, budget, traits, edge)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LargeCase, fields, when)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseSize, elements, work, bytes, traffic, flops)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorSource, path, names)
 
 namespace message {
 
@@ -26,7 +29,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Listed, large)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drawn, case_text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measured, size, edges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, target, implementation, arch_files, without, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCase, case_text, threads, explain, dump, bench, with_bits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCase, case_text, threads, explain, dump, bench, with_bits,
+                                   tensors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DescribeOp, op)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DrawCase, op, seed, index, wish)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ListLarge, op, constraints)

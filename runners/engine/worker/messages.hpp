@@ -6,6 +6,7 @@
 
 #include "arch/architectures.hpp"
 #include "cases/families/case_space.hpp"
+#include "cases/tensors/given.hpp"
 #include "runners/results/result.hpp"
 #include "runners/results/software.hpp"
 
@@ -118,6 +119,7 @@ struct RunCase {
   std::string dump;
   bool bench;
   bool with_bits;
+  TensorSource tensors;  // of a case that has real ones
 };
 
 struct Probe {

@@ -13,6 +13,7 @@
 #include "runners/engine/description.hpp"
 #include "runners/engine/probe/experiment.hpp"
 #include "runners/engine/program/program.hpp"
+#include "runners/engine/tensors/tensor_case.hpp"
 #include "runners/engine/worker/benchmark.hpp"
 #include "runners/engine/worker/devices.hpp"
 #include "runners/engine/worker/execute.hpp"
@@ -110,6 +111,7 @@ class Server {
   message::FromWorker operator()(const message::RunCase& request) {
     omp_set_num_threads(request.threads);
     const Case c = Case::parse(request.case_text);
+    take_tensors(c, request.tensors);
     const ExecuteOptions options{
         request.explain, request.dump,
         [&](bool running, bool large) { channel_.send(message::Running{running, large}); },
