@@ -5,7 +5,7 @@
 
 namespace kcts {
 
-/// In the order in which they run, which puts each after those that it relies on.
+/// In the order in which they run, from those that rely on least.
 const Names& basic_ops();
 bool is_basic(const std::string& op);
 
