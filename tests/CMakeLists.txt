@@ -71,4 +71,5 @@ if(KCTS_HAS_HIP)
 endif()
 
 add_subdirectory(fuzz)
+add_subdirectory(primitives)
 add_subdirectory(properties)

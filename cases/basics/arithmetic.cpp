@@ -51,6 +51,10 @@ Names atomics(const Traits& chip) {
   add("exch", "f32", false);
   for (const char* type : {"f32", "f16", "bf16", "f16,pack=2", "bf16,pack=2"})
     add("add", type, true);
+  for (const char* type : {"f32,pack=4", "f16,pack=8", "bf16,pack=8"}) {
+    for (const Index slots : {most_threads(chip), Index{37}})
+      cases.push_back(fmt::format("threads={},slots={},dtype={}", most_threads(chip), slots, type));
+  }
   return cases;
 }
 
@@ -91,11 +95,12 @@ void build_atomic(const Case& c, Problem& problem) {
 
 Basic::Subject atomic_subject(const Case& c) {
   const DType dtype = c.dtype("dtype");
-  const std::string own = primitive::atomic(c.word("kind"), dtype, c.integer("pack") == 2);
+  const Index pack = c.integer("pack");
+  const std::string own =
+      pack > 2 ? kVectorAtomic : primitive::atomic(c.word("kind"), dtype, pack == 2);
   Names uses = of_launch(c.integer("blocks"), c.integer("threads"), {kLoad});
   // Where there is no instruction for one 16-bit float, a loop stands in.
-  if (format_of(dtype).bytes == 2 && c.integer("pack") == 1)
-    uses.push_back(primitive::atomic("cas"));
+  if (format_of(dtype).bytes == 2 && pack == 1) uses.push_back(primitive::atomic("cas"));
   if (c.word("space") == "global") return {own, uses};
   // If the operation fails in global memory too, then that is the cause.
   return {"atomic in shared memory", joined(uses, {own, kShared, kBarrier})};
@@ -109,6 +114,7 @@ Basic atomic_basic() {
             const DType dtype = call.dtype("dtype");
             const Index pack = call.integer("pack");
             if (pack == 2 && !has_packed_atomic(dtype, chip)) return "it has no such packed atomic";
+            if (pack > 2 && !has_vector_atomics(chip)) return "it has no atomics on vectors";
             const Index bytes = call.integer("slots") * pack * format_of(dtype).bytes;
             return lacks_shared(call.word("space") == "shared" ? bytes : 0, chip);
           },

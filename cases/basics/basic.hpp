@@ -46,6 +46,7 @@ inline constexpr const char* kBarrier = "barrier";
 inline constexpr const char* kWaveBarrier = "wave barrier";
 inline constexpr const char* kShuffle = "shuffle";
 inline constexpr const char* kVote = "vote";
+inline constexpr const char* kVectorAtomic = "vector atomic add";
 
 /// `kind` is as in basic_atomic.
 std::string atomic(const std::string& kind, DType dtype = DType::i32, bool is_packed = false);
@@ -64,6 +65,11 @@ inline bool is_native(DType dtype, const Traits& chip) {
 
 inline bool has_packed_atomic(DType dtype, const Traits& chip) {
   return dtype == DType::f16 ? chip.packed_atomic_f16 : chip.packed_atomic_bf16;
+}
+
+/// They came to NVIDIA's chips with the packed add of bf16.
+inline bool has_vector_atomics(const Traits& chip) {
+  return chip.vendor == "nvidia" && chip.packed_atomic_bf16;
 }
 
 /// Of the largest one-dimensional block.

@@ -22,6 +22,7 @@ enum Use : uint16_t {
   widens = 1 << 10,    // from them
   mfma = 1 << 11,
   wgmma = 1 << 12,
+  adds_vectors = 1 << 13,
 
   stages = shared | barriers,
   reduces = stages | shuffles,
@@ -45,6 +46,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"fp8_gemv", "*", reduces | widens},
     {"group_index_select_backward", "*_add_kernel", adds},
     {"group_index_select_backward", "*_count_runs_*", counts | swaps},
+    {"group_index_select_backward", "vector_scatter_*", adds_vectors},
     {"*grouped_mm", "*", stages},
     {"index_add", "*add*", adds},
     {"jagged_acc_weights_and_counts", "add_*", adds_f32},
@@ -117,6 +119,7 @@ Names primitives_used(const Case& c, const Traits& chip, const Names& kernels) {
   add_if(counts, atomic("add"));
   add_if(swaps, atomic("cas"));
   add_if(adds_f32, atomic("add", DType::f32));
+  if (has_vector_atomics(chip)) add_if(adds_vectors, kVectorAtomic);
   if (chip.fp8_mfma) add_if(mfma, matrix("mfma", DType::e5m2));
   if (chip.name == "sm_90") {
     add_if(wgmma, matrix("wgmma", DType::e5m2));

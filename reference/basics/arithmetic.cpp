@@ -58,7 +58,11 @@ Answers atomic_reference(const Call& call) {
   require(!is_float || kind == "add" || (kind == "exch" && !is_half), "there is no atomic {} of {}",
           kind, name_of(dtype));
   require(dtype == DType::i32 || !(counts || kind == "sub"), "an atomic {} is of i32", kind);
-  require(is_half || x.dim(2) == 1, "only f16 and bf16 are packed");
+  const Index pack = x.dim(2);
+  const bool is_vector = is_float && pack * format_of(dtype).bytes == 16 && kind == "add" &&
+                         call.attributes.word("space") == "global";
+  require(pack == 1 || (pack == 2 && is_half) || is_vector,
+          "a pack is two of f16 or bf16, or 16 bytes of floats to add in global memory");
   require(blocks == 1 || call.attributes.word("space") == "global",
           "shared memory is for one block");
   require(!contend || !(counts || kind == "exch" || kind == "cas"),
@@ -72,7 +76,7 @@ Answers atomic_reference(const Call& call) {
   };
   const Tensor old(dtype, x.shape(), [=](Index i) { return start.bits(i % start.size()); });
   return {{"end", {dtype, start.shape(), end}},
-          {"old", old, std::nullopt, [=](Index) { return contend || is_half; }}};
+          {"old", old, std::nullopt, [=](Index) { return contend || is_half || is_vector; }}};
 }
 
 const Registration<Op> atomic(
@@ -82,7 +86,7 @@ const Registration<Op> atomic(
                  {"x", "[blocks, threads, pack]", "dtype", "each thread's operand"}},
       .outputs = {{"end", "[slots, pack]", "dtype", "what the slots hold at last"},
                   {"old", "[blocks, threads, pack]", "dtype",
-                   "what each got back; anything if slots are shared, or for f16 and bf16"}},
+                   "what each got back; anything if slots are shared, or for f16, bf16 and packs"}},
       .attributes = {blocks_attribute(), threads_attribute(),
                      Attribute::integer("slots", "1", "the places that are updated"),
                      Attribute::choice("kind",
@@ -92,7 +96,7 @@ const Registration<Op> atomic(
                      Attribute::dtype("dtype",
                                       {DType::i32, DType::i64, DType::f32, DType::f16, DType::bf16},
                                       "of the values"),
-                     Attribute::choice("pack", {"1", "2"}, "the values in one update"),
+                     Attribute::choice("pack", {"1", "2", "4", "8"}, "the values in one update"),
                      Attribute::choice("space", {"global", "shared"}, "where the slots are")}},
      atomic_reference},
     Listed::no);

@@ -18,7 +18,14 @@ KERNELS = {
     name: [int(size) for size in sizes.split("+")]
     for name, sizes in re.findall(r"(\w+) +([\d +]+) bytes", kcts("list", "kernels"))
 }
-MFMA_KERNEL = "scaled_grouped_mm_mfma_kernel"
+# The kernels that exist only where an instruction does.
+NEED = {
+    "scaled_grouped_mm_mfma_kernel": "v_mfma_f32_16x16x32_fp8_fp8",
+    "basic_mfma_fp8_kernel": "v_mfma_f32_16x16x32_fp8_fp8",
+    "basic_mfma_f16_kernel": "v_mfma_f32_16x16x16",
+    "basic_convert_fp8_kernel": "v_cvt_pk_fp8_f32",
+}
+FOR_NVIDIA = {"basic_mma_f16_kernel", "basic_mma_fp8_kernel", "basic_wgmma_kernel"}
 
 # From LLVM's AMDGPU target, and not from the table that the build reads.
 HAVE = {
@@ -29,6 +36,11 @@ HAVE = {
     "v_mfma_f32_16x16x32_bf8_fp8": {"gfx942", "gfx950"},
     "global_atomic_pk_add_f16": {"gfx90a", "gfx942", "gfx950", "gfx1201", "gfx1250"},
     "global_atomic_pk_add_bf16": {"gfx942", "gfx950", "gfx1201", "gfx1250"},
+}
+HAVE_IN_BASICS = HAVE | {
+    "v_mfma_f32_16x16x16": {"gfx90a", "gfx942", "gfx950"},
+    "v_cvt_pk_bf16_f32": {"gfx950", "gfx1250"},
+    "ds_pk_add_f16": {"gfx942", "gfx950", "gfx1201", "gfx1250"},
 }
 
 
@@ -44,7 +56,7 @@ def test_metadata(arch):
     metadata = yaml.load(notes[notes.index("---") : notes.rindex("...")], yaml.CSafeLoader)
     assert metadata["amdhsa.target"].endswith(arch)
     kernels = {kernel[".name"]: kernel for kernel in metadata["amdhsa.kernels"]}
-    absent = set() if arch in HAVE["v_mfma_f32_16x16x32_fp8_fp8"] else {MFMA_KERNEL}
+    absent = FOR_NVIDIA | {name for name in NEED if arch not in HAVE_IN_BASICS[NEED[name]]}
     assert kernels.keys() == KERNELS.keys() - absent
     wave, shared_bytes = TABLE[arch]
     for name, kernel in kernels.items():
@@ -58,8 +70,10 @@ def test_metadata(arch):
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_native_instructions_are_used_where_they_exist(arch):
-    code = llvm("llvm-objdump", "-d", arch)
-    assert {name for name in HAVE if name in code} == {name for name in HAVE if arch in HAVE[name]}
+    functions = llvm("llvm-objdump", "-d", arch).split("\n\n")
+    for of_basics, have in ((False, HAVE), (True, HAVE_IN_BASICS)):
+        code = "".join(f for f in functions if ("<basic_" in f) == of_basics)
+        assert {i for i in have if i in code} == {i for i in have if arch in have[i]}
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)

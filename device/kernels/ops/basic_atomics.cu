@@ -1,4 +1,5 @@
 #include "device/kernels/basics.cuh"
+#include "device/kernels/vector_atomics.cuh"
 
 namespace kcts::kernels::basics {
 
@@ -106,7 +107,13 @@ KCTS_KERNEL void basic_atomic_start_kernel(const Updates args) {
 KCTS_EXPORT(basic_atomic_start_kernel);
 
 KCTS_KERNEL void basic_global_atomic_kernel(const Updates args) {
-  update_slot(args, args.end, false);
+  if (args.bytes < sizeof(uint4)) return update_slot(args, args.end, false);
+#ifdef KCTS_EMULATED
+  emu::not_modelled("an atomic add of a vector", KCTS_SITE);
+#else
+  const auto i = static_cast<uint32_t>(first_thread());
+  atomic_add_vector(args.type, element<uint4>(args.end, i % args.slots), element<uint4>(args.x, i));
+#endif
 }
 KCTS_EXPORT(basic_global_atomic_kernel);
 

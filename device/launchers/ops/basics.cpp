@@ -126,8 +126,11 @@ static void launch_atomic(Host& host) {
       host.type("dtype"),
       kind_among<Atomic>(host, {"add", "sub", "min", "max", "umin", "umax", "and", "or", "xor",
                                 "inc", "dec", "exch", "cas", "cas_loop"})};
-  if (host.view("x").bytes == 2)
+  if (args.bytes == 16) {
+    rely_on(host, NativePath::vector_atomics);
+  } else if (host.view("x").bytes == 2) {
     rely_on(host, args.bytes == 2 ? NativePath::half_atomics : NativePath::packed_atomics);
+  }
   if (host.is("space", "shared")) {
     const size_t bytes = ceil_div(int64_t{args.slots} * args.bytes, 4) * 4;  // a loop swaps words
     return host.launch("basic_shared_atomic_kernel", geometry_of(host, bytes), args);

@@ -1,0 +1,4 @@
+add_executable(kcts_primitive_tests uses_test.cpp)
+target_compile_options(kcts_primitive_tests PRIVATE -O0)
+target_link_libraries(kcts_primitive_tests PRIVATE kcts_engine GTest::gtest_main)
+gtest_discover_tests(kcts_primitive_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS kcts_primitive_tests)
