@@ -46,6 +46,8 @@ target_link_libraries(troubled_plugin PRIVATE sound_plugin)
 add_executable(adapter_test plugins/adapter_test.cpp)
 target_link_libraries(adapter_test PRIVATE kcts::library sound_plugin GTest::gtest_main)
 target_compile_options(adapter_test PRIVATE -O0)
+add_library(patterned_plugin MODULE)
+kcts_add_emulated_sources(patterned_plugin SOURCES plugins/patterned.cu)
 
 # A program with an op of its own. libkcts.so hides the C++ interface, so this links its parts.
 add_executable(own_op_program plugins/own_op.cpp)

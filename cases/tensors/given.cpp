@@ -82,7 +82,9 @@ bool are_tensors_given(const Case& c) {
 
 TensorSource source_of(const Case& c) {
   const std::scoped_lock lock(store().mutex);
-  return c.has_tensors() ? store().given(c).source : TensorSource();
+  if (!c.has_tensors()) return {};
+  const TensorSource& source = store().given(c).source;
+  return {std::filesystem::absolute(source.path), source.names};  // a worker may change its folder
 }
 
 Call call_of(const Case& c) {

@@ -103,17 +103,17 @@ def test_files_as_editors_save_them_read_as_clean_ones(tmp_path):
     }
 
 
-def test_save_adds_each_shrunk_failure_once(tmp_path):
+def test_save_adds_each_cause_once(tmp_path):
     corpus = tmp_path / "cases.txt"
     corpus.write_text("cast:v1:to=f16 # no line end")
     kcts("run", *FAULTY, "--out", tmp_path, status=1)
     shrunk = {record["shrunk"] for record in records(tmp_path)[1] if record["status"] == "fail"}
-    assert f"Added {len(shrunk)} cases" in kcts(
-        "save", tmp_path, "--corpus", corpus, "--reason", "two\nlines"
-    )
-    assert "Added 0" in kcts("save", *shrunk, "--corpus", corpus)
+    assert "Added 1 cases" in kcts("save", tmp_path, "--corpus", corpus, "--reason", "two\nlines")
+    saved = corpus.read_text().splitlines()[-1]
+    assert saved in shrunk
+    assert "Added 0" in kcts("save", saved, "--corpus", corpus)
     kcts("run", *FAULTY, "--cases", 1, "--corpus", corpus, "--out", tmp_path, status=1)
-    assert shrunk <= {case for _, case, status, _ in verdicts(tmp_path) if status == "fail"}
+    assert saved in {case for _, case, status, _ in verdicts(tmp_path) if status == "fail"}
     kcts("save", "cast:v1:to=f32", "--corpus", corpus, status=2)
 
 

@@ -18,7 +18,7 @@ Case as_tensors(const Case& generated) {
   problem.store_inputs();
   Settings fields = problem.call().attributes.all();
   fields["tensors"] = fmt::format("{:064x}", stream_key(0, generated.text()));
-  give_tensors(fields["tensors"], {}, problem.call().inputs);
+  give_tensors(fields["tensors"], {"memory"}, problem.call().inputs);
   return {generated.op(), fields};
 }
 

@@ -1,17 +1,26 @@
 #include <algorithm>
 
+#include "cases/tensors/given.hpp"
 #include "runners/cli/commands/commands.hpp"
+#include "runners/cli/commands/run_options.hpp"
 #include "runners/cli/console.hpp"
 #include "runners/cli/files/dump_folder.hpp"
 #include "runners/cli/files/inputs_kept.hpp"
 #include "runners/cli/files/line_file.hpp"
 #include "runners/cli/files/named_cases.hpp"
+#include "runners/cli/files/program_file.hpp"
+#include "runners/cli/files/results_folder.hpp"
 #include "runners/cli/shared_options.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/engine/edge_coverage.hpp"
+#include "runners/engine/supervisor/repeater.hpp"
+#include "runners/engine/supervisor/tensor_shrinker.hpp"
 #include "runners/engine/supervisor/worker_ops.hpp"
+#include "runners/engine/tensors/privacy.hpp"
+#include "runners/engine/tensors/tensor_case.hpp"
 #include "runners/results/paths.hpp"
 #include "runners/results/reader.hpp"
+#include "support/mix.hpp"
 #include "support/quantities.hpp"
 #include "support/text.hpp"
 
@@ -22,17 +31,33 @@ struct ReplayCommandOptions {
   std::vector<std::string> words;  // a case with spaces in it needs no quotes
   TargetOptions targets;
   ImplementationOptions implementation;
+  TensorOptions tensors;
   std::string dump;
+  bool shrinks = false;
+  int64_t shrink_time = SelectionOptions().shrink_time;
+  int64_t repeat = 0;  // 0 leaves it to a replay line
+  std::string out;
 
   void declare(OptionList& list) {
-    list.texts("case", words,
-               "A case, a whole pasted replay line, a file of either, or a results.jsonl")
-        .is_required = true;
+    list.texts(
+        "case", words,
+        "A case, a whole pasted replay line, a file of either, a results.jsonl or a dump; or "
+        "with --in, an op and its attributes");
+    tensors.declare(list);
     targets.declare(list);
     implementation.declare(list);
     list.text("--dump", dump, "A folder for the inputs and the expected and actual outputs");
+    list.flag("--shrink", shrinks, "Look for the smallest case that fails in the same way");
+    declare_shrink_time(list, shrink_time);
+    declare_repeat(list, repeat);
+    list.text("--out", out, "A folder for results.jsonl, junit.xml and summary.md").on_refusal =
+        withdraw_verdict_of_refused;
   }
   [[nodiscard]] std::string subject() const { return join(words, " "); }
+  [[nodiscard]] RunHeader subject_header() const {
+    return {
+        .build = kBuild, .implementation = implementation_name(implementation.name()), .tier = ""};
+  }
 };
 
 /// What is to be replayed, and what was asked for but cannot be.
@@ -40,23 +65,27 @@ class Replays {
  public:
   explicit Replays(const ReplayCommandOptions& options)
       : setup(worker_setup(options.targets, options.implementation)),
+        repeat(std::max<int64_t>(options.repeat, 1)),
         options_(options),
         architectures_(options.targets.architectures()) {
     learn_ops_of(setup);
-    if (holds_results(options.subject())) {
+    if (names_results(options.subject())) {
       add_failures(read_run(options.subject()));
     } else {
-      for (const PastedCase& pasted : cases_named_by(options.subject())) add_line(pasted);
+      for (const PastedCase& pasted : cases_named_by(options.subject(), options.tensors))
+        add_line(pasted);
     }
     if (anywhere_.empty()) return;
     for (const Target& target : options.targets.chosen_for(setup.implementation)) {
-      for (const Case& c : anywhere_) jobs.push_back({target, c});
+      for (const Case& c : anywhere_) add_job(target, c);
     }
   }
 
   WorkerSetup setup;
+  int64_t repeat;
   std::vector<Job> jobs;
-  std::vector<std::string> unknown;  // cases from a build with other ops
+  std::vector<std::string> unknown;            // cases from a build with other ops
+  std::map<std::string, std::string> reasons;  // for which cases were saved
 
  private:
   /// A file never chooses what is loaded. Nor may a failure seem mended by testing something else.
@@ -71,18 +100,38 @@ class Replays {
                   !options_.targets.profiles.empty() || !options_.targets.names.empty(),
               "this is for an architecture from a profile; give --profile with it, or --target to "
               "try another");
+      require(name != "--kernels" || !options_.targets.kernels.empty(),
+              "this is for the kernels in {}; give --kernels with that folder, or --kernels "
+              "builtin to try the built-in ones",
+              shell_quote(excerpt(value)));
+      if (name == "--repeat" && options_.repeat == 0)
+        repeat = std::max(repeat, parse_integer(value, name));
       if (name == "--timeout" && !options_.targets.timeout)
         setup.timeout = parse_seconds(value, name);
       if (name == "--warm-up" && !options_.targets.warm_up)
         setup.warm_up = parse_seconds(value, name);
     }
+    if (options_.targets.without.empty()) heed_features(recorded);
+  }
+
+  /// All the cases share their workers.
+  void heed_features(const ReplayOptions& recorded) {
+    std::vector<std::string> names;
+    for (auto [option, end] = recorded.equal_range("--without"); option != end; ++option)
+      names.push_back(option->second);
+    require((jobs.empty() && anywhere_.empty()) || features_named(names) == setup.without,
+            "these cases differ in --without; replay them apart, or give --without for all");
+    setup.without = features_named(names);
+  }
+
+  void add_job(const Target& target, const Case& c) {
+    if (seen_.emplace(target.text(), c.text()).second)
+      jobs.push_back({target, c, std::ssize(jobs)});
   }
 
   void add(const Case& c, const std::string& target) {
-    const bool is_placed = options_.targets.names.empty() && !target.empty();
-    if (!seen_.emplace(is_placed ? target : "", c.text()).second) return;
-    if (is_placed) {
-      jobs.push_back({Target::parse(target, architectures_), c});
+    if (options_.targets.names.empty() && !target.empty()) {
+      add_job(Target::parse(target, architectures_), c);
     } else {
       anywhere_.push_back(c);
     }
@@ -91,6 +140,7 @@ class Replays {
   void add_line(const PastedCase& pasted) {
     const auto& given = pasted.options;
     heed(given);
+    reasons.emplace(pasted.c.text(), pasted.reason);
     if (!given.contains("--target")) add(pasted.c, "");
     for (auto [target, end] = given.equal_range("--target"); target != end; ++target)
       add(pasted.c, target->second);
@@ -101,7 +151,10 @@ class Replays {
     for (const Record& record : run.records) {
       if (!is_failure(record.result.status)) continue;
       if (known_case(record.case_text)) {
-        add(Case::parse(record.smallest()), record.target);
+        const Case c = smallest_case(run.header, record, options_.tensors);
+        add(c, record.target);
+        reasons.emplace(c.text(), record.result.saved_for);
+        if (record.result.intermittent && options_.repeat == 0) repeat = kRunsToRecur;
       } else {
         unknown.push_back(record.case_text);
       }
@@ -114,58 +167,203 @@ class Replays {
   std::set<std::pair<std::string, std::string>> seen_;
 };
 
-/// As that of a run with no tier, whose cases are all the user's own.
-Summary empty_summary(const ReplayCommandOptions& options, const std::vector<Job>& jobs) {
-  const Architectures architectures = options.targets.architectures();
-  RunHeader header{.build = kBuild,
-                   .implementation = implementation_name(options.implementation.name()),
-                   .tier = ""};
-  header.planned = std::ssize(jobs);
-  for (const Job& job : jobs) {
-    if (std::ranges::count(header.targets, job.target.text(), &RunTarget::target) != 0) continue;
-    RunTarget& target = header.targets.emplace_back(
-        RunTarget{job.target.text(), "", "", job.target.arch, job.target.is_emulated()});
-    if (!options.targets.profiles.empty())
-      target.departures = architectures.departures(job.target.arch);
+/// Each input's type and shape, and the values of short lists of integers.
+std::string listing_of(const Case& c) {
+  constexpr size_t kMostTensors = 12;
+  constexpr Index kMostValues = 12;
+  const Tensors inputs = call_of(c).inputs;
+  std::string text;
+  size_t shown = 0;
+  for (const auto& [name, tensor] : inputs) {
+    if (++shown > kMostTensors)
+      return text + fmt::format("  and {} more tensors\n", inputs.size() - kMostTensors);
+    text += fmt::format("  {} {} {}", name, name_of(tensor.dtype()), to_string(tensor.shape()));
+    if (std::ranges::count(kIndexTypes, tensor.dtype()) > 0 && tensor.size() <= kMostValues) {
+      for (Index i = 0; i < tensor.size(); ++i)
+        text += fmt::format("{}{}", i == 0 ? " = " : ", ", tensor.integer(i));
+    }
+    text += "\n";
   }
-  return Summary(header);
+  return text;
 }
 
+class Replayer {
+ public:
+  Replayer(const ReplayCommandOptions& options, const Replays& replays)
+      : options_(options),
+        replays_(replays),
+        expectations_(options.implementation.expectations(options.targets, "")),
+        shrinker_(replays.setup, expectations_, std::chrono::seconds(options.shrink_time)) {
+    if (!options.dump.empty() && !replays.jobs.empty())
+      dump_.emplace(options.dump, replays.jobs.size());
+  }
+
+  Summary run(ResultsFolder* results) {
+    Summary summary(header(results != nullptr));
+    if (results != nullptr) results->begin(summary.header, [](const Record&) {});
+    for (const Job& job : replays_.jobs) {
+      const Record record = replay(job);
+      summary.add(record);
+      if (results != nullptr) results->append(record);
+      std::fflush(stdout);
+    }
+    if (dump_) dump_->commit();
+    if (results != nullptr) results->finish(summary.header);
+    return summary;
+  }
+
+ private:
+  Worker& worker_on(const Target& target) {
+    return workers_.try_emplace(target.text(), replays_.setup, target).first->second;
+  }
+
+  /// As that of a run with no tier, whose cases are all the user's own. Only one that `is_kept`
+  /// says what ran them, as that takes time to learn.
+  RunHeader header(bool is_kept) {
+    const Architectures architectures = options_.targets.architectures();
+    RunHeader header = options_.subject_header();
+    header.planned = std::ssize(replays_.jobs);
+    header.replay_options = replay_options(replays_.setup);
+    header.without = replays_.setup.without;
+    header.commit = kCommit;
+    header.date = date_now();
+    header.tensor_options = tensor_options(path_argument);
+    Expectations::Census census(expectations_);
+    uint64_t digest = expectations_.digest();
+    for (const Job& job : replays_.jobs) {
+      census.see(job);
+      digest = stream_key(digest, job.c.text());
+      if (std::ranges::count(header.targets, job.target.text(), &RunTarget::target) != 0) continue;
+      RunTarget& target = header.targets.emplace_back(
+          RunTarget{job.target.text(), "", "", job.target.arch, job.target.is_emulated()});
+      if (!options_.targets.profiles.empty())
+        target.departures = architectures.departures(job.target.arch);
+      if (!is_kept) continue;
+      const TargetInfo& info = worker_on(job.target).info();
+      target.device = info.device;
+      target.driver = info.driver;
+      target.arch = info.arch;
+      target.software = info.software;
+      header.code = info.digest;
+    }
+    header.unwitnessed = census.unwitnessed();
+    header.plan = fmt::format("{:016x}", digest);
+    return header;
+  }
+
+  /// As often as is asked, and again if it fails. A dump is of the first run that fails, if any.
+  Result test(const Job& job, bool dumps, int64_t times) {
+    const std::filesystem::path folder = dumps ? dump_->draft_of(job.index) : "";
+    if (job.c.has_tensors() && job.target.is_emulated() && measure(job.c).is_large())
+      std::fputs("The emulator runs every block of real tensors, which may take a while.\n",
+                 stderr);
+    bool has_failed = false;
+    const Trial trial = [&](const TrialOptions& how) {
+      if (how.in_new_process) workers_.erase(job.target.text());
+      Result seen = worker_on(job.target)
+                        .run(job.c, {.threads = available_cores(),
+                                     .explain = !has_failed,
+                                     .dump = has_failed ? "" : folder,
+                                     .with_bits = how.with_bits});
+      Result waived = seen;
+      expectations_.apply(job, waived);
+      has_failed |= is_failure(waived.status);
+      return seen;
+    };
+    Result result = Repeater(expectations_, times).test(job, trial);
+    if (dumps && !result.script.empty()) replace_file(folder / "reproduce.py", result.script);
+    if (dumps) {
+      about_program_ =
+          finish_program(folder, dump_->place_of(job.index), replays_.setup.implementation, result);
+    }
+    return result;
+  }
+
+  /// Shows the smallest case so far, and notes it in `failure`.
+  void note_shrunk(const Job& job, const Result& result, const std::string& remark,
+                   Result& failure) const {
+    failure.shrunk = job.c.text();
+    failure.shrunk_findings = result.findings;
+    failure.script = result.script;
+    fmt::print("\n{}{}  the case spans {} elements\n  {}{}\n", describe(job, result, remark),
+               job.c.has_tensors() ? listing_of(job.c) : "", measure(job.c).elements,
+               replay_line(job, replays_.setup),
+               failure.intermittent ? fmt::format(" --repeat {}", kRunsToRecur) : "");
+    std::fflush(stdout);
+  }
+
+  void shrink(const Job& job, Result& failure) {
+    Result result = failure;
+    const auto note = [&](const Shrunk& shrunk) {
+      note_shrunk(
+          {job.target, shrunk.smallest}, result,
+          shrunk.steps == 0 ? "not shrunk" : fmt::format("shrunk in {} steps", shrunk.steps),
+          failure);
+      return shrunk.smallest;
+    };
+    if (!job.c.has_tensors()) {
+      note(shrinker_.shrink(job, result));
+      return;
+    }
+    workers_.clear();  // so that the whole tensors do not keep a GPU's memory
+    TensorShrinker shrinker(replays_.setup, expectations_, job, failure,
+                            std::chrono::seconds(options_.shrink_time));
+    const Case cut = note(shrinker.shrink(result));
+    if (const std::optional<Case> generated = shrinker.generated_alike(cut, result))
+      note_shrunk({job.target, *generated}, result, "a generated case fails alike", failure);
+  }
+
+  Record replay(const Job& job) {
+    Result result = test(job, dump_ && !options_.shrinks, replays_.repeat);
+    result.saved_for = replays_.reasons.at(job.c.text());
+    fmt::print("{}", describe(job, result, job.c.text()));
+    if (is_failure(result.status)) {
+      fmt::print("  the case spans {} elements\n", measure(job.c).elements);
+      std::fflush(stdout);
+      if (options_.shrinks) shrink(job, result);
+    }
+    if (dump_ && options_.shrinks) {
+      test({job.target, result.shrunk.empty() ? job.c : Case::parse(result.shrunk), job.index},
+           true, result.intermittent ? kRunsToRecur : 1);
+    }
+    if (dump_)
+      fmt::print("  tensors are in {}\n{}", dump_->place_of(job.index).string(), about_program_);
+    remove_home(result);
+    return {job.c.text(), job.target.text(), job.index,
+            job.c.has_tensors() && !options_.out.empty() ? without_values(result) : result, true};
+  }
+
+  const ReplayCommandOptions& options_;
+  const Replays& replays_;
+  Expectations expectations_;
+  Shrinker shrinker_;
+  std::optional<DumpFolder> dump_;
+  std::string about_program_;  // of the last dump
+  std::map<std::string, Worker> workers_;
+};
+
 ExitStatus replay(const ReplayCommandOptions& options) {
-  if (!options.dump.empty()) {
-    require_inputs_kept(
-        {{options.subject()}, options.targets.profiles, options.implementation.files()},
-        dump_files(options.dump), "--dump");
+  require(!options.words.empty() || !options.tensors.places.empty(),
+          "case is required: a case, a file of cases, results, a dump, or OP --in FILE");
+  const auto require_kept = [&](const Paths& outputs, const char* option) {
+    Paths subjects = options.tensors.places;
+    subjects.push_back(options.subject());
+    for (const std::string& path : Paths(subjects)) subjects.push_back(inputs_path(path));
+    require_inputs_kept({subjects, options.targets.profiles, options.implementation.files()},
+                        outputs, option);
+  };
+  if (!options.dump.empty()) require_kept(dump_files(options.dump), "--dump");
+  // This comes first, so that an earlier verdict never outlives a replay that cannot start.
+  std::optional<ResultsFolder> results;
+  if (!options.out.empty()) {
+    require_kept(run_files(options.out), "--out");
+    results.emplace(options.out, options.subject_header()).set_aside();
   }
   const Replays replays(options);
   const std::vector<Job>& jobs = replays.jobs;
   if (jobs.empty() && replays.unknown.empty())
     throw RunError(fmt::format("{} has no case to replay", options.subject()));
-  const Expectations expectations = options.implementation.expectations(options.targets, "");
-  Expectations::Census census(expectations);
-  std::optional<DumpFolder> dump;
-  if (!options.dump.empty() && !jobs.empty()) dump.emplace(options.dump, jobs.size());
-  std::map<std::string, Worker> workers;
-  Summary summary = empty_summary(options, jobs);
-  for (size_t i = 0; i < jobs.size(); ++i) {
-    const Job& job = jobs[i];
-    const std::filesystem::path folder = dump ? dump->draft_of(i) : "";
-    Worker& worker =
-        workers.try_emplace(job.target.text(), replays.setup, job.target).first->second;
-    Result result =
-        worker.run(job.c, {.threads = available_cores(), .explain = true, .dump = folder});
-    expectations.apply(job, result);
-    census.see(job);
-    summary.add({job.c.text(), job.target.text(), 0, result, true});
-    fmt::print("{}", describe(job, result, job.c.text()));
-    if (is_failure(result.status))
-      fmt::print("  the case spans {} elements\n", measure(job.c).elements);
-    if (dump && !result.script.empty()) replace_file(folder / "reproduce.py", result.script);
-    if (dump) fmt::print("  tensors are in {}\n", dump->place_of(i).string());
-    std::fflush(stdout);
-  }
-  if (dump) dump->commit();
-  summary.header.unwitnessed = census.unwitnessed();
+  const Summary summary = Replayer(options, replays).run(results ? &*results : nullptr);
   Circumstances circumstances = summary.circumstances();
   add_list(circumstances.missing, "cases that this build does not know", replays.unknown);
   if (jobs.size() > 1) {
@@ -179,6 +377,8 @@ ExitStatus replay(const ReplayCommandOptions& options) {
 
 }  // namespace
 
-Command replay_command() { return make_command("replay", "Run saved cases again", replay); }
+Command replay_command() {
+  return make_command("replay", "Run saved cases or real tensors, and shrink them", replay);
+}
 
 }  // namespace kcts

@@ -8,6 +8,9 @@ namespace kcts {
 namespace {
 
 bool is_among(const std::vector<Operand>& operands, const std::string& name) {
+  // A checkpoint's `output.weight` is no member of `output`.
+  if (name.find_first_not_of("0123456789", list_of(name).size() + 1) != std::string::npos)
+    return false;
   return std::ranges::any_of(operands, [&](const Operand& operand) {
     return operand.name == list_of(name) || std::ranges::count(operand.other_names, list_of(name));
   });
@@ -41,7 +44,8 @@ Settings parse_names(const Op& op, const std::vector<std::string>& words) {
             op.inputs.front().name, excerpt(word));
     std::string operand = word.substr(0, equals);
     const Operand* declared = op.find(list_of(operand));
-    require(declared != nullptr && (declared->is_list || operand == declared->name),
+    require(declared != nullptr && (operand == declared->name ||
+                                    (declared->is_list && is_among({*declared}, operand))),
             "--tensor names '{}', but {} is {}", excerpt(operand), op.name, op.synopsis());
     if (declared->is_list && operand == declared->name)
       operand = member_name(operand, members[operand]++);

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "runners/engine/supervisor/triage.hpp"
+
+namespace kcts {
+
+/// Shrinks a failure on real tensors, on a worker of its own.
+class TensorShrinker {
+ public:
+  TensorShrinker(const WorkerSetup& setup, const Expectations& expectations, Job job,
+                 const Result& failure, std::chrono::seconds longest);
+
+  /// Cuts the tensors down. `result` becomes that of the smallest case.
+  Shrunk shrink(Result& result);
+  /// A generated case that is no larger than `c`, and fails as `result` does. That becomes its own.
+  std::optional<Case> generated_alike(const Case& c, Result& result);
+
+ private:
+  /// Stops at the first run that shows the failure.
+  Result run(const Case& c, Request request, int64_t tries);
+  [[nodiscard]] bool shows(const Result& seen) const;
+  [[nodiscard]] bool is_late() const { return std::chrono::steady_clock::now() >= deadline_; }
+
+  const Expectations& expectations_;
+  Job job_;
+  std::set<std::string> marks_;
+  int64_t tries_;  // for each case
+  double timeout_;
+  Shrinker::Time deadline_;
+  Worker worker_;
+};
+
+}  // namespace kcts
