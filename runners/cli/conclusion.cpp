@@ -61,7 +61,7 @@ std::string unreached_edges(const Summary& run) {
     for (const std::string& edge : row.unreached) by_op[key.first].insert(edge);
   }
   const bool aims_at_all =
-      run.header.tier != "smoke" && run.header.shard == "0/1" && run.shortfall().empty();
+      !run.header.tier.ends_with("smoke") && run.header.shard == "0/1" && run.shortfall().empty();
   std::string text = by_op.empty() ? "" : "\nEdges never reached:\n";
   for (const auto& [op, names] : by_op) {
     Lines shown(names.begin(), names.end());
@@ -80,7 +80,7 @@ void add_gaps(Lines& limits, const Summary& run) {
   size_t edges = 0;
   size_t unreached = 0;
   for (const auto& [key, row] : run.rows) {
-    if (row.counts.ran() < row.counts.tried())
+    if (row.counts.ran() < row.counts.tried() && !row.tests_primitives)
       not_run[key.first] += row.counts.tried() - row.counts.ran();
     edges += row.edges;
     unreached += row.unreached.size();

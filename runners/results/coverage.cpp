@@ -68,6 +68,8 @@ void add_ops(const Summary& run, Circumstances& found) {
         static_cast<double>(row.counts.ran()) / static_cast<double>(row.counts.tried());
     if (ran < run.header.must_run) {
       too_few.push_back(share);
+    } else if (row.tests_primitives) {
+      continue;  // the primitives are named
     } else if (!row.counts.is_tested() && row.counts.problems() == 0) {
       no_pass.push_back(name);
     } else if (ran < 0.5) {
@@ -101,6 +103,11 @@ Circumstances Summary::circumstances() const {
     add_list(found.remarks, "only these ops", header.ops);
   add_list(found.remarks, "without", header.without, header.without.size());
   add_list(found.remarks, "left out", header.left_out, header.left_out.size());
+  for (const auto& [status, names] : primitives_not_run) {
+    if (status == Status::skipped) continue;
+    add_list(found.remarks, status == Status::not_modelled ? "not modelled" : "unsupported",
+             {names.begin(), names.end()}, names.size());
+  }
   add_targets(*this, found);
   if (!header.tier.empty()) add_ops(*this, found);
   if (header.unwitnessed > 0)

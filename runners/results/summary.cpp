@@ -51,6 +51,9 @@ void Summary::add(const Record& record) {
   const Key key{record.op(), record.target};
   Row& row = rows[key];
   by_target[record.target].add(result);
+  row.tests_primitives |= !result.primitive.empty();
+  if (!result.primitive.empty() && !has_run(result.status))
+    primitives_not_run[result.status].insert(result.primitive);
   for (Row* tally : {&row, &total}) {
     tally->counts.add(result);
     tally->conservative |= result.conservative;

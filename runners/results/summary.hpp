@@ -18,6 +18,7 @@ class Summary {
     double bound_share = 0;
     double seconds = 0;
     bool conservative = false;
+    bool tests_primitives = false;
     size_t without_matrix_unit = 0;  // among the passes
     size_t edges = 0;                // that the op's generator aims at; 0 if they are not known
     std::vector<std::string> unreached;
@@ -70,6 +71,7 @@ class Summary {
   std::map<std::string, Counts> by_target;
   /// By op and target, then by marks, and then by the primitives that they test and use.
   std::map<std::tuple<Key, std::set<std::string>, std::string>, Problem> problems;
+  std::map<Status, std::set<std::string>> primitives_not_run;
   std::vector<std::string> asked_in_vain;  // the user's own cases that did not run
 };
 

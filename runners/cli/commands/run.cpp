@@ -14,9 +14,11 @@
 #include "runners/cli/files/results_folder.hpp"
 #include "runners/cli/files/running_cases.hpp"
 #include "runners/engine/edge_coverage.hpp"
+#include "runners/engine/primitives.hpp"
 #include "runners/engine/supervisor/failed_primitives.hpp"
 #include "runners/engine/supervisor/repeater.hpp"
 #include "runners/engine/supervisor/worker_ops.hpp"
+#include "runners/engine/worker/implementation.hpp"
 #include "runners/results/paths.hpp"
 
 namespace kcts {
@@ -187,6 +189,8 @@ class Runner {
   bool keep(const Job& job, Result& result) {
     // The budget may have cut short a call that was only compiling, so it counts as not run.
     if (result.status == Status::timeout && Clock::now() >= deadline_) return false;
+    if (has_correct_kernels(options_.implementation.name()))
+      name_primitives(job.c, plan_.traits_on(job.target), result);
     remove_home(result);
     Record record = record_of(job, result);
     const std::scoped_lock lock(recording_);

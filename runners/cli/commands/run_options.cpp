@@ -3,6 +3,7 @@
 #include "runners/cli/files/parts.hpp"
 #include "runners/cli/files/results_folder.hpp"
 #include "support/quantities.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 
@@ -14,14 +15,18 @@ void declare_repeat(OptionList& list, int64_t& times) {
 }
 
 void RunOptions::declare_plan(OptionList& list) {
-  const auto read_tier = [this](Text text) { tier = parse_tier(text); };
+  const auto read_tier = [this](Text text) {
+    for (const std::string& name : split(text, ',')) tiers.insert(parse_tier(name));
+    require(tiers.size() - tiers.count(Tier::basics) <= 1,
+            "--tier is given twice, and only basics can go with another tier");
+  };
   const auto read_bytes = [this](Text text) { most_bytes = parse_bytes(text, "--max-bytes"); };
   const auto read_shard = [this](Text text) { shard = Shard(text); };
 
   targets.declare(list);
   implementation.declare(list);
   selection.declare(list);
-  list.add("--tier", "TEXT", read_tier, "smoke (the default), gate or bringup");
+  list.add("--tier", "TEXT", read_tier, "basics, smoke (the default), gate or bringup; or basics and another, as basics,smoke").takes = Option::Takes::many;
   list.count("--cases", cases, 1'000'000,
              "Cases to generate for each op, in place of the tier's number");
   list.add("--max-bytes", "SIZE", read_bytes,

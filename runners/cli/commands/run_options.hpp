@@ -11,7 +11,7 @@ struct RunOptions {
   TargetOptions targets;
   ImplementationOptions implementation;
   SelectionOptions selection;
-  Tier tier = Plan().tier;
+  std::set<Tier> tiers;    // none for the default
   int64_t cases = 0;       // 0 for the tier's number
   int64_t most_bytes = 0;  // 0 for no limit
   std::optional<Shard> shard;
@@ -31,7 +31,13 @@ struct RunOptions {
   void declare(OptionList& list);
   /// Only those that choose the cases.
   void declare_plan(OptionList& list);
-  [[nodiscard]] std::string tier_name() const { return kTierNames.at(static_cast<size_t>(tier)); }
+  /// The one that is not basics, unless that is alone.
+  [[nodiscard]] Tier tier() const { return tiers.empty() ? Plan().tier : *tiers.begin(); }
+  [[nodiscard]] bool adds_basics() const { return tiers.size() > 1; }
+  /// Such as `gate` or `basics+smoke`.
+  [[nodiscard]] std::string tier_name() const {
+    return (adds_basics() ? "basics+" : "") + kTierNames.at(static_cast<size_t>(tier()));
+  }
 };
 
 }  // namespace kcts

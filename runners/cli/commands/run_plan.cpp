@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "cases/basics/basics.hpp"
 #include "cases/text/pasted.hpp"
 #include "runners/cli/console.hpp"
 #include "runners/cli/version.hpp"
@@ -23,7 +24,8 @@ void in_parallel(size_t count, const std::function<void(size_t)>& work) {
 }
 
 Plan plan_of(const RunOptions& options) {
-  Plan plan{options.tier, options.selection.seed, options.cases, options.most_bytes};
+  Plan plan{options.tier(), options.selection.seed, options.cases, options.most_bytes};
+  plan.with_basics = options.adds_basics();
   for (const std::string& path : options.corpus_files) {
     for (const Case& c : parse_case_lines(read_text_file(path), path)) plan.saved.push_back(c);
   }
@@ -53,7 +55,7 @@ std::vector<std::string> skips_of(const RunOptions& options) {
   std::vector<std::string> globs;
   for (const std::string& glob : options.skips) {
     const bool is_of_cases = glob.find_first_of(":=") != std::string::npos;
-    if (!is_of_cases) matching_names(registry<Op>().names(), {glob}, "op to skip");
+    if (!is_of_cases) matching_names(joined(basic_ops(), matching_ops({})), {glob}, "op to skip");
     globs.push_back(is_of_cases && !is_glob(glob) ? parse_pasted(glob).c.text() : glob);
   }
   return globs;
@@ -94,13 +96,17 @@ RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup,
       architectures_(options.targets.architectures()),
       shard_(shard_of(options)),
       skips_(skips_of(options)) {
-  const std::vector<std::string> ops = ops_with_cases(options.selection.ops);
   const Plan plan = plan_of(options);
+  require(!plan.asks_for_basics() || has_correct_kernels(options.implementation.name()),
+          "the basics tier tests the chip with the suite's own kernels, and {} has no primitives; "
+          "leave out --impl",
+          header.implementation);
+  const std::vector<std::string> ops = planned_ops(plan, options.selection.ops);
   targets_ = options.targets.chosen_for(setup.implementation);
   header.shard = shard_.text();
   header.seed = plan.seed;
   header.ops = options.selection.ops;
-  if (!options.selection.ops.empty()) header.known_ops = ops_with_cases();
+  if (!options.selection.ops.empty()) header.known_ops = planned_ops(plan);
   header.must_run = options.must_run;
   header.spread = options.spread;
   header.replay_options = replay_options(setup);
@@ -131,10 +137,13 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
     entry.departures = architectures_.departures(info.arch);
     for (const auto& property : properties_of(architectures_.find(info.arch)))
       digest_ = stream_key(digest_, property.second);
+    if (const std::string& defect = architectures_.find(info.arch).defect; !defect.empty())
+      digest_ = stream_key(digest_, defect);
   }
+  traits_[target.text()] = info.traits;
   Plan own = plan;
   for (const Case& c : expectations.witnesses(target)) own.saved.push_back(c);
-  const std::vector<std::string> ops = ops_with_cases(options_.selection.ops);
+  const std::vector<std::string> ops = planned_ops(plan, options_.selection.ops);
   std::vector<CaseStream> streams;
   streams.reserve(ops.size());
   // The user's own cases of an op that is not offered are declined, and do not vanish.
@@ -149,7 +158,7 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
     const std::string& op = ops[number];
     CaseStream& cases = streams[number];
     const bool is_offered = info.ops.contains(op);
-    if (!is_offered) entry.not_offered.push_back(op);
+    if (!is_offered && !is_basic(op)) entry.not_offered.push_back(op);
     digest_ = stream_key(
         digest_, fmt::format("{} {} {}", op, is_offered ? info.ops.at(op) : "-", cases.most()));
     CaseStream sample = cases;  // a build with other generators differs in it
@@ -200,12 +209,15 @@ std::vector<Lane> RunPlan::lanes(Time deadline, const std::function<bool(const J
         &source);
   std::vector<Lane> lanes;
   for (auto& entry : turns_) {
+    std::stable_partition(entry.second.begin(), entry.second.end(),
+                          [](const Source* source) { return is_basic(source->cases.op()); });
     const auto next = [this, &turns = entry.second, is_due, deadline]() -> std::optional<Job> {
       while (!turns.empty() && !is_stopped_ && std::chrono::steady_clock::now() < deadline) {
         std::optional<Job> job = draw(*turns.front());
         // Under a budget the ops take turns, so that each gets its share.
-        if (job && options_.budget > 0) turns.push_back(turns.front());
-        if (!job || options_.budget > 0) turns.pop_front();
+        const bool gives_way = job && options_.budget > 0 && !is_basic(job->c.op());
+        if (gives_way) turns.push_back(turns.front());
+        if (!job || gives_way) turns.pop_front();
         if (job && shard_.holds(job->c.text()) && is_due(*job)) return job;
       }
       return std::nullopt;

@@ -34,6 +34,10 @@ class RunPlan {
   /// Whether the lanes have given all their jobs.
   [[nodiscard]] bool is_exhausted() const;
 
+  [[nodiscard]] const Traits& traits_on(const Target& target) const {
+    return traits_.at(target.text());
+  }
+
   RunHeader header;
   Workers workers;
 
@@ -55,6 +59,7 @@ class RunPlan {
   const WorkerSetup& setup_;
   Architectures architectures_;
   std::vector<Target> targets_;
+  std::map<std::string, Traits> traits_;  // by target
   Shard shard_;
   std::set<std::string> asked_;  // the user's own corpus
   std::vector<std::string> skips_;

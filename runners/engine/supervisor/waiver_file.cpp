@@ -32,7 +32,8 @@ class Reader {
       refuse("{}: {}", waiver.position, error.what());
     }
     const bool applies = entry.is_for_implementation(scope_.implementation) &&
-                         (entry.tier.empty() || scope_.tier.empty() || scope_.tier == entry.tier);
+                         (entry.tier.empty() || scope_.tier.empty() ||
+                          std::ranges::count(split(scope_.tier, '+'), entry.tier) > 0);
     return applies ? std::optional(std::move(waiver)) : std::nullopt;
   }
 
