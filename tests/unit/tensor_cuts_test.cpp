@@ -22,6 +22,15 @@ Case as_tensors(const Case& generated) {
   return {generated.op(), fields};
 }
 
+/// The first output, unless a later one has values where it has positions.
+Tensor output_of(const Case& c) {
+  const Answers answers = Problem(c).answers();
+  const auto found = std::ranges::find_if(answers, [](const Answer& answer) {
+    return std::ranges::count(kIndexTypes, answer.value.dtype()) == 0;
+  });
+  return (found == answers.end() ? answers.front() : *found).value;
+}
+
 /// Cases of some size, with random values.
 std::vector<Case> samples_of(const std::string& op) {
   std::vector<Case> cases;
@@ -36,15 +45,6 @@ std::vector<Case> samples_of(const std::string& op) {
     if (is_valid(c) && measure(c).traffic > 1000 && output_of(c).size() > 1) cases.push_back(c);
   }
   return cases;
-}
-
-/// The first output, unless a later one has values where it has positions.
-Tensor output_of(const Case& c) {
-  const Answers answers = Problem(c).answers();
-  const auto found = std::ranges::find_if(answers, [](const Answer& answer) {
-    return std::ranges::count(kIndexTypes, answer.value.dtype()) == 0;
-  });
-  return (found == answers.end() ? answers.front() : *found).value;
 }
 
 class RealTensors : public testing::TestWithParam<std::string> {};
