@@ -1,6 +1,7 @@
 """`kcts describe`, and the tables in the docs that come from it."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,18 @@ def test_it_names_operands_attributes_and_fields():
     assert "grad_input.i [R, ...] as grad" in text
     assert "accumulate storage|f32" in text
     assert "the layout of grad_input" in text
+
+
+def test_it_shows_how_to_write_many_members():
+    text = kcts("describe", "group_index_select")
+    assert "rows 1 (a list) the rows of each member's table" in " ".join(text.split())
+    assert "128x40   40 members, each with 128" in text
+    many = re.search(r"40 members:\n +(\S+)", text)[1]
+    assert re.fullmatch(r"group_index_select:v1:count=\d+x40,rows=\d+x40,cols=\d+x40", many)
+    assert "128      beside a longer list" in text
+    for case in [many, "group_index_select:v1:count=8x40,rows=100,cols=128,dtype=bf16"]:
+        kcts("replay", case, "--target", "cpu")
+    assert "list" not in kcts("describe", "cast")
 
 
 def test_each_example_is_a_case_whose_values_are_judged(tmp_path):

@@ -26,21 +26,22 @@ Family RowMember::family(const std::string& name, void (*build)(const Case&, Pro
   const bool adds = std::ranges::count(fills, "integers") > 0;
   const Names data = {"input", "inputs", "grad", "grad_output"};
   const std::string fill = adds ? "fill=uniform" : "fill=bits";
-  return {
-      .name = name,
-      .shape = {list_field("count", "the number of indices of each member",
-                           {.needs = "rows", .reach = adds ? kMostSorted : kMostElements}),
-                list_field("rows", "of each member's table"),
-                list_field("cols", "of each member's table", {.is_width = true, .units = {1024}})},
-      .data = {type_field("dtype", data), type_field("index", {"indices"}), pattern_field(),
-               layout_field("table", {"input", "inputs", "grad_input"}),
-               layout_field("picked", {"output", "grad", "grad_output"}), layout_field("indices"),
-               fill_field(fills, data)},
-      .build = build,
-      .cost = "count*cols+rows*cols+16*count+16*rows",  // a row costs a wave, however narrow
-      .edges = adds ? backward_edges() : Edges(),
-      .limits = {fill},
-      .large = {{"count=16384x8,rows=20000x8,cols=256x8,dtype=bf16,pattern=random," + fill}}};
+  return {.name = name,
+          .shape = {list_field("count",
+                               "the number of indices of each member, and so the rows it takes",
+                               {.needs = "rows", .reach = adds ? kMostSorted : kMostElements}),
+                    list_field("rows", "the rows of each member's table"),
+                    list_field("cols", "the columns of each member's table",
+                               {.is_width = true, .units = {1024}})},
+          .data = {type_field("dtype", data), type_field("index", {"indices"}), pattern_field(),
+                   layout_field("table", {"input", "inputs", "grad_input"}),
+                   layout_field("picked", {"output", "grad", "grad_output"}),
+                   layout_field("indices"), fill_field(fills, data)},
+          .build = build,
+          .cost = "count*cols+rows*cols+16*count+16*rows",  // a row costs a wave, however narrow
+          .edges = adds ? backward_edges() : Edges(),
+          .limits = {fill},
+          .large = {{"count=16384x8,rows=20000x8,cols=256x8,dtype=bf16,pattern=random," + fill}}};
 }
 
 Family RowMember::group_family(const std::string& name, void (*build)(const Case&, Problem&),

@@ -32,6 +32,7 @@ Row attribute_row(const Attribute& attribute) {
   const bool is_required = attribute.fallback.empty();
   std::string values = join(attribute.choices, "|");
   if (values.empty()) values = is_required ? "NUMBER" : attribute.fallback;
+  if (attribute.type == Attribute::Type::list) values += " (a list)";
   return {attribute.name, values, attribute.meaning + (is_required ? " (required)" : "")};
 }
 
@@ -86,6 +87,26 @@ Case example_of(const std::string& op) {
   return {op, {}};
 }
 
+/// How lists are spelt, and the example again with many members, if the op has any.
+void explain_lists(const Case& example) {
+  std::vector<std::string> names;
+  Settings many;
+  for (const Attribute& field : fields_of(example.op())) {
+    if (field.type != Attribute::Type::list) continue;
+    names.push_back(field.name);
+    many[field.name] = fmt::format("{}x40", std::ranges::max(example.list(field.name)));
+  }
+  if (names.empty()) return;
+  fmt::print(
+      "\nLists ({}) have an entry for each member, such as a group, a segment or a table:\n"
+      "  8/0/5    three members\n"
+      "  128x40   40 members, each with 128; 7/128x40 has one more in front\n",
+      join(names, ", "));
+  if (names.size() > 1) fmt::print("  128      beside a longer list, the same for every member\n");
+  if (const Case larger = example.with(many); is_valid(larger))
+    fmt::print("So this case has 40 members:\n  {}\n", larger.text());
+}
+
 ExitStatus describe(const DescribeOptions& options) {
   const Op& op = find_op(options.op);
   if (options.as_json) {
@@ -100,8 +121,11 @@ ExitStatus describe(const DescribeOptions& options) {
   std::erase_if(fields, [&](const Attribute& field) {
     return std::ranges::count(op.attributes, field.name, &Attribute::name) > 0;
   });
-  print_table("Other fields of a case", fields, attribute_row);
-  fmt::print("\nA case for `kcts replay`:\n{}\n", example_of(op.name).text());
+  print_table("Other fields of a case (the default comes first)", fields, attribute_row);
+  const Case example = example_of(op.name);
+  explain_lists(example);
+  fmt::print("\nA case for `kcts replay`, whose other fields have their defaults:\n{}\n",
+             example.text());
   return kConforms;
 }
 
