@@ -22,10 +22,11 @@ using Choices = std::map<std::string, Words>;
 constexpr std::array kOptionsWithVariables = {
     "tier",   "seed",    "cases", "target",    "profile",  "expect", "corpus", "out",
     "budget", "timeout", "jobs",  "max-bytes", "must-run", "skip",   "repeat", "skip-absent-gpu"};
-constexpr std::array kRepeatableOptions = {"target", "profile", "expect", "corpus", "skip"};
+constexpr std::array kRepeatableOptions = {"target", "profile", "expect",
+                                           "corpus", "skip",    "without"};
 /// A replay line must work in any folder.
-constexpr std::array kOptionsWithPaths = {"--profile", "--arch-file", "--expect", "--corpus",
-                                          "--out"};
+constexpr std::array kOptionsWithPaths = {"--profile", "--arch-file", "--expect",
+                                          "--corpus",  "--out",       "--kernels"};
 
 template <class Names>
 bool is_among(const Names& names, const std::string& name) {
