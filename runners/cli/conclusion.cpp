@@ -103,7 +103,7 @@ void shorten(Lines& limits, size_t most) {
     limits.back() = fmt::format("and {} more", more);
   }
   for (std::string& line : limits) {
-    if (line.size() <= kWidth) continue;
+    if (line.size() <= kWidth || line.starts_with("not modelled: ")) continue;
     const size_t end = std::min(line.rfind(", ", kWidth), line.find(", ", kWidth));
     if (end != std::string::npos) line.replace(end, std::string::npos, ", ...");
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cases/families/case_space.hpp"
+#include "cases/tensors/given.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/results/paths.hpp"
 #include "support/text.hpp"
@@ -60,8 +61,9 @@ std::string replay_options(const WorkerSetup& setup) {
 }
 
 std::string replay_line(const Job& job, const WorkerSetup& setup) {
-  return fmt::format("kcts replay {} --target {}{}", job.c.text(), shell_quote(job.target.text()),
-                     replay_options(setup));
+  return fmt::format("kcts replay {} --target {}{}{}", job.c.text(), shell_quote(job.target.text()),
+                     replay_options(setup),
+                     job.c.has_tensors() ? tensor_options(path_argument) : "");
 }
 
 std::string describe(const Job& job, const Shrunk& shrunk, const Result& result,

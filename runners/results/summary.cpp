@@ -96,8 +96,9 @@ std::string Summary::label(const std::string& target) const {
 }
 
 std::string Summary::replay_line(const Record& record) const {
-  return fmt::format("kcts replay {} --target {}{}{}", record.smallest(),
+  return fmt::format("kcts replay {} --target {}{}{}{}", record.smallest(),
                      shell_quote(record.target), header.replay_options,
+                     names_tensors(record.smallest()) ? header.tensor_options : "",
                      record.result.intermittent ? fmt::format(" --repeat {}", kRunsToRecur) : "");
 }
 

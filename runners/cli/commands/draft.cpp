@@ -120,7 +120,8 @@ std::vector<Case> passes_beside(const Run& run, const Record& failure) {
     if (is_failure(status) || status == Status::xfail || status == Status::empty ||
         record.target != failure.target || record.op() != failure.op())
       continue;
-    if (const std::optional<Case> c = known_case(record.case_text)) passes.push_back(*c);
+    const std::optional<Case> c = known_case(record.case_text);
+    if (c && !c->has_tensors()) passes.push_back(*c);
   }
   return passes;
 }
@@ -138,9 +139,17 @@ std::string entries_for(const Run& run, const Bug& bug, Kind kind, const std::st
   const bool is_intermittent = std::ranges::any_of(
       bug.failures, [](const Failure& f) { return f.record->result.intermittent; });
   std::vector<Case> failures;
-  for (const Failure& failure : bug.failures)
-    failures.push_back(Case::parse(failure.record->case_text));
   std::string text;
+  for (const Failure& failure : bug.failures) {
+    const Case c = Case::parse(failure.record->case_text);
+    if (c.has_tensors()) {  // no condition on sizes can describe them
+      text += fmt::format("\n[[{}]]\n{}case = \"{}\"\n", is_intermittent ? "waive" : "expect",
+                          scope, c.text());
+    } else {
+      failures.push_back(c);
+    }
+  }
+  if (failures.empty()) return text;
   if (failures.size() <= kMostNamed && !is_intermittent) {
     for (const Case& c : failures)
       text += fmt::format("\n[[expect]]\n{}case = \"{}\"\n", scope, c.text());
@@ -151,7 +160,7 @@ std::string entries_for(const Run& run, const Bug& bug, Kind kind, const std::st
   std::vector<std::string> conditions;
   for (const Condition& condition : common_conditions(failures, passes))
     conditions.push_back(condition.text());
-  text = fmt::format("\n# {} cases\n[[waive]]\n{}", failures.size(), scope);
+  text += fmt::format("\n# {} cases\n[[waive]]\n{}", failures.size(), scope);
   if (!conditions.empty()) text += fmt::format("where = \"{}\"\n", join(conditions, ","));
   // Not the shrunk case, which may fail in ways that this run has not recorded.
   const auto witness =

@@ -192,6 +192,7 @@ class Runner {
     if (has_correct_kernels(options_.implementation.name()))
       name_primitives(job.c, plan_.traits_on(job.target), result);
     remove_home(result);
+    result.saved_for = plan_.reason_for(job);
     Record record = record_of(job, result);
     const std::scoped_lock lock(recording_);
     const bool fails = is_failure(result.status);

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "cases/basics/basics.hpp"
+#include "cases/tensors/given.hpp"
 #include "cases/text/pasted.hpp"
 #include "runners/cli/console.hpp"
+#include "runners/cli/files/named_cases.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/engine/worker/implementation.hpp"
 #include "runners/results/paths.hpp"
@@ -23,11 +25,15 @@ void in_parallel(size_t count, const std::function<void(size_t)>& work) {
   error.rethrow();
 }
 
-Plan plan_of(const RunOptions& options) {
+/// `reasons` gets those of the saved cases, by their text.
+Plan plan_of(const RunOptions& options, Settings& reasons) {
   Plan plan{options.tier(), options.selection.seed, options.cases, options.most_bytes};
   plan.with_basics = options.adds_basics();
   for (const std::string& path : options.corpus_files) {
-    for (const Case& c : parse_case_lines(read_text_file(path), path)) plan.saved.push_back(c);
+    for (const PastedCase& line : read_corpus(path)) {
+      plan.saved.push_back(line.c);
+      if (std::string& reason = reasons[line.c.text()]; reason.empty()) reason = line.reason;
+    }
   }
   return plan;
 }
@@ -96,7 +102,7 @@ RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup,
       architectures_(options.targets.architectures()),
       shard_(shard_of(options)),
       skips_(skips_of(options)) {
-  const Plan plan = plan_of(options);
+  const Plan plan = plan_of(options, asked_);
   require(!plan.asks_for_basics() || has_correct_kernels(options.implementation.name()),
           "the basics tier tests the chip with the suite's own kernels, and {} has no primitives; "
           "leave out --impl",
@@ -110,14 +116,12 @@ RunPlan::RunPlan(const RunOptions& options, const WorkerSetup& setup,
   header.must_run = options.must_run;
   header.spread = options.spread;
   header.replay_options = replay_options(setup);
+  header.tensor_options = tensor_options(path_argument);
   digest_ = stream_key(
       expectations.digest(),
       fmt::format("{} {} {} {}", plan.drawn, plan.most_bytes, options.spread, options.must_run));
   if (options.repeat > 1) digest_ = mix(digest_, options.repeat);
-  for (const Case& c : plan.saved) {
-    asked_.insert(c.text());
-    digest_ = stream_key(digest_, c.text());
-  }
+  for (const Case& c : plan.saved) digest_ = stream_key(digest_, c.text());
   for (const Target& target : targets_) add_target(target, plan, expectations);
   header.plan = fmt::format("{:016x}", digest_);
   header.left_out = left_out_by(plan, ops, too_large_);

@@ -29,6 +29,10 @@ class RunPlan {
   /// The lanes give no more jobs. It may be called on any thread.
   void stop() { is_stopped_ = true; }
   [[nodiscard]] bool is_stopped() const { return is_stopped_; }
+  /// What the user's corpus says of a job, if that is where it is from.
+  [[nodiscard]] std::string reason_for(const Job& job) const {
+    return job.asked ? asked_.at(job.c.text()) : "";
+  }
   /// Every index is below this.
   [[nodiscard]] int64_t indices() const { return indices_; }
   /// Whether the lanes have given all their jobs.
@@ -61,7 +65,7 @@ class RunPlan {
   std::vector<Target> targets_;
   std::map<std::string, Traits> traits_;  // by target
   Shard shard_;
-  std::set<std::string> asked_;  // the user's own corpus
+  Settings asked_;  // the cases of the user's own corpus, with their reasons
   std::vector<std::string> skips_;
   std::vector<Source> sources_;
   std::map<std::string, std::deque<Source*>> turns_;  // by GPU

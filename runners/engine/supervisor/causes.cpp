@@ -46,11 +46,12 @@ struct Group {
 
 using Groups = std::list<Group>;
 
-/// Leaves out those of a build with other ops or fields.
+/// Leaves out those of a build with other ops or fields, and real tensors, which have no sizes.
 std::vector<Case> cases_of(const Records& records) {
   std::vector<Case> cases;
   for (const Record* record : records) {
-    if (std::optional<Case> c = known_case(record->case_text)) cases.push_back(std::move(*c));
+    std::optional<Case> c = known_case(record->case_text);
+    if (c && !c->has_tensors()) cases.push_back(std::move(*c));
   }
   return cases;
 }
@@ -206,10 +207,11 @@ std::vector<Lot> telling_lots(const Group& group) {
   return lots;
 }
 
-/// Orders failures by how well they show their cause. One that was shrunk has its own evidence.
+/// Orders failures by how well they show their cause. One that was saved for a reason is a bug that
+/// has come back, and one that was shrunk has its own evidence.
 auto clarity_of(const Record& failure) {
   const std::optional<Case> c = known_case(failure.smallest());
-  return std::tuple(failure.result.shrunk_findings.empty(),
+  return std::tuple(failure.result.saved_for.empty(), failure.result.shrunk_findings.empty(),
                     c && is_valid(*c) ? measure(*c).elements : kMostElements, failure.index);
 }
 
@@ -224,7 +226,12 @@ Record smallest_in(const Records& failures, const std::vector<Condition>& condit
       candidate.result.shrunk_findings.clear();
     }
   }
-  return std::ranges::min(candidates, {}, clarity_of);
+  Record smallest = std::ranges::min(candidates, {}, clarity_of);
+  for (std::string& reasons = smallest.result.saved_for; const Record* failure : failures) {
+    if (reasons.find(failure->result.saved_for) == std::string::npos)
+      reasons += "\n" + failure->result.saved_for;
+  }
+  return smallest;
 }
 
 Cause cause_of(const Group& group, bool was_split, const FailedPrimitives& primitives) {

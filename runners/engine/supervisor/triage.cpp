@@ -13,6 +13,7 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
   const auto now = std::chrono::steady_clock::now;
   const Kind kind = result.findings.front().kind;
   if (now() >= deadline_ || (longest_.count() == 0 && kind == Kind::timeout)) return {job.c};
+  if (job.c.has_tensors()) return {job.c};  // a corpus has them as small as its owner wants
   bool needs_new_workers = false;
   const auto run = [&](const Case& c, Request request) {
     if (needs_new_workers) workers_.erase(job.target.text());
@@ -89,6 +90,8 @@ uint64_t Triage::group_of(const Record& failure) {
   uint64_t group = stream_key(stream_key(0, failure.op()), failure.target);
   for (const std::string& mark : marks_of(failure.result.findings.front()))
     group = stream_key(group, mark);
+  // Real tensors stand for no other failure, and no other stands for them.
+  if (names_tensors(failure.case_text)) return stream_key(group, failure.case_text);
   return stream_key(group, failure.result.primitive);
 }
 
