@@ -139,7 +139,7 @@ void Cutter::rewrite(const std::string& tensor, std::function<Index(Index, Index
 
 void Cutter::note_used(const Kept& target, Index count,
                        const std::function<Index(Index)>& position) {
-  constexpr Index kMostListed = 1024;
+  constexpr Index kMostListed = 64;  // a cut lists them in the text of the case
   if (!cut_.empty() || count > kMostListed) return;
   for (auto& [name, dimension] : dimensions_) {
     if (&dimension.kept != &target) continue;

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import BUILD, KCTS, NUMPY, kcts, load, python_cast, records, save
+from harness import BUILD, KCTS, kcts, load, python_cast, records, save
 
 PATTERNED = ["--impl", BUILD / "tests" / "libpatterned_plugin.so"]
 TIES = ["--impl", "faulty:ties-away", "--target", "emu:gfx942"]
@@ -159,14 +159,14 @@ def test_broken_tensors_reach_no_implementation(tmp_path):
 
 
 def test_a_dump_keeps_its_strides_until_it_is_edited(tmp_path):
-    case = "cast:v1:rows=3,cols=5,to=e5m2,x=transposed"
+    case = "cast:v1:rows=3,cols=5,to=e5m2,x=strided"
     faulty = ["--impl", "faulty:output-with-input-strides", "--target", "emu:gfx942"]
     kcts("replay", case, *faulty, "--dump", tmp_path, status=1)
     inputs = tmp_path / "inputs.safetensors"
     for words in [tmp_path], [inputs], ["--in", tmp_path], ["cast", "--in", inputs]:
         assert case in kcts("replay", *words, *faulty, status=1)
     inputs.write_bytes(inputs.read_bytes()[:-4] + bytes(4))
-    assert "to=e5m2,x=transposed,tensors=" in kcts("replay", tmp_path, *faulty, status=1)
+    assert "to=e5m2,x=strided,tensors=" in kcts("replay", tmp_path, *faulty, status=1)
 
 
 @pytest.mark.parametrize(
@@ -243,7 +243,7 @@ def test_saved_tensors_are_cases_like_any_other(tmp_path):
 
 
 def test_inline_inputs_travel_with_the_case(tmp_path):
-    inputs = {"grad.0": np.ones((40, 2), NUMPY["bf16"]), "indices.0": np.arange(40) % 3}
+    inputs = {"grad.0": np.ones((40, 2), np.float32), "indices.0": np.arange(40) % 3}
     call = ["group_index_select_backward", "rows=9", "--in", save(tmp_path / "in", inputs)]
     faulty = ["--impl", "faulty:plain-add", "--target", "emu:sm_90"]
     output = kcts("replay", *call, *faulty, "--shrink", status=1)

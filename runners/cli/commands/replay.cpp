@@ -254,7 +254,9 @@ class Replayer {
   /// As often as is asked, and again if it fails. A dump is of the first run that fails, if any.
   Result test(const Job& job, bool dumps, int64_t times) {
     const std::filesystem::path folder = dumps ? dump_->draft_of(job.index) : "";
-    if (job.c.has_tensors() && job.target.is_emulated() && measure(job.c).is_large())
+    const bool is_slow =
+        job.c.has_tensors() && job.target.is_emulated() && measure(job.c).is_large();
+    if (is_slow)
       std::fputs("The emulator runs every block of real tensors, which may take a while.\n",
                  stderr);
     bool has_failed = false;
@@ -270,7 +272,9 @@ class Replayer {
       has_failed |= is_failure(waived.status);
       return seen;
     };
-    Result result = Repeater(expectations_, times).test(job, trial);
+    const bool runs_once = is_slow && times == 1;
+    Result result = runs_once ? trial({}) : Repeater(expectations_, times).test(job, trial);
+    if (runs_once) expectations_.apply(job, result);
     if (dumps && !result.script.empty()) replace_file(folder / "reproduce.py", result.script);
     if (dumps) {
       about_program_ =
