@@ -30,7 +30,9 @@ Call after_cut(const Op& op, const Call& call, const std::string& cut) {
     changed.inputs.at(name) = with_plain(tensor, values, Kept::parse(kept, tensor.size()));
     return changed;
   }
-  return Cutter(op, call, subject, kept).result();
+  return Cutter(op, call, subject,
+                kept == kUsed ? Cutter::used_along(op, call, subject).text() : kept)
+      .result();
 }
 
 }  // namespace kcts

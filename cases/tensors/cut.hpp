@@ -13,11 +13,12 @@ inline const std::vector<std::string> kPlainValues = {"zeros", "ones", "ramp"};
 struct Cut {
   std::string subject;
   Kept kept;
+  bool keeps_used = false;  // and says so in place of the positions
 
   static std::string plain(const std::string& values, const std::string& tensor) {
     return values + "_" + tensor;
   }
-  [[nodiscard]] std::string text() const { return subject + kept.text(); }
+  [[nodiscard]] std::string text() const { return subject + (keeps_used ? kUsed : kept.text()); }
 };
 
 /// `cut` is as Cut::text. The call must be valid, and the one that is given back may not be.

@@ -104,7 +104,9 @@ void Cutter::read_axes(const Operand& operand, const std::string& tensor, NamedS
 
 Kept& Cutter::dimension(const std::string& name, Index size) {
   const auto [entry, is_new] = dimensions_.try_emplace(name);
-  if (is_new) entry->second.kept = name == cut_ ? Kept::parse(kept_, size) : Kept::all(size);
+  if (is_new)
+    entry->second.kept =
+        name == cut_ && kept_ != kUsed ? Kept::parse(kept_, size) : Kept::all(size);
   return entry->second.kept;
 }
 
@@ -139,15 +141,22 @@ void Cutter::rewrite(const std::string& tensor, std::function<Index(Index, Index
 
 void Cutter::note_used(const Kept& target, Index count,
                        const std::function<Index(Index)>& position) {
-  constexpr Index kMostListed = 64;  // a cut lists them in the text of the case
-  if (!cut_.empty() || count > kMostListed) return;
   for (auto& [name, dimension] : dimensions_) {
     if (&dimension.kept != &target) continue;
-    std::vector<Index>& used = dimension.used ? *dimension.used : dimension.used.emplace();
-    for (Index i = 0; i < count; ++i) used.push_back(position(i));
-    std::erase_if(used, [&](Index at) { return at < 0 || at >= target.size(); });
-    std::ranges::sort(used);
+    dimension.is_indexed = true;
+    for (Index i = 0; name == cut_ && kept_ == kUsed && i < count; ++i)
+      used_.push_back(position(i));
   }
+}
+
+Kept Cutter::used_along(const Op& op, const Call& call, const std::string& dimension) {
+  Cutter cutter(op, call, dimension, kUsed);
+  std::ranges::sort(cutter.used_);
+  Kept used(cutter.dimensions_.at(dimension).kept.size());
+  for (const Index position : cutter.used_) {
+    if (position < used.size()) used.add(position, position + 1);
+  }
+  return used;
 }
 
 Kept Cutter::positions_along(const Axis& axis, Index size) {

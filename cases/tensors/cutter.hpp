@@ -8,8 +8,7 @@ namespace kcts {
 /// Something that a call has a number of, such as rows. Several tensors may have an axis along it.
 struct Dimension {
   Kept kept;
-  /// Where indices point into it, the positions that they name, unless those are too many to list.
-  std::optional<std::vector<Index>> used = std::nullopt;
+  bool is_indexed = false;
 };
 
 /// By the names in the op's signature. `R.2` is R of member 2, and `d0` the first axis of `...`.
@@ -17,6 +16,9 @@ using Dimensions = std::map<std::string, Dimension>;
 
 /// The dimension along which an op's lists have their members.
 inline constexpr const char* kMemberDimension = "L";
+
+/// In place of positions: those that indices name. Listing them would give the indices away.
+inline constexpr const char* kUsed = "+used";
 
 /// Takes positions out of one dimension of a valid call, and with them all that depends on them.
 /// The signature says which axes go together. `relate_integers` says what the integers point into.
@@ -26,6 +28,8 @@ class Cutter {
   Cutter(const Op& op, Call call, std::string dimension = "", std::string kept = "");
 
   [[nodiscard]] const Dimensions& dimensions() const { return dimensions_; }
+  /// The positions of a dimension that the call's indices name.
+  static Kept used_along(const Op& op, const Call& call, const std::string& dimension);
   /// It may break a rule of the op that no signature states, such as that groups are equal.
   [[nodiscard]] Call result() &&;
 
@@ -46,7 +50,7 @@ class Cutter {
   void later(std::function<void(Call&)> change) { changes_.push_back(std::move(change)); }
   /// Gives each element of an integer tensor a new value, from its place and its old value.
   void rewrite(const std::string& tensor, std::function<Index(Index, Index)> value);
-  /// Says that indices name these positions of a dimension, if the list is worth making.
+  /// Says that indices name these positions of a dimension.
   void note_used(const Kept& target, Index count, const std::function<Index(Index)>& position);
 
  private:
@@ -70,6 +74,7 @@ class Cutter {
   std::string cut_;
   std::string kept_;
   Dimensions dimensions_;
+  std::vector<Index> used_;             // for used_along
   std::map<std::string, Index> sizes_;  // of the names in the signature
   std::map<std::string, std::vector<Axis>> axes_;
   std::vector<std::function<void(Call&)>> changes_;

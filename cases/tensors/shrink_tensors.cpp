@@ -52,8 +52,8 @@ class Search {
   [[nodiscard]] std::vector<Cut> merged_cuts() const {
     std::vector<Cut> merged;
     for (const Cut& cut : cuts_) {
-      if (!merged.empty() && merged.back().subject == cut.subject &&
-          merged.back().kept.count() == cut.kept.size()) {
+      if (!merged.empty() && merged.back().subject == cut.subject && !cut.keeps_used &&
+          !merged.back().keeps_used && merged.back().kept.count() == cut.kept.size()) {
         merged.back().kept = merged.back().kept.then(cut.kept);
       } else {
         merged.push_back(cut);
@@ -80,8 +80,8 @@ class Search {
     return true;
   }
 
-  bool keeps(const std::string& name, const Kept& kept) {
-    if (kept.is_whole() || !fails(joined(cuts_, {{name, kept}}))) return false;
+  bool keeps(const std::string& name, const Kept& kept, bool is_used = false) {
+    if (kept.is_whole() || !fails(joined(cuts_, {{name, kept, is_used}}))) return false;
     survey();
     return true;
   }
@@ -90,11 +90,12 @@ class Search {
     return dimensions_.contains(name) ? dimensions_.at(name).kept.size() : 0;
   }
 
-  /// The members first, as each has dimensions of its own. Then the longest.
+  /// The members first, as each has dimensions of its own. Then the longest, but those that indices
+  /// point into last.
   [[nodiscard]] std::vector<std::string> names() const {
     std::vector<std::string> names = keys_of(dimensions_);
     std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) {
-      return std::pair(name == kMemberDimension, size_of(name));
+      return std::tuple(name == kMemberDimension, !dimensions_.at(name).is_indexed, size_of(name));
     });
     return names;
   }
@@ -119,10 +120,9 @@ class Search {
   bool cut_boldly(const std::string& name, Index ratio) {
     const Index size = size_of(name);
     if (size < 2) return false;
-    if (const auto& used = dimensions_.at(name).used) {
-      Kept named(size);
-      for (const Index position : *used) named.add(position, position + 1);
-      if (named.count() > 0 && keeps(name, named)) return true;
+    if (dimensions_.at(name).is_indexed) {
+      const Kept used = Cutter::used_along(find_op(start_.op()), call_, name);
+      if (used.count() > 0 && keeps(name, used, true)) return true;
     }
     const Index width = std::max<Index>(half_of(size) / ratio, 1);
     return std::ranges::any_of(centres(size), [&](Index centre) {

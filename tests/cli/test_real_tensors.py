@@ -77,6 +77,7 @@ def test_one_pattern_of_offsets_is_shrunk_saved_and_fails_from_a_clone(
     )
     assert spans(output)[0] > 50_000
     assert max(spans(output)[1:]) < 200
+    assert len(replay_lines(output)[0].split()[2]) < 200  # so it lists no indices
     (corpus := tmp_path / "corpus").mkdir()
     kcts("save", tmp_path / "out", "--corpus", corpus / "cases.txt", "--reason", "an odd pattern")
     # The first line is that of the shrunk tensors, even where a generated case fails too.
