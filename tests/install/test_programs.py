@@ -64,6 +64,7 @@ def test_on_the_emulator_programs_agree_with_kcts(tmp_path):
 def test_plain_nvcc_builds_a_faults_program(tmp_path):
     source, command, _ = dump(tmp_path, TIES, "emu:sm_90", "--impl", "faulty:ties-away", status=1)
     assert "const uint32_t odd = 1;" in source.read_text()
+    assert "#define KCTS_WITHOUT 1 " in source.read_text()  # or the GPU would convert, and rightly
     assert "WARNING" not in source.read_text()
     run(*command.split(), cwd=tmp_path)
     assert (tmp_path / "reproduce").exists()
@@ -96,7 +97,9 @@ def test_a_program_that_could_do_harm_begins_with_a_warning(tmp_path):
 
 def test_the_launches_after_a_check_has_fired_are_there_too(tmp_path):
     def launches(*options, status):
-        source, _, _ = dump(tmp_path, TABLES, "emu:sm_90", *options, status=status)
+        source, _, _ = dump(
+            tmp_path, TABLES.replace("bf16", "f32"), "emu:sm_90", *options, status=status
+        )
         return re.findall(r"(\w+)<<<", source.read_text())
 
     stopped = launches("--impl", "faulty:plain-add", status=1)

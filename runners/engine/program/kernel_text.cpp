@@ -11,6 +11,8 @@
 namespace kcts::program {
 namespace {
 
+constexpr const char* kConversions = "kcts/minifloat.hpp";
+
 /// The file that the line includes; empty if it is no #include.
 std::string included_by(const std::string& line) {
   constexpr std::string_view kStart = "#include ";
@@ -45,11 +47,12 @@ std::string KernelText::add_file(const std::string& name) {
       text += line + "\n";
     }
   }
-  if (name != "kcts/minifloat.hpp") return text;
-  const bool is_patched = sources_.at(name) != kernel_sources().at(name);
+  if (name != kConversions) return text;
   return fmt::format(
       "\n#ifndef KCTS_EMULATED  // the emulator brings its own copy{}{}#endif\n", text,
-      is_patched ? "#else\n#error \"the emulator's copy of minifloat.hpp lacks the fault\"\n" : "");
+      has_faulty_conversions()
+          ? "#else\n#error \"the emulator's copy of minifloat.hpp lacks the fault\"\n"
+          : "");
 }
 
 std::string KernelText::add_kernel(const std::string& kernel) {
@@ -63,6 +66,10 @@ std::string KernelText::add_kernel(const std::string& kernel) {
     }
   }
   throw Unsupported(fmt::format("the source of {} was not found", kernel));
+}
+
+bool KernelText::has_faulty_conversions() const {
+  return sources_.at(kConversions) != kernel_sources().at(kConversions);
 }
 
 bool KernelText::needs_hopper() const {

@@ -19,6 +19,8 @@ class KernelText {
 
   /// In which the kernels are.
   [[nodiscard]] const std::set<std::string>& namespaces() const { return namespaces_; }
+  /// Whether the fault is in the software's conversions, which a GPU's own would bypass.
+  [[nodiscard]] bool has_faulty_conversions() const;
   /// Whether any of it is for sm_90a alone.
   [[nodiscard]] bool needs_hopper() const;
 

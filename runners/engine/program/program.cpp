@@ -63,6 +63,22 @@ constexpr const char* kHipNames = R"(
 #define GPU_PROPERTIES hipDeviceProp_t
 )";
 
+// Some kernels exist only for chips that have their instructions, and the host must see them too.
+constexpr const char* kCudaHostPass = R"(
+#pragma push_macro("__CUDA_ARCH__")
+#if defined(__CUDACC__) && !defined(__CUDA_ARCH__)
+#define __CUDA_ARCH__ 9999  // so that the host sees every kernel
+#endif
+)";
+
+constexpr const char* kHipHostPass = R"(
+#pragma push_macro("__has_builtin")
+#if defined(__HIP__) && !defined(__HIP_DEVICE_COMPILE__)
+#pragma clang diagnostic ignored "-Wbuiltin-macro-redefined"
+#define __has_builtin(name) 1  // so that the host sees every kernel
+#endif
+)";
+
 void write_file(const fs::path& path, std::string_view contents) {
   std::ofstream file(path, std::ios::binary);
   if (!(file << contents).flush()) throw RunError("cannot write " + path.string());
@@ -124,10 +140,16 @@ class Writer {
   /// `about` is the comment that it begins with.
   void write(const fs::path& folder, const std::string& about) {
     std::string text = is_amd() ? hip_text() : std::string(kStandardHeaders) + kCudaNames;
+    uint32_t without = recorder_.without.bits();
+    if (kernels_.has_faulty_conversions())
+      without |= 1U << static_cast<int>(NativePath::fp8_conversion);
     text += fmt::format("#define KCTS_WITHOUT {}  // a bit for each NativePath that is not taken\n",
-                        recorder_.without.bits());
+                        without);
+    text += is_amd() ? kHipHostPass : kCudaHostPass;
     for (const Recorder::Launched& launch : recorder_.launches)
       text += kernels_.add_kernel(launch.kernel);
+    text +=
+        fmt::format("#pragma pop_macro(\"{}\")\n", is_amd() ? "__has_builtin" : "__CUDA_ARCH__");
     text += fmt::format("\n// ======== The program\n\n{}\nnamespace program {{\n\n",
                         program_harness().front().text);
     for (const std::string& name : kernels_.namespaces()) text += "using namespace " + name + ";\n";
@@ -172,6 +194,8 @@ int main() {{
                       kCudaFile));
     }
     if (!stored_.empty()) text += fmt::format("// Run it in the folder that has {}.\n", kDataFile);
+    if (kernels_.has_faulty_conversions())
+      text += "// The fault is in the software's conversions, so it does not use the chip's own.\n";
     if (kernels_.needs_hopper())
       text +=
           "// TMA descriptors are as the driver encoded them, with only their addresses changed.\n";
