@@ -20,6 +20,13 @@ constexpr auto kDefects = std::to_array<Entry>({
      [](const Architecture& arch) { return arch.fp8_mfma; }},
     {"barrier-lets-a-wave-through"},
     {"load-sometimes-flips-a-bit"},
+    {"ballot-drops-the-last-lane"},
+    {"shared-bit-stuck-past-32-kib", "more than 32 KiB of shared memory",
+     [](const Architecture& arch) { return arch.shared_bytes > 32 << 10; }},
+    {"atomic-add-drops-the-last-bit"},
+    {"widening-flushes-subnormals", "FP8",
+     [](const Architecture& arch) { return arch.fp8 != "none"; }},
+    {"wide-store-loses-its-last-word"},
 });
 
 }  // namespace

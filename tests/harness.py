@@ -56,6 +56,14 @@ def kcts(*arguments, status=0, **options):
     return done.stdout
 
 
+TROUBLED = ["run", "--target", "cpu", "--impl", BUILD / "tests/libtroubled_plugin.so"]
+
+
+def troubled(trouble, *arguments, status):
+    """Runs the plug-in of plugins/troubled.c."""
+    return kcts(*TROUBLED, *arguments, status=status, env=os.environ | {"TROUBLE": trouble})
+
+
 # A right cast, unless `before` declines or `after` spoils it.
 CAST_SOURCE = """
 import numpy as np

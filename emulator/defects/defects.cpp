@@ -1,5 +1,6 @@
 #include "emulator/defects/defects.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -78,6 +79,62 @@ class LoadSometimesFlipsABit : public Defect {
   std::byte flipped_{};
 };
 
+struct BallotDropsTheLastLane : Defect {
+  void on_wave_result(Machine& machine, const WaveCall& call, int /*lane*/,
+                      uint64_t& result) override {
+    if (call.op == WaveOp::ballot) result &= ~(uint64_t{1} << (machine.arch.wave - 1));
+  }
+};
+
+/// In a shared array, the lowest bit of each store past 32 KiB stays 0.
+struct SharedBitStuckPast32KiB : Defect {
+  bool before_access(Machine& /*machine*/, const Access& access) override {
+    const Region& region = *access.page->region;
+    return access.kind == AccessKind::write && region.space == Region::Space::shared &&
+           access.address - region.first >= 32 << 10;
+  }
+
+  void after_access(Machine& /*machine*/, const Access& access) override {
+    *access.address &= ~std::byte{1};
+  }
+};
+
+/// Of an f32 sum, whose adder is one bit short.
+struct AtomicAddDropsTheLastBit : Defect {
+  void on_atomic(Machine& /*machine*/, const Atomic& atomic, uint64_t& /*old*/,
+                 uint64_t& next) override {
+    if (atomic.op == Atomic::Op::add && atomic.type == Atomic::Type::real && atomic.bytes == 4)
+      next &= ~uint64_t{1};
+  }
+};
+
+/// From E5M2, in either flavour.
+struct WideningFlushesSubnormals : Defect {
+  void on_widen(Machine& /*machine*/, uint32_t code, minifloat::Spec spec, float& value) override {
+    if (spec.mantissa_bits == 2 && (code & 0x7F) != 0 && (code & 0x7F) < 4) value *= 0;
+  }
+};
+
+/// A store of 16 bytes to global memory leaves the last four as they were.
+class WideStoreLosesItsLastWord : public Defect {
+ public:
+  bool before_access(Machine& /*machine*/, const Access& access) override {
+    if (access.kind != AccessKind::write || access.bytes != 16 ||
+        access.page->region->space != Region::Space::global) {
+      return false;
+    }
+    std::copy_n(access.address + 12, 4, before_.begin());
+    return true;
+  }
+
+  void after_access(Machine& /*machine*/, const Access& access) override {
+    std::ranges::copy(before_, access.address + 12);
+  }
+
+ private:
+  std::array<std::byte, 4> before_{};
+};
+
 template <class Kind>
 Defect* instance() {
   static Kind defect;
@@ -94,7 +151,12 @@ Defect* find_defect(const std::string& name) {
       {"packed-atomic-loses-high-half", instance<PackedAtomicLosesHighHalf>},
       {"matrix-unit-swaps-two-lanes", instance<MatrixUnitSwapsTwoLanes>},
       {"barrier-lets-a-wave-through", instance<BarrierLetsAWaveThrough>},
-      {"load-sometimes-flips-a-bit", instance<LoadSometimesFlipsABit>}};
+      {"load-sometimes-flips-a-bit", instance<LoadSometimesFlipsABit>},
+      {"ballot-drops-the-last-lane", instance<BallotDropsTheLastLane>},
+      {"shared-bit-stuck-past-32-kib", instance<SharedBitStuckPast32KiB>},
+      {"atomic-add-drops-the-last-bit", instance<AtomicAddDropsTheLastBit>},
+      {"widening-flushes-subnormals", instance<WideningFlushesSubnormals>},
+      {"wide-store-loses-its-last-word", instance<WideStoreLosesItsLastWord>}};
   return find_named(defects, name, "defect")();
 }
 

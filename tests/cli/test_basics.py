@@ -1,10 +1,12 @@
 """The basics tier, and the chips with a defect that it must see through."""
 
 import json
+import re
+import subprocess
 
 import pytest
 
-from harness import expectations, kcts, python_cast, records
+from harness import KCTS, expectations, kcts, python_cast, records
 
 BROKEN = {
     "shuffle-wrong-past-lane-31": {"shuffle"},
@@ -13,6 +15,11 @@ BROKEN = {
     "matrix-unit-swaps-two-lanes": {"matrix instruction fp8"},
     "barrier-lets-a-wave-through": {"barrier"},
     "load-sometimes-flips-a-bit": {"load"},
+    "ballot-drops-the-last-lane": {"vote"},
+    "shared-bit-stuck-past-32-kib": {"shared memory"},
+    "atomic-add-drops-the-last-bit": {"atomic add f32"},
+    "widening-flushes-subnormals": {"conversion from e5m2fnuz"},
+    "wide-store-loses-its-last-word": {"store"},
 }
 UNITS = ("f16", "fp8", "fp8 (wgmma)")
 SHUFFLE = "shuffle-wrong-past-lane-31"
@@ -56,14 +63,26 @@ def test_the_cases_fit_a_small_chip(tmp_path):
 
 
 @pytest.mark.parametrize("defect", BROKEN)
-def test_the_root_of_the_failures_is_the_broken_primitive(tmp_path, defect):
-    header, cases = run(tmp_path, "--tier", "basics", *chip(tmp_path, defect), status=1)
-    failures = [c for c in cases if c["status"] not in ("pass", "not-modelled")]
-    failed = {c["primitive"] for c in failures}
-    roots = [c for c in failures if failed.isdisjoint(c.get("uses", []))]
-    assert {c["primitive"] for c in roots} == BROKEN[defect]
-    assert {c["kind"] for c in roots} == {"wrong-value"}
-    assert defect not in json.dumps([header, cases]).replace(str(tmp_path), "")
+def test_the_only_causes_are_the_broken_primitives(tmp_path, defect):
+    options = ["--tier", "basics,smoke", *chip(tmp_path, defect), "--shrink-time", 0]
+    done = subprocess.run(
+        [KCTS, "run", *map(str, options), "--out", tmp_path], capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    causes = re.findall(r"^FAIL  (.*) on emu:broken.*: ([\w-]+), \d+ cases$", done.stdout, re.M)
+    assert set(causes) == {(f"the primitive '{name}'", "wrong-value") for name in BROKEN[defect]}
+    # Standard error has 6 more, and others only if the machine is slow.
+    assert len(done.stdout.splitlines()) <= 25 - 6
+    assert defect not in json.dumps(records(tmp_path)).replace(str(tmp_path), "")
+
+
+def test_a_report_on_both_tiers_puts_an_ops_failures_down_to_the_primitive(tmp_path):
+    options = [*chip(tmp_path, SHUFFLE), "--shrink-time", 0]
+    kcts("run", *options, "--tier", "basics", "--out", tmp_path / "basics", status=1)
+    kcts("run", *options, "--op", "subwarp_reduce", "--out", tmp_path / "smoke", status=1)
+    report = ["report", tmp_path / "smoke", tmp_path / "basics", "--out", tmp_path / "junit.xml"]
+    assert re.match(r"FAIL  the primitive 'shuffle' .* cause 1 of 1", kcts(*report, status=1))
+    assert "use what failed the basics: shuffle" in (tmp_path / "junit.xml").read_text()
 
 
 def test_a_failing_op_names_the_primitives_that_it_uses(tmp_path):

@@ -1,18 +1,11 @@
 """Implementations from outside, sound and troubled."""
 
-import os
 import re
 import subprocess
 
 import pytest
 
-from harness import BUILD, kcts, records
-
-TROUBLED = ["run", "--target", "cpu", "--impl", BUILD / "tests/libtroubled_plugin.so"]
-
-
-def troubled(trouble, *arguments, status):
-    return kcts(*TROUBLED, *arguments, status=status, env=os.environ | {"TROUBLE": trouble})
+from harness import BUILD, kcts, records, troubled
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,9 @@ def test_list_cases_prints_what_a_run_runs(tmp_path):
 
 
 def test_skipped_cases_do_not_run_and_the_verdict_counts_them(tmp_path):
-    run = ["run", *python_cast(tmp_path / "mine.py", 'assert to != "f16"')]
+    run = ["run", "--target", "emu:gfx942", "--impl", "faulty:ocp-bytes-for-fnuz"]
     kcts(*run, "--shrink-time", 0, status=1)
-    output = kcts(*run, "--skip", "*to=f16*", "--out", tmp_path)
+    output = kcts(*run, "--skip", "*to=*fnuz*", "--out", tmp_path)
     skipped = [r["op"] for r in records(tmp_path)[1] if r["status"] == "skipped"]
     assert f"{len(skipped)} skipped" in output.splitlines()[-1]
     assert "skipped: cases of cast" in output

@@ -10,6 +10,14 @@ const kcts_plugin* sound_plugin(void);
 
 static int is(const char* trouble) { return strcmp(getenv("TROUBLE"), trouble) == 0; }
 
+/* Whether this call's output gets a wrong bit. The variable SEED chooses the calls that flicker. */
+static int flips(void) {
+  static int calls;
+  if (++calls == 1 && is("flickers")) srand48(strtol(getenv("SEED"), NULL, 10));
+  return is("flips") || (is("flickers") && drand48() < 0.05) || (is("flips-first") && calls == 1) ||
+         (is("flips-each-200th") && calls % 200 == 0);
+}
+
 static kcts_status run(const kcts_call* call) {
   if (is("declines")) return KCTS_UNSUPPORTED;
   const kcts_status status = sound_plugin()->run(call);
@@ -19,6 +27,7 @@ static kcts_status run(const kcts_call* call) {
   if (is("crashes")) raise(SIGSEGV);
   if (is("exits")) _exit(0);
   if (is("hangs") || is("dawdles-or-hangs")) pause();
+  if (output->shape[1] > 0 && flips()) *(char*)output->data ^= 1;
   if (is("writes-before")) ((char*)output->data)[-1] ^= 1;
   if (is("writes-input")) ((char*)call->inputs[0].tensor.data)[0] ^= 1;
   if (is("errs")) call->explain(call, "out of <luck> \xff");

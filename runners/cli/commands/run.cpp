@@ -196,12 +196,13 @@ class Runner {
     Record record = record_of(job, result);
     const std::scoped_lock lock(recording_);
     const bool fails = is_failure(result.status);
-    if (fails && !triage_.has_seen_like(record)) console_.announce(job, result);
+    const bool is_first = fails && !triage_.has_seen_like(record);
     const bool is_wanted = fails && triage_.admit(record);
     if (fails) triage_.annotate(record);
     if (results_ != nullptr) results_->append(record);
     summary_.add(record);
     edges_.add(record, job.c);
+    if (is_first) console_.announce(job, result);
     console_.show_progress(job);
     if (fails && options_.fail_fast) plan_.stop();
     return is_wanted;
