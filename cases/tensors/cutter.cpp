@@ -90,8 +90,9 @@ void Cutter::read_axes(const Operand& operand, const std::string& tensor, NamedS
   axes.resize(shape.size());
   for (const std::string& form : split(operand.shape.text(), '|')) {
     const auto formulas = formulas_of(trim(form), shape.size());
+    if (!formulas) continue;
     NamedSizes more = sizes;
-    bool fits = formulas.has_value();
+    bool fits = true;
     for (size_t i = 0; fits && i < shape.size(); ++i)
       fits = SizeFormula((*formulas)[i]).solve(shape[i], tensor, more);
     if (!fits) continue;

@@ -171,7 +171,7 @@ void picked_segments(Cutter& cutter) {
       call.has("values") ? call.input("values").dim(0) : scalar(call, "num_output_rows"));
   Kept& picks = cutter.axis("indices");
   indices(cutter, "indices", batch, &picks);
-  cutter.lay("lengths", 0, [=] { return segments; });
+  cutter.lay("lengths", 0, [=] { return Kept(segments); });
   renumber(cutter, "offsets", rows.items);
   renumber(cutter, "num_output_rows", rows.items);
   if (call.has("offsets")) {

@@ -42,8 +42,9 @@ std::vector<std::string> fields_to_blame(const Case& c) {
 std::vector<Attribute> fields_naming_tensors(const std::string& op, const Settings& given) {
   constexpr size_t kDigits = 64;
   const std::string& digest = given.at("tensors");
-  require(digest.size() == kDigits && digest.find_first_not_of("0123456789abcdef") == digest.npos,
-          "tensors must be a SHA-256 of {} hex digits, but is '{}'", kDigits, excerpt(digest));
+  require(
+      digest.size() == kDigits && digest.find_first_not_of("0123456789abcdef") == std::string::npos,
+      "tensors must be a SHA-256 of {} hex digits, but is '{}'", kDigits, excerpt(digest));
   std::vector<Attribute> fields = fields_with_tensors(op);
   for (const Operand& input : find_op(op).inputs) {
     if (input.is_inline && given.contains(input.name))

@@ -253,7 +253,7 @@ class Replayer {
 
   /// As often as is asked, and again if it fails. A dump is of the first run that fails, if any.
   Result test(const Job& job, bool dumps, int64_t times) {
-    const std::filesystem::path folder = dumps ? dump_->draft_of(job.index) : "";
+    const std::filesystem::path folder = dumps && dump_ ? dump_->draft_of(job.index) : "";
     const bool is_slow =
         job.c.has_tensors() && job.target.is_emulated() && measure(job.c).is_large();
     if (is_slow)
@@ -276,7 +276,7 @@ class Replayer {
     Result result = runs_once ? trial({}) : Repeater(expectations_, times).test(job, trial);
     if (runs_once) expectations_.apply(job, result);
     if (dumps && !result.script.empty()) replace_file(folder / "reproduce.py", result.script);
-    if (dumps) {
+    if (dumps && dump_) {
       about_program_ =
           finish_program(folder, dump_->place_of(job.index), replays_.setup.implementation, result);
     }

@@ -91,7 +91,7 @@ std::optional<Case> TensorShrinker::generated_alike(const Case& c, Result& resul
   for (const Case& like : generated_like(c)) {
     if (is_late()) break;
     if (!fails_alike(like)) continue;
-    const Case smallest = kcts::shrink(like, fails_alike, [&] { return is_late(); }).smallest;
+    Case smallest = kcts::shrink(like, fails_alike, [&] { return is_late(); }).smallest;
     Result again = run(smallest, {.explain = true}, tries_ > 1 ? kRunsToRecur : 1);
     // An optional input may make it a little larger.
     if (!is_alike(again) || measure(smallest).elements > elements + elements / 4 + 2) break;

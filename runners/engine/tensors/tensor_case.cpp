@@ -101,7 +101,7 @@ Case case_of_file(const std::string& op_name, const Settings& words, const Tenso
   std::optional<Case> dumped = dumped_case(file);
   require(dumped || !op_name.empty(), "{} is not a dump, so it needs an op, as in: OP --in {}",
           path, shell_quote(source.path));
-  const Op& op = find_op(op_name.empty() ? dumped->op() : op_name);
+  const Op& op = find_op(dumped && op_name.empty() ? dumped->op() : op_name);
   if (dumped && dumped->op() != op.name) dumped.reset();
   const Evaluation evaluation(op.name, stated_among(op, words),
                               with_operand_names(file, op, source.names, true, false));
