@@ -12,15 +12,17 @@ function(kcts_expose_folder target)
 endfunction()
 
 # Builds text files into `target`, as `std::vector<EmbeddedFile> kcts::<function>()`. Each is
-# named by its path from the build folder if it was made there, and otherwise from the project's root.
+# named by its path from the project's root, or with GENERATED from the build folder.
 function(kcts_embed target function)
+  cmake_parse_arguments(PARSE_ARGV 2 arg GENERATED "" "")
+  set(root ${PROJECT_SOURCE_DIR})
+  if(arg_GENERATED)
+    set(root ${PROJECT_BINARY_DIR})
+  endif()
   set(entries "")
-  foreach(path IN LISTS ARGN)
+  foreach(path IN LISTS arg_UNPARSED_ARGUMENTS)
     file(READ ${path} text)
-    file(RELATIVE_PATH name ${PROJECT_BINARY_DIR} ${path})
-    if(name MATCHES "^[.][.]/")
-      file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${path})
-    endif()
+    file(RELATIVE_PATH name ${root} ${path})
     string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   endforeach()

@@ -13,7 +13,7 @@ kcts_embed(kcts_sources kernel_files ${texts} ${headers})
 
 file(GLOB_RECURSE patched ${PROJECT_BINARY_DIR}/faults/*)
 list(FILTER patched EXCLUDE REGEX "/device/launchers/")
-kcts_embed(kcts_sources patched_files ${patched})
+kcts_embed(kcts_sources patched_files GENERATED ${patched})
 
 # Results record these, and must not differ between build folders.
 function(kcts_join_flags result)

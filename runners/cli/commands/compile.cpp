@@ -49,6 +49,7 @@ std::string command_of(Words words) {
 
 /// Such as "nvcc 13.0.88", or the lines in which a Clang gives its version.
 std::string identify(const std::string& compiler) {
+  // NOLINTNEXTLINE(bugprone-command-processor): each word is quoted
   std::FILE* pipe = popen((command_of({compiler, "--version"}) + " 2>/dev/null").c_str(), "r");
   std::string text(4096, '\0');
   text.resize(pipe == nullptr ? 0 : std::fread(text.data(), 1, text.size(), pipe));
@@ -128,6 +129,7 @@ ExitStatus compile(const CompileOptions& options) {
         command_of({"-I" + sources.string(), sources / (module.name + ".cu"), "-o", file}));
     fmt::print("{}\n", command);
     std::fflush(stdout);
+    // NOLINTNEXTLINE(bugprone-command-processor): each word is quoted, and it is what was printed
     if (std::system(command.c_str()) != 0 || !fs::exists(file))
       throw RunError(fmt::format("{} did not make {}", compiler, file.string()));
   }
