@@ -165,7 +165,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned, unsigned, uns
                                  unsigned, unsigned, unsigned, hipStream_t, void** arguments,
                                  void**) {
   const std::string_view name = reinterpret_cast<const char*>(function);
-  if (is("tells-without")) std::fprintf(stderr, "%s sees %u\n", name.data(), without);
+  if (is("tells-without"))
+    std::fprintf(stderr, "%s sees %u\n", reinterpret_cast<const char*>(function), without);
   if (name == "whole") received = *static_cast<Arguments*>(arguments[0]);
   if (name == "listed")
     received = {*static_cast<char*>(arguments[0]), *static_cast<double*>(arguments[1])};
