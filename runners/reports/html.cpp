@@ -135,7 +135,7 @@ std::string figure(const ErrorMap& map) {
              map.output, std::min<size_t>(24 * map.cells.size(), 144), across, map.cells.size()) +
          squares +
          markup(
-             R"(</svg><figcaption class="dim">Wrong elements of {}[{}], with its last axis across</figcaption></figure>)",
+             R"(</svg><figcaption class="dim">Wrong elements of {}[{}] as first seen, with its last axis across</figcaption></figure>)",
              map.output, fmt::format("{}", fmt::join(map.shape, ",")));
 }
 

@@ -87,7 +87,11 @@ std::set<std::string> marks_of(const Finding& finding) {
     details = places_in(finding.evidence);
     if (details.empty()) details = finding.symptoms;
   } else {
-    details = {message_of(finding)};
+    // A shape reads (), (N,) or (N), by its rank.
+    std::string words = message_of(finding);
+    std::erase_if(words,
+                  [](unsigned char letter) { return letter == 'N' || std::ispunct(letter) != 0; });
+    details = {words};
   }
   std::set<std::string> marks;
   for (const std::string& detail : details)

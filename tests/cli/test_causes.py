@@ -63,7 +63,7 @@ def test_one_bug_is_shown_and_saved_once_for_each_line_that_shows_it(fault, op, 
 
 
 def test_two_messages_are_two_causes_and_each_shrinks_to_its_own(tmp_path):
-    bugs = 'if x.size < 3: raise KeyError(x.size)\n    if to == "e5m2": raise ValueError(x.shape)'
+    bugs = 'if x.size < 3: raise KeyError(x.shape)\n    if to == "e5m2": raise ValueError(x.shape)'
     subject = python_cast(tmp_path / "mine.py", bugs)
     found = causes(kcts("run", *subject, "--jobs", 1, status=1))
     assert [count for *_, count in found] == sorted((count for *_, count in found), reverse=True)
