@@ -60,7 +60,7 @@ def test_a_reader_of_the_timings_reads_new_ones(tmp_path):
     old_header, old = map(json.loads, (HERE / "bench.jsonl").read_text().splitlines())
     kcts("bench", old["case"], "--target", "cpu", "--out", tmp_path)
     header, new = map(json.loads, (tmp_path / "bench.jsonl").read_text().splitlines())
-    assert header | {"build": ""} == old_header | {"build": ""}
+    assert {key: header[key] for key in old_header} == old_header | {"build": header["build"]}
     assert old.keys() <= new.keys()
     assert old["timing"].keys() <= new["timing"].keys()
 

@@ -148,19 +148,18 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
   Plan own = plan;
   for (const Case& c : expectations.witnesses(target)) own.saved.push_back(c);
   const std::vector<std::string> ops = planned_ops(plan, options_.selection.ops);
-  std::vector<CaseStream> streams;
-  streams.reserve(ops.size());
-  // The user's own cases of an op that is not offered are declined, and do not vanish.
-  for (const std::string& op : ops) streams.emplace_back(op, plan.saved);
+  std::vector<std::unique_ptr<CaseStream>> streams(ops.size());
   in_parallel(ops.size(), [&](size_t i) {
     const auto offer = info.ops.find(ops[i]);
-    if (offer == info.ops.end()) return;
-    streams[i] =
-        CaseStream(ops[i], own, target.capacity(), info.traits, Constraints(ops[i], offer->second));
+    // The user's own cases of an op that is not offered are declined, and do not vanish.
+    streams[i] = offer == info.ops.end()
+                     ? std::make_unique<CaseStream>(ops[i], plan.saved)
+                     : std::make_unique<CaseStream>(ops[i], own, target.capacity(), info.traits,
+                                                    Constraints(ops[i], offer->second));
   });
   for (size_t number = 0; number < ops.size(); ++number) {
     const std::string& op = ops[number];
-    CaseStream& cases = streams[number];
+    CaseStream& cases = *streams[number];
     const bool is_offered = info.ops.contains(op);
     if (!is_offered && !is_basic(op)) entry.not_offered.push_back(op);
     digest_ = stream_key(
