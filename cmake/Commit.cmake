@@ -1,5 +1,6 @@
 # A script: writes OUTPUT, a C++ file with the commit of the tree at SOURCE. The file keeps its time
 # unless the commit has changed.
+cmake_minimum_required(VERSION 3.22)
 
 # `git archive` fills this in.
 set(commit "$Format:%H$")

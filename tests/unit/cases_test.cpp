@@ -133,7 +133,7 @@ TEST(Shrink, OfTheGeneratorOffersOnlyValidStepsAndComesToAnEnd) {
 
 TEST(Cases, ARefusalNamesOnlyTheFieldsThatWouldHelp) {
   EXPECT_THAT([] { require_valid(Case::parse("cast:v1:rows=3,cols=4,to=f32,x=padded,warm=true")); },
-              testing::ThrowsMessage<InputError>(testing::EndsWith("; change to or from")));
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("; change to or from\n")));
   EXPECT_THAT([] { require_valid(Case::parse("dequantize_mx:v1:rows=2,cols=16,retyped=q")); },
               refuses("only e2m1"));
 }

@@ -122,7 +122,7 @@ class Runner {
         if (is_failure(record.result.status) && triage_.admit(record))
           first_failures.push_back(record);
       });
-      running_.emplace(results_->folder(), options_.resume);
+      running_ = std::make_unique<RunningCases>(results_->folder(), options_.resume);
     }
     console_.introduce();
     if (!done_.empty())
@@ -250,8 +250,8 @@ class Runner {
   Triage triage_;
   Repeater repeater_;
   Shrinker shrinker_;
-  std::optional<RunningCases> running_;
-  std::vector<bool> done_;  // by index, in the run that is resumed
+  std::unique_ptr<RunningCases> running_;  // null if no results are kept
+  std::vector<bool> done_;                 // by index, in the run that is resumed
   bool has_shrunk_ = false;
 };
 
