@@ -36,7 +36,7 @@ std::string canonical_target(const std::string& target, const Architectures& arc
 
 ExpectationEntry read_entry(const toml::node& node) {
   const TomlTable table(node, {"op", "target", "impl", "tier", "case", "where", "except", "kind",
-                               "symptom", "witness", "reason"});
+                               "symptom", "witness", "reason", "intermittent"});
   table.require_keys({"reason"});
   ExpectationEntry entry;
   entry.position = position_of(node);
@@ -51,6 +51,7 @@ ExpectationEntry read_entry(const toml::node& node) {
   table.read("witness", entry.witness);
   entry.cases = strings_of(table, "case");
   entry.exceptions = strings_of(table, "except");
+  table.read("intermittent", entry.is_intermittent);
   require(!trim(entry.reason).empty(), "{}: the reason is empty; say what the bug is",
           entry.position);
   require(table.find("tier") == nullptr || !entry.tier.empty(), "{}: the tier is empty",
@@ -67,7 +68,8 @@ bool ExpectationEntry::is_for_implementation(const std::string& path) const {
 }
 
 bool ExpectationEntry::selects_cases() const {
-  return !(op.empty() && tier.empty() && where.empty() && witness.empty() && cases.empty());
+  return !(op.empty() && tier.empty() && where.empty() && witness.empty() && cases.empty()) ||
+         is_intermittent;
 }
 
 std::vector<ExpectationEntry> read_expectation_file(const std::string& path,
@@ -80,6 +82,9 @@ std::vector<ExpectationEntry> read_expectation_file(const std::string& path,
     for (const toml::node& node : as_array(*root.find(list))) {
       ExpectationEntry& entry = entries.emplace_back(read_entry(node));
       entry.must_fail = list == "expect";
+      require(!entry.is_intermittent || (!entry.must_fail && entry.witness.empty()),
+              "{}: an intermittent failure may not come, so it takes a [[waive]] with no witness",
+              entry.position);
       if (architectures != nullptr) entry.target = canonical_target(entry.target, *architectures);
     }
   }

@@ -25,6 +25,7 @@ struct ExpectationEntry {
   std::string witness;
   std::vector<std::string> cases;
   std::vector<std::string> exceptions;
+  bool is_intermittent = false;  // it covers only failures that do not always come
 
   /// An implementation is known by its file's name, whichever folder the entry or `path` names.
   [[nodiscard]] bool is_for_implementation(const std::string& path) const;

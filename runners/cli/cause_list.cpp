@@ -35,13 +35,14 @@ std::string details(const Cause& cause, bool is_brief) {
 }  // namespace
 
 std::string cause_list(const std::vector<Cause>& causes, bool verbose) {
-  // While a primitive is broken, the rest is in doubt, and gets a line each.
+  // While a primitive is broken, the rest is in doubt, and is cut short.
   const bool is_brief = !verbose && !causes.empty() && !causes.front().primitive.empty();
-  const size_t most = verbose ? causes.size() : is_brief ? 3 : 10;
+  const size_t most = verbose ? causes.size() : is_brief ? 2 : 10;
   std::string text;
   for (size_t i = 0; i < std::min(most, causes.size()); ++i) {
     const std::string line = heading(causes[i], i + 1, causes.size());
-    text += is_brief && i > 0 ? line : "\n" + line + details(causes[i], is_brief);
+    text += is_brief && i > 0 ? line + "  " + causes[i].parts.front().replay_line() + "\n"
+                              : "\n" + line + details(causes[i], is_brief);
   }
   if (causes.size() > most)
     text +=

@@ -42,7 +42,7 @@ std::vector<std::string> features_named(const std::vector<std::string>& names) {
 void TargetOptions::declare(OptionList& list) {
   declare_places(list);
   const auto read_feature = [this](const std::string& name) {
-    without.push_back(name);
+    for (const std::string& one : split(name, ',')) without.push_back(one);
     without = features_named(without);
   };
   const std::string features =

@@ -105,7 +105,8 @@ Circumstances Summary::circumstances() const {
   add_list(found.remarks, "left out", header.left_out, header.left_out.size());
   for (const auto& [status, names] : primitives_not_run) {
     if (status == Status::skipped) continue;
-    add_list(found.remarks, status == Status::not_modelled ? "not modelled" : "unsupported",
+    add_list(found.remarks,
+             status == Status::not_modelled ? "not modelled" : "unsupported, in whole or in part",
              {names.begin(), names.end()}, names.size());
   }
   add_targets(*this, found);

@@ -53,7 +53,7 @@ Facts plan_of(const RunHeader& header) {
   for (const RunTarget& t : header.targets)
     targets.push_back(fmt::format("{} ({}, driver {})", t.target, t.arch, t.driver));
   return {{"targets", join(targets, ", ")},
-          {"digest of the cases, expectations and profiles", header.plan}};
+          {"digest of the cases, --repeat, expectations and profiles", header.plan}};
 }
 
 std::string first_difference(const Facts& ours, const Facts& theirs) {

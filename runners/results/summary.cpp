@@ -20,13 +20,16 @@ void add_sample(Summary::Samples& samples, const Record& record) {
 
 auto problem_of(const Record& record) {
   const Result& result = record.result;
-  return std::tuple(
-      Summary::Key(record.op(), record.target),
-      is_failure(result.status) ? marks_of(result.findings.front()) : std::set{result.reason},
-      result.primitive + ": " + join(result.uses, ", "));
+  return std::tuple(Summary::Key(record.op(), record.target),
+                    is_failure(result.status) ? marks_of(result) : std::set{result.reason},
+                    result.primitive + ": " + join(result.uses, ", "));
 }
 
 }  // namespace
+
+std::string repeat_option(const Result& failure) {
+  return failure.intermittent ? fmt::format(" --repeat {}", kRunsToRecur) : "";
+}
 
 std::map<std::string, size_t> Summary::Row::reasons_for(Status status) const {
   return reasons.contains(status) ? reasons.at(status) : std::map<std::string, size_t>();
@@ -99,7 +102,7 @@ std::string Summary::replay_line(const Record& record) const {
   return fmt::format("kcts replay {} --target {}{}{}{}", record.smallest(),
                      shell_quote(record.target), header.replay_options,
                      names_tensors(record.smallest()) ? header.tensor_options : "",
-                     record.result.intermittent ? fmt::format(" --repeat {}", kRunsToRecur) : "");
+                     repeat_option(record.result));
 }
 
 std::vector<std::string> Summary::provenance() const {

@@ -7,6 +7,9 @@
 
 namespace kcts {
 
+/// What a replay line needs, after a space, to show an intermittent failure again.
+std::string repeat_option(const Result& failure);
+
 /// What the console and every report say of a run.
 class Summary {
  public:

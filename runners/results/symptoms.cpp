@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "runners/results/result.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -96,6 +95,13 @@ std::set<std::string> marks_of(const Finding& finding) {
   std::set<std::string> marks;
   for (const std::string& detail : details)
     marks.insert(fmt::format("{} {}", name_of(finding.kind), detail));
+  return marks;
+}
+
+std::set<std::string> marks_of(const Result& failure) {
+  std::set<std::string> marks;
+  for (const std::string& mark : marks_of(failure.findings.front()))
+    marks.insert(comes_and_goes(failure) ? mark + ", at times" : mark);
   return marks;
 }
 

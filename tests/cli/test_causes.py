@@ -81,6 +81,7 @@ def test_two_bugs_in_the_values_of_one_op_are_told_apart_by_their_fields(tmp_pat
     for field in ["to=e5m2", "saturation=none"]:
         (details,) = [d for _, d, _ in found if f"only where {field}" in d]
         assert field in replay_line(details)
+        assert "rows=1,cols=1," in replay_line(details)
 
 
 ONE_FORMAT = """

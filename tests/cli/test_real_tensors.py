@@ -250,3 +250,15 @@ def test_inline_inputs_travel_with_the_case(tmp_path):
     output = kcts("replay", *call, *faulty, "--shrink", status=1)
     assert "rows=9" in replay_lines(output)[0]
     assert run_line(replay_lines(output)[0]) == 1
+
+
+def test_a_dump_is_replayed_as_it_was_made_and_needs_no_other_file(tmp_path):
+    ties = np.array([[1.0625, 3, 5]], np.float32)
+    given, sent = save(tmp_path / "x.safetensors", {"x": ties}), tmp_path / "sent"
+    faulty = ["--impl", "faulty:ties-away"]
+    call = ["cast", "to=e4m3fn", "--in", given, "--target", "emu:gfx942"]
+    kcts("replay", *call, *faulty, "--dump", sent, "--out", sent, status=1)
+    given.unlink()
+    assert "give --impl" in kcts("replay", sent, status=2)
+    assert kcts("replay", sent, *faulty, status=1).count(" on emu:") == 1
+    kcts("save", sent, "--corpus", tmp_path / "cases.txt")

@@ -44,6 +44,15 @@ def test_a_misspelt_skip_is_refused(glob, cause):
     assert cause in kcts("run", *PLAN, "--skip", glob, status=2)
 
 
+def test_a_glob_matches_defaults_too_and_one_that_matches_nothing_is_pointed_out():
+    def left(glob):
+        return kcts("list", "cases", *PLAN[:4], "--skip", glob).splitlines()
+
+    assert all("from=" in case for case in left("*from=f32"))
+    assert 0 < len(left("*bf16*")) < len(left("compute*"))
+    assert left("*dtpye=*")[0] == "kcts: --skip '*dtpye=*' matches no case of this run"
+
+
 def test_the_case_that_was_running_is_named_and_comes_last(tmp_path):
     culprit, log, out = "cast:v1:rows=7,cols=77,to=f16", tmp_path / "log", tmp_path / "out"
     hangs = f"""open({str(log)!r}, "a").write(f"{{x.shape}}\\n")

@@ -1,5 +1,5 @@
 /* The example plug-in, with the trouble that the variable TROUBLE names, on outputs of three rows
- * or more. */
+ * or more. If WIDE is set, those with more than 64 columns are wrong too. */
 #include <kcts/plugin.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -28,6 +28,7 @@ static kcts_status run(const kcts_call* call) {
   if (is("exits")) _exit(0);
   if (is("hangs") || is("dawdles-or-hangs")) pause();
   if (output->shape[1] > 0 && flips()) *(char*)output->data ^= 1;
+  if (getenv("WIDE") != NULL && output->shape[1] > 64) *(char*)output->data ^= 2;
   if (is("writes-before")) ((char*)output->data)[-1] ^= 1;
   if (is("writes-input")) ((char*)call->inputs[0].tensor.data)[0] ^= 1;
   if (is("errs")) call->explain(call, "out of <luck> \xff");

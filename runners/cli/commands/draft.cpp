@@ -136,6 +136,13 @@ std::string entries_for(const Run& run, const Bug& bug, Kind kind, const std::st
                       ? "Not yet explained: " + split(bug.failures.front().evidence, '\n').front()
                       : reason),
       array_of("symptom", globs_of(bug.symptoms)));
+  // Which cases failed, and how their values were wrong, was chance.
+  if (comes_and_goes(first.result)) {
+    return fmt::format(
+        "\n# {} cases. A failure that comes on every run is not "
+        "excused.\n[[waive]]\n{}intermittent = true\n",
+        bug.failures.size(), scope);
+  }
   const bool is_intermittent = std::ranges::any_of(
       bug.failures, [](const Failure& f) { return f.record->result.intermittent; });
   std::vector<Case> failures;
@@ -180,7 +187,7 @@ ExitStatus draft(const DraftOptions& options) {
   const bool has_version = !trim(old).empty();
   const Expectations known(has_version ? std::vector{options.out} : std::vector<std::string>(),
                            {run.header.implementation, run.header.tier, nullptr});
-  std::map<std::tuple<std::string, std::string, Kind>, std::list<Bug>> bugs;
+  std::map<std::tuple<std::string, std::string, Kind, bool>, std::list<Bug>> bugs;
   for (const Record& record : run.records) {
     if (!is_failure(record.result.status)) continue;
     const std::optional<Case> c = known_case(record.case_text);
@@ -200,8 +207,10 @@ ExitStatus draft(const DraftOptions& options) {
       if (symptoms.empty()) failure.symptoms.emplace();
     }
     by_kind.erase(Kind::not_modelled);
-    for (const auto& [kind, failure] : by_kind)
-      add_to_bugs(bugs[{record.op(), record.target, kind}], failure);
+    for (auto& [kind, failure] : by_kind) {
+      if (comes_and_goes(result) && about_outputs(kind)) failure.symptoms = {""};
+      add_to_bugs(bugs[{record.op(), record.target, kind, comes_and_goes(result)}], failure);
+    }
   }
   std::string text = has_version ? "" : "version = 1\n";
   size_t count = 0;

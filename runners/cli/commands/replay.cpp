@@ -131,6 +131,9 @@ class Replayer {
     if (runs_once) expectations_.apply(job, result);
     if (dumps && !result.script.empty()) replace_file(folder / "reproduce.py", result.script);
     if (dumps && dump_) {
+      replace_file(folder / kOptionsFile,
+                   fmt::format("--target {}{}{}\n", shell_quote(job.target.text()),
+                               replay_options(replays_.setup), repeat_option(result)));
       about_program_ =
           finish_program(folder, dump_->place_of(job.index), replays_.setup.implementation, result);
     }
@@ -145,8 +148,7 @@ class Replayer {
     failure.script = result.script;
     fmt::print("\n{}{}  the case spans {} elements\n  {}{}\n", describe(job, result, remark),
                job.c.has_tensors() ? listing_of(job.c) : "", measure(job.c).elements,
-               replay_line(job, replays_.setup),
-               failure.intermittent ? fmt::format(" --repeat {}", kRunsToRecur) : "");
+               replay_line(job, replays_.setup), repeat_option(failure));
     std::fflush(stdout);
   }
 

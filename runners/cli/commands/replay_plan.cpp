@@ -66,13 +66,12 @@ void Replays::heed(const ReplayOptions& recorded) {
             "this is for the kernels in {}; give --kernels with that folder, or --kernels "
             "builtin to try the built-in ones",
             shell_quote(excerpt(value)));
-    if (name == "--repeat" && options_.repeat == 0)
-      repeat = std::max(repeat, parse_integer(value, name));
     if (name == "--timeout" && !options_.targets.timeout)
       setup.timeout = parse_seconds(value, name);
     if (name == "--warm-up" && !options_.targets.warm_up)
       setup.warm_up = parse_seconds(value, name);
   }
+  if (options_.repeat == 0) repeat = std::max(repeat, times_in(recorded));
   if (options_.targets.without.empty()) heed_features(recorded);
 }
 

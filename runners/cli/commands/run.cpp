@@ -15,6 +15,7 @@
 #include "runners/cli/files/running_cases.hpp"
 #include "runners/engine/edge_coverage.hpp"
 #include "runners/engine/primitives.hpp"
+#include "runners/engine/supervisor/causes.hpp"
 #include "runners/engine/supervisor/failed_primitives.hpp"
 #include "runners/engine/supervisor/repeater.hpp"
 #include "runners/engine/supervisor/worker_ops.hpp"
@@ -82,6 +83,7 @@ class Runner {
     };
     if (!suspects.empty()) run_lanes({{false, next_suspect}}, 1);
     shrink_all(unshrunk);
+    shrink_remaining_causes();
     if (running_ && summary_.shortfall().empty()) {
       for (const std::string& line : running_->earlier()) running_->remove(line);
     }
@@ -162,7 +164,9 @@ class Runner {
               [&](const Job& job, Result& result) { return keep(job, result); },
               std::exchange(plan_.workers, {}),
               [&](const Job& job, const Trial& trial) { return test(job, trial); }},
-             [&](const Job& job, const Result& failure) { return shrink(job, failure), true; });
+             [&](const Job& job, const Result& failure) {
+               return shrink_if_wanted(job, failure), true;
+             });
   }
 
   /// Gives the line that stands for the job in running.txt.
@@ -208,29 +212,48 @@ class Runner {
     return is_wanted;
   }
 
+  [[nodiscard]] Job job_of(const Record& record) const {
+    return {Target::parse(record.target, options_.targets.architectures()),
+            Case::parse(record.case_text), record.index, record.asked};
+  }
+
   void shrink_all(const std::vector<Record>& failures) {
     for (const Record& failure : failures) {
-      const Job job{Target::parse(failure.target, options_.targets.architectures()),
-                    Case::parse(failure.case_text), failure.index, failure.asked};
-      if (!plan_.skips(job)) shrink(job, failure.result);
+      if (const Job job = job_of(failure); !plan_.skips(job)) shrink_if_wanted(job, failure.result);
     }
   }
 
-  void shrink(const Job& job, const Result& failure) {
-    Record record = record_of(job, failure);
+  /// An op's first failures may all have come from one of its bugs.
+  void shrink_remaining_causes() {
+    if (options_.fail_fast || options_.selection.shrink_time == 0 || Clock::now() >= deadline_)
+      return;
+    for (const Reported reported = with_causes({&summary_, 1});
+         const Cause& cause : reported.causes) {
+      const Record& example = cause.parts.front().smallest;
+      if (cause.is_stale() || !example.result.shrunk_findings.empty()) continue;
+      if (const Job job = job_of(example); !plan_.skips(job)) shrink(job, example.result);
+    }
+  }
+
+  void shrink_if_wanted(const Job& job, const Result& failure) {
+    const Record record = record_of(job, failure);
     std::unique_lock lock(recording_);
     if (!triage_.wants(record) || (options_.fail_fast && std::exchange(has_shrunk_, true))) return;
     // The primitive's own test is the better example.
     if (FailedPrimitives({&summary_, 1}).to_blame_for(record) != failure.primitive) return;
     lock.unlock();
+    shrink(job, failure);
+  }
+
+  void shrink(const Job& job, const Result& failure) {
     std::string trying;
     shrinker_.on_trying = [&](const Job& next) {
       note_end(trying);
       trying = note_start(next);
     };
-    record.result = shrinker_.with_smallest(job, failure);
+    const Record record = record_of(job, shrinker_.with_smallest(job, failure));
     note_end(trying);
-    lock.lock();
+    const std::scoped_lock lock(recording_);
     triage_.learn(record);
     summary_.amend(record);
     if (results_ != nullptr) results_->amend(record, triage_);

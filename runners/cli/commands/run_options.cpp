@@ -1,5 +1,6 @@
 #include "runners/cli/commands/run_options.hpp"
 
+#include "runners/cli/files/named_cases.hpp"
 #include "runners/cli/files/parts.hpp"
 #include "runners/cli/files/results_folder.hpp"
 #include "support/quantities.hpp"
@@ -10,7 +11,7 @@ namespace kcts {
 using Text = const std::string&;
 
 void declare_repeat(OptionList& list, int64_t& times) {
-  list.count("--repeat", times, 1'000'000,
+  list.count("--repeat", times, kMostRepeats,
              "Run each case this many times, to find failures that come and go");
 }
 
@@ -26,7 +27,9 @@ void RunOptions::declare_plan(OptionList& list) {
   targets.declare(list);
   implementation.declare(list);
   selection.declare(list);
-  list.add("--tier", "TEXT", read_tier, "basics, smoke (the default), gate or bringup; or basics and another, as basics,smoke").takes = Option::Takes::many;
+  list.add("--tier", "TEXT", read_tier,
+           "basics, smoke (the default), gate or bringup; or basics and another, as basics,smoke")
+      .takes = Option::Takes::many;
   list.count("--cases", cases, 1'000'000,
              "Cases to generate for each op, in place of the tier's number");
   list.add("--max-bytes", "SIZE", read_bytes,

@@ -25,14 +25,15 @@ void in_parallel(size_t count, const std::function<void(size_t)>& work) {
   error.rethrow();
 }
 
-/// `reasons` gets those of the saved cases, by their text.
-Plan plan_of(const RunOptions& options, Settings& reasons) {
+Plan plan_of(const RunOptions& options, std::map<std::string, Asked>& asked) {
   Plan plan{options.tier(), options.selection.seed, options.cases, options.most_bytes};
   plan.with_basics = options.adds_basics();
   for (const std::string& path : options.corpus_files) {
     for (const PastedCase& line : read_corpus(path)) {
       plan.saved.push_back(line.c);
-      if (std::string& reason = reasons[line.c.text()]; reason.empty()) reason = line.reason;
+      Asked& own = asked[line.c.text()];
+      if (own.reason.empty()) own.reason = line.reason;
+      own.times = std::max(own.times, times_in(line.options));
     }
   }
   return plan;
@@ -60,11 +61,21 @@ Shard shard_of(const RunOptions& options) {
 std::vector<std::string> skips_of(const RunOptions& options) {
   std::vector<std::string> globs;
   for (const std::string& glob : options.skips) {
-    const bool is_of_cases = glob.find_first_of(":=") != std::string::npos;
-    if (!is_of_cases) matching_names(joined(basic_ops(), matching_ops({})), {glob}, "op to skip");
-    globs.push_back(is_of_cases && !is_glob(glob) ? parse_pasted(glob).c.text() : glob);
+    const bool is_case = !is_glob(glob) && glob.find_first_of(":=") != std::string::npos;
+    if (!is_case && !is_glob(glob))
+      matching_names(joined(basic_ops(), matching_ops({})), {glob}, "op to skip");
+    globs.push_back(is_case ? parse_pasted(glob).c.text() : glob);
   }
   return globs;
+}
+
+/// A case's text leaves out its defaults, so each field is tried too.
+bool is_named_by(const std::string& glob, const Case& c) {
+  return matches_glob(glob, c.op()) || matches_glob(glob, c.text()) ||
+         std::ranges::any_of(c.all(), [&](const auto& field) {
+           return glob.find('=') != std::string::npos &&
+                  matches_glob(glob, fmt::format("{}:v1:{}={}", c.op(), field.first, field.second));
+         });
 }
 
 /// What the options take away from the tier.
@@ -177,8 +188,10 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
 std::optional<Job> RunPlan::draw(Source& source) const {
   while (std::optional<Case> c = source.cases.next()) {
     const std::string text = c->text();
-    if (!options_.spread || stream_key(1, text) % targets_.size() == source.target_number)
-      return Job{source.target, std::move(*c), source.next_index++, asked_.contains(text)};
+    if (options_.spread && stream_key(1, text) % targets_.size() != source.target_number) continue;
+    const bool is_asked = asked_.contains(text);
+    return Job{source.target, std::move(*c), source.next_index++, is_asked,
+               is_asked ? asked_.at(text).times : 1};
   }
   return std::nullopt;
 }
@@ -187,12 +200,14 @@ void RunPlan::count(const Expectations& expectations, Time until) {
   Expectations::Census census(expectations);
   int64_t planned = 0;
   std::atomic<bool> is_whole = true;
+  std::vector<std::string> unmatched = skips_;
   std::mutex counting;
   in_parallel(sources_.size(), [&](size_t i) {
     Source source = sources_[i];
     while (const std::optional<Job> job = draw(source)) {
       const std::scoped_lock lock(counting);
       census.see(*job);
+      std::erase_if(unmatched, [&](auto& glob) { return is_named_by(glob, job->c); });
       if (shard_.holds(job->c.text())) ++planned;
       if (std::chrono::steady_clock::now() >= until) is_whole = false;
       if (!is_whole) break;
@@ -201,6 +216,8 @@ void RunPlan::count(const Expectations& expectations, Time until) {
   header.unwitnessed = census.unwitnessed();
   if (!is_whole) return;
   header.planned = planned;
+  for (const std::string& glob : unmatched)
+    print_error(fmt::format("--skip {} matches no case of this run", shell_quote(glob)).c_str());
   // A run that was cut down on purpose cannot tell that a pattern matches nothing.
   if (options_.cases != 0 || options_.most_bytes != 0) return;
   for (const std::string& entry : census.unmatched()) header.stale.push_back(without_home(entry));
@@ -231,9 +248,7 @@ std::vector<Lane> RunPlan::lanes(Time deadline, const std::function<bool(const J
 }
 
 bool RunPlan::skips(const Job& job) const {
-  return std::ranges::any_of(skips_, [&](const std::string& glob) {
-    return matches_glob(glob, job.c.op()) || matches_glob(glob, job.c.text());
-  });
+  return std::ranges::any_of(skips_, [&](auto& glob) { return is_named_by(glob, job.c); });
 }
 
 bool RunPlan::is_exhausted() const {

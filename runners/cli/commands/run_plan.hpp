@@ -12,6 +12,12 @@ namespace kcts {
 /// What the options say of a run, before anything is loaded.
 RunHeader subject_of(const RunOptions& options);
 
+/// What a corpus says of a case.
+struct Asked {
+  std::string reason;
+  int64_t times = 1;
+};
+
 /// The cases of a run. They are drawn as they are needed, so that a long run takes no more memory.
 class RunPlan {
  public:
@@ -31,7 +37,7 @@ class RunPlan {
   [[nodiscard]] bool is_stopped() const { return is_stopped_; }
   /// What the user's corpus says of a job, if that is where it is from.
   [[nodiscard]] std::string reason_for(const Job& job) const {
-    return job.asked ? asked_.at(job.c.text()) : "";
+    return job.asked ? asked_.at(job.c.text()).reason : "";
   }
   /// Every index is below this.
   [[nodiscard]] int64_t indices() const { return indices_; }
@@ -65,7 +71,7 @@ class RunPlan {
   std::vector<Target> targets_;
   std::map<std::string, Traits> traits_;  // by target
   Shard shard_;
-  Settings asked_;  // the cases of the user's own corpus, with their reasons
+  std::map<std::string, Asked> asked_;  // the user's own corpus, by the cases' text
   std::vector<std::string> skips_;
   std::vector<Source> sources_;
   std::map<std::string, std::deque<Source*>> turns_;  // by GPU

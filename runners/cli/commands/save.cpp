@@ -58,19 +58,26 @@ std::vector<Record> failures_to_save(const Summary& run, const std::string& path
   return records;
 }
 
-std::vector<Case> cases_to_save(const SaveOptions& options) {
-  std::vector<Case> cases;
+struct ToSave {
+  Case c;
+  int64_t times;  // that it must run, to fail
+};
+
+std::vector<ToSave> cases_to_save(const SaveOptions& options) {
+  std::vector<ToSave> cases;
   for (const std::string& subject : options.subjects()) {
     if (!names_results(subject)) {
       for (const PastedCase& pasted : cases_named_by(subject, options.tensors))
-        cases.push_back(pasted.c);
+        cases.push_back({pasted.c, times_in(pasted.options)});
       continue;
     }
     const Summary run = read_summary(subject);
-    for (const Record& record : failures_to_save(run, subject))
-      cases.push_back(smallest_case(run.header, record, options.tensors));
+    for (const Record& record : failures_to_save(run, subject)) {
+      cases.push_back({smallest_case(run.header, record, options.tensors),
+                       record.result.intermittent ? kRunsToRecur : 1});
+    }
   }
-  for (const Case& c : cases) require_valid(c);
+  for (const ToSave& one : cases) require_valid(one.c);
   return cases;
 }
 
@@ -100,16 +107,16 @@ ExitStatus save(const SaveOptions& options) {
   const std::string old = path_exists(path) ? read_text_file(path) : "";
   std::set<std::string> saved;
   for (const Case& c : parse_case_lines(old, path)) saved.insert(c.text());
-  const std::vector<Case> cases = cases_to_save(options);
+  const std::vector<ToSave> cases = cases_to_save(options);
   require(std::filesystem::is_directory(std::filesystem::absolute(path).parent_path()),
           "cannot write {}: its folder does not exist", path);
   std::string text;
   size_t added = 0;
-  for (const Case& c : cases) {
+  for (const auto& [c, times] : cases) {
     const Case whole = uncut(c);
     if (c.has_tensors()) keep_tensors(c, whole.word("tensors"), path);
     if (!saved.insert(whole.text()).second) continue;
-    text += whole.text() + "\n";
+    text += whole.text() + (times > 1 ? fmt::format(" --repeat {}\n", times) : "\n");
     ++added;
   }
   if (added > 0) add_lines(path, old, preamble(options.reason, old, path) + text);

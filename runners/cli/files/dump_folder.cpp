@@ -11,9 +11,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kFiles = {"reproduce.py",      program::kCudaFile,   program::kHipFile,
-                               program::kDataFile,  "actual.safetensors", "expected.safetensors",
-                               "inputs.safetensors"};
+constexpr std::array kFiles = {kOptionsFile,           "reproduce.py",      program::kCudaFile,
+                               program::kHipFile,      program::kDataFile,  "actual.safetensors",
+                               "expected.safetensors", "inputs.safetensors"};
 
 bool holds_dump(const fs::path& folder) {
   try {

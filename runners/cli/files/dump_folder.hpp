@@ -5,6 +5,9 @@
 
 namespace kcts {
 
+/// In a dump: the target and the other options of the replay that wrote it.
+inline constexpr const char* kOptionsFile = "replay-options.txt";
+
 /// The files that a new dump in this folder may replace or remove.
 std::vector<std::string> dump_files(const std::filesystem::path& folder);
 

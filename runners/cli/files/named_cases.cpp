@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "runners/cli/files/dump_folder.hpp"
 #include "runners/cli/files/line_file.hpp"
 #include "runners/engine/tensors/tensor_case.hpp"
 #include "runners/results/reader.hpp"
@@ -34,13 +35,21 @@ bool is_dump(const std::string& word) {
          word.find(" --") == std::string::npos;
 }
 
+ReplayOptions options_of_dump(const std::string& word) {
+  const fs::path inputs = inputs_path(word);
+  const fs::path path = inputs.parent_path() / kOptionsFile;
+  if (inputs.filename() != "inputs.safetensors" || !path_exists(path)) return {};
+  return parse_options(trim(read_text_file(path)));
+}
+
 /// Reads `[kcts replay] OP ATTR=VALUE... OPTIONS`.
 PastedCase case_of_call(const std::string& line, const TensorOptions& given) {
   const size_t end = std::min(line.find(" --"), line.size());
   const ReplayOptions options = parse_options(line.substr(end));
   const TensorOptions tensors = or_recorded(given, options);
   require(!tensors.places.empty(),
-          "'{}' is neither a file nor a case, which reads op:v1:key=value,key=value",
+          "'{}' is neither a file nor a case, which reads op:v1:key=value,key=value; to run a file "
+          "of tensors, give OP --in FILE",
           excerpt(line));
   require(tensors.places.size() == 1, "an op takes its inputs from one --in");
   std::vector<std::string> words = split(line.substr(0, end), ' ');
@@ -83,7 +92,7 @@ void TensorOptions::find(const Case& c, const ReplayOptions& recorded) const {
 }
 
 std::vector<PastedCase> cases_named_by(const std::string& word, const TensorOptions& tensors) {
-  if (is_dump(word)) return {{case_of_file("", {}, {word, tensors.names})}};
+  if (is_dump(word)) return {{case_of_file("", {}, {word, tensors.names}), options_of_dump(word)}};
   // With --in, an op's name is not taken for that of a file.
   const bool is_op = !tensors.places.empty() && registry<Op>().find(word) != nullptr;
   if (path_exists(word) && !is_op) return cases_in_file(word, tensors);
@@ -101,8 +110,19 @@ std::string tensor_folder_of(const std::string& corpus) {
   return fs::path(corpus).parent_path() / kTensorFolder;
 }
 
+int64_t times_in(const ReplayOptions& options) {
+  const auto found = options.find("--repeat");
+  const int64_t times = found == options.end() ? 1 : parse_integer(found->second, found->first);
+  require(times >= 1 && times <= kMostRepeats, "--repeat must be from 1 to {}", kMostRepeats);
+  return times;
+}
+
 bool names_results(const std::string& word) {
-  return holds_results(word) && (!is_dump(word) || path_exists(word + "/results.jsonl"));
+  if (!holds_results(word) || !is_dump(word)) return holds_results(word);
+  if (!path_exists(word + "/results.jsonl")) return false;
+  // A folder that has both may have been sent on, without the tensors that its results name.
+  const ReplayOptions recorded = parse_options(ResultsReader(word).header().tensor_options);
+  return std::ranges::all_of(or_recorded({}, recorded).places, path_exists);
 }
 
 Case smallest_case(const RunHeader& run, const Record& failure, const TensorOptions& tensors) {

@@ -7,6 +7,8 @@
 
 namespace kcts {
 
+inline constexpr int64_t kMostRepeats = 1'000'000;
+
 /// Where real tensors are.
 struct TensorOptions {
   std::vector<std::string> places;
@@ -25,6 +27,8 @@ std::vector<PastedCase> cases_named_by(const std::string& word, const TensorOpti
 /// The cases of a corpus, each with its reason. Refuses tensors that are missing or have changed.
 std::vector<PastedCase> read_corpus(const std::string& path);
 std::string tensor_folder_of(const std::string& corpus);
+/// How often a line asks its case to run.
+int64_t times_in(const ReplayOptions& options);
 
 /// Whether `word` is the path of results, rather than of a dump or of anything else.
 bool names_results(const std::string& word);

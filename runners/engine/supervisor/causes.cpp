@@ -120,6 +120,7 @@ Groups split_by_fields(const Group& group) {
       if (lots[i].count > 0) pieces[i].lots.push_back(lots[i]);
     }
   }
+  std::erase_if(pieces, [](const Group& piece) { return piece.lots.empty(); });
   return {pieces.begin(), pieces.end()};
 }
 
@@ -170,8 +171,9 @@ void join_by_traits(Groups& groups) {
   for (Group& group : groups) {
     if (!group.is_about_outputs()) continue;
     const std::string& implementation = group.lots.front().run->header.implementation;
+    const char* constancy = group.lots.front().intermittent > 0 ? "at times" : "always";
     for (const Trait& trait : traits_of(group))
-      by_trait[implementation + " " + trait.name].emplace(&group, trait);
+      by_trait[join({implementation, constancy, trait.name}, " ")].emplace(&group, trait);
   }
   // The chance that the other ops agree with the clearest one.
   const auto log_chance = [](const auto& entry) {

@@ -81,7 +81,9 @@ std::vector<const Waiver*> Expectations::covering(const Job& job) const {
 }
 
 void Expectations::apply(const Job& job, Result& result) const {
-  const std::vector<const Waiver*> waivers = covering(job);
+  std::vector<const Waiver*> waivers = covering(job);
+  std::erase_if(waivers,
+                [&](const Waiver* w) { return w->is_intermittent && !result.intermittent; });
   if (waivers.empty()) return;
   if (is_failure(result.status)) {
     std::vector<Finding> unexcused = result.findings;
@@ -128,6 +130,7 @@ uint64_t Expectations::digest() const {
                                             join({w.exceptions.begin(), w.exceptions.end()}, " "),
                                             w.kind ? name_of(*w.kind) : "", join(w.symptoms, "\n"),
                                             w.witness ? w.witness->text() : ""));
+    if (w.is_intermittent) digest = stream_key(digest, "intermittent");
     for (const Condition& condition : w.conditions) digest = stream_key(digest, condition.text());
   }
   return digest;

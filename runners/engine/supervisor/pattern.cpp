@@ -70,19 +70,25 @@ double log_chance(size_t failures, const std::vector<Case>& passes, const Candid
   return std::log(candidate.rivals) + static_cast<double>(failures) * std::log(share);
 }
 
-/// The conditions that no pass meets: one for the values of each choice, and two for each size.
-std::vector<Condition> unmet_by(const std::vector<Case>& passes) {
+/// For each choice, the values that no pass has. For each size, the bounds that at most `few` meet,
+/// as a case may have the size and yet no element that goes wrong. The strictest come first.
+std::vector<Condition> seldom_met_by(const std::vector<Case>& passes, size_t few) {
   std::vector<Condition> conditions;
+  std::map<std::string, std::vector<double>> sizes;
   for (const Attribute& field : fields_of(passes.front().op())) {
     if (!field.choices.empty()) {
       std::vector<std::string> values = field.choices;
       for (const Case& c : passes) std::erase(values, c.word(field.name));
       if (!values.empty()) conditions.push_back({field.name, values});
     } else if (field.type != Attribute::Type::real && field.name != "seed") {
-      std::set<double> sizes;
-      for (const Case& c : passes) sizes.insert(size_of(c, field.name));
-      conditions.push_back({.field = field.name, .least = *sizes.rbegin() + 1});
-      conditions.push_back({.field = field.name, .most = *sizes.begin() - 1});
+      for (const Case& c : passes) sizes[field.name].push_back(size_of(c, field.name));
+      std::ranges::sort(sizes[field.name]);
+    }
+  }
+  for (size_t met = 0; met <= few; ++met) {
+    for (const auto& [name, sorted] : sizes) {
+      conditions.push_back({.field = name, .least = sorted[sorted.size() - 1 - met] + 1});
+      conditions.push_back({.field = name, .most = sorted[met] - 1});
     }
   }
   return conditions;
@@ -109,7 +115,7 @@ std::vector<Condition> separate_conditions(std::vector<Case> failures,
   constexpr size_t kMostConditions = 3;
   constexpr double kChance = 0.001;
   if (passes.empty()) return {};
-  const std::vector<Condition> candidates = unmet_by(passes);
+  const std::vector<Condition> candidates = seldom_met_by(passes, passes.size() / 8);
   std::vector<Condition> conditions;
   while (!failures.empty()) {
     const auto covered = [&](const Condition& condition) {
@@ -122,6 +128,9 @@ std::vector<Condition> separate_conditions(std::vector<Case> failures,
     conditions.push_back(best);
     std::erase_if(failures, [&](const Case& c) { return best.holds(c); });
   }
+  std::ranges::stable_sort(conditions, {}, [&](const Condition& condition) {
+    return std::ranges::count_if(passes, [&](const Case& c) { return condition.holds(c); });
+  });
   return conditions;
 }
 

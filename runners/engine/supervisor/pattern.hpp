@@ -21,8 +21,8 @@ struct Trait {
 std::vector<Trait> common_choices(const std::vector<Case>& failures,
                                   const std::vector<Case>& passes);
 
-/// A few conditions that no pass of an op meets, of which each failure meets one. None if there
-/// are no such, or if chance could have given them.
+/// A few conditions that an op's passes seldom meet, of which each failure meets one; the surest
+/// first. None if there are no such, or if chance could have given them.
 std::vector<Condition> separate_conditions(std::vector<Case> failures,
                                            const std::vector<Case>& passes);
 

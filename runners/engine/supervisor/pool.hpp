@@ -11,6 +11,7 @@ struct Job {
   Case c;
   int64_t index = 0;   // its order in the run's plan
   bool asked = false;  // the user named this case, so it must run
+  int64_t times = 1;   // that a corpus asks it to run
 };
 
 /// The processors that this process may use.

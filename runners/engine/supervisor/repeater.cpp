@@ -61,22 +61,24 @@ class Repeater::Series {
 };
 
 Result Repeater::test(const Job& job, const Trial& trial) {
-  Series series(job, trial, expectations_, times_ > 1);
+  const int64_t times = std::max(times_, job.times);
+  Series series(job, trial, expectations_, times > 1);
   series.run();
   // Each crash costs a process, and each hang a timeout.
   const auto is_settled = [&] {
     return !has_run(series.worst.status) || (series.worst.status != Status::fail &&
                                              series.failed == series.runs && series.runs >= 3);
   };
-  while (series.runs < times_ && !is_settled()) series.run();
+  while (series.runs < times && !is_settled()) series.run();
   series.compare_bits();
   if (series.runs == 1 && series.failed == 1) confirm(job, series);
   Result& result = series.worst;
   result.intermittent = is_failure(result.status) && series.failed < series.runs;
-  if (result.intermittent || times_ > 1) {
+  if (result.intermittent || times > 1) {
     result.runs = series.runs;
     result.failed_runs = series.failed;
   }
+  if (result.intermittent) expectations_.apply(job, result);  // some excuse only these
   return std::move(result);
 }
 
@@ -93,12 +95,8 @@ void Repeater::confirm(const Job& job, Series& series) {
   const bool is_large = measure(job.c).is_large();
   const bool is_dear = is_large || series.worst.status == Status::crash;
   const bool is_thorough = history.has_intermittent || history.seen < kMostThorough;
-  for (int again = (is_thorough ? 1 : 0) + (is_dear       ? 0
-                                            : is_thorough ? 3
-                                                          : 1);
-       again > 0; --again) {
-    if (!series.run()) break;
-  }
+  const int64_t runs = is_dear ? (is_thorough ? 2 : 1) : is_thorough ? kRunsToCount : 2;
+  while (series.runs < runs && series.run()) continue;
   if (series.failed == series.runs) return;
   while (series.runs < (is_large ? 4 : kRunsToCount)) series.run();
   // What goes wrong in the first call of a process alone is there in every replay.

@@ -43,6 +43,15 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
   // An intermittent failure gets three times the runs in which it is expected once.
   const int64_t tries =
       result.intermittent ? 3 * result.runs / std::max<int64_t>(result.failed_runs, 1) : 1;
+  // A solid one must not slip into a case that fails by chance, where it is cheap to ask again.
+  const bool is_cheap = result.status == Status::fail && kind != Kind::never_ends;
+  const auto fails_alike = [&](const Case& c, const Request& request) {
+    const int times = !result.intermittent && is_cheap && !measure(c).is_large() ? 4 : 1;
+    for (int i = 0; i < times; ++i) {
+      if (!shows(run_until_shown(c, request, tries))) return false;
+    }
+    return true;
+  };
   if (job.c.flag("warm") && kind != Kind::timeout && !result.intermittent) {
     // If the failure needs the earlier call, then each try would change what the next one does.
     workers_.erase(job.target.text());
@@ -53,8 +62,8 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
   const auto shares = kind == Kind::timeout ? std::vector{0.1, 0.3, 1.0} : std::vector{1.0};
   for (const double share : shares) {
     const Request request{.timeout = share * setup_.timeout};
-    Shrunk shrunk = kcts::shrink(
-        job.c, [&](const Case& c) { return shows(run_until_shown(c, request, tries)); }, is_late);
+    Shrunk shrunk =
+        kcts::shrink(job.c, [&](const Case& c) { return fails_alike(c, request); }, is_late);
     Result again =
         run_until_shown(shrunk.smallest, {.explain = true}, result.intermittent ? kRunsToRecur : 1);
     if (shows(again)) {
@@ -88,8 +97,7 @@ Result Shrinker::with_smallest(const Job& job, Result failure) {
 
 uint64_t Triage::group_of(const Record& failure) {
   uint64_t group = stream_key(stream_key(0, failure.op()), failure.target);
-  for (const std::string& mark : marks_of(failure.result.findings.front()))
-    group = stream_key(group, mark);
+  for (const std::string& mark : marks_of(failure.result)) group = stream_key(group, mark);
   // Real tensors stand for no other failure, and no other stands for them.
   if (names_tensors(failure.case_text)) return stream_key(group, failure.case_text);
   return stream_key(group, failure.result.primitive);

@@ -24,6 +24,7 @@ double size_of(const Case& c, const std::string& field);
 
 struct Waiver {
   bool must_fail = false;
+  bool is_intermittent = false;  // it covers only such failures
   std::string op = "*";
   std::string target = "*";
   std::vector<std::string> cases = {};  // globs, or cases' texts; none for any

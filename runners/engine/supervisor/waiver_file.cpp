@@ -14,6 +14,7 @@ class Reader {
 
   std::optional<Waiver> read(const ExpectationEntry& entry) {
     Waiver waiver{.must_fail = entry.must_fail,
+                  .is_intermittent = entry.is_intermittent,
                   .op = entry.op,
                   .target = entry.target,
                   .cases = entry.cases,
