@@ -1,3 +1,4 @@
+#include "reference/ops/shared/offsets.hpp"
 #include "reference/ops/shared/rows.hpp"
 
 namespace kcts {
@@ -24,8 +25,7 @@ Answers reference(const Call& call) {
     const Tensor& grad = call.input(member_name("grad", i));
     const Tensor& indices = call.input(member_name("indices", i));
     Shape shape = grad.shape();
-    shape[0] = rows.integer(static_cast<Index>(i));
-    require(shape[0] >= 0, "rows[{}] = {} is negative", i, shape[0]);
+    shape[0] = size_at(call, "rows", static_cast<Index>(i));
     require_indices(indices, member_name("indices", i), shape[0]);
     answers.push_back(summed_answer(member_name("grad_input", i), grad.dtype(), shape,
                                     scatter_rows(grad, indices)));

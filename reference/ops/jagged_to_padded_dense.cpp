@@ -29,10 +29,7 @@ Shape max_lengths(const Call& call, const std::vector<Offsets>& levels) {
   require(given.size() == std::ssize(levels),
           "'max_lengths' has {} entries, but must have one for each of {} lists of offsets",
           given.size(), levels.size());
-  for (Index i = 0; i < given.size(); ++i) {
-    lengths.push_back(given.integer(i));
-    require(lengths.back() >= 0, "max_lengths[{}] = {} is negative", i, lengths.back());
-  }
+  for (Index i = 0; i < given.size(); ++i) lengths.push_back(size_at(call, "max_lengths", i));
   return lengths;
 }
 

@@ -70,6 +70,9 @@ Tables::Tables(const Call& call, Index most_weights)
             t, owner, t + 1, columns.first(t + 1));
     features.require_below(t, features.rows(t));
     if (t != owner) continue;
+    require(features.rows(t) <= kMostElements,
+            "hash_size_cumsum[{}] = {} takes a table past the limit of 2^40 rows", t + 1,
+            features.base(t) + features.rows(t));
     const Index size = element_count({features.rows(t), columns.length(t)});
     require(start >= end, "weights_offsets[{}] = {} falls below {}: tables must not overlap", t,
             start, end);

@@ -1,13 +1,9 @@
 #include "reference/ops/shared/flat_tables.hpp"
 
+#include "reference/ops/shared/offsets.hpp"
+
 namespace kcts {
 namespace {
-
-Index size_at(const Tensor& list, const char* name, Index table) {
-  const Index size = list.integer(table);
-  require(size >= 0, "{}[{}] = {} is negative", name, table, size);
-  return size;
-}
 
 void extend(std::vector<Index>& starts, Index size) {
   require(size <= kMostElements - starts.back(), "the tables are past the limit of 2^40 elements");
@@ -33,11 +29,10 @@ FlatTables::FlatTables(const Call& call)
     : indices(call.input("indices")), permuted(call.attributes.flag("permute_output_dim_0_1")) {
   const Tensor& all_counts = call.input("input_num_indices");
   const Tensor& all_rows = call.input("input_rows");
-  const Tensor& all_cols = call.input("input_columns");
   for (Index table = 0; table < all_counts.size(); ++table) {
-    const Index count = size_at(all_counts, "input_num_indices", table);
-    const Index rows = size_at(all_rows, "input_rows", table);
-    const Index cols = size_at(all_cols, "input_columns", table);
+    const Index count = size_at(call, "input_num_indices", table);
+    const Index rows = size_at(call, "input_rows", table);
+    const Index cols = size_at(call, "input_columns", table);
     require(
         !permuted || count == all_counts.integer(0),
         "input_num_indices[{}] = {}, but permute_output_dim_0_1 needs all to equal the first, {}",

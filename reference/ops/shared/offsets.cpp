@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace kcts {
+namespace {
+
+Index checked_size(Index size, const std::string& element) {
+  require(size >= 0, "{} = {} is negative", element, size);
+  require(size <= kMostElements, "{} = {} is past the limit of 2^40", element, size);
+  return size;
+}
+
+}  // namespace
 
 void require_rising(const Tensor& list, const std::string& name, Index limit) {
   if (list.is_known_below(std::min(limit, kMostElements) + 1)) return;
@@ -45,11 +54,13 @@ Offsets::Place Offsets::place_of(Index position) const {
   return {low, position - first(low)};
 }
 
+Index size_at(const Call& call, const std::string& name, Index entry) {
+  return checked_size(call.input(name).integer(entry), fmt::format("{}[{}]", name, entry));
+}
+
 std::optional<Index> optional_size(const Call& call, const std::string& name) {
   if (!call.has(name)) return std::nullopt;
-  const Tensor& tensor = call.input(name);
-  require(tensor.integer(0) >= 0, "{} = {} is negative", name, tensor.integer(0));
-  return tensor.integer(0);
+  return checked_size(call.input(name).integer(0), name);
 }
 
 }  // namespace kcts

@@ -30,7 +30,10 @@ class Offsets {
   Tensor list_;
 };
 
-/// The one number of an optional input, which must not be negative.
+/// An entry of a list of sizes. Refuses one that no tensor can have, naming the element.
+Index size_at(const Call& call, const std::string& name, Index entry);
+
+/// The one number of an optional input, which is refused likewise.
 std::optional<Index> optional_size(const Call& call, const std::string& name);
 
 }  // namespace kcts

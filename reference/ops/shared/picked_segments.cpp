@@ -1,19 +1,23 @@
 #include "reference/ops/shared/picked_segments.hpp"
 
+#include <functional>
+
 #include "reference/ops/shared/offsets.hpp"
 
 namespace kcts {
 namespace {
 
-/// Where each of `count` segments starts, and where the last ends.
-template <class Length>
-std::shared_ptr<const std::vector<Index>> starts_of(Index count, Length length_of) {
+/// Where each of `count` of the segments starts, and where the last ends.
+template <class Segment>
+std::shared_ptr<const std::vector<Index>> starts_of(const Tensor& lengths, Index count,
+                                                    Segment segment_at) {
   std::vector<Index> starts = {0};
   for (Index i = 0; i < count; ++i) {
-    const Index length = length_of(i);
-    require(length >= 0, "lengths[{}] = {} is negative", i, length);
+    const Index segment = segment_at(i);
+    const Index length = lengths.integer(segment);
+    require(length >= 0, "lengths[{}] = {} is negative", segment, length);
     require(length <= kMostElements - starts.back(),
-            "the segments are past the limit of 2^40 rows");
+            "lengths[{}] = {} takes the segments past the limit of 2^40 rows", segment, length);
     starts.push_back(starts.back() + length);
   }
   return std::make_shared<const std::vector<Index>>(std::move(starts));
@@ -34,7 +38,7 @@ PickedSegments::PickedSegments(const Call& call)
     : lengths_(call.input("lengths")),
       indices_(call.input("indices")),
       batch_size_(lengths_.size()),
-      starts_(starts_of(lengths_.size(), [&](Index i) { return lengths_.integer(i); })) {
+      starts_(starts_of(lengths_, lengths_.size(), std::identity{})) {
   const bool keyed = call.attributes.all().contains("batch_size");
   Index keys = 1;
   if (keyed && call.attributes.integer("batch_size") > 0) {
@@ -46,8 +50,8 @@ PickedSegments::PickedSegments(const Call& call)
   }
   if (keyed && call.has("offsets")) require_offsets(call, *starts_);
   require_indices(indices_, "indices", batch_size_);
-  picked_starts_ = starts_of(element_count({keys, indices_.size()}),
-                             [&](Index pick) { return lengths_.integer(segment_picked(pick)); });
+  picked_starts_ = starts_of(lengths_, element_count({keys, indices_.size()}),
+                             [&](Index pick) { return segment_picked(pick); });
 }
 
 Index PickedSegments::segment_picked(Index pick) const {
