@@ -86,8 +86,9 @@ bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOpti
   const Job& job = jobs[cases - 1];
   const Expectations none;
   const Kind kind = failure->findings.front().kind;
-  const Shrunk shrunk = Shrinker(faulty, none, std::chrono::seconds(options.selection.shrink_time))
-                            .shrink(job, *failure);
+  Shrinker shrinker(faulty, none, std::chrono::seconds(options.selection.shrink_time));
+  shrinker.has_one_bug = true;
+  const Shrunk shrunk = shrinker.shrink(job, *failure);
   // A case that the correct kernels fail too says nothing about the fault.
   const Job smallest{job.target, shrunk.smallest};
   const bool genuine = !is_failure(Worker(correct, job.target).run(smallest.c).status);

@@ -26,11 +26,12 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
     return seen;
   };
   const std::set<std::string> marks = marks_of(result.findings.front());
+  const auto is_alike = [&](const Finding& found) {
+    return (has_one_bug && found.kind == kind) ||
+           std::ranges::any_of(marks_of(found), [&](auto& mark) { return marks.contains(mark); });
+  };
   const auto shows = [&](const Result& seen) {
-    return is_failure(seen.status) && std::ranges::any_of(seen.findings, [&](const Finding& found) {
-             return std::ranges::any_of(marks_of(found),
-                                        [&](auto& m) { return marks.contains(m); });
-           });
+    return is_failure(seen.status) && std::ranges::any_of(seen.findings, is_alike);
   };
   const auto deadline = std::min(now() + longest_, deadline_);
   const auto is_late = [&] { return now() >= deadline; };

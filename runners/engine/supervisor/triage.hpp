@@ -30,6 +30,9 @@ class Shrinker {
 
   /// If set, is told of each case before it runs.
   std::function<void(const Job&)> on_trying;
+  /// The implementation is known to have one bug, so a failure of the same kind at another line is
+  /// that bug too.
+  bool has_one_bug = false;
 
  private:
   WorkerSetup setup_;
