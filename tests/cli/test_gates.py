@@ -48,14 +48,14 @@ def test_draft_keeps_what_a_file_has_and_adds_nothing_twice(tmp_path):
     known = tmp_path / "known.toml"
     before = '\ufeffversion = 1\r\n# café\r\n[[waive]]\r\nop = "cast"\r\nreason = "old"'.encode()
     known.write_bytes(before)
-    kcts("run", *FAULTY, "--out", tmp_path, status=1)
+    kcts("run", *FAULTY, "--cases", 100, "--out", tmp_path, status=1)
     kcts("draft", tmp_path, "--out", known, "--reason", MARKUP)
     once = known.read_bytes()
     kcts("draft", tmp_path, "--out", known)
     assert known.read_bytes() == once
     assert once.startswith(before)
     assert tomllib.loads(once.decode("utf-8-sig"))["waive"][1]["reason"] == MARKUP
-    kcts("run", *FAULTY, "--expect", known)
+    kcts("run", *FAULTY, "--cases", 100, "--expect", known)
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ TOML = 'version = 1\n[arch.x]\nlike = "gfx942"\n'
         ("run --op cast --expect {} --out new/../o/", "o/junit.xml", "version = 1\n"),
         ("bench {} --out o", "o/bench.jsonl", CASE),
         ("replay {} --dump o", "o/inputs.safetensors", CASE),
-        ("replay {} --dump o", "o/1/actual.safetensors", CASE + CASE),
+        ("replay {} --dump o", "o/1/reproduce.cu", CASE + CASE),
         (f"replay {CASE} --dump o --impl {{}}", "o/reproduce.py", "examples/python/casts.py"),
         ("eval cast to=f16 --in x --profile {} --out o/a.toml", "o/a.toml", TOML),
         ("report {} --out o/a.md", "o/a.md", None),

@@ -87,7 +87,8 @@ def test_a_dump_is_replaced_whole_or_not_at_all(tmp_path):
     kcts("replay", FAILING, *CPU, "--impl", "nosuch.py", "--dump", tmp_path, status=2)
     assert contents(tmp_path) == before
 
-    files = ["inputs.safetensors", "expected.safetensors", "actual.safetensors", "reproduce.cu"]
+    files = ["inputs.safetensors", "expected.safetensors", "actual.safetensors"]
+    files += ["reproduce.cu", "replay-options.txt"]
     kcts("replay", FAILING, *CPU, "--target", "emu:sm_90", "--dump", tmp_path)
     assert contents(tmp_path).keys() == {"notes.txt", *(f"{i}/{n}" for i in "01" for n in files)}
     kcts("replay", CASE, *CPU, "--dump", tmp_path)
@@ -97,7 +98,7 @@ def test_a_dump_is_replaced_whole_or_not_at_all(tmp_path):
 def test_a_dump_leaves_one_in_a_folder_named_by_a_date(tmp_path):
     kcts("replay", CASE, *CPU, "--dump", tmp_path / "20260101")
     kcts("replay", CASE, *CPU, "--dump", tmp_path)
-    assert len(contents(tmp_path)) == 8
+    assert len(contents(tmp_path)) == 10
 
 
 def test_a_dump_does_not_replace_a_users_file(tmp_path):
