@@ -40,9 +40,7 @@ TensorShrinker::TensorShrinker(const WorkerSetup& setup, const Expectations& exp
                                const Result& failure, std::chrono::seconds longest)
     : expectations_(expectations),
       job_(std::move(job)),
-      marks_(marks_of(failure.findings.front())),
-      tries_(failure.intermittent ? 3 * failure.runs / std::max<int64_t>(failure.failed_runs, 1)
-                                  : 1),
+      sought_(failure),
       // Hangs are hunted with a short limit, and confirmed with the real one.
       timeout_(failure.status == Status::timeout ? setup.timeout / 10 : 0),
       deadline_(std::chrono::steady_clock::now() + longest),
@@ -53,28 +51,21 @@ Result TensorShrinker::run(const Case& c, Request request, int64_t tries) {
   for (;;) {
     Result seen = worker_.run(c, request);
     expectations_.apply({job_.target, c}, seen);
-    if (--tries <= 0 || shows(seen) || !has_run(seen.status) || is_late()) return seen;
+    if (--tries <= 0 || sought_.shows_in(seen) || !has_run(seen.status) || is_late()) return seen;
   }
-}
-
-bool TensorShrinker::shows(const Result& seen) const {
-  const auto is_known = [&](const std::string& mark) { return marks_.contains(mark); };
-  return is_failure(seen.status) && std::ranges::any_of(seen.findings, [&](const Finding& found) {
-           return std::ranges::any_of(marks_of(found), is_known);
-         });
 }
 
 Shrunk TensorShrinker::shrink(Result& result) {
   Whereabouts latest = whereabouts_of(result);
   const auto still_fails = [&](const Case& c) {
-    const Result seen = run(c, {.timeout = timeout_}, tries_);
-    if (shows(seen)) latest = whereabouts_of(seen);
-    return shows(seen);
+    const Result seen = run(c, {.timeout = timeout_}, sought_.tries());
+    if (sought_.shows_in(seen)) latest = whereabouts_of(seen);
+    return sought_.shows_in(seen);
   };
   Shrunk shrunk = shrink_tensors(job_.c, still_fails, [&] { return is_late(); }, latest);
   if (shrunk.steps == 0) return shrunk;
-  Result again = run(shrunk.smallest, {.explain = true}, tries_ > 1 ? kRunsToRecur : 1);
-  if (!shows(again)) return {job_.c};
+  Result again = run(shrunk.smallest, {.explain = true}, sought_.tries() > 1 ? kRunsToRecur : 1);
+  if (!sought_.shows_in(again)) return {job_.c};
   result = std::move(again);
   return shrunk;
 }
@@ -83,16 +74,16 @@ std::optional<Case> TensorShrinker::generated_alike(const Case& c, Result& resul
   if (is_late()) return std::nullopt;
   const Index elements = measure(c).elements;
   const auto is_alike = [&](const Result& seen) {
-    return shows(seen) && has_symptoms_of(seen, result);
+    return sought_.shows_in(seen) && has_symptoms_of(seen, result);
   };
   const auto fails_alike = [&](const Case& other) {
-    return is_alike(run(other, {.timeout = timeout_}, tries_));
+    return is_alike(run(other, {.timeout = timeout_}, sought_.tries()));
   };
   for (const Case& like : generated_like(c)) {
     if (is_late()) break;
     if (!fails_alike(like)) continue;
     Case smallest = kcts::shrink(like, fails_alike, [&] { return is_late(); }).smallest;
-    Result again = run(smallest, {.explain = true}, tries_ > 1 ? kRunsToRecur : 1);
+    Result again = run(smallest, {.explain = true}, sought_.tries() > 1 ? kRunsToRecur : 1);
     // An optional input may make it a little larger.
     if (!is_alike(again) || measure(smallest).elements > elements + elements / 4 + 2) break;
     result = std::move(again);

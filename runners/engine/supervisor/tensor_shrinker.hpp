@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runners/engine/supervisor/sought_failure.hpp"
 #include "runners/engine/supervisor/triage.hpp"
 
 namespace kcts {
@@ -18,13 +19,11 @@ class TensorShrinker {
  private:
   /// Stops at the first run that shows the failure.
   Result run(const Case& c, Request request, int64_t tries);
-  [[nodiscard]] bool shows(const Result& seen) const;
   [[nodiscard]] bool is_late() const { return std::chrono::steady_clock::now() >= deadline_; }
 
   const Expectations& expectations_;
   Job job_;
-  std::set<std::string> marks_;
-  int64_t tries_;  // for each case
+  SoughtFailure sought_;
   double timeout_;
   Shrinker::Time deadline_;
   Worker worker_;

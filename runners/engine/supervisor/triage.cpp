@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "cases/families/case_space.hpp"
+#include "runners/engine/supervisor/sought_failure.hpp"
 #include "runners/results/paths.hpp"
 #include "support/mix.hpp"
 
@@ -25,38 +26,28 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
     remove_home(seen);
     return seen;
   };
-  const std::set<std::string> marks = marks_of(result.findings.front());
-  const auto is_alike = [&](const Finding& found) {
-    return (has_one_bug && found.kind == kind) ||
-           std::ranges::any_of(marks_of(found), [&](auto& mark) { return marks.contains(mark); });
-  };
-  const auto shows = [&](const Result& seen) {
-    return is_failure(seen.status) && std::ranges::any_of(seen.findings, is_alike);
-  };
+  const SoughtFailure sought(result, has_one_bug);
   const auto deadline = std::min(now() + longest_, deadline_);
   const auto is_late = [&] { return now() >= deadline; };
   const auto run_until_shown = [&](const Case& c, const Request& request, int64_t tries) {
     Result seen = run(c, request);
-    while (--tries > 0 && !shows(seen) && has_run(seen.status) && !is_late())
+    while (--tries > 0 && !sought.shows_in(seen) && has_run(seen.status) && !is_late())
       seen = run(c, request);
     return seen;
   };
-  // An intermittent failure gets three times the runs in which it is expected once.
-  const int64_t tries =
-      result.intermittent ? 3 * result.runs / std::max<int64_t>(result.failed_runs, 1) : 1;
-  // A solid one must not slip into a case that fails by chance, where it is cheap to ask again.
+  // A solid failure must not slip into a case that fails by chance, where it is cheap to ask again.
   const bool is_cheap = result.status == Status::fail && kind != Kind::never_ends;
   const auto fails_alike = [&](const Case& c, const Request& request) {
     const int times = !result.intermittent && is_cheap && !measure(c).is_large() ? 4 : 1;
     for (int i = 0; i < times; ++i) {
-      if (!shows(run_until_shown(c, request, tries))) return false;
+      if (!sought.shows_in(run_until_shown(c, request, sought.tries()))) return false;
     }
     return true;
   };
   if (job.c.flag("warm") && kind != Kind::timeout && !result.intermittent) {
     // If the failure needs the earlier call, then each try would change what the next one does.
     workers_.erase(job.target.text());
-    needs_new_workers = !shows(run(job.c.with({{"warm", "false"}}), {}));
+    needs_new_workers = !sought.shows_in(run(job.c.with({{"warm", "false"}}), {}));
   }
   // Hangs are hunted with a short limit, and the one that is found is confirmed with the real one.
   // If it was only slow, the hunt starts over with more patience.
@@ -67,7 +58,7 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
         kcts::shrink(job.c, [&](const Case& c) { return fails_alike(c, request); }, is_late);
     Result again =
         run_until_shown(shrunk.smallest, {.explain = true}, result.intermittent ? kRunsToRecur : 1);
-    if (shows(again)) {
+    if (sought.shows_in(again)) {
       again.intermittent = result.intermittent;
       again.runs = result.runs;
       again.failed_runs = result.failed_runs;

@@ -1,0 +1,23 @@
+#include "runners/engine/supervisor/sought_failure.hpp"
+
+#include <algorithm>
+
+#include "runners/results/symptoms.hpp"
+
+namespace kcts {
+
+SoughtFailure::SoughtFailure(const Result& failure, bool at_any_line)
+    : marks_(marks_of(failure.findings.front())),
+      tries_(failure.intermittent ? 3 * failure.runs / std::max<int64_t>(failure.failed_runs, 1)
+                                  : 1) {
+  if (at_any_line) sufficient_kind_ = failure.findings.front().kind;
+}
+
+bool SoughtFailure::shows_in(const Result& seen) const {
+  const auto is_known = [&](const std::string& mark) { return marks_.contains(mark); };
+  return is_failure(seen.status) && std::ranges::any_of(seen.findings, [&](const Finding& found) {
+           return found.kind == sufficient_kind_ || std::ranges::any_of(marks_of(found), is_known);
+         });
+}
+
+}  // namespace kcts
