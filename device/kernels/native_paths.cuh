@@ -11,6 +11,7 @@ constexpr uint32_t kcts_without = KCTS_WITHOUT;
 extern "C" const uint32_t kcts_without __asm__("kcts_emulated_without");
 #else
 extern "C" {
+// NOLINTNEXTLINE(misc-definitions-in-headers): each module is one file, and has its own
 __constant__ uint32_t kcts_without;
 }
 #endif

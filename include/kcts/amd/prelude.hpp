@@ -107,6 +107,7 @@ KCTS_ATOMIC(atomicXor, __hip_atomic_fetch_xor)
 KCTS_ATOMIC(atomicExch, __hip_atomic_exchange)
 #undef KCTS_ATOMIC
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes through it
 KCTS_AMD unsigned atomicSub(unsigned* address, unsigned value) {
   return __atomic_fetch_sub(address, value, __ATOMIC_RELAXED);
 }
