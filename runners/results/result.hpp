@@ -85,6 +85,8 @@ struct Result {
   static Result of(Status status, const std::string& reason);
   static Result failure(Status status, const Finding& finding);
   [[nodiscard]] bool has(Kind kind) const;
+  /// In how many runs this failure can be expected again.
+  [[nodiscard]] int64_t runs_to_recur() const { return intermittent ? kRunsToRecur : 1; }
   /// `failed K of N runs` for an intermittent failure; otherwise empty.
   [[nodiscard]] std::string frequency() const;
 };

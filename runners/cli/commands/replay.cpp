@@ -184,7 +184,7 @@ class Replayer {
     }
     if (dump_ && options_.shrinks) {
       test({job.target, result.shrunk.empty() ? job.c : Case::parse(result.shrunk), job.index},
-           true, result.intermittent ? kRunsToRecur : 1);
+           true, result.runs_to_recur());
     }
     if (dump_)
       fmt::print("  tensors are in {}\n{}", dump_->place_of(job.index).string(), about_program_);

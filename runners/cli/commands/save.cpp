@@ -73,8 +73,8 @@ std::vector<ToSave> cases_to_save(const SaveOptions& options) {
     }
     const Summary run = read_summary(subject);
     for (const Record& record : failures_to_save(run, subject)) {
-      cases.push_back({smallest_case(run.header, record, options.tensors),
-                       record.result.intermittent ? kRunsToRecur : 1});
+      cases.push_back(
+          {smallest_case(run.header, record, options.tensors), record.result.runs_to_recur()});
     }
   }
   for (const ToSave& one : cases) require_valid(one.c);

@@ -40,50 +40,53 @@ TensorShrinker::TensorShrinker(const WorkerSetup& setup, const Expectations& exp
                                const Result& failure, std::chrono::seconds longest)
     : expectations_(expectations),
       job_(std::move(job)),
-      sought_(failure),
+      sought_(failure, std::chrono::steady_clock::now() + longest),
       // Hangs are hunted with a short limit, and confirmed with the real one.
       timeout_(failure.status == Status::timeout ? setup.timeout / 10 : 0),
-      deadline_(std::chrono::steady_clock::now() + longest),
       worker_(setup, job_.target) {}
 
-Result TensorShrinker::run(const Case& c, Request request, int64_t tries) {
+Result TensorShrinker::run(const Case& c, Request request) {
   request.threads = measure(c).is_large() ? available_cores() : 1;
-  for (;;) {
-    Result seen = worker_.run(c, request);
-    expectations_.apply({job_.target, c}, seen);
-    if (--tries <= 0 || sought_.shows_in(seen) || !has_run(seen.status) || is_late()) return seen;
-  }
+  Result seen = worker_.run(c, request);
+  expectations_.apply({job_.target, c}, seen);
+  return seen;
+}
+
+Result TensorShrinker::look_in(const Case& c) {
+  return sought_.look_for([&] { return run(c, {.timeout = timeout_}); });
+}
+
+Result TensorShrinker::confirm_in(const Case& c) {
+  return sought_.confirm([&] { return run(c, {.explain = true}); });
 }
 
 Shrunk TensorShrinker::shrink(Result& result) {
   Whereabouts latest = whereabouts_of(result);
   const auto still_fails = [&](const Case& c) {
-    const Result seen = run(c, {.timeout = timeout_}, sought_.tries());
+    const Result seen = look_in(c);
     if (sought_.shows_in(seen)) latest = whereabouts_of(seen);
     return sought_.shows_in(seen);
   };
-  Shrunk shrunk = shrink_tensors(job_.c, still_fails, [&] { return is_late(); }, latest);
+  Shrunk shrunk = shrink_tensors(job_.c, still_fails, [&] { return sought_.is_late(); }, latest);
   if (shrunk.steps == 0) return shrunk;
-  Result again = run(shrunk.smallest, {.explain = true}, sought_.tries() > 1 ? kRunsToRecur : 1);
+  Result again = confirm_in(shrunk.smallest);
   if (!sought_.shows_in(again)) return {job_.c};
   result = std::move(again);
   return shrunk;
 }
 
 std::optional<Case> TensorShrinker::generated_alike(const Case& c, Result& result) {
-  if (is_late()) return std::nullopt;
+  if (sought_.is_late()) return std::nullopt;
   const Index elements = measure(c).elements;
   const auto is_alike = [&](const Result& seen) {
     return sought_.shows_in(seen) && has_symptoms_of(seen, result);
   };
-  const auto fails_alike = [&](const Case& other) {
-    return is_alike(run(other, {.timeout = timeout_}, sought_.tries()));
-  };
+  const auto fails_alike = [&](const Case& other) { return is_alike(look_in(other)); };
   for (const Case& like : generated_like(c)) {
-    if (is_late()) break;
+    if (sought_.is_late()) break;
     if (!fails_alike(like)) continue;
-    Case smallest = kcts::shrink(like, fails_alike, [&] { return is_late(); }).smallest;
-    Result again = run(smallest, {.explain = true}, sought_.tries() > 1 ? kRunsToRecur : 1);
+    Case smallest = kcts::shrink(like, fails_alike, [&] { return sought_.is_late(); }).smallest;
+    Result again = confirm_in(smallest);
     // An optional input may make it a little larger.
     if (!is_alike(again) || measure(smallest).elements > elements + elements / 4 + 2) break;
     result = std::move(again);

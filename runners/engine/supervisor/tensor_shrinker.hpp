@@ -17,15 +17,14 @@ class TensorShrinker {
   std::optional<Case> generated_alike(const Case& c, Result& result);
 
  private:
-  /// Stops at the first run that shows the failure.
-  Result run(const Case& c, Request request, int64_t tries);
-  [[nodiscard]] bool is_late() const { return std::chrono::steady_clock::now() >= deadline_; }
+  Result run(const Case& c, Request request);
+  Result look_in(const Case& c);
+  Result confirm_in(const Case& c);
 
   const Expectations& expectations_;
   Job job_;
   SoughtFailure sought_;
   double timeout_;
-  Shrinker::Time deadline_;
   Worker worker_;
 };
 

@@ -26,21 +26,14 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
     remove_home(seen);
     return seen;
   };
-  const SoughtFailure sought(result, has_one_bug);
-  const auto deadline = std::min(now() + longest_, deadline_);
-  const auto is_late = [&] { return now() >= deadline; };
-  const auto run_until_shown = [&](const Case& c, const Request& request, int64_t tries) {
-    Result seen = run(c, request);
-    while (--tries > 0 && !sought.shows_in(seen) && has_run(seen.status) && !is_late())
-      seen = run(c, request);
-    return seen;
-  };
+  const SoughtFailure sought(result, std::min(now() + longest_, deadline_), has_one_bug);
+  const auto is_late = [&] { return sought.is_late(); };
   // A solid failure must not slip into a case that fails by chance, where it is cheap to ask again.
   const bool is_cheap = result.status == Status::fail && kind != Kind::never_ends;
   const auto fails_alike = [&](const Case& c, const Request& request) {
     const int times = !result.intermittent && is_cheap && !measure(c).is_large() ? 4 : 1;
     for (int i = 0; i < times; ++i) {
-      if (!sought.shows_in(run_until_shown(c, request, sought.tries()))) return false;
+      if (!sought.shows_in(sought.look_for([&] { return run(c, request); }))) return false;
     }
     return true;
   };
@@ -56,8 +49,7 @@ Shrunk Shrinker::shrink(const Job& job, Result& result) {
     const Request request{.timeout = share * setup_.timeout};
     Shrunk shrunk =
         kcts::shrink(job.c, [&](const Case& c) { return fails_alike(c, request); }, is_late);
-    Result again =
-        run_until_shown(shrunk.smallest, {.explain = true}, result.intermittent ? kRunsToRecur : 1);
+    Result again = sought.confirm([&] { return run(shrunk.smallest, {.explain = true}); });
     if (sought.shows_in(again)) {
       again.intermittent = result.intermittent;
       again.runs = result.runs;
