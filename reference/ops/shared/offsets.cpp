@@ -5,10 +5,10 @@
 namespace kcts {
 namespace {
 
-Index checked_size(Index size, const std::string& element) {
-  require(size >= 0, "{} = {} is negative", element, size);
-  require(size <= kMostElements, "{} = {} is past the limit of 2^40", element, size);
-  return size;
+/// Why no tensor can have this size; empty if one can.
+std::string_view flaw_of(Index size) {
+  if (size < 0) return "is negative";
+  return size > kMostElements ? "is past the limit of 2^40" : "";
 }
 
 }  // namespace
@@ -55,12 +55,16 @@ Offsets::Place Offsets::place_of(Index position) const {
 }
 
 Index size_at(const Call& call, const std::string& name, Index entry) {
-  return checked_size(call.input(name).integer(entry), fmt::format("{}[{}]", name, entry));
+  const Index size = call.input(name).integer(entry);
+  require(flaw_of(size).empty(), "{}[{}] = {} {}", name, entry, size, flaw_of(size));
+  return size;
 }
 
 std::optional<Index> optional_size(const Call& call, const std::string& name) {
   if (!call.has(name)) return std::nullopt;
-  return checked_size(call.input(name).integer(0), name);
+  const Index size = call.input(name).integer(0);
+  require(flaw_of(size).empty(), "{} = {} {}", name, size, flaw_of(size));
+  return size;
 }
 
 }  // namespace kcts

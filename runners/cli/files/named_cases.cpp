@@ -118,7 +118,8 @@ int64_t times_in(const ReplayOptions& options) {
 }
 
 bool names_results(const std::string& word) {
-  if (!holds_results(word) || !is_dump(word)) return holds_results(word);
+  if (!holds_results(word)) return false;
+  if (!is_dump(word)) return true;
   if (!path_exists(word + "/results.jsonl")) return false;
   // A folder that has both may have been sent on, without the tensors that its results name.
   const ReplayOptions recorded = parse_options(ResultsReader(word).header().tensor_options);
