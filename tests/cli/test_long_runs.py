@@ -55,10 +55,10 @@ def test_the_report_has_the_first_failures_evidence_beside_the_shrunk_one(tmp_pa
         tmp_path / "mine.py", "assert x.ndim != 2 or not 70 <= x.shape[1] <= 77, x.shape"
     )
     run = ["run", *subject, "--corpus", tmp_path / "first.txt", "--cases", 1, "--out", tmp_path]
-    assert re.search(r"AssertionError: \(0, 7\d\)", kcts(*run, status=1))
+    assert "AssertionError: (0, 77)" in kcts(*run, status=1)
     kcts("report", tmp_path, status=1)
     page = (tmp_path / "report.html").read_text()
-    assert re.search(r"AssertionError: \(0, 7\d\).*AssertionError: \(7, 77\)", page, re.S)
+    assert re.search(r"AssertionError: \(0, 77\).*AssertionError: \(7, 77\)", page, re.S)
 
 
 def test_a_budget_holds_however_many_cases_are_asked_for(tmp_path):

@@ -60,7 +60,8 @@ def test_a_reader_of_the_timings_reads_new_ones(tmp_path):
     old_header, old = map(json.loads, (HERE / "bench.jsonl").read_text().splitlines())
     kcts("bench", old["case"], "--target", "cpu", "--out", tmp_path)
     header, new = map(json.loads, (tmp_path / "bench.jsonl").read_text().splitlines())
-    assert {key: header[key] for key in old_header} == old_header | {"build": header["build"]}
+    varying = {key: header[key] for key in ("build", "commit", "date")}
+    assert header == old_header | varying | {"without": []}
     assert old.keys() <= new.keys()
     assert old["timing"].keys() <= new["timing"].keys()
 
