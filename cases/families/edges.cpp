@@ -68,6 +68,8 @@ void add_value_edges(Edges& edges, const Field& field, bool is_attribute) {
     const bool is_sample = field.type != Attribute::Type::choice && i > 1;
     edges.back().in_smoke = is_attribute && values[i] != field.fallback && !is_sample;
   }
+  for (const std::string& value : field.opt_in_values)
+    edges.emplace_back(field.name + "=" + value, field.name + "=" + value);
 }
 
 /// These layouts differ from the plain ones only where there are more than two axes.
@@ -103,7 +105,14 @@ Edges derived_edges(const Family& family) {
   }
   if (const auto list = std::ranges::find_if(fields, is_list); list != fields.end())
     add_list_edges(edges, list->name, family.most_members);
-  return joined(std::move(edges), family.edges);
+  edges = joined(std::move(edges), family.edges);
+  for (Edge& edge : edges) {
+    for (const Field& field : fields) {
+      const auto pin = edge.pins.find(field.name);
+      if (pin != edge.pins.end() && field.needs_opt_in(pin->second)) edge.opt_ins.insert(*pin);
+    }
+  }
+  return edges;
 }
 
 }  // namespace

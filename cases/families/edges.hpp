@@ -19,6 +19,8 @@ struct Edge {
   Settings pins;
   Test reached_by;
   bool in_smoke = false;
+  /// Those of the pins that an implementation must declare, or no case is aimed here.
+  Settings opt_ins;
 };
 
 using Edges = std::vector<Edge>;

@@ -74,8 +74,9 @@ bool Field::covers(std::string_view operand) const {
 Names Field::drawn_values() const {
   if (!is_drawn || is_opt_in || role == Role::size) return {};
   if (role == Role::layout) return {choices.begin(), choices.end() - std::ssize(kFarLayouts)};
-  if (type == Type::choice) return choices;
-  Names values;
+  Names values = choices;
+  std::erase_if(values, [&](const std::string& value) { return needs_opt_in(value); });
+  if (type == Type::choice) return values;
   if (!fallback.empty()) values.push_back(fallback);
   for (const std::string& sample : samples) {
     if (canonical(sample) != fallback) values.push_back(canonical(sample));

@@ -24,6 +24,7 @@ std::vector<Case> with_unit_sizes(const Case& c) {
 }  // namespace
 
 bool Constraints::Condition::admits(const std::string& value) const {
+  if (is_free) return true;
   if (!values.empty()) return std::ranges::count(values, value) > 0;
   return std::ranges::all_of(parse_list(value, field), [&](Index size) {
     return size % multiple == 0 && size >= least && size <= most;
@@ -39,8 +40,7 @@ Constraints::Condition Constraints::parse(const std::string& op, const std::stri
   for (const Attribute& field : fields_of(op)) fields.emplace(field.name, field);
   const Attribute& field = find_named(fields, condition.field, "field");
   if (text[mark] == '=' && trim(text.substr(mark + 1)) == "*") {
-    require(!field.choices.empty(), "{} is a number, so * cannot list its values", field.name);
-    return {field.name, field.choices};
+    return {field.name, field.choices, field.choices.empty()};
   }
   if (text[mark] == '=') {
     for (const std::string& value : split(text.substr(mark + 1), '|')) {
@@ -64,6 +64,8 @@ Constraints::Condition Constraints::parse(const std::string& op, const std::stri
 void Constraints::merge(Alternative& conditions, const Condition& more) {
   const auto known = std::ranges::find(conditions, more.field, &Condition::field);
   if (known == conditions.end()) return conditions.push_back(more);
+  if (known->is_free) *known = more;
+  if (more.is_free) return;
   const bool lists_values = !known->values.empty() || !more.values.empty();
   if (lists_values) {
     const Condition& other = known->values.empty() ? *known : more;
@@ -82,6 +84,22 @@ void Constraints::merge(Alternative& conditions, const Condition& more) {
           "no value of {} meets all its conditions", more.field);
 }
 
+void Constraints::add_unspoken(Alternative& conditions, const std::string& op) {
+  const auto on = [&](const std::string& field) {
+    return std::ranges::find(conditions, field, &Condition::field);
+  };
+  const bool has_preset = on("preset") != conditions.end() && !on("preset")->admits("default");
+  for (const Attribute& field : fields_of(op)) {
+    if (on(field.name) != conditions.end()) continue;
+    if (field.is_opt_in || field.sets_rank || (has_preset && field.yields_to_preset)) {
+      conditions.push_back({field.name, {field.fallback}});
+    } else if (!field.opt_in_values.empty()) {
+      conditions.push_back({field.name, field.choices});
+      std::erase_if(conditions.back().values, [&](auto& one) { return field.needs_opt_in(one); });
+    }
+  }
+}
+
 Constraints::Constraints(const std::string& op, const std::string& text) : text_(text) {
   if (trim(text).empty()) return;
   try {
@@ -89,11 +107,8 @@ Constraints::Constraints(const std::string& op, const std::string& text) : text_
       Alternative& conditions = alternatives_.emplace_back();
       for (const std::string& condition : split(alternative, ','))
         merge(conditions, parse(op, condition));
-      for (const Attribute& field : fields_of(op)) {
-        const bool is_named = std::ranges::count(conditions, field.name, &Condition::field) > 0;
-        if ((field.is_opt_in || field.sets_rank) && !is_named)
-          conditions.push_back({field.name, {field.fallback}});
-      }
+      for (const Condition& condition : conditions) named_.insert(condition.field);
+      add_unspoken(conditions, op);
     }
   } catch (const InputError& error) {
     refuse("the implementation's constraints on {}: {}", op, error.what());
@@ -102,6 +117,7 @@ Constraints::Constraints(const std::string& op, const std::string& text) : text_
 
 Case Constraints::moved(Case c, const Alternative& conditions, uint64_t key) {
   for (const Condition& condition : conditions) {
+    if (condition.is_free) continue;
     const std::vector<std::string>& values = condition.values;
     std::string value = c.word(condition.field);
     if (values.empty()) {
@@ -127,6 +143,18 @@ bool Constraints::allow(const std::string& field, const std::string& value) cons
          std::ranges::any_of(alternatives_, [&](const Alternative& conditions) {
            return std::ranges::all_of(conditions, admits);
          });
+}
+
+std::string Constraints::undeclared_in(const Case& c) const {
+  for (const Attribute& field : fields_of(c.op())) {
+    if (field.opt_in_values.empty() || !c.all().contains(field.name)) continue;
+    const std::string& value = c.word(field.name);
+    const bool is_known = names(field.name) && field.is_opt_in
+                              ? allow(field.name, value)
+                              : !field.needs_opt_in(value) || declare(field.name, value);
+    if (!is_known) return field.name + "=" + value;
+  }
+  return {};
 }
 
 bool Constraints::hold_for(const Case& c) const {
@@ -160,13 +188,14 @@ Case Constraints::in_known_ranks(Case c) const {
 Case Constraints::nearest_to(const Case& c) const {
   if (alternatives_.empty()) return c;
   Case near = moved_inside(c);
-  // One case in three. The seed chooses, so that a second call changes nothing.
-  const Index seed = c.integer("seed");
+  // Each field in one case of three. The seed chooses, so that a second call changes nothing.
   for (const Attribute& field : fields_of(c.op())) {
-    if (seed % 3 != 1 || !field.is_opt_in) continue;
-    const Case opted =
-        near.with({{field.name, field.choices[1 + seed / 3 % (field.choices.size() - 1)]}});
-    if (hold_for(opted)) near = opted;
+    const uint64_t random = stream_key(c.integer("seed"), field.name);
+    std::vector<std::string> values = field.opt_in_values;
+    std::erase_if(values, [&](const std::string& value) { return !declare(field.name, value); });
+    if (random % 3 != 0 || values.empty()) continue;
+    const Case opted = near.with({{field.name, values[random / 3 % values.size()]}});
+    if (hold_for(opted) && is_valid(opted)) near = opted;
   }
   return near;
 }

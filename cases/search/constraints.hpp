@@ -1,13 +1,15 @@
 #pragma once
 
+#include <set>
+
 #include "cases/text/case.hpp"
 
 namespace kcts {
 
 /// Where an implementation says it can run, as conditions on the fields of an op's cases:
-/// `k%16,m>=1,n<=4096,format=e4m3fn|e5m2`, with `;` between alternatives. An alternative that does
-/// not name an opt-in attribute, or a field that sets a rank, holds only for its default. `rank=*`
-/// stands for all of a field's values.
+/// `k%16,m>=1,n<=4096,format=e4m3fn|e5m2`, with `;` between alternatives. An alternative holds for
+/// no opt-in value that it does not name, and for no other rank. `rank=*` stands for all of a
+/// field's values.
 class Constraints {
  public:
   Constraints() = default;
@@ -29,11 +31,20 @@ class Constraints {
   [[nodiscard]] const std::string& text() const { return text_; }
   /// Whether some alternative leaves a choice free, or lists this value of it.
   [[nodiscard]] bool allow(const std::string& field, const std::string& value) const;
+  /// The same for an opt-in value, which takes a condition.
+  [[nodiscard]] bool declare(const std::string& field, const std::string& value) const {
+    return names(field) && allow(field, value);
+  }
+  [[nodiscard]] bool names(const std::string& field) const { return named_.contains(field); }
+  /// A setting of `c`, such as `recipe=any`, that the implementation may never have heard of or has
+  /// ruled out by naming others. Empty if there is none.
+  [[nodiscard]] std::string undeclared_in(const Case& c) const;
 
  private:
   struct Condition {
     std::string field;
-    std::vector<std::string> values;  // empty for a condition on sizes
+    std::vector<std::string> values;  // empty for a condition on sizes, or if any will do
+    bool is_free = false;
     Index multiple = 1;
     Index least = 0;
     Index most = kMostElements;
@@ -44,9 +55,11 @@ class Constraints {
 
   static Condition parse(const std::string& op, const std::string& text);
   static void merge(Alternative& conditions, const Condition& more);
+  static void add_unspoken(Alternative& conditions, const std::string& op);
   static Case moved(Case c, const Alternative& conditions, uint64_t key);
 
   std::string text_;
+  std::set<std::string> named_;
   std::vector<Alternative> alternatives_;
 };
 

@@ -66,7 +66,9 @@ DrawnCases::DrawnCases(std::string op, Tier tier, uint64_t seed, Traits traits,
       traits_(std::move(traits)),
       constraints_(std::move(constraints)) {
   for (const Edge& edge : case_space(op_).edges) {
-    if (edge.in_smoke || tier_ != Tier::smoke) aims_.push_back(&edge);
+    const bool is_offered = std::ranges::all_of(
+        edge.opt_ins, [&](auto& pin) { return constraints_.declare(pin.first, pin.second); });
+    if (is_offered && (edge.in_smoke || tier_ != Tier::smoke)) aims_.push_back(&edge);
   }
   std::stable_partition(aims_.begin(), aims_.end(), [](const Edge* e) { return e->in_smoke; });
 }
@@ -87,7 +89,7 @@ Case DrawnCases::aimed_at(const Edge& edge, Index number, Wish wish) const {
   // The constraints may move a case off the edge, and may rule the edge out.
   for (Index attempt = 1;; ++attempt) {
     const Case drawn = case_space(op_).draw(seed_, number + (attempt << 40), wish);
-    Case c = constraints_.nearest_to(constraints_.in_known_ranks(drawn));
+    Case c = constraints_.moved_inside(constraints_.in_known_ranks(drawn));
     if (attempt == kAttempts || (edge.reached_by(c) && constraints_.hold_for(c))) return c;
   }
 }
@@ -112,10 +114,11 @@ void CaseStream::add_large(const Plan& plan, Capacity capacity, const Constraint
     if (!is_planned(large, 0, plan.tier, capacity)) continue;
     Case c = Case::parse(op_ + ":v1:" + large.fields);
     if (large.when != LargeCase::When::exhaustive) {
-      c = constraints.nearest_to(
+      c = constraints.moved_inside(
           c.with({{"seed", std::to_string(stream_key(plan.seed, large.fields) % 10000)}}));
     }
-    if (constraints.nearest_to(c).all() != c.all()) continue;  // a sweep that is not offered
+    if (constraints.moved_inside(c).all() != c.all()) continue;  // a sweep that is not offered
+    if (!constraints.undeclared_in(c).empty()) continue;
     const CaseSize size = measure(c);
     if (!is_planned(large, size.bytes, plan.tier, capacity)) continue;
     if (plan.most_bytes > 0 && size.bytes > plan.most_bytes) {

@@ -115,6 +115,10 @@ std::vector<Settings> simplify(const Case& c, const Attribute& field) {
   std::vector<std::string> simpler = field.choices;
   if (field.type == Attribute::Type::real) simpler = {field.fallback};
   if (field.type == Attribute::Type::integer) simpler = {"0", "1", "2", "3"};
+  // The implementation may never have heard of the others.
+  std::erase_if(simpler, [&](const std::string& value) {
+    return field.needs_opt_in(value) && value != c.word(field.name);
+  });
   std::vector<Settings> changes;
   bool past_current = false;
   for (const std::string& value : simpler) {
@@ -145,7 +149,9 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
     if (field.is_opt_in || field.sets_rank || field.name == "warm" || field.name == "brief" ||
         field.name == "spacing")
       continue;
-    for (const std::string& choice : field.choices) variations.push_back({{field.name, choice}});
+    for (const std::string& choice : field.choices) {
+      if (!field.needs_opt_in(choice)) variations.push_back({{field.name, choice}});
+    }
   }
   for (int seed = 0; seed < 24; ++seed) variations.push_back({{"seed", std::to_string(seed)}});
   std::vector<Settings> changes;
@@ -207,7 +213,7 @@ std::vector<Move> plain_moves(const std::string& op) {
   const std::vector<Attribute>& fields = fields_of(op);
   const size_t sizes = case_space(op).size_count;
   for (size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].is_opt_in) continue;  // the implementation may know no other value
+    if (fields[i].is_opt_in && fields[i].opt_in_values.empty()) continue;  // it names a primitive
     moves.emplace_back([&field = fields[i], is_size = i < sizes](const Case& c) {
       return is_size ? reduce_sizes(c, field.name) : simplify(c, field);
     });
@@ -231,9 +237,10 @@ rc::Seq<Step> next_steps(const Step& step, const std::vector<Move>& moves) {
     } else if (!measure(step.c).is_large()) {
       changes = reduce_and_vary(step.c);
     }
-    return rc::seq::map(
-        rc::seq::fromContainer(std::move(changes)),
-        [step, move](const Settings& change) { return Step{step.c.with(change), move}; });
+    return rc::seq::map(rc::seq::fromContainer(std::move(changes)),
+                        [step, move](const Settings& change) {
+                          return Step{step.c.with(change), move};
+                        });
   });
 }
 

@@ -95,10 +95,24 @@ Attribute Attribute::required() const {
   return changed;
 }
 
-Attribute Attribute::opt_in() const {
+Attribute Attribute::opt_in(std::vector<std::string> samples) const {
   Attribute changed = *this;
   changed.is_opt_in = true;
+  changed.opt_in_values = choices.empty() ? std::move(samples) : choices;
+  for (std::string& value : changed.opt_in_values) value = canonical(value);
+  std::erase(changed.opt_in_values, fallback);
   return changed;
+}
+
+Attribute Attribute::gaining(const std::vector<std::string>& more) const {
+  Attribute changed = *this;
+  changed.choices.insert(changed.choices.end(), more.begin(), more.end());
+  changed.opt_in_values = more;
+  return changed;
+}
+
+bool Attribute::needs_opt_in(const std::string& value) const {
+  return is_opt_in ? value != fallback : std::ranges::count(opt_in_values, value) > 0;
 }
 
 std::string Attribute::canonical(const std::string& value) const {
@@ -141,6 +155,15 @@ Attributes::Attributes(const std::vector<Attribute>& known, const Settings& give
     if (value.empty()) {
       refuse("the attribute {} is missing: give {}={}", attribute.name, attribute.name,
              attribute.choices.empty() ? "NUMBER" : join(attribute.choices, "|"));
+    }
+  }
+  stated_ = values_;
+  for (const Attribute& preset : known) {
+    if (!preset.implies) continue;
+    const Settings implied = preset.implies(stated_);
+    for (const Attribute& attribute : known) {
+      if (implied.contains(attribute.name) && stated_[attribute.name] == attribute.fallback)
+        values_[attribute.name] = attribute.canonical(implied.at(attribute.name));
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include "reference/numbers/formats.hpp"
 
 namespace kcts {
+
+using Settings = std::map<std::string, std::string>;
 
 /// A named setting of an op: one of a few words, a number, or a list of whole numbers.
 struct Attribute {
@@ -24,6 +27,15 @@ struct Attribute {
   /// A case field that gives operands another rank. Constraints are about tensors of the default
   /// rank, unless they name this.
   bool sets_rank = false;
+  /// The values that are drawn only for an implementation whose constraints name them.
+  std::vector<std::string> opt_in_values = {};
+  /// For a preset: what it gives the other attributes, given them all. It changes only those that
+  /// are at their defaults.
+  std::function<Settings(const Settings&)> implies = nullptr;
+  /// Constraints that ask for a preset hold this at its default, unless they name it too.
+  bool yields_to_preset = false;
+  /// Takes the place of the default where a user's own outputs are judged, and no preset is named.
+  std::string when_checking = {};
 
   /// The first choice is the default.
   static Attribute choice(std::string name, const std::vector<std::string>& choices,
@@ -38,7 +50,12 @@ struct Attribute {
 
   [[nodiscard]] Attribute with_sign() const;
   [[nodiscard]] Attribute required() const;
-  [[nodiscard]] Attribute opt_in() const;
+  /// `samples` are the values to draw for a number.
+  [[nodiscard]] Attribute opt_in(std::vector<std::string> samples = {}) const;
+  /// With more choices, which the op gained after its release.
+  [[nodiscard]] Attribute gaining(const std::vector<std::string>& more) const;
+
+  [[nodiscard]] bool needs_opt_in(const std::string& value) const;
 
   /// The one spelling of a value; refuses values that the attribute does not take.
   [[nodiscard]] std::string canonical(const std::string& value) const;
@@ -46,8 +63,6 @@ struct Attribute {
 
 std::vector<int64_t> parse_list(const std::string& text, const std::string& name);
 std::string list_text(const std::vector<int64_t>& values);
-
-using Settings = std::map<std::string, std::string>;
 
 /// Parses `key=value` words; refuses a key that is given twice.
 Settings parse_settings(const std::vector<std::string>& words);
@@ -58,7 +73,10 @@ class Attributes {
   Attributes() = default;
   Attributes(const std::vector<Attribute>& known, const Settings& given);
 
+  /// With what a preset implies.
   [[nodiscard]] const Settings& all() const { return values_; }
+  /// Without it.
+  [[nodiscard]] const Settings& stated() const { return stated_; }
   [[nodiscard]] const std::string& word(const std::string& name) const { return values_.at(name); }
   [[nodiscard]] bool flag(const std::string& name) const { return word(name) == "true"; }
   [[nodiscard]] DType dtype(const std::string& name) const { return parse_dtype(word(name)); }
@@ -69,6 +87,7 @@ class Attributes {
   }
 
  private:
+  Settings stated_;
   Settings values_;
 };
 

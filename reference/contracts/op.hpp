@@ -9,6 +9,8 @@
 
 namespace kcts {
 
+struct Latitude;
+
 /// One output, as the reference defines it.
 struct Answer {
   std::string name;
@@ -19,6 +21,10 @@ struct Answer {
   std::function<bool(Index)> is_unspecified = nullptr;
   /// Outputs with the same label may be left out, all together. Empty means required.
   std::string optional_set = {};
+  /// Set if an element that is no sum has several right values; `value` is then one of them.
+  std::shared_ptr<const Latitude> latitude = nullptr;
+  /// The unspecified elements that must not even be written. Unset means none.
+  std::function<bool(Index)> is_left_alone = nullptr;
 };
 
 using Answers = std::vector<Answer>;

@@ -20,7 +20,7 @@ using NamedSizes = std::map<std::string, NamedSize>;
 ///
 /// A size is made of whole numbers and names, with `+`, `*` and `ceil(a/b)`. A name has one value
 /// in all of a call's operands. `...` is a run of axes, which is the same wherever it stands, and
-/// `...S` is another.
+/// `...S` is another. Within a size, `...` is the product of that run.
 class ShapePattern {
  public:
   /// A run that stands beside other axes ends at this rank.

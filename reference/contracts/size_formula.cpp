@@ -27,7 +27,8 @@ Index saturating_product(Index a, Index b) {
 SizeFormula::SizeFormula(std::string_view text) {
   const auto word = [&](std::string_view part) {
     std::string trimmed(trim(part));
-    require(is_word(trimmed), "'{}' is not a size, such as 17*ceil(C/32)+1", excerpt(text));
+    require(is_word(trimmed) || trimmed == "...", "'{}' is not a size, such as 17*ceil(C/32)+1",
+            excerpt(text));
     if (!is_number(trimmed)) names_.insert(trimmed);
     return trimmed;
   };
@@ -50,7 +51,7 @@ std::optional<Index> SizeFormula::value(const NamedSizes& sizes) const {
   if (!std::ranges::all_of(names_, [&](const std::string& name) { return sizes.contains(name); }))
     return std::nullopt;
   const auto number = [&](const std::string& word) {
-    return is_number(word) ? parse_integer(word, "a size") : sizes.at(word).value.front();
+    return is_number(word) ? parse_integer(word, "a size") : element_count(sizes.at(word).value);
   };
   Index sum = 0;
   for (const Product& term : terms_) {

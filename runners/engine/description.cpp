@@ -36,6 +36,7 @@ Json json_of(const Attribute& attribute) {
           {"choices", attribute.choices},
           {"signed", attribute.is_signed},
           {"opt_in", attribute.is_opt_in},
+          {"opt_in_values", attribute.opt_in_values},
           {"meaning", attribute.meaning}};
 }
 
@@ -77,7 +78,8 @@ CaseSpace described_fields(const std::string& description) {
                             .choices = field.at("choices"),
                             .is_signed = field.at("signed"),
                             .is_opt_in = field.at("opt_in"),
-                            .sets_rank = field.at("sets_rank")});
+                            .sets_rank = field.at("sets_rank"),
+                            .opt_in_values = field.at("opt_in_values")});
     if (field.at("size").get<bool>()) ++space.size_count;
   }
   return space;

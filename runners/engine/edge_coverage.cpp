@@ -24,6 +24,8 @@ void EdgeCoverage::add(const Record& record, const Case& c) {
   Tally& tally = tallies_[{record.op(), record.target}];
   if (tally.edges == 0) {
     tally.unreached = case_space(c.op()).edges;
+    // The verdict lists these apart, if they are not offered.
+    std::erase_if(tally.unreached, [](const Edge& edge) { return !edge.opt_ins.empty(); });
     tally.edges = tally.unreached.size();
   }
   // An edge counts where a bug at it would have shown.

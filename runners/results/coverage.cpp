@@ -29,12 +29,14 @@ void add_targets(const Summary& run, Circumstances& found) {
   std::vector<std::string> absent;
   std::vector<std::string> on_host;
   std::set<std::string> not_offered;
+  std::set<std::string> values;
   for (const RunTarget& target : run.header.targets) {
     const auto entry = run.by_target.find(target.target);
     const Counts counts = entry == run.by_target.end() ? Counts() : entry->second;
     if (!counts.is_tested(found.empty_will_do)) found.untested.push_back(target.target);
     if (counts.is_all_on_host()) on_host.push_back(target.target);
     not_offered.insert(target.not_offered.begin(), target.not_offered.end());
+    values.insert(target.values_not_offered.begin(), target.values_not_offered.end());
     if (!target.software.kernels.empty()) {
       found.remarks.push_back(fmt::format("{} ran the kernels of --kernels, compiled by {}",
                                           target.target, target.software.compiler));
@@ -49,6 +51,7 @@ void add_targets(const Summary& run, Circumstances& found) {
   add_list(found.missing, "asked for, but never ran", absent);
   add_list(found.remarks, "no kernel ran on the emulator", on_host);
   add_list(found.remarks, "not offered", {not_offered.begin(), not_offered.end()});
+  add_list(found.remarks, "opt-in values not offered", {values.begin(), values.end()});
 }
 
 void add_ops(const Summary& run, Circumstances& found) {

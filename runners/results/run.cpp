@@ -113,6 +113,7 @@ void to_json(Json& json, const RunHeader& header) {
                        {"arch", t.arch},
                        {"emulated", t.emulated}});
     if (!t.not_offered.empty()) targets.back()["not_offered"] = t.not_offered;
+    if (!t.values_not_offered.empty()) targets.back()["values_not_offered"] = t.values_not_offered;
     if (!t.departures.empty()) targets.back()["departures"] = t.departures;
     add_software(targets.back(), t.software);
   }
@@ -153,6 +154,7 @@ void from_json(const Json& json, RunHeader& header) {
                               t.value("departures", none)});
     for (const auto& [key, member] : kSoftwareKeys)
       header.targets.back().software.*member = t.value(key, "");
+    header.targets.back().values_not_offered = t.value("values_not_offered", none);
   }
   header.commit = json.value("commit", "");
   header.date = json.value("date", "");

@@ -15,6 +15,7 @@ struct RunTarget {
   std::vector<std::string> not_offered = {};  // among the chosen ops
   std::vector<std::string> departures = {};   // of its profile from the table
   Software software = {};
+  std::vector<std::string> values_not_offered = {};  // an entry for each op that lacks some
 };
 
 struct RunHeader {

@@ -13,8 +13,12 @@ from contracts.catalogue import MISTAKES
 
 NAME = os.environ.get("KCTS_MISTAKE")
 MISTAKE = MISTAKES[NAME] if NAME else None
-# An opt-in attribute is given only to those who name it.
-CONSTRAINTS = {"quantize_mx": "amax_nan=keep|drop,rank=*"}
+
+
+def every_value(op):
+    """An opt-in value is given only to those who name it."""
+    fields = kcts.describe(op)["fields"]
+    return ",".join(f"{f['name']}=*" for f in fields if f["opt_in_values"] or f["sets_rank"])
 
 
 def run(call):
@@ -22,4 +26,4 @@ def run(call):
 
 
 for op in [MISTAKE.op] if MISTAKE else kcts.ops():
-    kcts.implements(op, CONSTRAINTS.get(op, ""))(run)
+    kcts.implements(op, every_value(op))(run)

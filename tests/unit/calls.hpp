@@ -6,6 +6,7 @@
 #include "cases/families/problem.hpp"
 #include "cases/generators/cases.hpp"
 #include "cases/search/plan.hpp"
+#include "support/text.hpp"
 
 namespace kcts {
 
@@ -34,11 +35,21 @@ inline Tensors evaluate(const std::string& op, const Tensors& inputs,
   return outputs;
 }
 
+/// The constraints of an implementation that takes everything.
+inline Constraints with_every_value(const std::string& op) {
+  std::vector<std::string> conditions;
+  for (const Attribute& field : fields_of(op)) {
+    if (field.sets_rank || !field.opt_in_values.empty()) conditions.push_back(field.name + "=*");
+  }
+  return {op, join(conditions, ",")};
+}
+
 /// Small, seeded cases of an op, for property tests.
 inline std::vector<Case> small_cases(const std::string& op, Index count = 40) {
   std::vector<Case> cases;
   cases.reserve(count);
-  for (Index i = 0; i < count; ++i) cases.push_back(draw_case(op, 1, i, {1 << 10}));
+  const Constraints all = with_every_value(op);
+  for (Index i = 0; i < count; ++i) cases.push_back(all.nearest_to(draw_case(op, 1, i, {1 << 10})));
   return cases;
 }
 

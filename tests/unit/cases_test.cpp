@@ -19,7 +19,7 @@ class EveryOp : public testing::TestWithParam<std::string> {};
 
 TEST_P(EveryOp, GateCasesAreValidAndShellSafe) {
   EXPECT_NO_THROW(tolerance_rule(GetParam()));
-  for (const Case& c : gate(GetParam(), {64, "fnuz"})) {
+  for (const Case& c : gate(GetParam(), {64, "fnuz"}, with_every_value(GetParam()))) {
     EXPECT_NO_THROW(require_valid(c)) << c.text();
     EXPECT_EQ(Case::parse(c.text()).all(), c.all());
     EXPECT_THAT(c.text(), testing::MatchesRegex("[A-Za-z0-9_:=,./+-]+"));
@@ -30,7 +30,7 @@ TEST_P(EveryOp, EachTierReachesItsEdgesOnEverySeed) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     const Tier tier = seed % 4 < 2 ? Tier::gate : Tier::smoke;
     const Traits traits = seed % 2 == 0 ? Traits{64, "fnuz"} : Traits{32, "ocp"};
-    const DrawnCases drawn(GetParam(), tier, seed, traits, {});
+    const DrawnCases drawn(GetParam(), tier, seed, traits, with_every_value(GetParam()));
     Edges unreached = edges_of_family(GetParam());
     std::erase_if(unreached,
                   [&](const Edge& edge) { return tier == Tier::smoke && !edge.in_smoke; });
@@ -44,7 +44,7 @@ TEST_P(EveryOp, EachTierReachesItsEdgesOnEverySeed) {
 
 TEST_P(EveryOp, DrawsEachTypeAndRankThatTheSignatureAllows) {
   std::set<std::string> seen;
-  const DrawnCases drawn(GetParam(), Tier::gate, 1, {}, {});
+  const DrawnCases drawn(GetParam(), Tier::gate, 1, {}, with_every_value(GetParam()));
   for (Index i = 0; i < drawn.enough(); ++i) {
     const Problem problem(drawn.at(i));
     for (const auto& [name, tensor] : problem.call().inputs) {
@@ -195,15 +195,17 @@ TEST(Constraints, GiveAnOptInValueOnlyToThoseWhoNameIt) {
   EXPECT_TRUE(Constraints("quantize_mx", "amax_nan=drop;cols%32").allow("amax_nan", "keep"));
 }
 
-TEST(Shrink, LeavesAnOptInAttributeAsItIs) {
-  for (const char* value : {"keep", "drop"}) {
-    const Case failing = Case::parse("quantize_mx:v1:rows=9,cols=70").with({{"amax_nan", value}});
-    const auto fails = [&](const Case& c) {
-      EXPECT_EQ(c.word("amax_nan"), value);
-      return c.integer("cols") > 32;
-    };
-    EXPECT_GT(shrink(failing, fails, [] { return false; }).steps, 0);
-  }
+TEST(Shrink, LeavesAnOptInValueButNeverTakesOneUp) {
+  const Case plain = Case::parse("quantize_mx:v1:rows=9,cols=70");
+  const auto fails = [](const Case& c) { return c.integer("cols") > 32; };
+  const auto is_over = [] { return false; };
+  EXPECT_EQ(shrink(plain.with({{"amax_nan", "drop"}}), fails, is_over).smallest.word("amax_nan"),
+            "keep");
+  const auto fails_as_released = [&](const Case& c) {
+    EXPECT_EQ(Constraints().undeclared_in(c), "");
+    return fails(c);
+  };
+  EXPECT_GT(shrink(plain, fails_as_released, is_over).steps, 0);
 }
 
 TEST(Constraints, NameWhatIsWrongWithThem) {

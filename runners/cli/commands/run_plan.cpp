@@ -78,6 +78,19 @@ bool is_named_by(const std::string& glob, const Case& c) {
          });
 }
 
+/// Such as `quantize_mx (scale_rounding=even swizzle)`. Empty if it declares every value.
+std::string undeclared_values(const std::string& op, const Constraints& constraints) {
+  std::vector<std::string> phrases;
+  for (const Attribute& field : fields_of(op)) {
+    std::vector<std::string> values = field.opt_in_values;
+    std::erase_if(values, [&](auto& value) { return constraints.declare(field.name, value); });
+    if (values.empty()) continue;
+    const bool is_unknown = field.is_opt_in && !constraints.names(field.name);
+    phrases.push_back(is_unknown ? field.name : field.name + "=" + join(values, "|"));
+  }
+  return phrases.empty() ? "" : fmt::format("{} ({})", op, join(phrases, " "));
+}
+
 /// What the options take away from the tier.
 std::vector<std::string> left_out_by(const Plan& plan, const std::vector<std::string>& ops,
                                      int64_t too_large) {
@@ -173,6 +186,9 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
     CaseStream& cases = *streams[number];
     const bool is_offered = info.ops.contains(op);
     if (!is_offered && !is_basic(op)) entry.not_offered.push_back(op);
+    const std::string undeclared =
+        is_offered ? undeclared_values(op, Constraints(op, info.ops.at(op))) : "";
+    if (!undeclared.empty()) entry.values_not_offered.push_back(undeclared);
     digest_ = stream_key(
         digest_, fmt::format("{} {} {}", op, is_offered ? info.ops.at(op) : "-", cases.most()));
     CaseStream sample = cases;  // a build with other generators differs in it

@@ -27,9 +27,9 @@ void add_part(RunHeader& whole, const Run& run, const std::string& name) {
     whole.left_out.push_back(fmt::format("all but shard {} of {}", part.shard, name));
   for (const RunTarget& target : part.targets) {
     const auto known = std::ranges::find(whole.targets, target.target, &RunTarget::target);
-    add_new(
-        (known == whole.targets.end() ? whole.targets.emplace_back(target) : *known).not_offered,
-        target.not_offered);
+    RunTarget& merged = known == whole.targets.end() ? whole.targets.emplace_back(target) : *known;
+    add_new(merged.not_offered, target.not_offered);
+    add_new(merged.values_not_offered, target.values_not_offered);
   }
   add_new(whole.ops, part.ops);
   add_new(whole.known_ops, part.known_ops);

@@ -86,7 +86,7 @@ Result Execution::call(Stopwatch* stopwatch) {
   options_.on_running(true, problem_.is_large());
   invocation_.stopwatch = stopwatch;
   Result result =
-      invocation_.run(*subject_.plugin, case_.op(), problem_.call().attributes, inputs, outputs);
+      invocation_.run(*subject_.plugin, case_, problem_.call().attributes, inputs, outputs);
   options_.on_running(false, problem_.is_large());
   result.on_host = device_.ran_no_kernel();
   if (!result.findings.empty()) settle(result);

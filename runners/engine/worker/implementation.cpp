@@ -50,14 +50,17 @@ bool is_program(const std::string& name) {
          std::filesystem::is_regular_file(name) && access(name.c_str(), X_OK) == 0;
 }
 
-std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
+std::string constraints_of(const kcts_plugin& plugin, const std::string& op) {
   const bool constrained =
       plugin.size > offsetof(kcts_plugin, constraints) && plugin.constraints != nullptr;
+  const char* text = constrained ? plugin.constraints(op.c_str()) : nullptr;
+  return text == nullptr ? "" : text;
+}
+
+std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
   std::map<std::string, std::string> ops;
   for (const std::string& op : registry<Op>().names()) {
-    if (plugin.offers(op.c_str()) == 0) continue;
-    const char* text = constrained ? plugin.constraints(op.c_str()) : nullptr;
-    ops[op] = text == nullptr ? "" : text;
+    if (plugin.offers(op.c_str()) != 0) ops[op] = constraints_of(plugin, op);
   }
   if (&plugin == builtin_plugin() || &plugin == portable_plugin()) {
     for (const std::string& op : basic_ops()) ops[op] = "";

@@ -40,6 +40,8 @@ bool is_program(const std::string& name);
 /// Loads `builtin`, `portable`, `faulty:NAME`, `vendor` or the path of a shared library.
 const kcts_plugin& load_implementation(const std::string& name);
 
+/// For an op that it offers.
+std::string constraints_of(const kcts_plugin& plugin, const std::string& op);
 /// The ops that it offers, each with its constraints.
 std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin);
 

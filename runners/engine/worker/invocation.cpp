@@ -82,13 +82,14 @@ bool Invocation::launch(const kcts_launch& launch) {
   return launch_for_plugin(device_, launch);
 }
 
-Result Invocation::run(const kcts_plugin& plugin, const std::string& op,
-                       const Attributes& attributes, const std::vector<kcts_tensor>& inputs,
+Result Invocation::run(const kcts_plugin& plugin, const Case& tested, const Attributes& attributes,
+                       const std::vector<kcts_tensor>& inputs,
                        const std::vector<kcts_tensor>& outputs) {
+  const std::string& op = tested.op();
   const std::string lacking = lacking_for(op, attributes, traits_of(device_.arch));
   if (!lacking.empty()) throw Unsupported(lacking);
   std::vector<kcts_attribute> settings;
-  const Settings known = attributes_known_to(plugin, op, attributes);
+  const Settings known = attributes_known_to(plugin, tested, attributes);
   for (const auto& [name, value] : known) settings.push_back({name.c_str(), value.c_str()});
   const kcts_call call = {
       .size = sizeof call,
