@@ -21,7 +21,7 @@ void add_size_edges(Edges& edges, const Field& field) {
                        [=](const Case& c) { return std::ranges::any_of(c.list(name), holds); });
     edges.back().in_smoke = size == 257;  // an index no longer fits in a byte
   };
-  for (Index tiny = 0; tiny <= (most <= 8 ? most : 1); ++tiny)
+  for (Index tiny = field.sizing.least; tiny <= (most <= 8 ? most : 1); ++tiny)
     add(fmt::format("={}", tiny), tiny, [=](Index n) { return n == tiny; });
 
   std::set<Index> units = {32, 64, 256};

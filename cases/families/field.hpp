@@ -21,6 +21,7 @@ struct Sizing {
   Index most = kMostElements;  // in a generated case
   /// The most that a large case gives it.
   Index reach = kMostElements;
+  Index least = 0;  // that the contract allows
 };
 
 struct Field : Attribute {

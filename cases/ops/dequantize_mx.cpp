@@ -9,8 +9,9 @@ void build(const Case& c, Problem& problem) {
   const Index cols = c.integer("cols");  // in e2m1, an odd number stands for the next
   require(c.word("retyped") != "q" || c.dtype("format") == DType::e2m1, "only e2m1 comes as bytes");
   problem.fill_input("q", {rows, ceil_div(cols, c.dtype("format") == DType::e2m1 ? 2 : 1)});
-  problem.add_input("scale", exponent_bytes(c.word("exponents"), {rows, ceil_div(cols, kMxBlock)},
-                                            problem.key("scale")));
+  add_block_scales(
+      c, problem,
+      exponent_bytes(c.word("exponents"), {rows, ceil_div(cols, kMxBlock)}, problem.key("scale")));
 }
 
 const Registration<Family> registration(
@@ -26,6 +27,7 @@ const Registration<Family> registration(
          [](Draw& draw) {
            if (draw.word("retyped") == "q") draw.set("format", "e2m1");
          },
+     .edges = swizzle_edges(kMxBlock),
      .limits = {"to=bf16"},
      .large = {{kActivations + "to=bf16,exponents=near_one,fill=bits"}}});
 

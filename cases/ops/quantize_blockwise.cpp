@@ -10,6 +10,7 @@ void draw(Draw& draw) {
 
 void build(const Case& c, Problem& problem) {
   problem.fill_input("x", {c.integer("rows"), c.integer("cols")}, c.dtype("format"));
+  add_given_scale(c, problem);
 }
 
 const Sizing kSide = {.is_width = true, .units = {128}, .most = 1100};
@@ -24,7 +25,9 @@ const Registration<Family> registration(
      .samples = {{"max", {"224"}}},
      .draw = draw,
      .edges = {{"several blocks each way", "rows=130,cols=259,block=1x128"},
-               {"several tiles each way", "rows=259,cols=130,block=128x128"}},
+               {"several tiles each way", "rows=259,cols=130,block=128x128"},
+               {"several words of scales in a row", "rows=3,cols=700,block=1x128,scale_type=i32"},
+               {"several small tiles each way", "rows=70,cols=100,block=32x32"}},
      .limits = {"block=1x128,dtype=bf16,fill=normal", "block=128x128,dtype=bf16,fill=normal"},
      .large = {{"rows=4096,cols=7168,block=1x128,dtype=bf16,fill=normal"},
                {"rows=4096,cols=7168,block=128x128,dtype=bf16,fill=normal"}}});

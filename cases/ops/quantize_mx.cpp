@@ -14,7 +14,7 @@ const Registration<Family> registration(
      .data = quantizer_fields({layout_field("q"), layout_field("scales", {"scale"})}),
      .build = build,
      .cost = "rows*cols+32*rows",
-     .edges = {{"half a last byte", "format=e2m1,cols=37"}},
+     .edges = joined(swizzle_edges(kMxBlock), {{"half a last byte", "format=e2m1,cols=37"}}),
      .limits = {"dtype=bf16,fill=normal"},
      .large = {{kActivations + "dtype=bf16,fill=normal"}}});
 

@@ -181,7 +181,7 @@ void picked_segments(Cutter& cutter) {
   }
   if (given > 0) {
     cutter.later([&op = cutter.op(), &batch](Call& cut) {
-      Settings settings = cut.attributes.all();
+      Settings settings = cut.attributes.stated();
       settings["batch_size"] = std::to_string(batch.count());
       cut.attributes = Attributes(op.attributes, settings);
     });

@@ -34,7 +34,7 @@ double distance(const Tensor& a, const Tensor& b) {
 /// Changes one field at a time, for as long as that brings the tensors nearer.
 class Fit {
  public:
-  explicit Fit(const Case& c) : op_(c.op()), call_(call_of(c)), fixed_(call_.attributes.all()) {
+  explicit Fit(const Case& c) : op_(c.op()), call_(call_of(c)), fixed_(call_.attributes.stated()) {
     for (const Attribute& field : fields_with_tensors(op_))
       fixed_.emplace(field.name, c.word(field.name));
     std::map<std::string, std::vector<Index>> over_members;

@@ -12,17 +12,17 @@ patch(kernels/ops/cast.cu
 
 fault(amax-zero-gives-nan quantize_blockwise "a block of zeros is scaled by max / 0 (pytorch/ao#4762)")
 patch(kernels/scale.cuh
-      [[if (amax == 0 || isinf(amax)]]
-      [[if (amax == 0) return recipe.largest / amax; if (isinf(amax)]])
+      [[if (amax == 0 && recipe.least_scale == 0) return inverse_of(recipe.zero_scale);]]
+      [[if (amax == 0 && recipe.least_scale == 0) return recipe.largest / amax;]])
 
 fault(infinite-scale compute_scale "a quotient that overflows is kept (TransformerEngine#786)")
-patch(kernels/scale.cuh [[if (isinf(scale)) scale = recipe.instead_of_infinity;]] "")
+patch(kernels/scale.cuh [[scale = recipe.instead_of_infinity;]] ";")
 
 fault(scale-in-double compute_scale "scale_inv comes from a scale that was never rounded to f32 (ROCm/TransformerEngine#609)")
 patch(kernels/ops/compute_scale.cu
-      [[store(inverses, 0, i, inverse_of(scale));]]
+      [[store(inverses, 0, i, converted(scale, recipe));]]
       [[const double wide = double{recipe.largest} / load(amax, 0, i);
-    store(inverses, 0, i, float(wide) == scale ? float(1 / wide) : inverse_of(scale));]])
+    store(inverses, 0, i, float(wide) == scale ? float(1 / wide) : converted(scale, recipe));]])
 
 fault(scale-by-reciprocal quantize_blockwise "the scale is max x (1 / amax), with two roundings (ROCm/TransformerEngine#609)")
 patch(kernels/scale.cuh [[__fdiv_rn(recipe.largest, amax)]] [[recipe.largest * __frcp_rn(amax)]])

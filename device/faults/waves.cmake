@@ -1,8 +1,8 @@
 # Barriers, masks, wave size and shared memory.
 
 fault(shuffle-mask-too-narrow quantize_blockwise "a wave's second group shuffles with the first one's mask (sglang#9620)")
-patch(kernels/ops/quantize_blockwise.cu
-      [[lane_range(static_cast<int>(threadIdx.x % warpSize) - lane, kGroupLanes)]]
+patch(kernels/quantizer.cuh
+      [[lane_range(static_cast<int>(threadIdx.x % warpSize) - lane, kStripLanes)]]
       [[0xffff]])
 
 fault(missing-barrier quantize_blockwise "the transpose tile is read with no barrier after it is written")

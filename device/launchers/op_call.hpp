@@ -21,6 +21,8 @@ class OpCall {
   [[nodiscard]] bool is(const char* attribute, const char* value) const {
     return kcts_attribute_is(call_, attribute, value) != 0;
   }
+  /// Empty if the op has no such attribute.
+  [[nodiscard]] const char* word(const char* attribute) const;
   [[nodiscard]] float real(const char* attribute) const;
   /// A real is rounded toward zero, and is 0 if it is out of range.
   [[nodiscard]] int64_t integer(const char* attribute) const;
@@ -57,7 +59,6 @@ class OpCall {
   [[nodiscard]] const DLTensor* tensor(const char* name) const {
     return kcts_find_tensor(call_, name);
   }
-  [[nodiscard]] const char* word(const char* attribute) const;
 };
 
 }  // namespace kcts

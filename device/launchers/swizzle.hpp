@@ -13,4 +13,9 @@ static inline BlockScales block_scales(Host& host, const char* name, int64_t row
   return {host.matrix(name, -1), rows, cols, order};
 }
 
+static inline void launch_swizzle(Host& host, const View& from, const BlockScales& to) {
+  const Extent grid = grid_of_threads(host, padded_rows(to) * padded_cols(to));
+  host.launch("swizzle_scales_kernel", {grid, {kBlock}}, from, to);
+}
+
 }  // namespace kcts::kernels

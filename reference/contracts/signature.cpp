@@ -113,6 +113,7 @@ void require_well_formed(const Signature& signature) {
   }
   for (const Operand& output : signature.outputs) {
     add(output);
+    if (output.is_sized_by_reference) continue;
     for (const std::string& size : output.shape.names()) {
       require(sizes.contains(size) || may_reveal_sizes(signature),
               "the size {} of {}'s output '{}' follows from no input's shape and no attribute, so "
@@ -143,7 +144,8 @@ void SignatureCheck::finish(const Tensors& outputs) {
     size_t declared = 0;
     for (const Operand& output : signature_.outputs) {
       const std::vector<std::string> names = checked_names(output, outputs, "output");
-      require(match_sizes(output, outputs, names) == 0 || may_reveal_sizes(signature_),
+      require(output.is_sized_by_reference || match_sizes(output, outputs, names) == 0 ||
+                  may_reveal_sizes(signature_),
               "the shape of '{}' does not follow from those of this call's inputs", output.name);
       declared += names.size();
     }

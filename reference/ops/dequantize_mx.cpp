@@ -1,4 +1,5 @@
 #include "reference/ops/shared/blocks.hpp"
+#include "reference/quantizers/swizzle.hpp"
 
 namespace kcts {
 namespace {
@@ -10,11 +11,13 @@ Signature signature() {
   return {.name = "dequantize_mx",
           .summary = "Restores the values of an MX tensor.",
           .inputs = {{"q", "[..., C]", formats, "elements; u8 is packed e2m1"},
-                     Operand{"scale", "[..., ceil(C/32)] | [..., ceil(C/16)]",
-                             DTypes{DType::e8m0, DType::u8}, "one for each 32 elements"}
+                     Operand{"scale", "[..., ceil(C/32)] | [..., ceil(C/16)] | [S]",
+                             DTypes{DType::e8m0, DType::u8},
+                             "one for each 32 elements; a vector if swizzled"}
                          .sized_by_reference()},
           .outputs = {{"y", "[..., C] | [..., 2*C]", "to", "q * scale"}},
-          .attributes = {Attribute::dtype("to", kWideFloats, "the type of y")}};
+          .attributes = {Attribute::dtype("to", kWideFloats, "the type of y"),
+                         Swizzle::attribute().opt_in()}};
 }
 
 Answers reference(const Call& call) {
@@ -23,8 +26,8 @@ Answers reference(const Call& call) {
   const bool packed = q.dtype() == DType::e2m1;
   const Index cols = q.shape().back() * (packed ? 2 : 1);
   const Index across = ceil_div(cols, kMxBlock);
-  const Tensor scale = call.input("scale").viewed_as(DType::e8m0);
-  require_shape(scale, "scale", with_last(q.shape(), across));
+  const Tensor scale = Swizzle(call.attributes.word("swizzle"), with_last(q.shape(), across))
+                           .undone(call.input("scale").viewed_as(DType::e8m0), "scale");
   const DType to = call.attributes.dtype("to");
   const Tensor y(to, with_last(q.shape(), cols), [=](Index i) {
     const double element = packed ? decode(DType::e2m1, q.bits(i / 2) >> (i % 2 * 4)) : q.value(i);

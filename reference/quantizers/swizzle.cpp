@@ -1,5 +1,7 @@
 #include "reference/quantizers/swizzle.hpp"
 
+#include "reference/contracts/latitude.hpp"
+
 namespace kcts {
 
 std::string swizzled_shapes(const std::string& rows, const std::string& cols, Index block) {
@@ -66,7 +68,11 @@ Answer Swizzle::applied(const Answer& plain) const {
     const std::optional<Index> element = element_at(offset);
     return element ? of_plain && of_plain(*element) : is_unspecified(offset);
   };
-  return answer;
+  if (!plain.latitude) return answer;
+  const auto index = [*this](Index offset) {
+    return element_at(offset).value_or(Latitude::kPadding);
+  };
+  return with_latitude(answer, {.form = plain.latitude->form, .index = index});
 }
 
 Tensor Swizzle::undone(const Tensor& swizzled, const std::string& name) const {

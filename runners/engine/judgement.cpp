@@ -1,6 +1,7 @@
 #include "runners/engine/judgement.hpp"
 
 #include "runners/results/verdict.hpp"
+#include "tolerances/judge/recipes.hpp"
 #include "tolerances/judge/variants.hpp"
 
 namespace kcts {
@@ -10,8 +11,10 @@ void judge_call(const Op& op, const Call& call, const Architecture& arch,
   Judgement judgement = merged(judge_outputs(op, call, arch, options.inspect));
   judgement.merge(options.of_inputs);
   if (options.explain && !judgement.findings.empty()) {
-    const std::string sentence = matching_variant(op, call, arch);
-    if (!sentence.empty()) judgement.findings.back().evidence += "\n" + sentence;
+    for (const auto hint : {matching_variant, recipes_that_pass}) {
+      const std::string sentence = hint(op, call, arch);
+      if (!sentence.empty()) judgement.findings.back().evidence += "\n" + sentence;
+    }
   }
   result.findings.insert(result.findings.end(), judgement.findings.begin(),
                          judgement.findings.end());

@@ -16,7 +16,7 @@ using testing::HasSubstr;
 Case as_tensors(const Case& generated) {
   Problem problem(generated);
   problem.store_inputs();
-  Settings fields = problem.call().attributes.all();
+  Settings fields = problem.call().attributes.stated();
   fields["tensors"] = fmt::format("{:064x}", stream_key(0, generated.text()));
   give_tensors(fields["tensors"], {"memory"}, problem.call().inputs);
   return {generated.op(), fields};

@@ -29,7 +29,7 @@ ToleranceRule parse_rule(const std::string& op, std::string_view text) {
   const TomlTable root(document, {"version", "compare", "others", "why", "accumulate"});
   root.require_keys({"compare", "why"});
   std::string compare;
-  root.read_choice("compare", compare, {"exact", "copy", "sum"});
+  root.read_choice("compare", compare, {"exact", "copy", "interval", "sum"});
   if (compare != "sum") return {op, compare == "copy", {}};
 
   std::string others = "copy";

@@ -41,11 +41,15 @@ std::string element_name(const std::string& name, const Shape& shape, Index elem
 }
 
 std::string show_element(const Answer& answer, Index element, Bits got, const Bound& bound) {
+  return show_element(answer, element, got, show(bound));
+}
+
+std::string show_element(const Answer& answer, Index element, Bits got, const std::string& rule) {
   const DType dtype = answer.value.dtype();
   const Bits want = answer.value.bits(element);
   return fmt::format("{}   got {}   want {}   {}{}",
                      element_name(answer.name, answer.value.shape(), element), show(dtype, got),
-                     show(dtype, want), show(bound), show_difference(dtype, want, got));
+                     show(dtype, want), rule, show_difference(dtype, want, got));
 }
 
 }  // namespace kcts

@@ -90,6 +90,7 @@ OutputJudge::OutputJudge(Answer answer, Tolerance tolerance, Bits untouched)
       tolerance_(std::move(tolerance)),
       width_(format_of(answer_.value.dtype()).bytes),
       untouched_(untouched) {
+  if (answer_.latitude) allowed_.emplace(answer_);
   const std::optional<Analysis> analysis = analyse(answer_);
   if (!analysis) return;
   const DType dtype = answer_.value.dtype();
@@ -106,11 +107,23 @@ const OutputJudge::Sums* OutputJudge::sums_at(Index element) const {
 void OutputJudge::judge_bits(Index element, Bits got, Tally& tally) const {
   ++tally.judgement.judged;
   const DType dtype = answer_.value.dtype();
+  if (allowed_ && allowed_->accept(element, got)) return;
   const Bits want = answer_.value.bits(element);
-  const bool right =
-      got == want || (!tolerance_.nan_payloads_matter && std::isnan(decode(dtype, got)) &&
+  const bool right = (got == want && !allowed_) ||
+                     (!tolerance_.nan_payloads_matter && std::isnan(decode(dtype, got)) &&
                       std::isnan(decode(dtype, want)));
   if (!right) tally_wrong(element, want, got, tally);
+}
+
+void OutputJudge::judge_unspecified(Index element, Bits got, Tally& tally) const {
+  if (untouched_ == 0 || got == untouched_ || !answer_.is_left_alone ||
+      !answer_.is_left_alone(element) || !tally.judgement.findings.empty()) {
+    return;
+  }
+  tally.judgement.findings.push_back({Kind::stray_write,
+                                      element_name(answer_.name, answer_.value.shape(), element) +
+                                          " must be left as it is, but was written",
+                                      {symptom(answer_.name, "masked")}});
 }
 
 void OutputJudge::judge_sum(const Sums& of_output, const Expected& expected, Bits got,
@@ -152,7 +165,8 @@ void OutputJudge::judge_sum(const Sums& of_output, const Expected& expected, Bit
 }
 
 void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
-  if (answer_.is_unspecified && answer_.is_unspecified(element)) return;
+  if (answer_.is_unspecified && answer_.is_unspecified(element))
+    return judge_unspecified(element, got, tally);
   const Sums* sums = sums_at(element);
   if (sums == nullptr) return judge_bits(element, got, tally);
   const Expected expected = sums->limits.expect(element);
@@ -171,6 +185,7 @@ void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
 }
 
 std::string OutputJudge::describe(Index element, Bits got, bool is_outlier) const {
+  if (allowed_) return show_element(answer_, element, got, allowed_->describe(element));
   Bound bound{};
   if (const Sums* sums = sums_at(element)) {
     const Limits& limits = sums->limits;
@@ -230,6 +245,8 @@ Judgement OutputJudge::conclude(const Tally& tally) const {
     judgement.findings.push_back(*finding);
   } else if (sums_) {
     judgement.weak = sums_->power.weakness(answer_, tolerance_, tally.power, tally.samples);
+  } else if (allowed_) {
+    judgement.weak = allowed_->weakness();
   }
   return judgement;
 }

@@ -2,6 +2,7 @@
 
 #include "support/error_map.hpp"
 #include "support/finding.hpp"
+#include "tolerances/intervals/allowed_values.hpp"
 #include "tolerances/judge/error_grid.hpp"
 #include "tolerances/judge/evidence.hpp"
 #include "tolerances/judge/hints.hpp"
@@ -46,7 +47,7 @@ class OutputJudge {
     void merge(const Tally& later);
   };
 
-  /// `untouched` is what an element holds if nothing writes it.
+  /// `untouched` is what an element holds if nothing writes it, or 0 if that is not known.
   OutputJudge(Answer answer, Tolerance tolerance, Bits untouched);
 
   void judge(Index element, Bits got, Tally& tally) const;
@@ -66,7 +67,8 @@ class OutputJudge {
 
   /// Null for an element that is not a sum.
   [[nodiscard]] const Sums* sums_at(Index element) const;
-  /// For an element that must have the reference's bits.
+  void judge_unspecified(Index element, Bits got, Tally& tally) const;
+  /// For an element that is not a sum.
   void judge_bits(Index element, Bits got, Tally& tally) const;
   void judge_sum(const Sums& of_output, const Expected& expected, Bits got, const Group& group,
                  Tally& tally) const;
@@ -84,6 +86,7 @@ class OutputJudge {
   int width_;
   Bits untouched_;
   std::optional<Sums> sums_;
+  std::optional<AllowedValues> allowed_;
 };
 
 /// Calls `work(first, end, tally)` on fixed pieces of [0, count) in parallel, and merges in order.

@@ -72,7 +72,7 @@ void OutputJudge::judge(Slice slice, const std::byte* got, Tally& tally) const {
     const Slice part = slice.part(done, kLongestSlice);
     const std::byte* bytes = got + done * width_;
     const bool worthwhile = part.count >= kShortestWorthwhile;
-    if (worthwhile && !answer_.is_unspecified &&
+    if (worthwhile && !answer_.is_unspecified && !allowed_ &&
         (sums == nullptr ||
          (sums->adds_nothing && sums->adds_nothing(part.first, part.at(part.count - 1) + 1)))) {
       judge_exact(part, bytes, tally);

@@ -68,8 +68,9 @@ std::vector<std::pair<Call, std::string>> variants_of(const Op& op, const Call& 
   for (const Attribute& attribute : op.attributes) {
     const std::string& actual = call.attributes.word(attribute.name);
     for (const std::string& choice : attribute.choices) {
-      if (choice == actual) continue;
-      Settings settings = call.attributes.all();
+      // recipes.cpp speaks of these.
+      if (choice == actual || choice == "any" || attribute.name == "preset") continue;
+      Settings settings = call.attributes.stated();
       settings[attribute.name] = choice;
       variants.emplace_back(
           Call{call.inputs, Attributes(op.attributes, settings), call.observed},

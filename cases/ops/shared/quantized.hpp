@@ -15,4 +15,20 @@ Fields quantizer_fields(const Fields& output_layouts);
 /// Adds `x`, to be quantized to `format` in blocks of `block` along its rows.
 void add_quantizer_input(const Case& c, Problem& problem, Index block, DType format);
 
+/// The fields of a fused op, whose `inputs` and `outputs` have the shape of the matrix.
+Fields fused_fields(const Names& inputs, const Names& outputs);
+/// Adds `given_scale`, if the case has block=static.
+void add_given_scale(const Case& c, Problem& problem);
+
+/// The sizes of a matrix whose scales may be swizzled, with one for each `block` of a row.
+Fields swizzled_matrix_fields(Index block);
+Edges swizzle_edges(Index block);
+/// Adds `scale`, in the case's swizzle.
+void add_block_scales(const Case& c, Problem& problem, const Tensor& plain);
+
+/// NVFP4's `global_scale`, or its inverse.
+Fields global_scale_fields();
+void draw_global_scale(Draw& draw);
+void add_global_scale(const Case& c, Problem& problem);
+
 }  // namespace kcts

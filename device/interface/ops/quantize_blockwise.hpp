@@ -1,23 +1,15 @@
 #pragma once
 
-#include "device/interface/scale.hpp"
+#include "device/interface/quantizer.hpp"
 
 namespace kcts::kernels::quantize_blockwise {
 
 constexpr int kTile = 128;
-constexpr int kGroupLanes = 16;
-
-struct RowArgs {
-  View x;
-  View q;
-  View scale_inv;
-  ScaleRecipe recipe;
-};
 
 struct TileArgs {
-  RowArgs plain;
-  View q_t;
-  View scale_inv_t;
+  View x;
+  Quantizer plain;
+  Quantizer turned;  // of the transpose
 };
 
 }  // namespace kcts::kernels::quantize_blockwise

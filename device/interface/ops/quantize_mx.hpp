@@ -12,6 +12,7 @@ struct Args {
   View q;
   View scale;
   float largest;
+  uint32_t half_step;  // is added to the bits of amax, to round it before its exponent is taken
   bool ceil;
   bool drops_nan;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/interface/common.hpp"
+#include "device/interface/scale.hpp"
 
 namespace kcts::kernels::quantize_rowwise {
 
@@ -10,9 +10,7 @@ struct Args {
   View x;
   View q;
   View scale_inv;
-  float largest;
-  float cap;  // 0 for none
-  bool multiplies;
+  ScaleRecipe recipe;
 };
 
 }  // namespace kcts::kernels::quantize_rowwise

@@ -11,6 +11,7 @@ static __device__ __forceinline__ uint32_t scale_pattern(const Args& args, uint3
     return ratio <= bits_of(from_e8m0(0)) ? 0 : ratio + 0x7FFFFF;
   }
   const uint32_t largest_exponent = (bits_of(args.largest) & kInfinityBits) - bits_of(1);
+  amax_bits += args.half_step;
   return amax_bits < largest_exponent ? 0 : amax_bits - largest_exponent;
 }
 

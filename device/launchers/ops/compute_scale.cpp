@@ -8,6 +8,6 @@ static void launch(Host& host) {
               host.vector("scale"), host.vector("scale_inv"), scale_recipe(host));
 }
 
-KCTS_IMPLEMENT("compute_scale", launch);
+KCTS_IMPLEMENT("compute_scale", launch, KCTS_ANY_RECIPE ",zero_scale=*,non_finite=*,rank=*");
 
 }  // namespace kcts::kernels::compute_scale

@@ -1,25 +1,25 @@
 #include "device/interface/ops/quantize_blockwise.hpp"
-#include "device/launchers/scale.hpp"
+#include "device/launchers/quantizer.hpp"
 
 namespace kcts::kernels::quantize_blockwise {
 
-static void launch_rows(Host& host, const RowArgs& args) {
-  const int64_t blocks = ceil_div(args.scale_inv.rows * args.scale_inv.cols, kBlock / kGroupLanes);
-  host.launch("quantize_rows_kernel", {host.capped({blocks}, kBlock), {kBlock}}, args);
+static void launch_one(Host& host, const View& x, const Quantizer& z) {
+  if (z.q.bytes != 0) host.launch("quantize_rows_kernel", geometry_of(host, z), x, z);
 }
 
 static void launch(Host& host) {
-  const RowArgs plain{host.view("x"), host.view("q"), host.view("scale_inv"), scale_recipe(host)};
-  const TileArgs args{plain, host.view("q_t"), host.view("scale_inv_t")};
-  if (host.is("block", "1x128")) {
-    launch_rows(host, plain);
-    launch_rows(host, {transposed(plain.x), args.q_t, args.scale_inv_t, plain.recipe});
+  const TileArgs args{host.view("x"), quantizer_of(host, host.view("q"), host.view("scale_inv")),
+                      quantizer_of(host, host.view("q_t"), host.view("scale_inv_t"))};
+  if (!host.is("block", "128x128")) {
+    launch_one(host, args.x, args.plain);
+    launch_one(host, transposed(args.x), args.turned);
     return;
   }
-  const int64_t tiles = ceil_div(plain.x.rows, kTile) * ceil_div(plain.x.cols, kTile);
+  const int64_t tiles = ceil_div(args.x.rows, kTile) * ceil_div(args.x.cols, kTile);
   host.launch("quantize_tiles_kernel", {host.capped({tiles}, kBlock), {kBlock}}, args);
 }
 
-KCTS_IMPLEMENT("quantize_blockwise", launch);
+KCTS_IMPLEMENT("quantize_blockwise", launch,
+               KCTS_ANY_RECIPE ",zero_scale=*,non_finite=*,block=*,scale_type=*");
 
 }  // namespace kcts::kernels::quantize_blockwise

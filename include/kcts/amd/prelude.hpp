@@ -129,6 +129,7 @@ KCTS_AMD T atomicCAS(T* address, Expected expected, Value value) {
 KCTS_AMD int __popcll(uint64_t x) { return __builtin_popcountll(x); }
 KCTS_AMD float fabsf(float x) { return __builtin_fabsf(x); }
 KCTS_AMD float expf(float x) { return __builtin_expf(x); }
+KCTS_AMD float sqrtf(float x) { return __builtin_sqrtf(x); }
 KCTS_AMD bool isnan(float x) { return __builtin_isnan(x) != 0; }
 KCTS_AMD bool isinf(float x) { return __builtin_isinf(x) != 0; }
 

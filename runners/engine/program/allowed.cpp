@@ -2,6 +2,7 @@
 
 #include "support/first_error.hpp"
 #include "tolerances/bounds/limits.hpp"
+#include "tolerances/intervals/allowed_values.hpp"
 
 namespace kcts::program {
 namespace {
@@ -35,6 +36,15 @@ uint8_t allow_sum(const Limits& limits, Index element, std::array<float, 2>& ran
          if_accepted(-kInfinite, Allowed::kMinusInfinity);
 }
 
+uint8_t allow_set(const AllowedValues& values, Index element, std::array<float, 2>& range) {
+  const std::optional<AllowedValues::Range> all = values.range(element);
+  if (!all) return Allowed::kAnything;
+  range = {static_cast<float>(all->low), static_cast<float>(all->high)};
+  return Allowed::kRange | (all->has_nan ? Allowed::kNan : 0) |
+         (all->high == kInfinite ? Allowed::kInfinity : 0) |
+         (all->low == -kInfinite ? Allowed::kMinusInfinity : 0);
+}
+
 }  // namespace
 
 Allowed::Allowed(const Answer& answer, const Tolerance& tolerance) : rules(answer.value.size()) {
@@ -44,8 +54,14 @@ Allowed::Allowed(const Answer& answer, const Tolerance& tolerance) : rules(answe
     limits.emplace(*analysis, tolerance.stages, want.dtype(), want.size());
     ranges.resize(want.size());
   }
+  std::optional<AllowedValues> values;
+  if (answer.latitude) {
+    values.emplace(answer);
+    ranges.resize(want.size());
+  }
   const auto rule_of = [&](Index i) -> uint8_t {
     if (answer.is_unspecified && answer.is_unspecified(i)) return kAnything;
+    if (values) return allow_set(*values, i, ranges[i]);
     if (limits && !(limits->analysis().is_copy && limits->analysis().is_copy(i)))
       return allow_sum(*limits, i, ranges[i]);
     return !tolerance.nan_payloads_matter && std::isnan(want.value(i)) ? kNan : 0;

@@ -18,7 +18,7 @@ struct Allowed {
   Allowed(const Answer& answer, const Tolerance& tolerance);
 
   std::vector<uint8_t> rules;
-  /// The least and the greatest finite value of each; empty unless the elements are sums.
+  /// The least and the greatest finite value of each; empty unless elements may have several.
   std::vector<std::array<float, 2>> ranges;
 };
 

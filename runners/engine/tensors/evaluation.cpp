@@ -4,6 +4,7 @@
 #include "runners/engine/tensors/operands.hpp"
 #include "runners/results/verdict.hpp"
 #include "support/text.hpp"
+#include "tolerances/judge/recipes.hpp"
 #include "tolerances/models/prediction.hpp"
 
 namespace kcts {
@@ -51,14 +52,14 @@ Evaluation::Evaluation(const std::string& op, const Settings& words, const Tenso
       settings_.add_output_types(outputs->tensors);
     });
   }
-  call_ = {inputs.tensors, settings_.attributes()};
+  call_ = {inputs.tensors, settings_.attributes(outputs != nullptr)};
   reading(inputs, [&] {
     settings_.add_inline_inputs(call_.inputs);
     answers_ = fit_inputs(op_, call_);
   });
   if (outputs == nullptr) return;
   reading(*outputs, [&] {
-    call_.observed = fit_outputs(outputs->tensors, answers_, inputs.tensors,
+    call_.observed = fit_outputs(outputs->tensors, answers_, call_, inputs.tensors,
                                  settings_.metadata().at("attributes"));
   });
 }
@@ -92,6 +93,8 @@ Verdict Evaluation::judge(const Architectures& architectures, const std::string&
                   op_.name, where.name, result.judged, excerpt(join(keys_of(call_.observed), ", ")),
                   indented(result.findings));
   if (!result.reason.empty()) text += fmt::format("  {}\n", result.reason);
+  const std::string recipes = result.findings.empty() ? recipes_that_match(op_, call_, where) : "";
+  if (!recipes.empty()) text += fmt::format("  {}\n", recipes);
   text += settings_.notes();
   for (const std::string& departure : architectures.departures(named))
     text += fmt::format("  by the profile, {}\n", departure);

@@ -51,6 +51,11 @@ std::optional<Answers> try_scale_shapes(const Op& op, Call& call,
   return std::nullopt;
 }
 
+/// Swizzled scales have an order but no rows, and libraries give them all kinds of shapes.
+bool are_swizzled(const Call& call) {
+  return call.attributes.all().contains("swizzle") && call.attributes.word("swizzle") != "none";
+}
+
 Answers answers_with_any_scale_shapes(const Op& op, Call& call) {
   try {
     return op.answers(call);
@@ -58,7 +63,10 @@ Answers answers_with_any_scale_shapes(const Op& op, Call& call) {
     std::vector<std::string> scales = keys_of(call.inputs);
     std::erase_if(scales, std::not_fn(is_scale));
     if (const std::optional<Answers> answers = try_scale_shapes(op, call, scales)) return *answers;
-    throw;
+    if (!are_swizzled(call)) throw;
+    for (const std::string& name : scales)
+      call.inputs.at(name) = call.inputs.at(name).reshaped({call.inputs.at(name).size()});
+    return op.answers(call);
   }
 }
 
@@ -77,14 +85,15 @@ bool are_equal(const Tensor& a, const Tensor& b) {
   return true;
 }
 
-Tensor fit_output(const Tensors& given, const Answer& answer) {
+Tensor fit_output(const Tensors& given, const Answer& answer, bool is_swizzled) {
   const Tensor& want = answer.value;
   DTypes types = {want.dtype()};
   if (want.dtype() == DType::e8m0 || want.dtype() == DType::e2m1) types.push_back(DType::u8);
   const Tensor& output = operand(given, "output", answer.name);
   require_type(output, answer.name, types);
-  if (!is_scale(answer.name) || squeezed(output.shape()) != squeezed(want.shape()))
-    require_shape(output, answer.name, want.shape());
+  const bool is_in_order = squeezed(output.shape()) == squeezed(want.shape()) ||
+                           (is_swizzled && output.size() == want.size());
+  if (!is_scale(answer.name) || !is_in_order) require_shape(output, answer.name, want.shape());
   return output.viewed_as(want.dtype()).reshaped(want.shape());
 }
 
@@ -111,8 +120,8 @@ Answers fit_inputs(const Op& op, Call& call) {
   return answers;
 }
 
-Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors& inputs,
-                    const std::string& stated) {
+Tensors fit_outputs(const Tensors& given, const Answers& answers, const Call& call,
+                    const Tensors& inputs, const std::string& stated) {
   const std::set<std::string> known = names_in(answers);
   for (const auto& [name, tensor] : given) {
     if (known.contains(name)) continue;
@@ -132,7 +141,7 @@ Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors&
             "the output '{}' is missing, and outputs=both asks for both pairs", answer.name);
     const std::string& set = answer.optional_set;
     if (set.empty() || present_sets.empty() || present_sets.contains(set))
-      outputs.emplace(answer.name, fit_output(given, answer));
+      outputs.emplace(answer.name, fit_output(given, answer, are_swizzled(call)));
   }
   return outputs;
 }

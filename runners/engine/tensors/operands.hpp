@@ -11,7 +11,7 @@ Answers fit_inputs(const Op& op, Call& call);
 
 /// `given`, in the types and shapes of the answers. Copies of `inputs` may lie among them.
 /// `stated` has the `key=value` words that were given, with spaces between.
-Tensors fit_outputs(const Tensors& given, const Answers& answers, const Tensors& inputs,
-                    const std::string& stated);
+Tensors fit_outputs(const Tensors& given, const Answers& answers, const Call& call,
+                    const Tensors& inputs, const std::string& stated);
 
 }  // namespace kcts

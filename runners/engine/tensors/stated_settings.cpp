@@ -95,10 +95,12 @@ void StatedSettings::add_output_types(const Tensors& outputs) {
     if (attribute == nullptr || statements_.contains(name) || !outputs.contains(output)) continue;
     DTypes types;
     for (const std::string& choice : attribute->choices) types.push_back(parse_dtype(choice));
-    if (std::ranges::count(types, DType::e2m1) > 0) types.push_back(DType::u8);
+    const auto as_bytes = std::ranges::find_first_of(types, std::array{DType::e2m1, DType::e8m0});
+    const DType of_bytes = as_bytes == types.end() ? DType::u8 : *as_bytes;
+    if (as_bytes != types.end()) types.push_back(DType::u8);
     require_type(outputs.at(output), output, types);
     const DType type = outputs.at(output).dtype();
-    add(name, std::string(name_of(type == DType::u8 ? DType::e2m1 : type)),
+    add(name, std::string(name_of(type == DType::u8 ? of_bytes : type)),
         fmt::format("the type of '{}'", output));
   }
 }
@@ -109,9 +111,13 @@ Settings StatedSettings::all() const {
   return settings;
 }
 
-Attributes StatedSettings::attributes() const {
+Attributes StatedSettings::attributes(bool judges_outputs) const {
   Settings settings = all();
   std::erase_if(settings, [&](const auto& entry) { return !attribute_named(entry.first); });
+  for (const Attribute& attribute : op_.attributes) {
+    if (judges_outputs && !attribute.when_checking.empty() && !settings.contains("preset"))
+      settings.emplace(attribute.name, attribute.when_checking);
+  }
   return {op_.attributes, settings};
 }
 

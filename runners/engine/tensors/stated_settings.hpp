@@ -19,7 +19,7 @@ class StatedSettings {
   /// All that is stated.
   [[nodiscard]] Settings all() const;
   /// Those that nothing states have their defaults.
-  [[nodiscard]] Attributes attributes() const;
+  [[nodiscard]] Attributes attributes(bool judges_outputs = false) const;
   /// Refuses an inline input that `inputs` holds with other values.
   void add_inline_inputs(Tensors& inputs) const;
 

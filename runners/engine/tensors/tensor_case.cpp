@@ -164,7 +164,7 @@ void take_tensors(const Case& c, const TensorSource& source) {
 Case uncut(const Case& c) {
   if (!c.has_tensors()) return c;
   const Call call = call_of(c);
-  Settings fields = call.attributes.all();
+  Settings fields = call.attributes.stated();
   for (const Attribute& field : fields_with_tensors(c.op()))
     fields.emplace(field.name, c.word(field.name));
   fields["tensors"] = digest_of(call.inputs);

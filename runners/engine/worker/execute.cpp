@@ -116,7 +116,8 @@ void Execution::judge(Result& result) {
                                     return stage.matrix.has_value();
                                   });
     Buffer& buffer = *output++;
-    if (options_.with_bits && !answer.summation && call.observed.contains(answer.name))
+    if (options_.with_bits && !answer.summation && !answer.latitude &&
+        call.observed.contains(answer.name))
       result.bits = digest_of_bits(result.bits, answer, call.observed.at(answer.name));
     const OutputJudge judge(answer, tolerance, buffer.poison_bits());
     return buffer.inspect(&judge);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "reference/contracts/op.hpp"
+
+namespace kcts {
+
+/// Which bits are right, for an output whose answer has a Latitude.
+class AllowedValues {
+ public:
+  explicit AllowedValues(const Answer& answer);
+
+  [[nodiscard]] bool accept(Index element, Bits got) const;
+  /// Such as `must round from 1.5 to 1.75`.
+  [[nodiscard]] std::string describe(Index element) const;
+
+  struct Range {
+    double low;
+    double high;
+    bool has_nan;
+  };
+  /// Holds every right value of an element, once rounded; nothing if it packs several numbers.
+  [[nodiscard]] std::optional<Range> range(Index element) const;
+  /// Says so if an output of zeros would pass too; else empty.
+  [[nodiscard]] std::string weakness() const;
+
+ private:
+  struct Parts;
+  std::shared_ptr<const Parts> parts_;
+};
+
+}  // namespace kcts

@@ -1,0 +1,61 @@
+// Interval arithmetic on what a kernel computes in f32. Each operation gives every result that an
+// honest one could, for any operands in the intervals. docs/tolerances.md states the rules.
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <span>
+
+#include "reference/contracts/expression.hpp"
+
+namespace kcts {
+
+inline constexpr double kInfinite = std::numeric_limits<double>::infinity();
+/// One unit in the last place of an f32 is at most this share of it.
+inline constexpr double kUlp = power_of_two(-23);
+
+/// The numbers from `low` to `high`, either of which may be infinite, and perhaps NaN. It has no
+/// numbers if `low` is above `high`.
+struct Interval {
+  double low = kInfinite;
+  double high = -kInfinite;
+  bool has_nan = false;
+
+  static Interval point(double value);
+  static Interval anything() { return {-kInfinite, kInfinite, true}; }
+
+  [[nodiscard]] bool has_numbers() const { return low <= high; }
+  [[nodiscard]] bool holds(double value) const {
+    return std::isnan(value) ? has_nan : value >= low && value <= high;
+  }
+  /// The codes that its values round to.
+  [[nodiscard]] Interval rounded(DType dtype, Saturation saturation = Saturation::none) const;
+};
+
+Interval hull(const Interval& a, const Interval& b);
+/// Each value may be off by this share of itself.
+Interval widened(const Interval& a, double share);
+Interval magnitude(const Interval& a);
+/// NaN is dropped, as fmaxf drops it.
+Interval larger(const Interval& a, const Interval& b);
+
+Interval operator-(const Interval& a);
+Interval operator+(const Interval& a, const Interval& b);
+Interval operator*(const Interval& a, const Interval& b);
+Interval operator/(const Interval& a, const Interval& b);
+
+/// The arithmetic in which `evaluator` reads an Expression.
+struct Intervals {
+  using Number = Interval;
+
+  static Interval of(double value) { return Interval::point(value); }
+  static Interval exp(const Interval& a);
+  static Interval rsqrt(const Interval& a);
+  static Interval round(const Interval& a, DType dtype);
+  static Interval sum(std::span<const Interval> terms);
+  static Interval max(std::span<const Interval> values);
+};
+
+std::function<Interval(Index)> intervals_of(const Expression& expression);
+
+}  // namespace kcts
