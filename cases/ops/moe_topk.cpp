@@ -24,7 +24,7 @@ void build(const Case& c, Problem& problem) {
   problem.fill_input("logits", {c.integer("tokens"), experts});
   if (c.flag("with_bias")) problem.fill_input("bias", {experts});
   problem.add_work(element_count({c.integer("tokens"), experts}) *
-                   std::min<Index>(c.integer("topk"), 64));
+                   std::min<Index>(c.integer("topk") + 2, 64));
 }
 
 const Registration<Family> registration(

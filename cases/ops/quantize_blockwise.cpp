@@ -4,6 +4,8 @@ namespace kcts {
 namespace {
 
 void draw(Draw& draw) {
+  // Nearly every block of this fill has a NaN, which many recipes leave unjudged.
+  if (!draw.is_aimed() && draw.one_in(4)) draw.set("fill", "edges");
   if (draw.is_aligned()) draw.set("dtype", "bf16");                 // as tuned kernels want
   if (draw.one_in(2)) draw.set("input_dtype", draw.word("dtype"));  // as TransformerEngine
 }
@@ -20,7 +22,7 @@ const Registration<Family> registration(
      .shape = {size_field("rows", "of x", kSide), size_field("cols", "of x", kSide)},
      .data = {type_field("dtype", {"x"}), layout_field("x"), layout_field("q", {"q", "q_t"}),
               layout_field("scales", {"scale_inv", "scale_inv_t"}),
-              fill_field(joined(kValueFills, {"nan_rows"}), {"x"})},
+              fill_field(joined(kValueFills, {"nan_rows"}), {"x"}).mostly("normal", 10)},
      .build = build,
      .samples = {{"max", {"224"}}},
      .draw = draw,

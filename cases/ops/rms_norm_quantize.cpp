@@ -12,6 +12,7 @@ void build(const Case& c, Problem& problem) {
   problem.fill_input("weight", {shape[1]});
   if (c.flag("with_residual")) problem.fill_input("residual", shape);
   add_given_scale(c, problem);
+  problem.add_work(2 * element_count(shape));  // the formula
 }
 
 const Registration<Family> registration(

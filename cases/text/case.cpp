@@ -77,8 +77,8 @@ Case with_equal_lists(const Case& c) {
 const std::vector<Attribute>& fields_of(const std::string& op) { return case_space(op).fields; }
 
 Case::Case(const std::string& op, const Settings& fields)
-    : Attributes(fields.contains("tensors") ? fields_naming_tensors(op, fields) : fields_of(op),
-                 fields),
+    : Attributes(as_stated(
+          fields.contains("tensors") ? fields_naming_tensors(op, fields) : fields_of(op), fields)),
       op_(op) {}
 
 Case Case::parse(std::string_view text) {

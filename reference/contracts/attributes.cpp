@@ -146,25 +146,30 @@ Settings parse_settings(const std::vector<std::string>& words) {
   return settings;
 }
 
-Attributes::Attributes(const std::vector<Attribute>& known, const Settings& given) {
-  for (const Attribute& attribute : known) values_[attribute.name] = attribute.fallback;
-  for (const auto& setting : given) find_named(values_, setting.first, "attribute");
+Attributes Attributes::as_stated(const std::vector<Attribute>& known, const Settings& given) {
+  Attributes all;
+  for (const Attribute& attribute : known) all.values_[attribute.name] = attribute.fallback;
+  for (const auto& setting : given) find_named(all.values_, setting.first, "attribute");
   for (const Attribute& attribute : known) {
-    std::string& value = values_[attribute.name];
+    std::string& value = all.values_[attribute.name];
     if (given.contains(attribute.name)) value = attribute.canonical(given.at(attribute.name));
     if (value.empty()) {
       refuse("the attribute {} is missing: give {}={}", attribute.name, attribute.name,
              attribute.choices.empty() ? "NUMBER" : join(attribute.choices, "|"));
     }
   }
+  return all;
+}
+
+Attributes::Attributes(const std::vector<Attribute>& known, const Settings& given)
+    : Attributes(as_stated(known, given)) {
+  const auto preset = std::ranges::find_if(known, [](auto& one) { return one.implies != nullptr; });
+  if (preset == known.end()) return;
   stated_ = values_;
-  for (const Attribute& preset : known) {
-    if (!preset.implies) continue;
-    const Settings implied = preset.implies(stated_);
-    for (const Attribute& attribute : known) {
-      if (implied.contains(attribute.name) && stated_[attribute.name] == attribute.fallback)
-        values_[attribute.name] = attribute.canonical(implied.at(attribute.name));
-    }
+  const Settings implied = preset->implies(stated_);
+  for (const Attribute& attribute : known) {
+    if (implied.contains(attribute.name) && stated_.at(attribute.name) == attribute.fallback)
+      values_[attribute.name] = attribute.canonical(implied.at(attribute.name));
   }
 }
 

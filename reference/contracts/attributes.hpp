@@ -72,11 +72,13 @@ class Attributes {
  public:
   Attributes() = default;
   Attributes(const std::vector<Attribute>& known, const Settings& given);
+  /// Here a preset implies nothing.
+  static Attributes as_stated(const std::vector<Attribute>& known, const Settings& given);
 
   /// With what a preset implies.
   [[nodiscard]] const Settings& all() const { return values_; }
   /// Without it.
-  [[nodiscard]] const Settings& stated() const { return stated_; }
+  [[nodiscard]] const Settings& stated() const { return stated_.empty() ? values_ : stated_; }
   [[nodiscard]] const std::string& word(const std::string& name) const { return values_.at(name); }
   [[nodiscard]] bool flag(const std::string& name) const { return word(name) == "true"; }
   [[nodiscard]] DType dtype(const std::string& name) const { return parse_dtype(word(name)); }
@@ -87,7 +89,7 @@ class Attributes {
   }
 
  private:
-  Settings stated_;
+  Settings stated_;  // empty if the op has no preset
   Settings values_;
 };
 

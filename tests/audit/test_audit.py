@@ -28,3 +28,8 @@ def test_fault_is_caught_and_shrunk(fault, seed):
 
     least = kcts("replay", LEAST[fault], "--target", target, "--impl", f"faulty:{fault}", status=1)
     assert shrunk <= 2 * int(re.search(r"spans (\d+) elements", least)[1]), report
+
+
+def test_every_op_has_a_fault():
+    ops = {line.split()[0] for line in kcts("list", "ops").splitlines()}
+    assert ops <= {line.split()[1] for line in kcts("list", "faults").splitlines()}

@@ -78,6 +78,9 @@ class Attempt:
         for name, value in outputs.items():
             if value.dtype == ml_dtypes.float4_e2m1fn:
                 outputs[name] = bits(value)[..., 0::2] | bits(value)[..., 1::2] << 4
+            if self.op == "silu_mul_quantize" and "counts" in self.inputs:
+                masked = np.arange(value.shape[1]) >= self.inputs["counts"][:, None]
+                bits(value)[masked] = bits(self.out[name])[masked]
         return outputs
 
     def cast(self, values, to):

@@ -79,3 +79,11 @@ def test_implementations(implementation, tmp_path):
 def test_a_test_in_python():
     environment = os.environ | {"PYTHONPATH": str(BUILD / "python")}
     subprocess.run([sys.executable, HERE / "casts.py"], env=environment, check=True)
+
+
+@pytest.mark.parametrize("op", ["quantize_blockwise", "scaled_grouped_mm"])
+def test_an_implementation_passes_the_gate_and_is_given_nothing_new(op, tmp_path):
+    gate = ["--tier", "gate", "--op", op, "--max-bytes", "1MiB", "--out", tmp_path]
+    said = kcts("run", "--target", "cpu", "--impl", HERE / "scaled.py", *gate)
+    assert sum(status == "pass" for _, _, status, _ in verdicts(tmp_path)) > 250
+    assert f"opt-in values not offered: {op} (" in said

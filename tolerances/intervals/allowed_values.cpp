@@ -59,6 +59,7 @@ std::string AllowedValues::describe(Index element) const {
   for (int part = 0; part < p.per_element; ++part) {
     std::vector<std::string> ranges;
     for (const Interval& one : p.set_of(element, part)) {
+      if (one.low == -kInfinite && one.high == kInfinite) return "must be finite";
       const std::string range = !one.has_numbers() ? "NaN"
                                 : one.low == one.high
                                     ? fmt::format("{:.9g}", one.low)

@@ -39,11 +39,31 @@ void add_scale(IntervalSet& scales, const Interval& ideal, bool pow2) {
   scales.insert(scales.end(), {{low, low}, {high, high}});
 }
 
+/// Each group's largest magnitude, and whether it may have a NaN.
+std::function<Interval(Index)> amaxes_of(const std::shared_ptr<const QuantizedGroups>& groups,
+                                         const std::function<Interval(Index)>& x) {
+  if (!groups->source.formula)
+    return [groups](Index group) { return Interval::point(groups->amax(group)); };
+  const Grouping& grouping = groups->grouping;
+  return memoized(grouping.down * grouping.across, [x, grouping](Index group) {
+    Interval largest{0, 0};
+    for (const Slice slice : grouping.slices(group)) {
+      for (Index i = 0; i < slice.count; ++i) {
+        const Interval size = magnitude(x(slice.at(i)));
+        largest = {std::max(largest.low, size.low), std::max(largest.high, size.high),
+                   largest.has_nan || size.has_nan};
+      }
+    }
+    return largest;
+  });
+}
+
 class GroupValues {
  public:
   explicit GroupValues(std::shared_ptr<const QuantizedGroups> groups)
       : groups_(std::move(groups)),
         x_(intervals_of(groups_->source.formula.value_or(groups_->source.x))),
+        amax_(amaxes_of(groups_, x_)),
         floors_{{0, 0}} {
     if (groups_->recipe.formula == Recipe::Formula::any)
       std::ranges::copy(known_floors(groups_->recipe.max), std::back_inserter(floors_));
@@ -53,7 +73,7 @@ class GroupValues {
     if (groups_->is_unspecified(group)) return {Interval::anything()};
     if (groups_->is_exact()) return {};
     const Recipe& recipe = groups_->recipe;
-    const Interval largest = amax(group);
+    const Interval largest = amax_(group);
     if (largest.has_nan || std::isinf(largest.high)) return {Interval::anything()};
     IntervalSet all;
     // Another library's floor changes nothing but in a group that is tiny.
@@ -99,29 +119,16 @@ class GroupValues {
   }
 
  private:
-  [[nodiscard]] Interval amax(Index group) const {
-    if (!groups_->source.formula) return Interval::point(groups_->amax(group));
-    Interval largest{0, 0};
-    bool has_nan = false;
-    for (const Slice slice : groups_->grouping.slices(group)) {
-      for (Index i = 0; i < slice.count; ++i) {
-        const Interval size = magnitude(x_(slice.at(i)));
-        largest = larger(largest, size);
-        has_nan |= size.has_nan;
-      }
-    }
-    return {largest.low, largest.high, has_nan};
-  }
-
   [[nodiscard]] bool is_all_zeros(Index group) const {
     const Recipe& recipe = groups_->recipe;
     const bool has_sound_cap = recipe.amax_cap / recipe.max >= kLeastSound;
     return !groups_->is_static() && recipe.amax_floor == 0 && recipe.scale_floor == 0 &&
-           has_sound_cap && groups_->amax(group) == 0 && amax(group).high == 0;
+           has_sound_cap && amax_(group).high == 0;
   }
 
   std::shared_ptr<const QuantizedGroups> groups_;
   std::function<Interval(Index)> x_;
+  std::function<Interval(Index)> amax_;
   std::vector<Floors> floors_;
 };
 
@@ -142,7 +149,7 @@ Enclosure enclose(const GroupScales& scales) {
     for (Interval& one : all) one = {1 / one.high, 1 / std::max(one.low, 0.0), one.has_nan};
     return all;
   };
-  return {of, Saturation::none, scales.groups->source.formula.has_value()};
+  return {of};
 }
 
 Enclosure enclose(const GroupElements& elements) {

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from kcts.torch_ops.mapping import Outputs, adds_in_storage, any_rank, in_storage, maps
+from kcts.torch_ops.mapping import Outputs, adds_in_storage, any_rank, in_storage, maps, only
 
 SATURATES_E4M3FN = torch.__version__ >= "2.12"
 UNSATURATED = "e5m2|e4m3fnuz|e5m2fnuz"
@@ -64,6 +64,18 @@ def index_add(dst: Any, dim: int, index: Any, src: Any, out: Any) -> Outputs:
 )
 def scatter_add(dst: Any, dim: int, index: Any, src: Any, out: Any) -> Outputs:
     return {"out": torch.scatter_add(dst, dim, index, src, out=out)}
+
+
+@maps("moe_topk", "expert_groups=1,topk_groups=1", declines=[only("expert_groups", 1)])
+def moe_topk(
+    logits: Any, bias: Any, topk: int, scoring: str, renormalize: bool, routed_scale: float
+) -> Outputs:
+    scores = logits.float().softmax(-1) if scoring == "softmax" else logits.float().sigmoid()
+    ids = torch.topk(scores if bias is None else scores + bias, topk, sorted=False).indices
+    weights = scores.gather(-1, ids)
+    if renormalize:
+        weights = weights / weights.sum(-1, keepdim=True)
+    return {"ids": ids.int(), "weights": weights * routed_scale}
 
 
 def _unsafe_for_cutlass(given: Any) -> str | None:

@@ -66,7 +66,8 @@ Answers answers_with_any_scale_shapes(const Op& op, Call& call) {
     if (!are_swizzled(call)) throw;
     for (const std::string& name : scales)
       call.inputs.at(name) = call.inputs.at(name).reshaped({call.inputs.at(name).size()});
-    return op.answers(call);
+    if (const std::optional<Answers> answers = try_scale_shapes(op, call, scales)) return *answers;
+    throw;
   }
 }
 
