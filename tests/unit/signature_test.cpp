@@ -43,6 +43,15 @@ TEST(ShapePattern, SaysWhatAShapeShouldBeAndWhy) {
   EXPECT_THAT([] { sizes_of("[..., C]", Shape(9, 1)); }, refuses("rank must be from 1 to 8"));
 }
 
+TEST(ShapePattern, ReadsFormulasInParentheses) {
+  const NamedSizes known = {{"N", {{10}, "ids"}}, {"B", {{4}, "block"}}};
+  EXPECT_THAT([&] { sizes_of("[N+3*(B-1), ceil((N+3*(B-1))/B)]", {0, 0}, known); },
+              refuses("must have [19,5]"));
+  EXPECT_EQ(sizes_of("[(M-1)]", {6}).at("M").value, Shape{7});
+  for (const char* text : {"[(M-N)]", "[(M-1-1)]", "[(M]", "[()]"})
+    EXPECT_THROW(ShapePattern{text}, InputError) << text;
+}
+
 TEST(ShapePattern, DoesNotOverflow) {
   const NamedSizes known = {{"A", {{kMostElements}, "a"}}};
   EXPECT_THAT([&] { sizes_of("[A*A]", {0}, known); }, refuses("but must have"));
