@@ -92,6 +92,8 @@ Family family_of(const std::string& name, bool keyed, const Names& fills, const 
         size_field("cols", "the width of a row", {.is_width = true, .reach = kWalked}));
     family.data.push_back(rank_field(2, {"cols"}, {"values", "grad"}));
     family.cost = "count*lengths*ceil(cols/2)+segments*lengths*ceil(cols/2)+8*count*lengths";
+    // The usual edges go from 257 to 1025, and a scan's second block may lie in between.
+    family.edges = {{"513 to 1024 segments", "count=3,segments=700,lengths=1/2,cols=2"}};
     family.large = {
         {"count=8192,segments=4096,cols=128,lengths=5/0/30/1/12,dtype=f16,pattern=random," + fill}};
   }
