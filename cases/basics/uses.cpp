@@ -55,6 +55,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"*jagged_index_select_backward", "*_add_kernel", adds},
     {"jagged_softmax*", "*", reduces},
     {"jagged_unique_indices", "*unique*", reduces},
+    {"kv_cache_store", "kv_store_*", narrows},
     {"lru_cache_insert", "lru_*", shared | wave_barriers | votes | counts},
     {"quantize_blockwise", "*", shuffles | narrows},
     {"quantize_blockwise", "quantize_[tp]*", stages},

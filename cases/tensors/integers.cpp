@@ -294,6 +294,53 @@ void reverse_indices(Cutter& cutter) {
   renumber(cutter, "num_unique_indices", rows);
 }
 
+/// The numbers of experts and the size of a block are attributes, which the cut changes too.
+void routed_tokens(Cutter& cutter) {
+  const Attributes& given = cutter.call().attributes;
+  const Kept& experts = cutter.dimension("num_experts", given.integer("num_experts"));
+  const Kept& block = cutter.dimension("block_size", given.integer("block_size"));
+  indices(cutter, "topk_ids", experts, nullptr);
+  Settings settings = given.all();
+  settings["num_experts"] = std::to_string(experts.count());
+  settings["block_size"] = std::to_string(block.count());
+  Index local = experts.count();
+  if (settings.contains("num_local_experts") && given.integer("num_local_experts") > 0) {
+    local = std::max<Index>(experts.rank(given.integer("num_local_experts")), 1);
+    settings["num_local_experts"] = std::to_string(local);
+  }
+  if (cutter.call().has("expert_map")) {
+    cutter.rewrite("expert_map", [&experts, local](Index, Index name) {
+      return name < 0 ? name : std::min(experts.rank(name), local - 1);
+    });
+  }
+  cutter.later([&op = cutter.op(), settings](Call& cut) {
+    cut.attributes = Attributes(op.attributes, settings);
+  });
+}
+
+void permuted_rows(Cutter& cutter) {
+  const Kept& rows = cutter.axis("permuted");
+  indices(cutter, "inverse", rows, nullptr);
+  renumber(cutter, "offsets", rows);
+}
+
+/// A token whose slot is cut is skipped.
+void paged_cache(Cutter& cutter) {
+  const Tensor& mapping = cutter.call().input("slot_mapping");
+  const Kept& blocks = cutter.axis("key_cache", 0);
+  const Kept& block = cutter.axis("key_cache", 1);
+  const auto slot_of = [&](Index i) { return std::max<Index>(mapping.integer(i), 0); };
+  if (block.size() > 0) {
+    cutter.note_used(blocks, mapping.size(), [&](Index i) { return slot_of(i) / block.size(); });
+    cutter.note_used(block, mapping.size(), [&](Index i) { return slot_of(i) % block.size(); });
+  }
+  cutter.lay("slot_mapping", 0, [&tokens = cutter.axis("key")] { return tokens; });
+  cutter.rewrite("slot_mapping", [slots = product(blocks, block)](Index, Index slot) {
+    if (slot < 0) return slot;
+    return slots.has(slot) ? slots.rank(slot) : -1;
+  });
+}
+
 }  // namespace
 
 void relate_integers(Cutter& cutter) {
@@ -308,6 +355,10 @@ void relate_integers(Cutter& cutter) {
   if (has("input_rows", "input_columns", "input_num_indices")) flat_tables(cutter);
   if (has("hash_size_cumsum", "offsets", "indices")) sparse_features(cutter);
   if (has("lxu_cache_state", "sorted_cache_sets")) cache(cutter);
+  if (has("topk_ids") && cutter.call().attributes.all().contains("num_experts"))
+    routed_tokens(cutter);
+  if (has("permuted", "inverse")) permuted_rows(cutter);
+  if (has("key_cache", "slot_mapping")) paged_cache(cutter);
   if (has("reverse_indices")) reverse_indices(cutter);
 }
 

@@ -19,7 +19,11 @@ UNMAPPED = {
     "keyed_jagged_index_select",
     "keyed_jagged_index_select_backward",
     "fp8_gemv",
+    "kv_cache_store",
     "lru_cache_insert",
+    "moe_align",
+    "moe_permute",
+    "moe_unpermute",
     "ocp_to_fnuz",
     "subwarp_reduce",
 }

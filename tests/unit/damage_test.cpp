@@ -28,6 +28,7 @@ jagged_index_select_backward:v1:count=512,segments=4,lengths=3/0/9/1,cols=16,dty
 keyed_jagged_index_select_backward:v1:count=2048,segments=4,lengths=3/0/9/40,dtype=f16,pattern=random,fill=normal
 embedding_bag:v1:count=2560,rows=1000,batch=128,cols=16,dtype=f16,pattern=random,fill=normal
 embedding_bag_backward:v1:count=2560,rows=300,batch=128,cols=16,dtype=f16,pattern=skewed,fill=normal
+moe_unpermute:v1:tokens=16,topk=8,cols=128,dtype=bf16,weighted=true,fill=normal,weight_fill=factors
 jagged_acc_weights_and_counts:v1:count=40000,rows=500,pattern=skewed,fill=uniform
 jagged_softmax:v1:lengths=3/128/17,cols=32,dtype=bf16,fill=normal
 jagged_softmax:v1:lengths=3/2048/256,cols=4,dtype=bf16,fill=normal

@@ -70,6 +70,7 @@ TEST_P(RealTensors, ShrinkAroundOneValueOfTheOutput) {
       outputs = std::max(outputs, answer.value.size());
     // An element of a softmax or of a block depends on its neighbours.
     if (GetParam().starts_with("jagged_softmax")) continue;
+    if (GetParam() == "moe_align") continue;  // an entry's number counts those before it
     EXPECT_LE(outputs, 68) << generated.text() << " " << smallest.text();
   }
 }
@@ -100,8 +101,8 @@ TEST_P(RealTensors, AreRefusedWithTheElementNamed) {
         call.inputs.at(name) = Tensor::of_integers(tensor.dtype(), values).reshaped(tensor.shape());
         try {
           std::ignore = op.answers(call);
-          // Entries that the cache ignores may hold anything.
-          EXPECT_TRUE(wrong > 0 || op.name == "lru_cache_insert") << name;
+          // Entries that the cache ignores may hold anything, and a negative slot is skipped.
+          EXPECT_TRUE(wrong > 0 || op.name == "lru_cache_insert" || name == "slot_mapping") << name;
         } catch (const InputError& error) {
           // A size that is too large breaks a sum, of which no one element is to blame.
           const bool is_size = op.find(list_of(name))->is_inline || name == "lengths" ||
