@@ -13,7 +13,7 @@ Tensor slots_of(const Case& c, Index slots, uint64_t key) {
   const DType dtype = c.dtype("index");
   require(c.integer("tokens") <= 1 << 24, "a case can have at most 2^24 tokens");
   require(dtype == DType::i64 || slots <= Index{1} << 31, "i32 cannot reach {} slots", slots);
-  const Tensor distinct =
+  Tensor distinct =
       distinct_indices(dtype, c.integer("tokens"), slots, c.word("slots") == "scattered");
   const std::string& skipped = c.word("skipped");
   if (skipped == "none") return distinct;

@@ -15,7 +15,7 @@ Tensor inverse_of(const Case& c, Index rows, uint64_t key) {
   require(c.dtype("index") == DType::i64 || rows <= Index{1} << 31,
           "i32 indices cannot reach {} rows", rows);
   const Tensor distinct = distinct_indices(c.dtype("index"), element_count(shape), rows, true);
-  const Tensor inverse = distinct.reshaped(shape).known_below(rows);
+  Tensor inverse = distinct.reshaped(shape).known_below(rows);
   if (c.word("dropped") == "none") return inverse;
   require(inverse.size() <= 1 << 24, "a case that drops entries can have at most 2^24");
   const Bits minus_one = encode(c.dtype("index"), -1);

@@ -16,7 +16,8 @@ inline std::optional<Tensor> observed_for(const Call& call, const Answer& answer
 /// Lets the elements for which `is_open(i)` holds have any bits that `accepts(bits)`. If nothing is
 /// observed, they are not judged. `answer` must have no unspecified elements of its own.
 template <class IsOpen, class Accepts>
-Answer with_any_value(const Call& call, Answer answer, IsOpen is_open, Accepts accepts) {
+Answer with_any_value(const Call& call, Answer answer, const IsOpen& is_open,
+                      const Accepts& accepts) {
   const std::optional<Tensor> observed = observed_for(call, answer);
   if (!observed) {
     answer.is_unspecified = is_open;
