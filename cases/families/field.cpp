@@ -149,7 +149,7 @@ Field completed(Field field, const Signature& signature) {
     noun = "type";
     DTypes dtypes = types_of(first, signature);
     if (dtypes.size() > 1) std::erase(dtypes, DType::u8);  // only another name for a type's bytes
-    field.choices = names_of(dtypes);
+    if (field.choices.empty()) field.choices = names_of(dtypes);
   } else if (field.role == Role::layout) {
     noun = "layout";
     field.choices = layouts_for(field, signature);
@@ -177,14 +177,17 @@ Field attribute_field(const Attribute& attribute, Names samples) {
 
 Field retyped_field(const Fields& fields, const Signature& signature) {
   Names choices = {"none"};
+  // Where an input's type depends on other fields, the family says itself when it comes as bytes.
+  const bool adds_bytes = std::ranges::count(fields, "as_bytes", &Field::name) == 0;
   for (const Operand& input : signature.inputs) {
     const DTypes& types = input.types.any_of;
     const auto has_own_field = [&](const Field& field) {
       return field.role == Role::type && field.operands == Names{input.name};
     };
     const bool members_may_differ = input.is_list && input.types.same_as.empty();
-    if (types == kIndexTypes ? members_may_differ || std::ranges::none_of(fields, has_own_field)
-                             : types.size() > 1 && std::ranges::count(types, DType::u8) > 0) {
+    if (types == kIndexTypes
+            ? members_may_differ || std::ranges::none_of(fields, has_own_field)
+            : adds_bytes && types.size() > 1 && std::ranges::count(types, DType::u8) > 0) {
       choices.push_back(input.name);
     }
   }

@@ -3,7 +3,11 @@
 namespace kcts {
 namespace {
 
-void build(const Case& c, Problem& problem) { ProductShape(c).build(problem); }
+void build(const Case& c, Problem& problem) {
+  const ProductShape shape(c);
+  shape.add_matrices(problem);
+  shape.add_groups(problem);
+}
 
 Family family() {
   Family family =

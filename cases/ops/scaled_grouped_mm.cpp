@@ -1,45 +1,42 @@
-#include "cases/ops/shared/grouped_product.hpp"
-#include "reference/products/grouped_product.hpp"
+#include "cases/ops/shared/scaled_product.hpp"
 
 namespace kcts {
 namespace {
 
 void draw(Draw& draw) {
   ProductShape::draw(draw);
-  // Scales inside a sum must be close, or it is not exact in 13 bits and hides its small terms.
-  if (draw.word("fill") == "integers")
-    draw.set("scales", draw.word("scaling") == "blockwise" ? "small_powers" : "powers");
-}
-
-Shape line_scales(const ProductShape& shape, Index lines, const char* splitting_layout) {
-  if (shape.layout == splitting_layout) return {lines};
-  const Shape scales = {shape.groups, lines};
-  return shape.layout == "2d2d" ? Shape{element_count(scales)} : scales;
+  draw_scaling(draw);
 }
 
 void build(const Case& c, Problem& problem) {
-  const ProductShape shape(c);
-  problem.set_type("b", second_format(c));
-  shape.build(problem);
-  Shape of_a = line_scales(shape, shape.m, "2d3d");
-  Shape of_b = line_scales(shape, shape.n, "3d2d");
-  if (c.word("scaling") == "blockwise") {
-    of_a = problem.call().inputs.at("a").shape();
-    of_b = problem.call().inputs.at("b").shape();
-    of_a.back() = of_b[of_b.size() - 2] = ceil_div(shape.k, kScaleBlock);
-    of_b.back() = ceil_div(shape.n, kScaleBlock);
-  }
-  problem.fill_input("scale_a", of_a);
-  problem.fill_input("scale_b", of_b);
+  ProductShape shape(c);
+  shape.k = whole_bytes_deep(c, shape.k);
+  shape.add_groups(problem);
+  const auto lines = [&](Index count, const char* splitting_layout) {
+    if (shape.layout == splitting_layout) return Shape{count};
+    const Shape scales = {shape.groups, count};
+    return shape.layout == "2d2d" ? Shape{element_count(scales)} : scales;
+  };
+  const Index axes = c.integer("axes");
+  const auto whole = [&](const Shape& operand) {
+    return axes == 0 ? Shape{} : Shape{operand.size() == 3 ? shape.groups : 1};
+  };
+  const bool biases_groups = axes == 2 && shape.layout != "3d2d";
+  add_scaled_operands(c, problem,
+                      {.a = shape.of_a(),
+                       .b = shape.of_b(),
+                       .longest_sum = shape.longest_sum,
+                       .rows = lines(shape.m, "2d3d"),
+                       .cols = lines(shape.n, "3d2d"),
+                       .whole_a = whole(shape.of_a()),
+                       .whole_b = whole(shape.of_b()),
+                       .alpha = axes == 0 ? Shape{} : Shape{axes == 1 ? 1 : shape.groups},
+                       .bias = biases_groups ? Shape{shape.groups, shape.n} : Shape{shape.n}});
 }
 
 Family family() {
-  const Field scaling =
-      Attribute::choice("scaling", {"rowwise", "blockwise"}, "what shares a scale");
-  Family family = ProductShape::family(
-      "scaled_grouped_mm", build,
-      joined(fp8_fields("a", {"scale_a", "scale_b"}), {scaling.mostly("rowwise", 30)}),
-      ",scales=powers");
+  Family family =
+      ProductShape::family("scaled_grouped_mm", build, scaled_fields(true), ",scales=powers");
   family.draw = draw;
   family.edges = joined(
       family.edges,
@@ -48,6 +45,17 @@ Family family() {
        {"blockwise: several blocks of N", "scaling=blockwise,layout=2d3d,n=259,k=130"},
        {"blockwise: columns start inside a block", "scaling=blockwise,layout=3d2d,groups=70/130"},
        {"blockwise: terms start inside a block", "scaling=blockwise,layout=2d2d,groups=70/130"}});
+  family.edges = joined(family.edges, scaling_edges("layout=2d3d,groups=5/0/9"));
+  family.edges = joined(
+      family.edges,
+      {{"mxfp4: terms start inside a byte", "scaling=mxfp4,layout=2d2d,groups=33/71"},
+       {"nvfp4: a factor for each group", "scaling=nvfp4,with_alpha=true,groups=3/0/5"},
+       {"swizzled: a stack of scales", "scaling=mxfp8,swizzle=128x4,layout=3d3d,groups=1x3,n=50"},
+       {"a bias where the columns are split", "bias=f32,layout=3d2d,groups=5/0/9"},
+       {"a bias in a K=0 group", "bias=bf16,layout=2d2d,groups=5/0/3"}});
+  family.large.push_back(
+      {"groups=0/66/5,n=130,k=1056,scaling=mxfp4,swizzle=128x4,bias=bf16,scales=small_powers,"
+       "b=transposed,fill=integers"});
   const std::string blockwise = ",scaling=blockwise,scales=small_powers,b=transposed,fill=integers";
   family.limits.push_back("m=0" + blockwise);
   family.large.push_back({"groups=0/66/5,n=130,k=1056" + blockwise});

@@ -34,7 +34,7 @@ patch(launchers/ops/scaled_grouped_mm.cpp
   if (strcmp(host.target().arch, "sm_90") != 0) return host.unsupported("this fault is in sm_90's accumulator");]])
 
 fault(last-scale-block-skipped scaled_grouped_mm "only whole scale blocks of K are added (FBGEMM#6160)")
-patch(kernels/ops/scaled_grouped_mm.cu [[start < g.a.cols;]] [[start + kScaleBlock <= g.a.cols;]])
+patch(kernels/scaled_product.cuh [[start < terms.end_k;]] [[start < terms.end_k && start + scaling.block <= terms.end_k;]])
 
 fault(only-thread-0-returns fp8_gemv "in a block of one wave only the thread that stores returns, and the rest reach a barrier (FBGEMM)")
 patch(kernels/ops/fp8_gemv.cu

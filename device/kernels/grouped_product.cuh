@@ -51,8 +51,14 @@ struct Panel {
   Strip strips[kProductDepth][kProductTile / kPatch + 1];
 };
 
-/// `lines` has a's rows, or b's columns, as its rows. Lines are zero-filled up to a whole patch.
-static __device__ inline void load_panel(Panel& panel, const View lines, int64_t first_line,
+static __device__ __forceinline__ float load_element(const View& lines, int64_t line, int64_t k) {
+  return load(lines, line, k);
+}
+
+/// `lines` has a's rows, or b's columns, as its `rows`, which `load_element` reads. Lines are
+/// zero-filled up to a whole patch.
+template <class Lines>
+static __device__ inline void load_panel(Panel& panel, const Lines lines, int64_t first_line,
                                          int64_t first_k, unsigned depth) {
   const auto count = static_cast<unsigned>(least(kProductTile, lines.rows - first_line));
   for (unsigned i = threadIdx.x; i < (count + kPatch - 1) / kPatch * depth; i += blockDim.x) {
@@ -60,7 +66,7 @@ static __device__ inline void load_panel(Panel& panel, const View lines, int64_t
     Strip strip;
     for (unsigned j = 0; j < kPatch; ++j) {
       const unsigned line = i / depth * kPatch + j;
-      strip.values[j] = line < count ? load(lines, first_line + line, first_k + k) : 0;
+      strip.values[j] = line < count ? load_element(lines, first_line + line, first_k + k) : 0;
     }
     copy_strip(panel.strips[k][i / depth], strip);
   }
@@ -72,19 +78,29 @@ struct Patch {
   float sums[kPatch][kPatch];
 };
 
-/// Adds the terms [first_k, end_k) to this thread's patch of the tile at (top, left).
-static __device__ inline void accumulate(const GroupOperands& g, int64_t top, int64_t left,
-                                         int64_t first_k, int64_t end_k, Patch& patch) {
+/// This thread's patch of the tile at (top, left), with no terms yet.
+static __device__ __forceinline__ Patch patch_at(int64_t top, int64_t left) {
+  constexpr int kPatchesAcross = kProductTile / kPatch;
+  return {top + int64_t{threadIdx.x / kPatchesAcross} * kPatch,
+          left + int64_t{threadIdx.x % kPatchesAcross} * kPatch,
+          {}};
+}
+
+/// Adds the terms [first_k, end_k) to that patch.
+template <class Rows, class Cols>
+static __device__ inline void accumulate_lines(const Rows& a, const Cols& b, int64_t top,
+                                               int64_t left, int64_t first_k, int64_t end_k,
+                                               Patch& patch) {
   __shared__ Panel a_panel;
   __shared__ Panel b_panel;
-  const bool active = patch.row < g.out.rows && patch.col < g.out.cols;
+  const bool active = patch.row < a.rows && patch.col < b.rows;
   const int64_t row = (patch.row - top) / kPatch;
   const int64_t col = (patch.col - left) / kPatch;
   Patch local = patch;
   for (int64_t start = first_k; start < end_k; start += kProductDepth) {
     const auto depth = static_cast<unsigned>(least(kProductDepth, end_k - start));
-    load_panel(a_panel, g.a, top, start, depth);
-    load_panel(b_panel, transposed(g.b), left, start, depth);
+    load_panel(a_panel, a, top, start, depth);
+    load_panel(b_panel, b, left, start, depth);
     __syncthreads();  // the panels are complete
     for (unsigned k = 0; active && k < depth; ++k) {
       Strip x;
@@ -100,12 +116,16 @@ static __device__ inline void accumulate(const GroupOperands& g, int64_t top, in
   patch = local;
 }
 
+static __device__ inline void accumulate(const GroupOperands& g, int64_t top, int64_t left,
+                                         int64_t first_k, int64_t end_k, Patch& patch) {
+  accumulate_lines(g.a, transposed(g.b), top, left, first_k, end_k, patch);
+}
+
 /// Calls `multiply(operands, top, left, patch)` for each tile, and stores what
 /// `finish(operands, row, col, sum)` makes of each sum. Groups lie along y and tiles along x.
 template <class Multiply, class Finish>
 static __device__ __forceinline__ void for_each_tile(const Product& product, Multiply multiply,
                                                      Finish finish) {
-  constexpr int kPatchesAcross = kProductTile / kPatch;
   for (int64_t group = blockIdx.y; group < product.groups; group += gridDim.y) {
     const GroupOperands g = operands_of(product, group);
     const int64_t across = ceil_div(g.out.cols, kProductTile);
@@ -113,9 +133,7 @@ static __device__ __forceinline__ void for_each_tile(const Product& product, Mul
     for (int64_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
       const int64_t top = tile / across * kProductTile;
       const int64_t left = tile % across * kProductTile;
-      Patch patch{top + int64_t{threadIdx.x / kPatchesAcross} * kPatch,
-                  left + int64_t{threadIdx.x % kPatchesAcross} * kPatch,
-                  {}};
+      Patch patch = patch_at(top, left);
       multiply(g, top, left, patch);
       for (int i = 0; i < kPatch && patch.row + i < g.out.rows; ++i) {
         for (int j = 0; j < kPatch && patch.col + j < g.out.cols; ++j) {

@@ -12,17 +12,17 @@ Bits rounded(DType dtype, double sum) { return encode(dtype, std::isnan(sum) ? N
 
 }  // namespace
 
-Answer product_answer(const std::string& name, DType dtype, const GroupedProduct& product) {
+Answer product_answer(const std::string& name, DType dtype, const GroupedProduct& product,
+                      const std::optional<Shape>& shape) {
   const Products shared = std::make_shared<const GroupedProduct>(product);
   const auto defined = [=](Index i) { return rounded(dtype, shared->exact(shared->position(i))); };
 
   const auto tiles = std::make_shared<TileCache<Matrix<double>>>();
   const auto from_tile = [=](const GroupedProduct::Position& at) {
-    if (shared->adds_nothing(at)) return 0.0;
+    if (shared->adds_nothing(at)) return shared->bias(at);
     const Tile tile = Tile::around(*shared, at);
     const Matrix<double>& sums = tiles->get(tile, [&] { return multiply(*shared, tile); });
-    return double{shared->row_scale(at)} * shared->col_scale(at) *
-           sums.row(at.row - tile.rows.first)[at.col - tile.cols.first];
+    return shared->finished(at, sums.row(at.row - tile.rows.first)[at.col - tile.cols.first]);
   };
   const auto in_bulk = [=, width = format_of(dtype).bytes](Slice slice, std::byte* to) {
     for (Index i = 0; i < slice.count; ++i) {
@@ -30,7 +30,8 @@ Answer product_answer(const std::string& name, DType dtype, const GroupedProduct
     }
   };
 
-  Answer answer{name, Tensor(dtype, product.shape(), defined).with_slices(in_bulk), shared};
+  Answer answer{name, Tensor(dtype, shape.value_or(product.shape()), defined).with_slices(in_bulk),
+                shared};
   if (product.splits_rows() || product.splits_cols()) {
     answer.is_unspecified = [=](Index i) { return shared->position(i).group == shared->groups(); };
   }

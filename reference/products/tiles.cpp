@@ -62,7 +62,7 @@ Matrix<double> multiply(const GroupedProduct& product, const Tile& tile,
   thread_local Matrix<double> scaled_b;
   Matrix<double> sums;
   sums.resize(padded_rows(tile.rows.size()), padded_cols(tile.cols.size()));
-  for_each_scale_block(product.extent(tile.group).depth, [&](Range block) {
+  product.for_each_scale_block(product.extent(tile.group).depth, [&](Range block) {
     a.load(product, tile, block);
     b.load(product, tile, block);
     if (inspect) inspect(a, b);

@@ -20,6 +20,9 @@ scaled_grouped_mm:v1:groups=48,n=48,k=4096,scales=factors,fill=positive
 scaled_grouped_mm:v1:groups=32,n=130,k=7168,scales=factors,scaling=blockwise,fill=normal
 grouped_mm:v1:groups=40/24,n=96,k=5120,dtype=bf16,fill=normal
 fp8_gemv:v1:m=4,n=256,k=8192,scales=factors,fill=normal
+scaled_mm:v1:m=32,n=96,k=7168,scaling=blockwise,scale_block=64,bias=bf16,scales=factors,fill=normal
+scaled_mm:v1:m=32,n=96,k=4096,scaling=nvfp4,with_alpha=true,scales=factors,fill=normal
+moe_mm:v1:tokens=16,experts=4,n=96,k=2048,topk=2,scaling=rowwise,weighted=true,pattern=random,scales=factors,fill=normal
 index_add:v1:count=4096,rows=4,cols=32,dtype=bf16,pattern=random,fill=normal,start=normal
 scatter_add:v1:count=2048,rows=200,cols=16,dtype=bf16,pattern=skewed,fill=normal
 group_index_select_backward:v1:count=2048,rows=300,cols=32,dtype=f16,pattern=skewed,fill=normal

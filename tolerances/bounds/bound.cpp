@@ -111,8 +111,8 @@ double finishing_error(const Sum& sum) {
   const double flushed =
       sum.quantum < kLeastNormalF32 ? 2 * static_cast<double>(sum.nonzero) * kLeastNormalF32 : 0;
   const double relative = sum.scale_roundings * power_of_two(-24);
-  return flushed * std::fabs(sum.scale) + sum.underflow +
-         relative / (1 - relative) * std::fabs(sum.value());
+  return flushed * std::fabs(sum.scale) + sum.underflow + sum.bias_error +
+         relative / (1 - relative) * std::fabs(sum.scaled());
 }
 
 double underflow_error(const Sum& sum, const Stage& stage) {

@@ -20,17 +20,20 @@ std::optional<Stage> matrix_stage(DType operands, const Architecture& arch, Inde
   return Stage{.matrix = unit, .interval = interval, .flushes = flushes};
 }
 
-std::vector<Stage> stages_for(const std::vector<ToleranceRule::Step>& steps, DType operands,
-                              DType output, const Architecture& arch) {
+std::vector<Stage> stages_for(const std::vector<ToleranceRule::Step>& steps,
+                              const Analysis& analysis, DType output, const Architecture& arch) {
   using Unit = ToleranceRule::Unit;
   std::vector<Stage> stages;
   for (const ToleranceRule::Step& step : steps) {
     if (step.unit != Unit::matrix) {
       stages.push_back(
           {std::nullopt, step.unit == Unit::output ? output : DType::f32, step.interval});
-    } else if (const std::optional<Stage> stage = matrix_stage(operands, arch, step.interval)) {
-      stages.push_back(*stage);
+      continue;
     }
+    const bool promotes = step.interval < kMostElements;
+    const Index interval = promotes ? std::min(step.interval, analysis.scale_block) : step.interval;
+    if (const std::optional<Stage> stage = matrix_stage(analysis.operands, arch, interval))
+      stages.push_back(*stage);
   }
   return stages;
 }
@@ -59,7 +62,7 @@ Tolerance tolerance_for(const std::string& op, const Attributes& attributes, con
           chosen);
   for (const auto& [mode, steps] : rule.accumulators) {
     (mode == chosen ? tolerance.stages : tolerance.alternatives["accumulate=" + mode]) =
-        stages_for(steps, analysis->operands, answer.value.dtype(), arch);
+        stages_for(steps, *analysis, answer.value.dtype(), arch);
   }
   // No CPU flushes operands, so this is the stand-in for an architecture that was not named.
   if (arch.vendor == "cpu" && std::ranges::any_of(tolerance.stages, &Stage::flushes)) {

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "reference/products/grouped_product.hpp"
+#include "reference/products/scaling.hpp"
 #include "support/first_error.hpp"
 #include "support/text.hpp"
 #include "tolerances/models/matrix_model.hpp"
@@ -18,6 +18,8 @@ namespace {
 using Position = GroupedProduct::Position;
 
 constexpr Index kPatch = 64;
+/// The terms that `precise` adds in the matrix unit at a time.
+constexpr Index kPromotedTerms = 128;
 /// Another order of f32 additions may round an output as the unit does, but hardly this many.
 constexpr size_t kTellingOutputs = 8;
 
@@ -39,7 +41,7 @@ PlainSums plain_sums(const std::vector<float>& row, const std::vector<float>& co
     magnitude += std::fabs(product);
     sums.in_order += static_cast<float>(product);
     part += static_cast<float>(product);
-    if ((k + 1) % kScaleBlock == 0) sums.promoted += std::exchange(part, 0.0F);
+    if ((k + 1) % kPromotedTerms == 0) sums.promoted += std::exchange(part, 0.0F);
   }
   sums.promoted += part;
   sums.f32_error = static_cast<double>(row.size() + 4) *
@@ -53,13 +55,16 @@ class Predictor {
       : scaled_(is_scaled(op)),
         product_(call),
         unit_(scaled_ ? arch.fp8_accumulator : arch.b16_accumulator),
-        interval_(promotes ? kScaleBlock : kMostElements) {
+        interval_(promotes ? kPromotedTerms : kMostElements) {
     const DType dtype = product_.a().tensor.dtype();
     require(dtype != DType::f32,
             "f32 does not go through a matrix unit, so there is no model of it");
     require(
         !scaled_ || call.inputs.at("scale_a").rank() != product_.a().tensor.rank(),
         "there is a model for rowwise scales only: kernels apply blockwise ones in several ways");
+    require(!scaled_ || (has_line_scales(call, product_) && !call.has("bias") &&
+                         call.attributes.dtype("to") == DType::bf16),
+            "there is a model only for scales of rows and columns, with no bias, to bf16");
     require(!scaled_ || arch.fp8 == (is_fnuz(dtype) ? "fnuz" : "ocp"),
             "{} has no matrix unit for {}", arch.name, name_of(dtype));
     require(unit_.known, "the accumulator of {} is unknown; `kcts probe` measures it", arch.name);

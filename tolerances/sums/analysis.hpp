@@ -28,6 +28,9 @@ struct Analysis {
   std::function<Share(Index)> share = nullptr;
   /// Takes the place of `terms` in a softmax and its gradient.
   ColumnAnalysis columns = {};
+  /// A kernel that moves its sums to f32 at intervals must also do so after this many terms, in
+  /// order to scale them.
+  Index scale_block = kMostElements;
 
   /// A quicker way, if set, to the sums of up to kLongestSlice neighbours from any element on. It
   /// returns how many: at least one, and only as many as share a group and a part, and are all

@@ -25,13 +25,13 @@ std::vector<Term> terms_of(const GroupedProduct& product, const Position& at) {
   const Range depth = product.extent(at.group).depth;
   const std::vector<float> row = product.row_values(at, depth);
   const std::vector<float> col = product.col_values(at, depth);
-  const double least_of_a = least_normal(product.a().tensor.dtype());
-  const double least_of_b = least_normal(product.b().tensor.dtype());
+  const double least_of_a = least_normal(product.a().stored_as);
+  const double least_of_b = least_normal(product.b().stored_as);
   // A matrix unit truncates the unscaled products of one scale block. Zeros line the blocks up with
   // its intervals, and a power of two keeps the bits that it drops while overstating their weight.
-  const Index zeros = product.scales_terms() ? depth.first % kScaleBlock : 0;
+  const Index zeros = product.scales_terms() ? depth.first % product.scale_block() : 0;
   std::vector<Term> terms(zeros + depth.size());
-  for_each_scale_block(depth, [&](Range block) {
+  product.for_each_scale_block(depth, [&](Range block) {
     const double factor = raised_to_power_of_two(product.a().factor(at.group, at.row, block.first) *
                                                  product.b().factor(at.group, at.col, block.first));
     for (Index i = block.first - depth.first; i < block.end - depth.first; ++i) {
@@ -44,6 +44,28 @@ std::vector<Term> terms_of(const GroupedProduct& product, const Position& at) {
     }
   });
   return terms;
+}
+
+/// Applies what comes after the terms are added, to an element and its neighbours to the right.
+void finish(const GroupedProduct& product, Position at, std::span<Sum> sums) {
+  if (product.scales_sums()) {
+    const double of_row = product.row_scale(at);
+    std::array<float, Tile::kMostCols> of_cols;
+    product.read_col_scales(at, std::span(of_cols).first(sums.size()));
+    for (size_t n = 0; n < sums.size(); ++n) {
+      sums[n].scale_by(of_row);
+      sums[n].scale_by(of_cols[n]);
+    }
+  }
+  if (const double weight = product.weight(at); weight != 1) {
+    for (Sum& sum : sums) sum.scale_by(weight);
+  }
+  if (!product.has_bias()) return;
+  for (Sum& sum : sums) {
+    // Where the terms come scaled, the f32 sum of them may as well start from the bias.
+    sum.add_bias(product.bias(at), product.scales_terms() ? sum.nonzero : 1);
+    ++at.col;
+  }
 }
 
 /// As Analysis::neighbours.
@@ -61,15 +83,7 @@ Index neighbours(const GroupedProduct& product, TileCache<TileSums>& tiles, cons
   if (product.scales_terms() || product.a().tensor.dtype() == DType::f32) {
     for (Sum& sum : sums) sum.allow_roundings(product.scales_terms() ? 3 : 1);
   }
-  if (product.scales_sums()) {
-    const double of_row = product.row_scale(at);
-    std::array<float, Tile::kMostCols> of_cols;
-    product.read_col_scales(at, std::span(of_cols).first(sums.size()));
-    for (size_t n = 0; n < sums.size(); ++n) {
-      sums[n].scale_by(of_row);
-      sums[n].scale_by(of_cols[n]);
-    }
-  }
+  if (!product.adds_nothing(at) || product.has_bias()) finish(product, at, sums);
   return std::ssize(sums);
 }
 
@@ -78,6 +92,7 @@ Index neighbours(const GroupedProduct& product, TileCache<TileSums>& tiles, cons
 Analysis analyse_form(const Products& product, const Tensor&) {
   Analysis analysis{.operands = product->a().tensor.dtype(),
                     .parts = {"group", [=](Index i) { return product->position(i).group; }}};
+  if (product->leaves_unit_at_blocks()) analysis.scale_block = product->scale_block();
   analysis.neighbours = [product, tiles = std::make_shared<TileCache<TileSums>>()](
                             Index i, std::span<Sum> sums) {
     return neighbours(*product, *tiles, product->position(i), sums);

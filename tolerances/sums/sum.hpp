@@ -26,7 +26,7 @@ inline double lowest_bit(double value) {
   return power_of_two(exponent - 52 + std::countr_zero(raw | (uint64_t{1} << 52)));
 }
 
-/// An element that equals scale x (sum of terms).
+/// An element that equals scale x (sum of terms) + bias.
 struct Sum {
   double total = 0;
   double magnitude = 0;  // the sum of the finite terms' nominal sizes
@@ -39,6 +39,8 @@ struct Sum {
   double underflow = 0;
   /// The terms are products, and they and the scaling round to the accumulator's type.
   bool rounds_products = false;
+  double bias = 0;
+  double bias_error = 0;  // what the f32 additions that take in the bias may lose
 
   /// Notes a term that `total` includes already.
   void note(const Term& term) {
@@ -79,7 +81,22 @@ struct Sum {
     if (factor != 0 && std::fabs(factor) != lowest_bit(factor)) ++scale_roundings;
   }
 
-  [[nodiscard]] double value() const { return length == 0 ? 0 : scale * total; }
+  /// Comes after the scaling. The bias goes through this many f32 additions.
+  void add_bias(double addend, Index additions) {
+    if (length == 0) *this = {.length = 1};  // it is no longer a sum that must be zero
+    bias = addend;
+    if (addend == 0 || !std::isfinite(addend) || nonzero == 0 || !std::isfinite(scale)) return;
+    const double size = std::fabs(scale) * magnitude;
+    const double step = std::min(quantum * lowest_bit(scale), lowest_bit(addend));
+    if (size + std::fabs(addend) <= step * power_of_two(24)) return;  // all fit in f32
+    // The last factor is for the errors that the operands of those additions have already.
+    const auto count = static_cast<double>(additions);
+    bias_error = power_of_two(-24) * (count * std::fabs(addend) + size) *
+                 (1 + (count + static_cast<double>(nonzero)) * power_of_two(-23));
+  }
+
+  [[nodiscard]] double scaled() const { return length == 0 ? 0 : scale * total; }
+  [[nodiscard]] double value() const { return bias == 0 ? scaled() : scaled() + bias; }
 };
 
 /// An element of a softmax. A gap is how far an input lies below the largest one of its column.

@@ -103,8 +103,8 @@ TileSums::TileSums(const GroupedProduct& product, const Tile& tile)
   thread_local PanelSizes of_a;
   thread_local PanelSizes of_b;
   totals_ = multiply(product, tile, [&](const Panel& a, const Panel& b) {
-    of_a.survey(a, product.a().tensor.dtype(), rows_);
-    of_b.survey(b, product.b().tensor.dtype(), cols_);
+    of_a.survey(a, product.a().stored_as, rows_);
+    of_b.survey(b, product.b().stored_as, cols_);
     if (is_narrow_) return multiply_add(of_a.unscaled(), of_b.unscaled(), narrow_magnitudes_);
     multiply_add(of_a.scaled(a), of_b.scaled(b), magnitudes_);
   });
@@ -112,7 +112,7 @@ TileSums::TileSums(const GroupedProduct& product, const Tile& tile)
 
 void TileSums::read(Index i, Index j, std::span<Sum> sums) const {
   // A term meets fewer additions than this, within its block and then of blocks. Each may lose
-  // 2^-24.
+  // 2^-24. Only unscaled terms are added in f32, and their blocks have the usual length.
   const double loss =
       static_cast<double>(kScaleBlock + ceil_div(length_, kScaleBlock) + 1) * power_of_two(-24);
   const double at_most = 1 / (1 - loss);

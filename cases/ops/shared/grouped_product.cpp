@@ -28,12 +28,7 @@ void ProductShape::draw(Draw& draw) {
   const std::string split = kSplitField.at(draw.word("layout"));
   if (draw.is_aligned()) draw.set("b", "transposed");  // libraries want K contiguous
   if (!split.empty()) draw.set(split, 0);
-  if (!draw.is_aimed() && draw.one_in(5)) {  // a long sum, which shows the accumulator
-    const Index most = std::min<Index>(6200, 4 * draw.budget());
-    const Index depth = draw.between(most / 4, most);
-    draw.set(split == "k" ? "groups" : "k", draw.is_aligned() ? depth / 16 * 16 : depth);
-    if (draw.one_in(4)) draw.set("fill", "positive");
-  }
+  draw_long_sum(draw, split == "k" ? "groups" : "k");
   const size_t groups = draw.list("groups").size();
   if (split.empty()) return draw.set("groups", std::vector<Index>(groups, 1));
   if (draw.one_in(4)) draw.set(split, draw.between(1, 2) * (draw.is_aligned() ? 16 : 1));
@@ -70,21 +65,45 @@ Family ProductShape::family(const std::string& name, void (*build)(const Case&, 
                     {"groups=0/200/0/57,n=300,k=5120,b=transposed" + exact}}};
 }
 
-void ProductShape::build(Problem& problem) const {
-  const Shape a = layout.starts_with("3d") ? Shape{groups, m, k} : Shape{m, k};
-  // Products are at most 4, so 64 of them stay within the 256 that bf16 holds exactly.
-  problem.fill_summed_input("a", a, a.size() - 1, longest_sum, 64);
-  problem.fill_summed_input("b", layout.ends_with("3d") ? Shape{groups, k, n} : Shape{k, n});
+Shape ProductShape::of_a() const {
+  return layout.starts_with("3d") ? Shape{groups, m, k} : Shape{m, k};
+}
+
+Shape ProductShape::of_b() const {
+  return layout.ends_with("3d") ? Shape{groups, k, n} : Shape{k, n};
+}
+
+void ProductShape::add_matrices(Problem& problem) const {
+  problem.fill_summed_input("a", of_a(), of_a().size() - 1, longest_sum, kExactProducts);
+  problem.fill_summed_input("b", of_b());
+}
+
+void ProductShape::add_groups(Problem& problem) const {
   if (layout != "3d3d") problem.add_input("offsets", Tensor::of_integers(DType::i32, ends));
   const double products = static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) *
                           static_cast<double>(layout == "3d3d" ? groups : 1);
+  count_products(problem, products);
+  problem.add_work(64 * groups);
+}
+
+void count_products(Problem& problem, double products) {
   problem.add_multiply_adds(products);
-  problem.add_work(static_cast<Index>(std::min(products / 4, 1e15)) + 64 * groups);
+  problem.add_work(static_cast<Index>(std::min(products / 4, 1e15)));
+}
+
+void draw_long_sum(Draw& draw, const std::string& field) {
+  if (draw.is_aimed() || !draw.one_in(5)) return;
+  const Index most = std::min<Index>(6200, 4 * draw.budget());
+  const Index depth = draw.between(most / 4, most);
+  draw.set(field, draw.is_aligned() ? depth / 16 * 16 : depth);
+  if (draw.one_in(4)) draw.set("fill", "positive");
 }
 
 Fields fp8_fields(const std::string& first, const Names& scales) {
+  Field format = type_field("format", {first});
+  format.choices = names_of(kFp8);  // where the operand may be e2m1 too, its scaling says so
   return {
-      type_field("format", {first}),
+      format,
       Field(Attribute::flag("mixed", "the second operand has the other FP8 type of that flavour"))
           .mostly("false", 75),
       fill_field(kScaleFills, scales, "scales"), layout_field("scale_layout", scales)};

@@ -1,6 +1,6 @@
 #include "device/interface/images.hpp"
-#include "device/launchers/grouped_product.hpp"
 #include "device/launchers/hopper/tile_map.hpp"
+#include "device/launchers/scaled_product.hpp"
 #include "device/launchers/tuned/tuned.hpp"
 
 namespace kcts::kernels::hopper {
@@ -40,7 +40,7 @@ static bool launch(Host& host) {
             scales_by_group(host.view("scale_a"), p, p.out.rows),
             scales_by_group(host.view("scale_b"), p, p.out.cols)};
   const bool is_ocp = p.a.type == Type::e4m3fn || p.a.type == Type::e5m2;
-  if (!is_ocp || host.rank("scale_a") == host.rank("a") || !has_usable_size(p) ||
+  if (!is_ocp || !is_rowwise(host) || p.out.type != Type::bf16 || !has_usable_size(p) ||
       !make_tile_map(p.a, kPartRows, args.a_map) ||
       !make_tile_map(transposed(p.b), kPartCols, args.b_map)) {
     return false;
