@@ -117,7 +117,7 @@ Family family() {
   return {
       .name = "moe_mm",
       .shape = {size_field("tokens", "M", {.needs = "experts", .most = 1100, .reach = 65537}),
-                size_field("experts", "E", {.most = 300, .reach = 1025}),
+                size_field("experts", "E", {.most = 300, .reach = 65537}),
                 size_field("n", "N", side), size_field("k", "K", depth)},
       .data = {type_field("format", {"a", "b"}),
                Attribute::choice("scaling",
@@ -135,8 +135,8 @@ Family family() {
                layout_field("out"), fill_field(kSumFills, {"a", "b"})},
       .build = build,
       .cost =
-          "tokens*topk*n*ceil(k/16)+tokens*topk*k+experts*n*k+16*experts*k+128*experts+"
-          "4*experts*block_size+16*experts*n+16*tokens*topk",
+          "tokens*topk*n*ceil(k/16)+tokens*topk*k+experts*n*k+4*experts*k+16*experts+"
+          "experts*block_size+4*experts*n+16*tokens*topk",
       .samples = {{"topk", {"2", "3", "8"}}, {"block_size", {"1", "24", "32", "64", "128"}}},
       .draw = draw,
       .edges = {{"several blocks for one expert", "tokens=70,topk=2,block_size=16,pattern=same"},

@@ -45,7 +45,7 @@ Family family() {
        {"blockwise: several blocks of N", "scaling=blockwise,layout=2d3d,n=259,k=130"},
        {"blockwise: columns start inside a block", "scaling=blockwise,layout=3d2d,groups=70/130"},
        {"blockwise: terms start inside a block", "scaling=blockwise,layout=2d2d,groups=70/130"}});
-  family.edges = joined(family.edges, scaling_edges("layout=2d3d,groups=5/0/9"));
+  family.edges = joined(family.edges, scaling_edges(",layout=2d3d,groups=5/0/9"));
   family.edges = joined(
       family.edges,
       {{"mxfp4: terms start inside a byte", "scaling=mxfp4,layout=2d2d,groups=33/71"},

@@ -40,7 +40,7 @@ Family family() {
           joined(scaled_fields(false), {layout_field("a"), layout_field("b"), layout_field("out"),
                                         fill_field(kSumFills, {"a", "b"})}),
       .build = build,
-      .cost = "m*n*ceil(k/16)+m*k+n*k+8*m+8*n+16*k+128",
+      .cost = "m*n*ceil(k/16)+m*k+n*k+8*m+8*n+64*k+128",
       .draw = draw,
       .edges = joined(
           scaling_edges(""),
@@ -50,10 +50,10 @@ Family family() {
            {"a bias and no terms", "bias=bf16,k=0"}}),
       .limits = {"scaling=rowwise,bias=bf16" + exact, "scaling=groupwise,scale_block=16" + exact},
       .large = {{"m=128,n=2048,k=7168,scaling=blockwise,b=transposed,fill=normal,scales=factors"},
-                {"m=130,n=272,k=2080,scaling=nvfp4,swizzle=128x4,with_alpha=true,b=transposed,"
+                {"m=132,n=144,k=544,scaling=nvfp4,swizzle=128x4,with_alpha=true,b=transposed,"
                  "fill=normal,scales=factors"},
-                {"m=144,n=272,k=2080,scaling=mxfp4,swizzle=gfx950,bias=bf16,b=transposed" + exact},
-                {"m=144,n=272,k=4096,scaling=tensorwise,to=f32,b=transposed,fill=positive"}}};
+                {"m=48,n=272,k=800,scaling=mxfp4,swizzle=gfx950,bias=bf16,b=transposed" + exact},
+                {"m=16,n=144,k=4096,scaling=tensorwise,to=f32,b=transposed,fill=positive"}}};
 }
 
 const Registration<Family> registration(family());

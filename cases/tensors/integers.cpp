@@ -96,6 +96,15 @@ std::optional<Index> scalar(const Call& call, const std::string& name) {
   return call.has(name) ? std::optional(call.input(name).integer(0)) : std::nullopt;
 }
 
+/// For an attribute that is the size of a dimension.
+void set_attribute(Cutter& cutter, const std::string& name, const Kept& dimension) {
+  cutter.later([&op = cutter.op(), name, &dimension](Call& cut) {
+    Settings settings = cut.attributes.all();
+    settings[name] = std::to_string(dimension.count());
+    cut.attributes = Attributes(op.attributes, settings);
+  });
+}
+
 void jagged_levels(Cutter& cutter, const Operand& operand) {
   const Call& call = cutter.call();
   const std::vector<std::string> levels = operand.names_in(call.inputs);
@@ -121,6 +130,24 @@ void grouped_product(Cutter& cutter) {
   starts.insert(starts.begin(), 0);
   follow(cutter.axis("offsets"), starts, split);
   renumber(cutter, "offsets", split);
+}
+
+/// A block of ids goes with its expert. An id whose token goes becomes padding.
+void routed_blocks(Cutter& cutter) {
+  const Call& call = cutter.call();
+  const Index block = call.attributes.integer("block_size");
+  if (block > call.input("sorted_ids").size()) return;  // so the total is 0
+  const Kept rows = product(cutter.axis("a"), Kept::all(call.attributes.integer("topk")));
+  Kept& blocks = cutter.axis("expert_ids");
+  indices(cutter, "expert_ids", cutter.axis("b"), &blocks);
+  const Kept& places = cutter.dimension("block_size", block);
+  const Kept entries = product(blocks, places);
+  cutter.lay("sorted_ids", 0, [=] { return Kept(entries); });
+  cutter.rewrite("sorted_ids", [=](Index, Index id) {
+    return id >= 0 && id < rows.size() && rows.has(id) ? rows.rank(id) : rows.count();
+  });
+  cutter.rewrite("total", [=](Index, Index total) { return entries.rank(total); });
+  set_attribute(cutter, "block_size", places);
 }
 
 void row_members(Cutter& cutter) {
@@ -179,13 +206,7 @@ void picked_segments(Cutter& cutter) {
     and_end.add(count, count + 1);
     cutter.lay("offsets", 0, [=] { return and_end; });
   }
-  if (given > 0) {
-    cutter.later([&op = cutter.op(), &batch](Call& cut) {
-      Settings settings = cut.attributes.all();
-      settings["batch_size"] = std::to_string(batch.count());
-      cut.attributes = Attributes(op.attributes, settings);
-    });
-  }
+  if (given > 0) set_attribute(cutter, "batch_size", batch);
   if (!call.has("grad")) return;
   cutter.lay("grad", 0, [=, &batch, &picks, list = call.input("indices")] {
     Kept kept(kMostElements);
@@ -302,6 +323,7 @@ void relate_integers(Cutter& cutter) {
     if (std::ranges::count(input.other_names, "x_offsets") > 0) jagged_levels(cutter, input);
   }
   if (has("a", "b", "offsets")) grouped_product(cutter);
+  if (has("a", "b", "sorted_ids", "expert_ids", "total")) routed_blocks(cutter);
   if (has("indices.0") && (has("input.0") || has("rows"))) row_members(cutter);
   if (has("dst", "index", "src")) add_along(cutter);
   if (has("lengths", "indices")) picked_segments(cutter);

@@ -14,7 +14,7 @@ Signature signature() {
           .summary = "Multiplies each token by the weights of each expert that it is routed to.",
           .inputs = {{"a", "[M, K]", elements, "the tokens"},
                      {"b", "[E, N, K]", "a", "each expert's weights"},
-                     {"sorted_ids", "[L]", kIndexTypes,
+                     {"sorted_ids", "[I]", kIndexTypes,
                       "rows of out, in blocks; M*topk and above is padding"},
                      {"expert_ids", "[B]", kIndexTypes, "each block's expert, or -1"},
                      {"total", "[1]", kIndexTypes, "how many of sorted_ids count"},

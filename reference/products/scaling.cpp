@@ -246,6 +246,8 @@ std::vector<Attribute> scaling_attributes() {
 std::vector<Index> scale_blocks_of(const Call& call) {
   const Index named = call.attributes.integer("scale_block");
   if (named != kScaleBlock) return {named};
+  // Scales for blocks of 128 whose number was rounded down could pass for those of blocks of 256.
+  if (call.input("a").shape().back() % 256 != 0) return {named, 16, 32, 64};
   return {named, 16, 32, 64, 256};
 }
 

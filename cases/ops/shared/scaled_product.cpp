@@ -213,8 +213,8 @@ Fields scaled_fields(bool are_opt_in) {
              30)});
 }
 
-Edges scaling_edges(const std::string& pins) {
-  const Edges edges = {
+Edges scaling_edges(const std::string& more_pins) {
+  const std::vector<std::pair<std::string, std::string>> situations = {
       {"blocks of 64: a partial last one", "scaling=blockwise,scale_block=64,k=200,n=70"},
       {"blocks of 256: a partial last one", "scaling=blockwise,scale_block=256,k=600,n=258"},
       {"groupwise: several blocks", "scaling=groupwise,k=384"},
@@ -224,17 +224,14 @@ Edges scaling_edges(const std::string& pins) {
       {"nvfp4: subnormal scales", "scaling=nvfp4,scales=tiny,to=bf16,k=64"},
       {"nvfp4: the largest scales", "scaling=nvfp4,scales=huge,to=bf16,k=64"},
       {"nvfp4: scales with every bit", "scaling=nvfp4,scales=factors,to=f32,k=80"},
+      {"nvfp4: a global factor of rank 0", "scaling=nvfp4,with_alpha=true,axes=0,k=32"},
+      {"nvfp4: a global factor of rank 1", "scaling=nvfp4,with_alpha=true,axes=1,bias=bf16,k=48"},
       {"128x4: several tiles of scales", "scaling=nvfp4,swizzle=128x4,n=131,k=144"},
       {"gfx950: several tiles of scales", "scaling=mxfp4,swizzle=gfx950,n=67,k=320"},
       {"a bias of f32 before one rounding", "scaling=rowwise,bias=f32,to=bf16,fill=normal,k=16"}};
-  Edges pinned = edges;
-  if (pins.empty()) return pinned;
-  for (size_t i = 0; i < edges.size(); ++i) {
-    std::string all = pins;
-    for (const auto& [field, value] : edges[i].pins) all += fmt::format(",{}={}", field, value);
-    pinned[i] = {edges[i].name, all};
-  }
-  return pinned;
+  Edges edges;
+  for (const auto& [name, own] : situations) edges.emplace_back(name, own + more_pins);
+  return edges;
 }
 
 void draw_scaling(Draw& draw) {

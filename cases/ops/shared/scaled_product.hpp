@@ -21,8 +21,8 @@ struct ScaledShapes {
 /// The fields that `add_scaled_operands` reads, but for the layouts and the fill of a and b. With
 /// `are_opt_in`, so is all that came after rowwise and blockwise scales.
 Fields scaled_fields(bool are_opt_in);
-/// Situations of the scalings, in a shape of the op that `pins` gives.
-Edges scaling_edges(const std::string& pins);
+/// Situations of the scalings, each with `more_pins` appended to its own.
+Edges scaling_edges(const std::string& more_pins);
 /// Picks a scaling on which a pinned field has an effect, and scales that suit the fill.
 void draw_scaling(Draw& draw);
 
