@@ -33,7 +33,13 @@ Row attribute_row(const Attribute& attribute) {
   std::string values = join(attribute.choices, "|");
   if (values.empty()) values = is_required ? "NUMBER" : attribute.fallback;
   if (attribute.type == Attribute::Type::list) values += " (a list)";
-  return {attribute.name, values, attribute.meaning + (is_required ? " (required)" : "")};
+  std::string mark = is_required ? " (required)" : "";
+  if (attribute.is_opt_in) {
+    mark = " (opt-in)";
+  } else if (!attribute.opt_in_values.empty()) {
+    mark = fmt::format(" (opt-in from {} on)", attribute.opt_in_values.front());
+  }
+  return {attribute.name, values, attribute.meaning + mark};
 }
 
 template <class Item>
