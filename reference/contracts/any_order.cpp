@@ -34,8 +34,8 @@ void follow(std::span<Bits> members, const Tensor& observed, Index first) {
 }  // namespace
 
 Answer in_any_order(const Call& call, Answer answer, const std::function<FreeRun(Index)>& run_of) {
-  const std::optional<Tensor> observed = observed_for(call, answer);
-  if (!observed) {
+  const std::optional<Tensor> got = observed(call, answer.name, answer.value.shape());
+  if (!got) {
     answer.is_unspecified = [=](Index i) { return run_of(i).count > 1; };
     return answer;
   }
@@ -43,7 +43,7 @@ Answer in_any_order(const Call& call, Answer answer, const std::function<FreeRun
   for (Index first = 0; first < answer.value.size();) {
     const std::span<Bits> members = std::span(*elements).subspan(first, run_of(first).count);
     for (Index i = 0; i < std::ssize(members); ++i) members[i] = answer.value.bits(first + i);
-    if (members.size() > 1) follow(members, *observed, first);
+    if (members.size() > 1) follow(members, *got, first);
     first += std::ssize(members);
   }
   answer.value =

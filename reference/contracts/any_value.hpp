@@ -5,11 +5,11 @@
 
 namespace kcts {
 
-/// What an implementation gave for this answer; nothing if that is not known.
-inline std::optional<Tensor> observed_for(const Call& call, const Answer& answer) {
-  const auto found = call.observed.find(answer.name);
-  if (found == call.observed.end() || found->second.shape() != answer.value.shape())
-    return std::nullopt;
+/// What the implementation gave for an output, if that is known and has this shape.
+inline std::optional<Tensor> observed(const Call& call, const std::string& name,
+                                      const Shape& shape) {
+  const auto found = call.observed.find(name);
+  if (found == call.observed.end() || found->second.shape() != shape) return std::nullopt;
   return found->second;
 }
 
@@ -18,16 +18,16 @@ inline std::optional<Tensor> observed_for(const Call& call, const Answer& answer
 template <class IsOpen, class Accepts>
 Answer with_any_value(const Call& call, Answer answer, const IsOpen& is_open,
                       const Accepts& accepts) {
-  const std::optional<Tensor> observed = observed_for(call, answer);
-  if (!observed) {
+  const std::optional<Tensor> got = observed(call, answer.name, answer.value.shape());
+  if (!got) {
     answer.is_unspecified = is_open;
     return answer;
   }
   answer.value = Tensor(answer.value.dtype(), answer.value.shape(),
-                        [=, usual = answer.value, given = *observed](Index i) {
+                        [=, usual = answer.value, given = *got](Index i) {
                           const Bits want = usual.bits(i);
-                          const Bits got = given.bits(i);
-                          return got != want && is_open(i) && accepts(got) ? got : want;
+                          const Bits bits = given.bits(i);
+                          return bits != want && is_open(i) && accepts(bits) ? bits : want;
                         });
   return answer;
 }

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "reference/contracts/any_value.hpp"
 #include "reference/contracts/expression.hpp"
-#include "reference/contracts/op.hpp"
 
 namespace kcts {
 
@@ -57,7 +57,8 @@ struct Latitude {
   Form form;
   /// The type of the numbers, if an integer holds several. e2m1 always has two to an element.
   std::optional<DType> packs = std::nullopt;
-  /// The form's index for each number of the output, or kPadding. Unset means the same.
+  /// The form's index for each number of the output, or kPadding for one that must have the
+  /// reference's bits. Unset means the same.
   std::function<Index(Index)> index = nullptr;
 };
 
@@ -69,14 +70,6 @@ inline Answer with_latitude(Answer answer, Latitude latitude) {
 inline Answer computed_answer(const std::string& name, DType dtype, const Shape& shape,
                               const Expression& value) {
   return with_latitude({name, value.tensor(dtype, shape)}, {Computed{value}});
-}
-
-/// What the implementation gave for an output, if that is known and has this shape.
-inline std::optional<Tensor> observed(const Call& call, const std::string& name,
-                                      const Shape& shape) {
-  const auto found = call.observed.find(name);
-  if (found == call.observed.end() || found->second.shape() != shape) return std::nullopt;
-  return found->second;
 }
 
 }  // namespace kcts

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "reference/contracts/any_value.hpp"
 #include "reference/ops/shared/jagged.hpp"
 
 namespace kcts {
@@ -54,12 +55,9 @@ Answers reference(const Call& call) {
   Shape shape = lengths;
   shape.insert(shape.begin(), levels.front().segments());
   if (values.rank() == 2) shape.push_back(width);
-  const auto observed = call.observed.find("output");
-  std::optional<Tensor> given;  // any NaN stands for a padding of NaN
-  if (std::isnan(decode(values.dtype(), padding)) && observed != call.observed.end() &&
-      observed->second.shape() == shape) {
-    given = observed->second;
-  }
+  // Any NaN stands for a padding of NaN.
+  const std::optional<Tensor> given =
+      std::isnan(decode(values.dtype(), padding)) ? observed(call, "output", shape) : std::nullopt;
   const auto element = [=](Index i) {
     const Index row = i / width;
     Index segment = row / rows_a_batch;

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "reference/contracts/any_value.hpp"
+#include "reference/contracts/latitude.hpp"
 #include "support/error.hpp"
 
 namespace kcts {
@@ -10,7 +10,9 @@ namespace {
 Signature signature() {
   const char* cache = "[C, B, H, D]";
   const char* scale = "[] | [1] | [H]";
-  const std::vector<std::string> recipes = {"divide", "reciprocal"};
+  Attribute recipe = Attribute::choice("recipe", {"divide", "reciprocal", "any"},
+                                       "x / scale, x * (1 / scale), or an approximate quotient");
+  recipe.when_checking = "any";
   return {.name = "kv_cache_store",
           .summary = "Quantizes keys and values to FP8, into the slots of a paged cache.",
           .inputs = {{"key", "[T, H, D]", kWideFloats, "each token's heads"},
@@ -23,7 +25,7 @@ Signature signature() {
                      {"v_scale", scale, DType::f32, "likewise for the values"}},
           .outputs = {{"key_cache_out", cache, "key_cache", "with the keys stored"},
                       {"value_cache_out", cache, "key_cache", "with the values stored"}},
-          .attributes = {Attribute::choice("recipe", recipes, "x / scale, or x * (1 / scale)")}};
+          .attributes = {recipe}};
 }
 
 using TokenOfSlot = std::unordered_map<Index, Index>;
@@ -51,19 +53,31 @@ Answer stored(const Call& call, const std::string& name, const Tensor& scales,
   const Tensor& cache = call.input(name + "_cache");
   const DType dtype = cache.dtype();
   const Index width = x.row_size();
-  const bool divides = call.attributes.word("recipe") == "divide";
-  const auto element = [=, head_size = x.dim(2)](Index i) {
+  const std::string& recipe = call.attributes.word("recipe");
+  const auto source_of = [=](Index i) {
     const auto found = token_of->find(i / width);
-    if (found == token_of->end()) return cache.bits(i);
-    const auto value = static_cast<float>(x.value(found->second * width + i % width));
-    const auto scale = static_cast<float>(scales.value(i / head_size % scales.size()));
+    return found == token_of->end() ? Latitude::kPadding : found->second * width + i % width;
+  };
+  const auto head_of = [size = x.dim(2), heads = scales.size()](Index i) {
+    return i / size % heads;
+  };
+  const auto element = [=, divides = recipe == "divide"](Index i) {
+    const Index source = source_of(i);
+    if (source == Latitude::kPadding) return cache.bits(i);
+    const auto value = static_cast<float>(x.value(source));
+    const auto scale = static_cast<float>(scales.value(head_of(source)));
     return encode(dtype, divides ? value / scale : value * (1 / scale), Saturation::all);
   };
+  const Answer answer{name + "_cache_out", {dtype, cache.shape(), element}};
+  if (recipe == "any") {
+    const Computed quotient{x / Expression(scales).at(head_of), Saturation::all};
+    return with_latitude(answer, {.form = quotient, .index = source_of});
+  }
   // What is kept has its very bits, but a NaN that is stored may be any NaN.
   const auto is_nan = [=](Bits bits) { return std::isnan(decode(dtype, bits)); };
   return with_any_value(
-      call, {name + "_cache_out", {dtype, cache.shape(), element}},
-      [=](Index i) { return token_of->contains(i / width) && is_nan(element(i)); }, is_nan);
+      call, answer, [=](Index i) { return token_of->contains(i / width) && is_nan(element(i)); },
+      is_nan);
 }
 
 Answers reference(const Call& call) {

@@ -188,7 +188,7 @@ TEST(Constraints, GiveAnOptInValueOnlyToThoseWhoNameIt) {
   };
   EXPECT_EQ(share_dropping(""), 0);
   EXPECT_EQ(share_dropping("cols%32;format=e5m2"), 0);
-  EXPECT_NEAR(share_dropping("amax_nan=keep|drop"), 30, 10);
+  EXPECT_NEAR(share_dropping("amax_nan=keep|drop"), 17, 6);
   EXPECT_NEAR(share_dropping("amax_nan=drop,scale_rounding=ceil"), 87, 5);
   EXPECT_FALSE(Constraints("quantize_mx", "cols%32").allow("amax_nan", "drop"));
   EXPECT_FALSE(Constraints("quantize_mx", "amax_nan=drop").allow("amax_nan", "keep"));
