@@ -116,8 +116,17 @@ def grouped_mm(a: Any, b: Any, offsets: Any) -> Outputs:
     return {"out": torch._grouped_mm(a, b, offsets)}
 
 
-def _blockwise(given: Any) -> str | None:
-    return "blockwise scales are not mapped" if given.scale_a.dim() == given.a.dim() else None
+def _not_rowwise(given: Any) -> str | None:
+    a, b = given.a, given.b
+    groups = len(given.offsets) if hasattr(given, "offsets") else len(b)
+    for scale, own, other, lines in (
+        (given.scale_a, a, b, a.shape[-2]),
+        (given.scale_b, b, a, b.shape[-1]),
+    ):
+        count = lines if own.dim() < other.dim() else groups * lines
+        if (scale.dtype, scale.dim() + 1, scale.numel()) != (torch.float32, own.dim(), count):
+            return "in groups, only scales of rows and columns are mapped"
+    return "in groups, a bias is not mapped" if hasattr(given, "bias") else None
 
 
 def _strided_for_mslk(given: Any) -> str | None:
@@ -149,7 +158,7 @@ def _gcn_arch() -> str:
     "scaled_grouped_mm",
     _scaled_gpu_constraints(),
     on="gpu",
-    declines=[_blockwise, _strided_for_mslk, _unsafe_for_cutlass],
+    declines=[_not_rowwise, _strided_for_mslk, _unsafe_for_cutlass],
     refusals=[
         *STRIDE_REFUSALS,
         "only supported on CUDA devices with compute capability",
@@ -174,7 +183,7 @@ def scaled_grouped_mm(
     "scaled_grouped_mm",
     "scaling=rowwise",
     on="cpu",
-    declines=[_blockwise],
+    declines=[_not_rowwise],
 )
 def scaled_mm_by_groups(
     a: Any, b: Any, scale_a: Any, scale_b: Any, offsets: Any, out: Any
@@ -196,3 +205,102 @@ def scaled_mm_by_groups(
             scales[0][:, 0], scales[1][0] = x_scale, w_scale  # _scaled_mm checks their strides
             part.copy_(torch._scaled_mm(x, w, *scales, out_dtype=torch.bfloat16))
     return {"out": out}
+
+
+def _beyond_f32_scales(given: Any) -> str | None:
+    return None if given.scale_a.dtype == torch.float32 else "MX and NVFP4 scales are not mapped"
+
+
+def _has_blocks(given: Any) -> bool:
+    scale_a, scale_b = given.scale_a, given.scale_b
+    spans_k = scale_a.dim() == 2 and scale_a.shape[1] != 1
+    return spans_k or scale_b.numel() not in (1, given.b.shape[1])
+
+
+def _beyond_the_cpu(given: Any) -> str | None:
+    return "on the CPU, PyTorch has no scales for blocks" if _has_blocks(given) else None
+
+
+def _beyond_the_gpu(given: Any) -> str | None:
+    if given.a.numel() == 0 or given.b.numel() == 0:
+        return "empty products are not sent to PyTorch's GPU kernels"
+    if given.a.dtype == given.b.dtype == torch.float8_e5m2:
+        return "cuBLASLt does not multiply two matrices of e5m2"
+    if any(t.data_ptr() % 16 or max(t.stride()) % 16 for t in (given.a, given.b)):
+        return "cuBLASLt needs FP8 products to be aligned to 16 bytes"
+    if hasattr(given, "bias") and (given.to == torch.float32 or given.bias.dtype != given.to):
+        return "PyTorch needs a bias of out's type, which may not then be f32"
+    if given.scale_a.numel() == given.scale_b.numel() == 1:
+        return None
+    if not _has_blocks(given) and given.scale_b.numel() == given.b.shape[1]:
+        is_mapped = given.to == torch.bfloat16 and given.b.dtype != torch.float8_e5m2
+        return None if is_mapped else "rowwise scales are mapped only from a b of e4m3 to bf16"
+    if torch.version.hip or torch.cuda.get_device_capability()[0] != 9:
+        return "PyTorch has scales for blocks only on Hopper"
+    if len(given.a) % 4 or hasattr(given, "bias") or given.accumulate == "fast":
+        return "scales for blocks are mapped only for rows in fours, precise, and with no bias"
+    return None
+
+
+def _dense_gpu_constraints() -> str:
+    fnuz = torch.version.hip and torch.cuda.is_available() and _gcn_arch().startswith("gfx942")
+    return ";".join(
+        f"{scaling},m>=1,n%16,n>=16,k%16,k>=16,format={'e4m3fnuz' if fnuz else 'e4m3fn'},"
+        "a=dense|padded,b=transposed"
+        for scaling in (
+            "scaling=tensorwise,to=bf16,bias=none|bf16",
+            "scaling=tensorwise,to=f16,bias=none|f16",
+            "scaling=tensorwise,to=f32,bias=none",
+            "scaling=rowwise,mixed=false,to=bf16,bias=none|bf16",
+            "scaling=blockwise|groupwise,scale_block=128,m%4,accumulate=precise,bias=none",
+        )
+    )
+
+
+SCALED_MM_REFUSALS = [
+    "Invalid scaling configuration",
+    "only supported on CUDA devices with compute capability",
+    "Only multiplication of row-major and column-major matrices is supported",
+    r"Expected trailing dimension of mat1 to be divisible by 16",
+    r"must be divisible by 16",
+    r"only supported (in|for) CUDA[\w .]+",
+    "CUBLAS_STATUS_NOT_SUPPORTED",
+]
+
+
+@maps(
+    "scaled_mm",
+    "scaling=tensorwise|rowwise",
+    on="cpu",
+    declines=[_beyond_f32_scales, _beyond_the_cpu],
+    refusals=SCALED_MM_REFUSALS,
+)
+@maps(
+    "scaled_mm",
+    _dense_gpu_constraints(),
+    on="gpu",
+    declines=[_beyond_f32_scales, _beyond_the_gpu],
+    refusals=SCALED_MM_REFUSALS,
+)
+def scaled_mm(
+    a: Any, b: Any, scale_a: Any, scale_b: Any, bias: Any, to: Any, accumulate: str
+) -> Outputs:
+    """_scaled_mm tells the scaling from the strides of the scales, so they are laid out for it."""
+
+    def laid_out(scale: Any, strides: tuple[int, int]) -> Any:
+        room = scale.new_zeros(scale.shape[0] * strides[0] + scale.shape[1] * strides[1])
+        return room.as_strided(scale.shape, strides).copy_(scale)
+
+    if scale_a.numel() == scale_b.numel() == 1:
+        scale_a, scale_b = scale_a.reshape(()).clone(), scale_b.reshape(()).clone()
+    else:
+        scale_a = scale_a if scale_a.dim() == 2 else scale_a.reshape(-1, 1)
+        scale_b = scale_b if scale_b.dim() == 2 else scale_b.reshape(1, -1)
+        blocks, across = scale_b.shape
+        scale_a = laid_out(scale_a, (1, len(a) if blocks > 1 or across < b.shape[1] else 1))
+        scale_b = laid_out(
+            scale_b, (across, 1) if across == b.shape[1] else (1, -(-blocks // 4) * 4)
+        )
+    bias = None if bias is None else bias.clone(memory_format=torch.contiguous_format)
+    fast = accumulate == "fast"
+    return {"out": torch._scaled_mm(a, b, scale_a, scale_b, bias, None, to, fast)}
