@@ -233,6 +233,41 @@ TEST(HonestSums, AUnitThatIsPromotedAtEachScaleBlockPasses) {
   }
 }
 
+// Scaled elements of MX and NVFP4 are exact in bf16. A block-scaled instruction adds the same
+// terms.
+TEST(HonestSums, AWideUnitMayKeepAllTheScaledTerms) {
+  const Architectures architectures;
+  for (const char* scaling : {"mxfp8", "mxfp4", "nvfp4"}) {
+    for (const char* fill : {"integers", "positive", "normal", "wide"}) {
+      Problem problem(Case::parse(fmt::format(
+          "scaled_mm:v1:m=1,n=4,k=8192,to=f32,scales=factors,scaling={},fill={}", scaling, fill)));
+      problem.store_inputs();
+      Call call = problem.call();
+      const GroupedProduct product = scaled_dense_product(call);
+      const Range depth = product.extent(0).depth;
+      for (const auto& entry : architectures.all()) {
+        const Accumulator& unit = entry.second.b16_accumulator;
+        if (!unit.known || unit.block == 1) continue;
+        const auto element = [&](Index i) {
+          const GroupedProduct::Position at = product.position(i);
+          std::vector<float> row = product.row_values(at, depth);
+          std::vector<float> col = product.col_values(at, depth);
+          for (Index k = 0; k < depth.end; ++k) {
+            row[k] *= static_cast<float>(product.a().factor(0, at.row, k));
+            col[k] *= static_cast<float>(product.b().factor(0, at.col, k));
+          }
+          const UnitLine of_b(col, DType::bf16, unit);
+          return encode(DType::f32,
+                        UnitLine(row, DType::bf16, unit).dot(of_b, 0, depth.end, 0, unit));
+        };
+        call.observed = {{"out", Tensor(DType::f32, {1, 4}, element).stored()}};
+        EXPECT_TRUE(judge_observed(find_op("scaled_mm"), call, entry.second).findings.empty())
+            << scaling << ", " << fill << " on " << entry.first;
+      }
+    }
+  }
+}
+
 TEST(HonestSums, ScaledTermsMayBeAddedToTheBias) {
   for (const char* scales : {"factors", "tiny", "small_powers"}) {
     const std::string text = fmt::format(
