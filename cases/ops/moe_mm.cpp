@@ -89,7 +89,7 @@ void build(const Case& c, Problem& problem) {
   if (c.flag("weighted"))
     problem.fill_input("weights", c.flag("fewer_axes") ? Shape{rows} : Shape{tokens, topk});
   // A kernel multiplies whole blocks, and passes through all of K for each.
-  const auto blocks = static_cast<double>(lists.total / c.integer("block_size"));
+  const auto blocks = static_cast<double>(lists.experts.size());
   count_products(problem,
                  static_cast<double>(rows) * static_cast<double>(n) * static_cast<double>(k));
   problem.add_work(static_cast<Index>(

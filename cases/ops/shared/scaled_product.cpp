@@ -68,7 +68,7 @@ Tensor scales_of(const std::string& fill, bool is_of_a, DType dtype, const Shape
                  uint64_t key) {
   if (std::ranges::count(kFarScaleFills, fill) > 0)
     return far_scales(fill, is_of_a, dtype, shape, key);
-  const Tensor wide = filled(fill, DType::f32, shape, key, DType::f32);
+  Tensor wide = filled(fill, DType::f32, shape, key, DType::f32);
   if (dtype == DType::f32) return wide;
   return {dtype, shape, [=](Index i) {
             return dtype == DType::e8m0 ? wide.bits(i) >> 23 : encode(dtype, wide.value(i));
@@ -78,7 +78,7 @@ Tensor scales_of(const std::string& fill, bool is_of_a, DType dtype, const Shape
 /// One e2m1 code in each element. Fills that e2m1 would flatten get codes of their own.
 Tensor nibbles(const std::string& fill, const Shape& shape, uint64_t key, Index period,
                Index seed) {
-  const auto of = [&](auto code) { return Tensor(DType::u8, shape, code); };
+  const auto of = [&](const auto& code) { return Tensor(DType::u8, shape, code); };
   if (fill == "ramp") return of([](Index i) -> Bits { return i % 15 + 1; });
   if (fill == "wide" || fill == "spiked") return of([=](Index i) { return mix(key, i) & 0xF; });
   if (fill == "tiny") return of([=](Index i) { return mix(key, i) & 0x9; });
