@@ -11,17 +11,14 @@ static inline bool has_one_element(const View& view) {
 }
 
 /// Scales of blocks, with a row for each line of a, and for each line or block of lines of b. The
-/// block is 0 if they fit none. Where two lengths fit, they give the same product.
-static inline Scaling block_scaling(const View& of_a, const View& of_b, int64_t depth,
-                                    int64_t cols) {
-  for (int64_t block = 16; block <= 256; block *= 2) {
-    const int64_t deep = ceil_div(depth, block);
-    const int64_t sharing = of_b.rows == cols ? 1 : block;
-    if (of_a.cols == deep && of_b.cols == deep && of_b.rows == ceil_div(cols, sharing))
-      return {
-          {{of_a, 0, 0, Swizzle::none}, 1, 0}, {{of_b, 0, 0, Swizzle::none}, sharing, 0}, block};
-  }
-  return {};
+/// block is 0 if they are not such.
+static inline Scaling block_scaling(const OpCall& call, const View& of_a, const View& of_b,
+                                    int64_t depth, int64_t cols) {
+  const int64_t block = call.integer("scale_block");
+  const int64_t deep = ceil_div(depth, block);
+  const int64_t sharing = of_b.rows == cols ? 1 : block;
+  if (of_a.cols != deep || of_b.cols != deep || of_b.rows != ceil_div(cols, sharing)) return {};
+  return {{{of_a, 0, 0, Swizzle::none}, 1, 0}, {{of_b, 0, 0, Swizzle::none}, sharing, 0}, block};
 }
 
 /// Whether a call of scaled_grouped_mm has a scale for each row and for each column, and no bias.

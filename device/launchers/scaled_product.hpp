@@ -37,7 +37,7 @@ static inline ScaledProduct scaled_product_of(Host& host, const Product& p, bool
   if (of_a.type != Type::f32) {
     scaling = micro_scaling(host, p);
   } else if (has_block_ranks) {
-    scaling = block_scaling(of_a, transposed(host.view("scale_b")), p.a.cols, p.out.cols);
+    scaling = block_scaling(host, of_a, transposed(host.view("scale_b")), p.a.cols, p.out.cols);
   }
   if (scaling.block == 0)
     scaling = {of_sums("scale_a", "a", p.out.rows), of_sums("scale_b", "b", p.out.cols), 0};

@@ -118,21 +118,19 @@ void scale(GroupedProduct& product, const Call& call, const Tensor& order, Index
   const Index depth = call.input("a").dim(1);
   const Index experts = call.input("b").dim(0);
   const Index cols = product.cols();
-  const auto scale_blocks = [&](Index block) {
-    const Index deep = ceil_div(depth, block);
-    const Index across = ceil_div(cols, block);
-    if (scale_a.shape() != Shape{tokens, deep} || scale_b.shape() != Shape{experts, across, deep})
-      return false;
-    product.scale_terms([of_rows = gathered(scale_a, order, topk, deep), deep](
-                            Index, Index row, Index k) { return of_rows.value(row * deep + k); },
-                        [=](Index expert, Index col, Index k) {
-                          return scale_b.value((expert * across + col / block) * deep + k);
-                        },
-                        block);
-    return true;
-  };
-  const std::vector<Index> blocks = scale_blocks_of(call);
-  if (scale_blocks(blocks.front())) return;
+  const Index block = call.attributes.integer("scale_block");
+  const Index deep = ceil_div(depth, block);
+  const Index across = ceil_div(cols, block);
+  if (scale_a.shape() == Shape{tokens, deep} && scale_b.shape() == Shape{experts, across, deep}) {
+    return product.scale_terms(
+        [of_rows = gathered(scale_a, order, topk, deep), deep](Index, Index row, Index k) {
+          return of_rows.value(row * deep + k);
+        },
+        [=](Index expert, Index col, Index k) {
+          return scale_b.value((expert * across + col / block) * deep + k);
+        },
+        block);
+  }
 
   const bool has_one = scale_a.rank() <= 1 && scale_a.size() == 1;
   const bool by_expert = scale_b.shape() == Shape{experts};
@@ -143,12 +141,12 @@ void scale(GroupedProduct& product, const Call& call, const Tensor& order, Index
         has_one ? repeated(scale_a, 1, order.size()) : gathered(scale_a, order, topk, 1),
         by_expert ? repeated(scale_b, cols, experts * cols) : scale_b);
   }
-  require(std::ranges::any_of(blocks, scale_blocks),
-          "'scale_a' and 'scale_b' have shapes {0} and {1}, which fit no scaling: they must have "
-          "[1] or [{2}, 1], and [{3}] or [{3}, {4}]; or for blocks of {5}, [{2}, {6}] and "
-          "[{3}, {7}, {6}]",
-          to_string(scale_a.shape()), to_string(scale_b.shape()), tokens, experts, cols,
-          blocks.front(), ceil_div(depth, blocks.front()), ceil_div(cols, blocks.front()));
+  refuse(
+      "'scale_a' and 'scale_b' have shapes {0} and {1}, which fit no scaling: they must have "
+      "[1] or [{2}, 1], and [{3}] or [{3}, {4}]; or with scale_block={5}, [{2}, {6}] and "
+      "[{3}, {7}, {6}]",
+      to_string(scale_a.shape()), to_string(scale_b.shape()), tokens, experts, cols, block, deep,
+      across);
 }
 
 Answers reference(const Call& call) {

@@ -120,16 +120,15 @@ class Scaler {
           "'{}' is packed e2m1, which needs the scales of MX (e8m0) or of NVFP4 (e4m3fn), not f32",
           name);
     }
-    const std::vector<Index> blocks = scale_blocks_of(call_);
-    if (scale_blocks(blocks.front())) return;
+    const Index block = call_.attributes.integer("scale_block");
+    if (scale_blocks(block)) return;
     const bool are_lines = rows_.is_dense ? rows_.has_sum_scales() && cols_.has_sum_scales()
                                           : rows_.scale.rank() != product_.a().tensor.rank();
     if (are_lines) {
       const Tensor of_rows = rows_.sum_scales();
       return product_.scale_sums(of_rows, cols_.sum_scales());
     }
-    if (std::ranges::any_of(blocks, [this](Index block) { return scale_blocks(block); })) return;
-    refuse_shapes(blocks.front());
+    refuse_shapes(block);
   }
 
   [[nodiscard]] Shape blocks_of_a(Index block) const {
@@ -161,12 +160,12 @@ class Scaler {
     const std::string by_columns = to_string(blocks_of_b(block, 1));
     require(rows_.is_dense,
             "'scale_a' has the rank of 'a', so the scales are blockwise and must have shapes {}, "
-            "not {}; with blocks of 1x{} in b too, 'scale_b' has {}",
+            "not {}; with blocks of 1x{} in b too, 'scale_b' has {}. scale_block sets the block",
             blockwise, given, block, by_columns);
     refuse(
         "'scale_a' and 'scale_b' have shapes {0}, which fit no scaling: each may have one element, "
         "or they have [{1}, 1] and [1, {2}] for rows and columns, or {3} for blocks of 1x{4} and "
-        "{4}x{4}; with blocks of 1x{4} in b too, 'scale_b' has {5}",
+        "{4}x{4}; with blocks of 1x{4} in b too, 'scale_b' has {5}. scale_block sets the block",
         given, rows_.count, cols_.count, blockwise, block, by_columns);
   }
 
@@ -241,14 +240,6 @@ Attribute scale_block_attribute() {
 
 std::vector<Attribute> scaling_attributes() {
   return {product_type_attribute(), scale_block_attribute(), Swizzle::attribute()};
-}
-
-std::vector<Index> scale_blocks_of(const Call& call) {
-  const Index named = call.attributes.integer("scale_block");
-  if (named != kScaleBlock) return {named};
-  // Scales for blocks of 128 whose number was rounded down could pass for those of blocks of 256.
-  if (call.input("a").shape().back() % 256 != 0) return {named, 16, 32, 64};
-  return {named, 16, 32, 64, 256};
 }
 
 Tensor repeated(const Tensor& scales, Index times, Index count) {

@@ -15,10 +15,6 @@ std::vector<Attribute> scaling_attributes();
 Attribute scale_block_attribute();
 Attribute product_type_attribute();
 
-/// The lengths of a block of f32 scales that a call may mean: the one that `scale_block` names
-/// and, if that is the default, others after it. No two give different answers for one call.
-std::vector<Index> scale_blocks_of(const Call& call);
-
 /// Each of `scales` `times` times in a row, over and over, for `count` elements in all.
 Tensor repeated(const Tensor& scales, Index times, Index count);
 

@@ -49,7 +49,7 @@ Tensors nvfp4() {
 
 TEST(ScaledMm, TheShapesOfTheScalesTellTheScaling) {
   const auto out = [](const Tensor& of_a, const Tensor& of_b) {
-    return out_of("scaled_mm", plain(of_a, of_b));
+    return out_of("scaled_mm", plain(of_a, of_b), {{"to", "f32"}, {"scale_block", "32"}});
   };
   EXPECT_THAT(out(f32s({}, {2}), f32s({1, 1}, {3})), testing::Each(240));
   EXPECT_THAT(out(f32s({2, 1}, {1, 2}), f32s({1, 2}, {1, 3})), ElementsAre(40, 120, 80, 240));
@@ -97,9 +97,9 @@ TEST(ScaledMm, RefusesScalesThatFitNoScaling) {
     return [=] { evaluate("scaled_mm", inputs, settings); };
   };
   const Tensors blocks = plain(ones(DType::f32, {2, 2}), ones(DType::f32, {2, 1}));
-  EXPECT_THAT(call(blocks, {{"scale_block", "64"}}),
-              refuses("[2,2] and [2,1], which fit no scaling"));
-  EXPECT_THAT(call(with(blocks, {{"alpha", f32s({}, {1})}})), refuses("'alpha' is NVFP4's"));
+  EXPECT_THAT(call(blocks), refuses("[2,2] and [2,1], which fit no scaling"));
+  EXPECT_THAT(call(with(blocks, {{"alpha", f32s({}, {1})}}), {{"scale_block", "32"}}),
+              refuses("'alpha' is NVFP4's"));
   EXPECT_THAT(call(with(blocks, {{"b", ones(DType::e4m3fn, {20, 2})}})),
               refuses("'b' has shape [20,2] and 20 elements along K"));
   EXPECT_THAT(call(with(blocks, {{"b", all_bits(DType::e2m1, {20, 2}, 0)}})),

@@ -9,7 +9,7 @@ static Scaling scaling_of(const Host& host, const View& b) {
   const View of_b = host.view("scale_b");
   const int rank = host.rank("scale_b");
   if (rank == 3 && host.rank("scale_a") == 2) {
-    const Scaling blocks = block_scaling(of_a, of_b, b.cols, b.rows);
+    const Scaling blocks = block_scaling(host, of_a, of_b, b.cols, b.rows);
     if (blocks.block != 0) return blocks;
   }
   return {table_of(of_a, 0, has_one_element(of_a) ? 0 : of_a.row_stride),
