@@ -315,6 +315,12 @@ void reverse_indices(Cutter& cutter) {
   renumber(cutter, "num_unique_indices", rows);
 }
 
+void set_attributes(Cutter& cutter, const Settings& settings) {
+  cutter.later([&op = cutter.op(), settings](Call& cut) {
+    cut.attributes = Attributes(op.attributes, settings);
+  });
+}
+
 /// The numbers of experts and the size of a block are attributes, which the cut changes too.
 void routed_tokens(Cutter& cutter) {
   const Attributes& given = cutter.call().attributes;
@@ -334,9 +340,7 @@ void routed_tokens(Cutter& cutter) {
       return name < 0 ? name : std::min(experts.rank(name), local - 1);
     });
   }
-  cutter.later([&op = cutter.op(), settings](Call& cut) {
-    cut.attributes = Attributes(op.attributes, settings);
-  });
+  set_attributes(cutter, settings);
 }
 
 void permuted_rows(Cutter& cutter) {
@@ -362,6 +366,31 @@ void paged_cache(Cutter& cutter) {
   });
 }
 
+/// A gate stays with what it multiplies, and an expert's count follows its rows.
+void gated_halves(Cutter& cutter) {
+  const size_t last = cutter.call().input("x").rank() - 1;
+  cutter.lay("x", last, [&width = cutter.axis("x", last)] { return product(Kept::all(2), width); });
+  if (!cutter.call().has("counts")) return;
+  cutter.lay("counts", 0, [&experts = cutter.axis("x", 0)] { return experts; });
+  renumber(cutter, "counts", cutter.axis("x", 1));
+}
+
+/// Groups stay equal, and no more is chosen than is left.
+void grouped_experts(Cutter& cutter) {
+  const Attributes& given = cutter.call().attributes;
+  const Kept& groups = cutter.dimension("expert_groups", given.integer("expert_groups"));
+  const Kept& each = cutter.dimension("E", cutter.call().input("logits").dim(1) / groups.size());
+  const auto experts = [&] { return product(groups, each); };
+  cutter.lay("logits", 1, experts);
+  if (cutter.call().has("bias")) cutter.lay("bias", 0, experts);
+  const Index kept = std::min(given.integer("topk_groups"), groups.count());
+  Settings settings = given.stated();
+  settings["expert_groups"] = std::to_string(groups.count());
+  settings["topk_groups"] = std::to_string(kept);
+  settings["topk"] = std::to_string(std::min(given.integer("topk"), kept * each.count()));
+  set_attributes(cutter, settings);
+}
+
 }  // namespace
 
 void relate_integers(Cutter& cutter) {
@@ -381,6 +410,8 @@ void relate_integers(Cutter& cutter) {
     routed_tokens(cutter);
   if (has("permuted", "inverse")) permuted_rows(cutter);
   if (has("key_cache", "slot_mapping")) paged_cache(cutter);
+  if (cutter.op().name == "silu_mul_quantize") gated_halves(cutter);
+  if (cutter.op().name == "moe_topk") grouped_experts(cutter);
   if (has("reverse_indices")) reverse_indices(cutter);
 }
 

@@ -64,13 +64,14 @@ void expect_mx_close(const Tensor& x, const Tensor& y, DType format, Scale scale
 }
 
 TEST(QuantizeMx, RestoresWithinHalfAStep) {
-  for_each_quantization(
-      "quantize_mx", "peaks", {}, [](const Case& c, const Tensor& x, const Tensors& out) {
-        const Tensor& scale = out.at("scale");
-        expect_mx_close(
-            x, evaluate("dequantize_mx", out).at("y"), c.dtype("format"),
-            [&](Index row, Index block) { return scale.value(row * scale.dim(1) + block); });
-      });
+  for_each_quantization("quantize_mx", "peaks", {{"swizzle", "none"}},
+                        [](const Case& c, const Tensor& x, const Tensors& out) {
+                          const Tensor& scale = out.at("scale");
+                          expect_mx_close(x, evaluate("dequantize_mx", out).at("y"),
+                                          c.dtype("format"), [&](Index row, Index block) {
+                                            return scale.value(row * scale.dim(1) + block);
+                                          });
+                        });
 }
 
 TEST(QuantizeMx4, RestoresWithinHalfAStep) {

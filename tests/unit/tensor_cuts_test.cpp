@@ -68,9 +68,10 @@ TEST_P(RealTensors, ShrinkAroundOneValueOfTheOutput) {
     Index outputs = 0;
     for (const Answer& answer : Problem(smallest).answers())
       outputs = std::max(outputs, answer.value.size());
-    // An element of a softmax or of a block depends on its neighbours.
-    if (GetParam().starts_with("jagged_softmax")) continue;
-    if (GetParam() == "moe_align") continue;  // an entry's number counts those before it
+    // An element of a softmax or of a norm depends on its neighbours.
+    if (GetParam().starts_with("jagged_softmax") || GetParam() == "rms_norm_quantize") continue;
+    if (GetParam() == "swizzle_scales") continue;  // its output is whole tiles
+    if (GetParam() == "moe_align") continue;       // an entry's number counts those before it
     EXPECT_LE(outputs, 68) << generated.text() << " " << smallest.text();
   }
 }

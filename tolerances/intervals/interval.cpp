@@ -123,9 +123,8 @@ Interval Intervals::exp(const Interval& a) {
 // An approximate root, and then an approximate division.
 Interval Intervals::rsqrt(const Interval& a) {
   if (!a.has_numbers() || a.high < 0) return {.has_nan = true};
-  return in_f32(
-      {1 / std::sqrt(a.high), 1 / std::sqrt(a.low > 0 ? a.low : 0), a.has_nan || a.low < 0},
-      4 * kUlp);
+  if (a.holds(0)) return Interval::anything();  // the sign of zero is not kept
+  return in_f32({1 / std::sqrt(a.high), 1 / std::sqrt(a.low), a.has_nan}, 4 * kUlp);
 }
 
 Interval Intervals::round(const Interval& a, DType dtype) { return hull(a, a.rounded(dtype)); }

@@ -3,12 +3,13 @@
 
 namespace kcts::kernels::moe_mm {
 
-/// The tokens of one block of ids.
+/// The tokens of one block of ids. With `a` first, nvcc 13.0 takes a copy of this struct for a copy
+/// of the kernel's arguments, and reads `args.b` in place of `ids`.
 struct Tokens {
-  View a;
-  View ids;
   int64_t rows;
   int64_t topk;
+  View ids;
+  View a;
 };
 
 /// The token of an id, or -1 for padding.
@@ -46,8 +47,8 @@ KCTS_KERNEL void moe_mm_kernel(const Args args) {
     const int64_t top = number % tiles / across * kProductTile;
     const int64_t left = number % across * kProductTile;
     const int64_t expert = load_index(args.expert_ids, block);
-    const Tokens tokens{args.a, cols_of(args.sorted_ids, block * args.block_size, args.block_size),
-                        args.block_size, args.topk};
+    const Tokens tokens{args.block_size, args.topk,
+                        cols_of(args.sorted_ids, block * args.block_size, args.block_size), args.a};
     Patch patch = patch_at(top, left);
     const bool has_terms = expert >= 0 && args.a.cols > 0;
     if (has_terms) {

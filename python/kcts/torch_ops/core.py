@@ -276,6 +276,7 @@ SCALED_MM_REFUSALS = [
     r"Expected trailing dimension of mat1 to be divisible by 16",
     r"must be divisible by 16",
     r"only supported (in|for) CUDA[\w .]+",
+    "doesn't support fast accum with 1x128",
     "CUBLAS_STATUS_NOT_SUPPORTED",
 ]
 
