@@ -15,6 +15,21 @@ void build(const Case& c, Problem& problem) {
   add_given_scale(c, problem);
 }
 
+Edges edges() {
+  Edges all;
+  // Tuned kernels take only dense bf16, and the chip's own flavour of FP8.
+  for (const char* format : {"e4m3fn", "e4m3fnuz"}) {
+    all.emplace_back(fmt::format("whole vectors, to {}", format),
+                     fmt::format("rows=16,cols=144,dtype=bf16,x=dense,q=dense,format={}", format))
+        .in_smoke = true;
+  }
+  return joined(all,
+                {{"several blocks each way", "rows=130,cols=259,block=1x128"},
+                 {"several tiles each way", "rows=259,cols=130,block=128x128"},
+                 {"several words of scales in a row", "rows=3,cols=700,block=1x128,scale_type=i32"},
+                 {"several small tiles each way", "rows=70,cols=100,block=32x32"}});
+}
+
 const Sizing kSide = {.is_width = true, .units = {128}, .most = 1100};
 
 const Registration<Family> registration(
@@ -26,10 +41,7 @@ const Registration<Family> registration(
      .build = build,
      .samples = {{"max", {"224"}}},
      .draw = draw,
-     .edges = {{"several blocks each way", "rows=130,cols=259,block=1x128"},
-               {"several tiles each way", "rows=259,cols=130,block=128x128"},
-               {"several words of scales in a row", "rows=3,cols=700,block=1x128,scale_type=i32"},
-               {"several small tiles each way", "rows=70,cols=100,block=32x32"}},
+     .edges = edges(),
      .limits = {"block=1x128,dtype=bf16,fill=normal", "block=128x128,dtype=bf16,fill=normal"},
      .large = {{"rows=4096,cols=7168,block=1x128,dtype=bf16,fill=normal"},
                {"rows=4096,cols=7168,block=128x128,dtype=bf16,fill=normal"}}});

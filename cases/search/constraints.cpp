@@ -147,12 +147,15 @@ bool Constraints::allow(const std::string& field, const std::string& value) cons
 
 std::string Constraints::undeclared_in(const Case& c) const {
   for (const Attribute& field : fields_of(c.op())) {
-    if (field.opt_in_values.empty() || !c.all().contains(field.name)) continue;
-    const std::string& value = c.word(field.name);
-    const bool is_known = names(field.name) && field.is_opt_in
-                              ? allow(field.name, value)
-                              : !field.needs_opt_in(value) || declare(field.name, value);
-    if (!is_known) return field.name + "=" + value;
+    const std::string& name = field.name;
+    const bool has_any = !field.when_checking.empty();
+    if ((field.opt_in_values.empty() && !has_any) || !c.all().contains(name)) continue;
+    const std::string& value = c.word(name);
+    // One that promises no formula cannot be held to the default.
+    const bool has_opted =
+        names(name) && (field.is_opt_in || (has_any && allow(name, field.when_checking)));
+    if (has_opted ? !allow(name, value) : field.needs_opt_in(value) && !declare(name, value))
+      return name + "=" + value;
   }
   return {};
 }

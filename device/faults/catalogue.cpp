@@ -12,10 +12,10 @@ Fault fault(const char* name, const char* op, const char* summary) {
   const auto run = [](const kcts_call* call) {
     return run_with_fault(faults()[kIndex].name.c_str(), call);
   };
-  return {name,
-          op,
-          summary,
-          {KCTS_ABI_VERSION, sizeof(kcts_plugin), "portable", offers, run, nullptr, nullptr}};
+  kcts_plugin plugin = *portable_plugin();
+  plugin.offers = offers;
+  plugin.run = run;
+  return {name, op, summary, plugin};
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ Signature signature() {
 Expression scores_of(const Tensor& logits, const std::string& scoring) {
   const Expression x = logits;
   if (scoring == "sigmoid") return 1 / (1 + exp_of(-x));
-  const Expression powers = exp_of(x + -x.row_maxima(logits.dim(0), logits.dim(1)));
+  // The products are for kernels that change to base 2, or take a logsumexp, before they subtract.
+  const Expression powers = exp_of(x * 1 + -(x.row_maxima(logits.dim(0), logits.dim(1)) * 1));
   return powers / powers.row_sums(logits.dim(0), logits.dim(1));
 }
 

@@ -23,18 +23,17 @@ Signature signature() {
   Attribute rounding = Attribute::choice("scale_rounding", {"floor", "ceil"},
                                          "as OCP MX, as TransformerEngine, or as AITER")
                            .gaining({"even"});
-  rounding.yields_to_preset = true;
+  Attribute nans =
+      Attribute::choice("amax_nan", {"keep", "drop"}, "whether a NaN makes the scale NaN").opt_in();
+  rounding.yields_to_preset = nans.yields_to_preset = true;
   return {.name = "quantize_mx",
           .summary = "Quantizes to an MX format, with a power of two for each 32 elements.",
           .inputs = {{"x", "[..., C]", kWideFloats, "the values"}},
           .outputs = {{"q", "[..., C] | [..., ceil(C/2)]", "format", "x / scale; e2m1 is packed"},
                       {"scale", "[..., ceil(C/32)] | " + swizzled_shapes("...", "C", kMxBlock),
                        DType::e8m0, "one for each block"}},
-          .attributes = {
-              Attribute::dtype("format", kMxFormats, "the type of q"), rounding,
-              Attribute::choice("amax_nan", {"keep", "drop"}, "whether a NaN makes the scale NaN")
-                  .opt_in(),
-              preset_attribute(), Swizzle::attribute().opt_in()}};
+          .attributes = {Attribute::dtype("format", kMxFormats, "the type of q"), rounding, nans,
+                         preset_attribute(), Swizzle::attribute().opt_in()}};
 }
 
 /// A block of zeros has the least scale, and a block with an infinity the largest.

@@ -42,7 +42,8 @@ Answers reference(const Call& call) {
     return Expression(x).at([=](Index i) { return i / half * 2 * half + first + i % half; });
   };
   const Expression gate = from(0);
-  const Expression silu = (gate / (1 + exp_of(-gate))).maybe_rounded(x.dtype());
+  const Expression sigmoid = (1 / (1 + exp_of(-gate))).maybe_rounded(x.dtype());
+  const Expression silu = (gate * sigmoid).maybe_rounded(x.dtype());
   Answers answers = quantized_formula(call, (silu * from(half)).maybe_rounded(x.dtype()),
                                       with_last(x.shape(), half));
   if (call.has("counts")) mask(call, answers);

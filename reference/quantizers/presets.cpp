@@ -69,7 +69,9 @@ Attribute preset_attribute(const RecipeUse& use) {
   Attribute attribute = Attribute::choice("preset", names, "a library's own recipe").opt_in();
   attribute.implies = [use](const Settings& stated) {
     if (stated.at("preset") == "default") return use.own == nullptr ? Settings() : use.own(stated);
-    return settings_of(stated, use.block.empty() ? stated.at("block") : use.block);
+    Settings implied = settings_of(stated, use.block.empty() ? stated.at("block") : use.block);
+    if (use.formulas.front() == "any") implied.erase("recipe");  // a fused op has no exact one
+    return implied;
   };
   return attribute;
 }

@@ -46,7 +46,7 @@ Attribute formula_attribute(const RecipeUse& use) {
   const bool was_released = std::ranges::count(use.released, "recipe") > 0;
   Attribute formula = Attribute::choice("recipe", use.formulas, "the formula, or any that is right")
                           .gaining(without(kFormulas, use.formulas));
-  formula.when_checking = "any";
+  if (use.quantizes) formula.when_checking = "any";
   return was_released ? formula : formula.opt_in();
 }
 

@@ -18,6 +18,8 @@ struct RecipeUse {
   std::string block = {};
   /// What `preset=default` gives the other attributes. Null if nothing.
   Settings (*own)(const Settings&) = nullptr;
+  /// False if the op only computes scales. Its formula is then all that there is to check.
+  bool quantizes = true;
 };
 
 /// Every step is one f32 operation. The "working scale" is what the formula applies to x: a

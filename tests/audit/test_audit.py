@@ -32,4 +32,4 @@ def test_fault_is_caught_and_shrunk(fault, seed):
 
 def test_every_op_has_a_fault():
     ops = {line.split()[0] for line in kcts("list", "ops").splitlines()}
-    assert ops <= {line.split()[1] for line in kcts("list", "faults").splitlines()}
+    assert ops <= {line.split()[1].rstrip(":") for line in kcts("list", "faults").splitlines()}

@@ -46,7 +46,7 @@ def test_command_line(command, message):
 @pytest.mark.parametrize(
     "command",
     [
-        "eval rms_norm --in a --out b",
+        "eval attention --in a --out b",
         "run --op scatter_max",
         "run --op broadcast",
         "run --target emu:sm_35",

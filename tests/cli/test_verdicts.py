@@ -229,9 +229,9 @@ def test_results_with_a_record_twice_are_refused(renumbered, tmp_path):
 def test_a_record_of_an_unknown_op_is_read_and_counts(tmp_path):
     kcts("run", *EMU, *FAULT, "--out", tmp_path, status=1)
     path = tmp_path / "results.jsonl"
-    path.write_text(path.read_text().replace("quantize_blockwise:v1", "rms_norm:v1"))
+    path.write_text(path.read_text().replace("quantize_blockwise:v1", "attention:v1"))
     kcts("report", tmp_path, status=1)
-    assert "kcts replay rms_norm:v1" in (tmp_path / "report.html").read_text()
+    assert "kcts replay attention:v1" in (tmp_path / "report.html").read_text()
     kcts("diff", tmp_path, tmp_path, status=3)
     assert "does not know" in kcts("replay", tmp_path, *FAULT[2:], status=3)
 
@@ -240,10 +240,10 @@ def test_the_verdict_of_a_run_does_not_depend_on_the_ops_of_its_reader(tmp_path)
     kcts("run", *EMU, "--op", "cast", "--shard", "0/2", "--out", tmp_path)
     known = kcts("report", tmp_path)
     path = tmp_path / "results.jsonl"
-    path.write_text(path.read_text().replace('"cast', '"rms_norm'))
-    assert kcts("report", tmp_path) == known.replace("ops: cast", "ops: rms_norm")
+    path.write_text(path.read_text().replace('"cast', '"attention'))
+    assert kcts("report", tmp_path) == known.replace("ops: cast", "ops: attention")
     # The shard might have held none of an op's cases.
-    path.write_text(path.read_text().replace('"ops":["rms_norm"', '"ops":["rms_norm","gelu"'))
+    path.write_text(path.read_text().replace('"ops":["attention"', '"ops":["attention","gelu"'))
     path.write_text(path.read_text().replace('"known_ops":[', '"known_ops":["gelu",'))
     kcts("report", tmp_path)
 

@@ -70,7 +70,7 @@ def test_a_wrong_one_is_caught_and_shrunk(body, evidence, smallest, tmp_path):
         ("def broken(:", "SyntaxError"),
         ("import kcts", "no function with @kcts.implements"),
         ("import kcts\nkcts.implements('csat')", "did you mean 'cast'"),
-        ("import kcts\nkcts.implements('rms_norm')", "unknown op 'rms_norm'; known: "),
+        ("import kcts\nkcts.implements('attention')", "unknown op 'attention'; known: "),
         (
             "import kcts\n"
             "@kcts.implements('cast', 'to=f16')\ndef narrow(call): pass\n"

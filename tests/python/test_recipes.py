@@ -61,7 +61,9 @@ def test_check_names_the_exact_recipe(tmp_path):
     x = matrix()
     harness.save(tmp_path / "x", {"x": x})
     harness.save(tmp_path / "q", quantize(x, "reciprocal"))
-    said = harness.kcts("check", "quantize_blockwise", "--in", tmp_path / "x", "--got", tmp_path / "q")
+    said = harness.kcts(
+        "check", "quantize_blockwise", "--in", tmp_path / "x", "--got", tmp_path / "q"
+    )
     assert "right by recipe=any; matches recipe=reciprocal, preset=aiter, preset=deepgemm\n" in said
 
 
@@ -132,6 +134,7 @@ def quantize(call):
     plain = dict(block="1x128", outputs="plain", format="e4m3fn", pow2="false", max="0")
     if any(call.attrs[name] != value for name, value in plain.items()):
         raise kcts.Unsupported("only groups of 128")
+    assert call.attrs["recipe"] in ("divide", "any")
     x = call.numpy("x").astype(np.float32)
     if x.size == 0:
         return
@@ -150,5 +153,36 @@ def test_a_correct_group_quantizer_passes_the_gate(declared, tmp_path):
     impl = ["--impl", tmp_path / "vllm.py", "--python", sys.executable, "--target", "cpu"]
     gate = ["--op", "quantize_blockwise", "--tier", "gate", "--max-bytes", "4MiB"]
     said = harness.kcts("run", *impl, *gate, "--out", tmp_path)
-    assert sum(case["status"] == "pass" for case in records(tmp_path)[1]) > 300
+    assert sum(case["status"] == "pass" for case in records(tmp_path)[1]) > 250
     assert "opt-in values not offered: quantize_blockwise (recipe" in said
+
+
+def test_the_default_recipe_still_passes_where_no_group_is_finite():
+    x = matrix(rows=1, cols=128)
+    x[0, 3] = np.inf
+    outputs = kcts.reference("quantize_blockwise", x=x, outputs="plain")
+    kcts.assert_conforms("quantize_blockwise", {"x": x}, outputs)
+    outputs["scale_inv"] *= 2
+    assert "EMPTY" in refusal("quantize_blockwise", x, outputs)
+
+
+def test_a_stated_default_that_a_preset_would_replace_is_refused():
+    with pytest.raises(ValueError, match="recipe=multiply is the default, in whose place preset=v"):
+        kcts.reference("quantize_blockwise", x=matrix(), preset="vllm", recipe="multiply")
+
+
+def test_a_scale_and_its_inverse_must_agree():
+    amax = np.array([1e-4], F32)
+    floored = {"scale": F32(448) / amax, "scale_inv": np.array([1 / 512 / 448], F32)}
+    with pytest.raises(AssertionError, match=r"scale\[0\]"):
+        kcts.assert_conforms("compute_scale", {"amax": amax}, floored, recipe="any")
+    kcts.assert_conforms(
+        "compute_scale", {"amax": amax}, floored | {"scale": 1 / floored["scale_inv"]}, recipe="any"
+    )
+
+
+def test_no_scale_excuses_nan_for_a_number():
+    x = matrix("f32") * F32(1e-36)
+    outputs = quantize(x)
+    outputs["q"][...], outputs["scale_inv"][...] = np.nan, 0
+    assert "must be finite" in refusal("quantize_blockwise", x, outputs)

@@ -29,6 +29,8 @@ def test_silu_may_round_at_either_step_and_no_other_gate_will_do():
     gate, up = np.split(x.astype(F32), 2, axis=1)
     for y in (silu(gate) * up, rounded(rounded(silu(gate)) * up), rounded(silu(gate) * up)):
         kcts.assert_conforms("silu_mul_quantize", {"x": x}, quantize(y, "reciprocal"))
+    eager = rounded(rounded(gate * rounded(1 / (1 + np.exp(-gate)))) * up)
+    kcts.assert_conforms("silu_mul_quantize", {"x": x}, quantize(eager))
     gelu = gate / (1 + np.exp(-1.702 * gate))
     for y in (silu(up) * gate, gelu * up, gate / (1 + np.exp2(-gate)) * up):
         fails("silu_mul_quantize", {"x": x}, quantize(y))
@@ -61,7 +63,9 @@ def test_rms_norm_may_round_as_vllm_or_as_aiter_does():
 
     def outputs(z, narrow=lambda y: y, count=512, epsilon=1e-6):
         normed = z / np.sqrt((z[:, :count] ** 2).sum(1, keepdims=True) / 512 + F32(epsilon))
-        return quantize(narrow(narrow(normed) * w), group=512) | {"residual_out": total.astype(BF16)}
+        return quantize(narrow(narrow(normed) * w), group=512) | {
+            "residual_out": total.astype(BF16)
+        }
 
     for honest in (outputs(total), outputs(total, rounded), outputs(rounded(total), rounded)):
         kcts.assert_conforms("rms_norm_quantize", inputs, honest, block="row")
@@ -72,7 +76,9 @@ def test_rms_norm_may_round_as_vllm_or_as_aiter_does():
 def test_a_formula_that_may_overflow_is_weak():
     inputs = {"x": matrix("f32") * F32(1e25), "weight": np.ones(512, F32)}
     with pytest.raises(AssertionError, match="q would pass as zeros"):
-        kcts.assert_conforms("rms_norm_quantize", inputs, kcts.reference("rms_norm_quantize", inputs))
+        kcts.assert_conforms(
+            "rms_norm_quantize", inputs, kcts.reference("rms_norm_quantize", inputs)
+        )
 
 
 def routed(logits, ids):
@@ -121,7 +127,9 @@ def test_nvfp4_takes_any_right_formula_and_no_wrong_scale():
     x, factor = matrix(), np.array([517.3], F32)
     inputs = {"x": x, "global_scale": factor}
     kcts.assert_conforms("quantize_nvfp4", inputs, nvfp4(x, factor))
-    kcts.assert_conforms("quantize_nvfp4", {"x": x, "global_scale_inv": 1 / factor}, nvfp4(x, factor))
+    kcts.assert_conforms(
+        "quantize_nvfp4", {"x": x, "global_scale_inv": 1 / factor}, nvfp4(x, factor)
+    )
     for wrong in (nvfp4(x, F32(1)), nvfp4(x, factor, top=7), nvfp4(x, factor, cast=rounded)):
         fails("quantize_nvfp4", inputs, wrong)
 
@@ -136,7 +144,31 @@ def test_swizzled_scales_may_have_any_shape_of_their_size():
     kcts.assert_conforms("quantize_nvfp4", {"x": x}, swizzled, swizzle="128x4")
     plain = kcts.reference("dequantize_nvfp4", outputs)
     kcts.assert_conforms("dequantize_nvfp4", swizzled, plain, swizzle="128x4")
-    with pytest.raises(ValueError, match=r"'scale' has shape \[130, 5\], but must have \[2048\]"):
+    with pytest.raises(ValueError, match=r"'scale' has shape \[130,5\], but must have \[2048\]"):
         kcts.reference("dequantize_nvfp4", outputs, swizzle="128x4")
     tiles[-1, -1] = 1
     assert "scale[2047]" in fails("quantize_nvfp4", {"x": x}, swizzled, swizzle="128x4")
+
+
+def test_nvfp4_elements_follow_a_floor_on_the_scale():
+    x = matrix("f32") * F32(1e-4)
+    floored = nvfp4(x, F32(1), cast=lambda scale: np.maximum(scale, F32(2**-6)))
+    kcts.assert_conforms("quantize_nvfp4", {"x": x}, floored)
+    fails("quantize_nvfp4", {"x": x}, floored | {"q": nvfp4(x, F32(2**14))["q"]})
+
+
+def test_a_softmax_may_change_base_before_it_subtracts():
+    logits = matrix("f32", cols=4) + F32(20)
+    scaled = logits * F32(np.log2(np.e))
+    powers = np.exp2(scaled - scaled.max(1, keepdims=True))
+    ids = np.tile(np.arange(4, dtype=np.int32), (64, 1))
+    outputs = {"ids": ids, "weights": powers / powers.sum(1, keepdims=True)}
+    kcts.assert_conforms("moe_topk", {"logits": logits}, outputs, topk=4)
+
+
+def test_a_sum_that_may_overflow_may_make_its_group_nan():
+    x = np.array([[3e38, 1]], BF16)
+    inputs = {"x": x, "residual": x, "weight": np.array([0, 0], F32)}
+    outputs = kcts.reference("rms_norm_quantize", inputs)
+    outputs["q"][...] = outputs["scale_inv"][...] = np.nan
+    kcts.assert_conforms("rms_norm_quantize", inputs, outputs)

@@ -85,19 +85,18 @@ std::string AllowedValues::weakness() const {
   constexpr Index kSamples = 64;
   const Answer& answer = parts_->answer;
   if (!parts_->enclosure.may_be_loose || parts_->per_element > 1) return "";
-  bool has_telling = false;
   const Index size = answer.value.size();
   for (Index i = 0; i < size; i += ceil_div(size, kSamples)) {
     if (answer.is_unspecified && answer.is_unspecified(i)) continue;
     const double want = std::fabs(answer.value.value(i));
     if (!std::isfinite(want) || want < 4 * least_normal(parts_->dtype)) continue;
-    if (!accept(i, 0)) return "";
-    has_telling = true;
+    if (accept(i, 0)) {
+      return answer.name +
+             " would pass as zeros, since a step of its formula may overflow or "
+             "underflow on these inputs";
+    }
   }
-  return has_telling ? answer.name +
-                           " would pass as zeros, since a step of its formula may "
-                           "overflow or underflow on these inputs"
-                     : "";
+  return "";
 }
 
 }  // namespace kcts

@@ -20,7 +20,7 @@ class AllowedValues {
   };
   /// Holds every right value of an element, once rounded; nothing if it packs several numbers.
   [[nodiscard]] std::optional<Range> range(Index element) const;
-  /// Says so if an output of zeros would pass too; else empty.
+  /// Says so if zero would pass too, for one of a sample of the elements; else empty.
   [[nodiscard]] std::string weakness() const;
 
  private:

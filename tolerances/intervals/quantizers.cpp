@@ -74,7 +74,7 @@ class GroupValues {
     if (groups_->is_exact()) return {};
     const Recipe& recipe = groups_->recipe;
     const Interval largest = amax_(group);
-    if (largest.has_nan || std::isinf(largest.high)) return {Interval::anything()};
+    if (largest.has_nan || std::isinf(largest.high)) return {{0, kInfinite, true}};
     IntervalSet all;
     // Another library's floor changes nothing but in a group that is tiny.
     for (const Floors& floors : floors_) {
@@ -106,8 +106,10 @@ class GroupValues {
     const std::optional<float> actual = groups_->actual_scale(group);
     IntervalSet all;
     for (const Interval& scale : actual ? IntervalSet{Interval::point(*actual)} : scales(group)) {
-      if (scale.has_nan || !(scale.low >= kLeastSound && scale.high <= kLargestSound)) {
-        all.push_back(is_all_zeros(group) ? finite : Interval::anything());
+      if (scale.has_nan || !(scale.low >= kLeastSound / 2 && scale.high <= 2 * kLargestSound)) {
+        // The multiplier may be 0 or infinite, and 0 times infinity is NaN.
+        const bool may_be_nan = scale.has_nan || std::isinf(magnitude(x).high) || x.holds(0);
+        all.push_back(may_be_nan && !is_all_zeros(group) ? Interval::anything() : finite);
         continue;
       }
       const Interval quotient =
@@ -123,7 +125,7 @@ class GroupValues {
     const Recipe& recipe = groups_->recipe;
     const bool has_sound_cap = recipe.amax_cap / recipe.max >= kLeastSound;
     return !groups_->is_static() && recipe.amax_floor == 0 && recipe.scale_floor == 0 &&
-           has_sound_cap && amax_(group).high == 0;
+           has_sound_cap && amax_(group).high == 0 && !amax_(group).has_nan;
   }
 
   std::shared_ptr<const QuantizedGroups> groups_;
@@ -134,22 +136,26 @@ class GroupValues {
 
 IntervalSet nvfp4_scales(const Nvfp4Blocks& blocks, Index block) {
   const double ratio = double{blocks.global.factor} * blocks.amax(block) / kLargestE2m1;
-  // torchao has no subnormal scales.
-  const double least = std::max(ratio, least_normal(DType::e4m3fn));
-  return {widened({ratio, ratio}, kSlack), {least, least}};
+  if (ratio == 0) return {{0, kInfinite}};
+  // torchao has no subnormal scales, and a kernel may keep them from zero.
+  const auto at_least = [&](double floor) { return Interval::point(std::max(ratio, floor)); };
+  return {widened({ratio, ratio}, kSlack), at_least(least_normal(DType::e4m3fn)),
+          at_least(decode(DType::e4m3fn, 1))};
 }
 
 }  // namespace
 
 Enclosure enclose(const GroupScales& scales) {
-  const auto of = [values = GroupValues(scales.groups),
-                   inverts = scales.are_inverted](Index group) {
+  const GroupValues values(scales.groups);
+  if (!scales.are_inverted) return {[values](Index group) { return values.scales(group); }};
+  return {[values, groups = scales.groups](Index group) {
+    const double returned = groups->actual_scale(group).value_or(0);
+    if (returned >= kLeastSound && returned <= kLargestSound)
+      return IntervalSet{widened(Interval::point(1 / returned), kSlack)};
     IntervalSet all = values.scales(group);
-    if (!inverts) return all;
     for (Interval& one : all) one = {1 / one.high, 1 / std::max(one.low, 0.0), one.has_nan};
     return all;
-  };
-  return {of};
+  }};
 }
 
 Enclosure enclose(const GroupElements& elements) {
@@ -174,9 +180,11 @@ Enclosure enclose(const Nvfp4Elements& elements) {
           scales.push_back(decode(DType::e4m3fn, encode(DType::e4m3fn, end, Saturation::all)));
       }
     }
-    // AITER divides by the scale before it is rounded.
+    // AITER divides by the scale before it is rounded, and has no floor.
     const double factor = blocks->global.factor;
-    scales.push_back(factor * blocks->amax(block) / kLargestE2m1);
+    const Interval unrounded = Interval::point(factor * blocks->amax(block) / kLargestE2m1);
+    if (widened(unrounded, kSlack).rounded(DType::e4m3fn, Saturation::all).holds(scales.front()))
+      scales.push_back(unrounded.low);
     IntervalSet all;
     for (const double scale : scales) {
       const Interval quotient = Interval::point(blocks->x.value(i) * factor / scale);

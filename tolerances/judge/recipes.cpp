@@ -28,13 +28,15 @@ bool passes_with(const Op& op, const Call& call, const Architecture& arch,
   try {
     const Call variant{call.inputs, Attributes(op.attributes, settings), call.observed};
     bool is_right = true;
+    Index judged = 0;
     // Scales come first and are few, so most variants never get to the elements.
     judge_outputs(op, variant, arch, [&](const Answer& answer, const Tolerance& tolerance) {
       const auto judgement = is_right ? observed_in(variant)(answer, tolerance) : std::nullopt;
       is_right &= !judgement || judgement->findings.empty();
+      judged += judgement ? judgement->judged : 0;
       return judgement;
     });
-    return is_right;
+    return is_right && judged > 0;
   } catch (const InputError&) {
     return false;
   }

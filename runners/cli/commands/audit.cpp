@@ -7,6 +7,7 @@
 #include "runners/cli/console.hpp"
 #include "runners/cli/shared_options.hpp"
 #include "runners/engine/worker/devices.hpp"
+#include "runners/engine/worker/implementation.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -41,6 +42,7 @@ std::vector<Fault> chosen_faults(const AuditOptions& options) {
 /// The op's gate tier, with the targets taking turns.
 std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
   const Architectures architectures = options.targets.architectures();
+  const Constraints constraints(op, constraints_of(load_implementation("portable"), op));
   std::vector<std::pair<size_t, Job>> numbered;
   for (const Target& target : choose_targets(
            options.targets.names.empty() ? kDefaultEmulatedTargets : options.targets.names,
@@ -51,7 +53,7 @@ std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
     const Architecture& arch = architectures.find(target.arch);
     size_t number = 0;
     for (const Case& c : planned_cases(op, {Tier::gate, options.selection.seed}, target.capacity(),
-                                       traits_of(arch))) {
+                                       traits_of(arch), constraints)) {
       numbered.emplace_back(number++, Job{target, c});
     }
   }

@@ -83,8 +83,18 @@ Verdict Evaluation::judge(const Architectures& architectures, const std::string&
   const std::string named = named_or_profiled(architectures, arch);
   const Architecture where = named.empty() ? architectures.unnamed(fp8_flavour(call_.inputs))
                                            : architectures.find_or_unlisted(named);
-  Result result;
-  judge_call(op_, call_, where, {.inspect = observed_in(call_), .explain = true}, result);
+  const auto result_of = [&](const Call& call) {
+    Result result;
+    judge_call(op_, call, where, {.inspect = observed_in(call), .explain = true}, result);
+    return result;
+  };
+  Result result = result_of(call_);
+  const bool names_recipe = result.status == Status::pass;
+  if (result.status == Status::empty) {
+    // No group is finite. The op's own recipe defines those, though `any` does not.
+    const Result exact = result_of({call_.inputs, settings_.attributes(), call_.observed});
+    if (exact.status == Status::pass) result = exact;
+  }
   Counts counts;
   counts.add(result);
 
@@ -93,7 +103,7 @@ Verdict Evaluation::judge(const Architectures& architectures, const std::string&
                   op_.name, where.name, result.judged, excerpt(join(keys_of(call_.observed), ", ")),
                   indented(result.findings));
   if (!result.reason.empty()) text += fmt::format("  {}\n", result.reason);
-  const std::string recipes = result.findings.empty() ? recipes_that_match(op_, call_, where) : "";
+  const std::string recipes = names_recipe ? recipes_that_match(op_, call_, where) : "";
   if (!recipes.empty()) text += fmt::format("  {}\n", recipes);
   text += settings_.notes();
   for (const std::string& departure : architectures.departures(named))

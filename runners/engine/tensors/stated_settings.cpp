@@ -118,7 +118,16 @@ Attributes StatedSettings::attributes(bool judges_outputs) const {
     if (judges_outputs && !attribute.when_checking.empty() && !settings.contains("preset"))
       settings.emplace(attribute.name, attribute.when_checking);
   }
-  return {op_.attributes, settings};
+  Attributes attributes(op_.attributes, settings);
+  for (const auto& [name, value] : attributes.all()) {
+    const auto stated = statements_.find(name);
+    if (stated == statements_.end() || stated->second.source != kUser) continue;
+    require(stated->second.value == value,
+            "{}={} is the default, in whose place preset={} puts {}. Leave one of them out", name,
+            stated->second.value, settings.contains("preset") ? settings.at("preset") : "default",
+            value);
+  }
+  return attributes;
 }
 
 void StatedSettings::add_inline_inputs(Tensors& inputs) const {

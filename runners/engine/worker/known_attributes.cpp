@@ -14,7 +14,9 @@ Settings attributes_known_to(const kcts_plugin& plugin, const Case& c,
   if (!undeclared.empty()) throw Unsupported("its constraints do not declare " + undeclared);
   Settings known = attributes.all();
   for (const Attribute& attribute : find_op(c.op()).attributes) {
-    if (attribute.is_opt_in && !constraints.names(attribute.name)) known.erase(attribute.name);
+    const bool is_named = constraints.names(attribute.name) ||
+                          (attribute.yields_to_preset && constraints.names("preset"));
+    if (attribute.is_opt_in && !is_named) known.erase(attribute.name);
   }
   return known;
 }

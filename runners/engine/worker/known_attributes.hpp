@@ -7,7 +7,7 @@
 namespace kcts {
 
 /// The attributes to hand to an implementation: all but the opt-in ones that its constraints do not
-/// name. Throws Unsupported for an opt-in value that it has not declared.
+/// name, even by a preset. Throws Unsupported for an opt-in value that it has not declared.
 Settings attributes_known_to(const kcts_plugin& plugin, const Case& c,
                              const Attributes& attributes);
 
