@@ -3,6 +3,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set(light ${sources})
 list(FILTER light EXCLUDE REGEX "/cases/fills/[^/]*$")
 set_source_files_properties(${light} PROPERTIES COMPILE_OPTIONS -O1)
+file(GLOB families CONFIGURE_DEPENDS ops/*.cpp basics/*.cpp tensors/*.cpp)
+set_source_files_properties(${families} PROPERTIES COMPILE_OPTIONS -Og)
 kcts_vectorise(fills/bulk_fills.cpp)
 
 kcts_add_registering_library(kcts_cases ${sources})

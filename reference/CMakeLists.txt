@@ -3,7 +3,10 @@ list(FILTER sources EXCLUDE REGEX "/eigen_product[.]cpp$")
 kcts_add_registering_library(kcts_reference ${sources})
 kcts_expose_folder(kcts_reference_objects)
 target_link_libraries(kcts_reference_objects PUBLIC kcts_support OpenMP::OpenMP_CXX Boost::headers PRIVATE Eigen3::Eigen hwy::hwy)
-kcts_precompile(kcts_reference_objects contracts/op.hpp)
+kcts_precompile(kcts_reference_objects contracts/op.hpp <cmath> <thread>)
+# An op's own file is mostly its signature and its checks. The loops that it calls lie elsewhere.
+file(GLOB ops CONFIGURE_DEPENDS ops/*.cpp basics/*.cpp quantizers/presets.cpp)
+set_source_files_properties(${ops} PROPERTIES COMPILE_OPTIONS -O1)
 kcts_vectorise(numbers/bulk_rounding.cpp products/tiles.cpp tensors/tensor.cpp)
 
 # Eigen's matrix product, for one member of `Isa` and with the compiler options that follow.

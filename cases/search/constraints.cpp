@@ -36,9 +36,9 @@ Constraints::Condition Constraints::parse(const std::string& op, const std::stri
   require(mark != std::string::npos, "expected field=a|b, field%N, field>=N or field<=N, not '{}'",
           excerpt(text));
   Condition condition{std::string(trim(text.substr(0, mark))), {}};
-  std::map<std::string, Attribute> fields;
-  for (const Attribute& field : fields_of(op)) fields.emplace(field.name, field);
-  const Attribute& field = find_named(fields, condition.field, "field");
+  std::map<std::string, const Attribute*> fields;
+  for (const Attribute& field : fields_of(op)) fields.emplace(field.name, &field);
+  const Attribute& field = *find_named(fields, condition.field, "field");
   if (text[mark] == '=' && trim(text.substr(mark + 1)) == "*") {
     return {field.name, field.choices, field.choices.empty()};
   }
