@@ -115,10 +115,9 @@ std::vector<Settings> simplify(const Case& c, const Attribute& field) {
   std::vector<std::string> simpler = field.choices;
   if (field.type == Attribute::Type::real) simpler = {field.fallback};
   if (field.type == Attribute::Type::integer) simpler = {"0", "1", "2", "3"};
-  // The implementation may never have heard of the others.
-  std::erase_if(simpler, [&](const std::string& value) {
-    return field.needs_opt_in(value) && value != c.word(field.name);
-  });
+  // An implementation that was given no opt-in value may never have heard of them.
+  if (!field.needs_opt_in(c.word(field.name)))
+    std::erase_if(simpler, [&](const std::string& value) { return field.needs_opt_in(value); });
   std::vector<Settings> changes;
   bool past_current = false;
   for (const std::string& value : simpler) {
@@ -142,6 +141,14 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
     for (const Index size : std::set<Index>{1, *largest / 2 + 1}) {
       if (size < *largest)
         reductions.push_back(with_entry(c, field.name, largest - list.begin(), size));
+    }
+  }
+  for (const Attribute& field : fields_of(c.op())) {  // such as a number of groups
+    if (field.type != Attribute::Type::integer || field.fallback != "1") continue;
+    const Settings one = {{field.name, "1"}};
+    if (std::ranges::count(reductions, one) == 0 && c.integer(field.name) > 1 &&
+        elements_in(c.with(one)) < elements_in(c)) {
+      reductions.push_back(one);
     }
   }
   std::vector<Settings> variations = {{{"grid", "1"}}};
@@ -237,10 +244,9 @@ rc::Seq<Step> next_steps(const Step& step, const std::vector<Move>& moves) {
     } else if (!measure(step.c).is_large()) {
       changes = reduce_and_vary(step.c);
     }
-    return rc::seq::map(rc::seq::fromContainer(std::move(changes)),
-                        [step, move](const Settings& change) {
-                          return Step{step.c.with(change), move};
-                        });
+    return rc::seq::map(
+        rc::seq::fromContainer(std::move(changes)),
+        [step, move](const Settings& change) { return Step{step.c.with(change), move}; });
   });
 }
 
