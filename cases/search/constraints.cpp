@@ -155,7 +155,7 @@ std::string Constraints::undeclared_in(const Case& c) const {
     const bool has_opted =
         names(name) && (field.is_opt_in || (has_any && allow(name, field.when_checking)));
     if (has_opted ? !allow(name, value) : field.needs_opt_in(value) && !declare(name, value))
-      return name + "=" + value;
+      return fmt::format("{}={}", name, value);
   }
   return {};
 }

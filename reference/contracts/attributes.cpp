@@ -98,7 +98,8 @@ Attribute Attribute::required() const {
 Attribute Attribute::opt_in(std::vector<std::string> samples) const {
   Attribute changed = *this;
   changed.is_opt_in = true;
-  changed.opt_in_values = choices.empty() ? std::move(samples) : choices;
+  changed.opt_in_values = std::move(samples);
+  if (!choices.empty()) changed.opt_in_values = choices;
   for (std::string& value : changed.opt_in_values) value = canonical(value);
   std::erase(changed.opt_in_values, fallback);
   return changed;

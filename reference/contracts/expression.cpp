@@ -10,8 +10,6 @@ namespace {
 using Step = Expression::Step;
 
 struct Exact {
-  using Number = double;
-
   static double of(double value) { return value; }
   static double exp(double value) { return std::exp(value); }
   static double rsqrt(double value) { return 1 / std::sqrt(value); }

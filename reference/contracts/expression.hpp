@@ -65,7 +65,7 @@ Expression rsqrt_of(const Expression& a);
 
 /// The expression in an arithmetic: a `Number` with the usual operators, and the static functions
 /// `of(double)`, `exp`, `rsqrt`, `round(Number, DType)`, `sum(span)` and `max(span)`.
-template <class Arithmetic, class Number = typename Arithmetic::Number>
+template <class Arithmetic, class Number = decltype(Arithmetic::of(0))>
 std::function<Number(Index)> evaluator(const Expression& expression) {
   using Step = Expression::Step;
   const Expression::Node& node = expression.node();

@@ -1,3 +1,4 @@
+#include <numbers>
 #include <numeric>
 #include <random>
 
@@ -14,7 +15,7 @@ namespace {
 /// may be flushed, and sums are shuffled.
 struct Careless {
   static std::mt19937& random() {
-    static std::mt19937 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): tests repeat
+    static std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): tests repeat
     return engine;
   }
 
@@ -37,7 +38,9 @@ struct Careless {
   };
 
   static Number of(double value) { return {static_cast<float>(value)}; }
-  static Number exp(Number x) { return Number::off_by(std::exp2(double{x.value * 1.442695F}), 2); }
+  static Number exp(Number x) {
+    return Number::off_by(std::exp2(double{x.value * std::numbers::log2e_v<float>}), 2);
+  }
   static Number rsqrt(Number x) { return Number{1} / Number{std::sqrt(x.value)}; }
   static Number round(Number x, DType dtype) {
     return random()() % 2 == 0 ? x : of(round_to(dtype, x.value));

@@ -46,8 +46,6 @@ Interval operator/(const Interval& a, const Interval& b);
 
 /// The arithmetic in which `evaluator` reads an Expression.
 struct Intervals {
-  using Number = Interval;
-
   static Interval of(double value) { return Interval::point(value); }
   static Interval exp(const Interval& a);
   static Interval rsqrt(const Interval& a);

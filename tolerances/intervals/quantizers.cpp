@@ -106,7 +106,7 @@ class GroupValues {
     const std::optional<float> actual = groups_->actual_scale(group);
     IntervalSet all;
     for (const Interval& scale : actual ? IntervalSet{Interval::point(*actual)} : scales(group)) {
-      if (scale.has_nan || !(scale.low >= kLeastSound / 2 && scale.high <= 2 * kLargestSound)) {
+      if (scale.has_nan || scale.low < kLeastSound / 2 || scale.high > 2 * kLargestSound) {
         // The multiplier may be 0 or infinite, and 0 times infinity is NaN.
         const bool may_be_nan = scale.has_nan || std::isinf(magnitude(x).high) || x.holds(0);
         all.push_back(may_be_nan && !is_all_zeros(group) ? Interval::anything() : finite);

@@ -17,7 +17,7 @@ class Invocation {
   Invocation(Device& device, const Target& target, Index grid);
 
   /// Calls the implementation and waits for the device. The result has not judged any output.
-  Result run(const kcts_plugin& plugin, const Case& c, const Attributes& attributes,
+  Result run(const kcts_plugin& plugin, const Case& tested, const Attributes& attributes,
              const std::vector<kcts_tensor>& inputs, const std::vector<kcts_tensor>& outputs);
 
   /// If set, is given the script with which the implementation would show this call failing.
