@@ -30,7 +30,8 @@ def leaves_the_last_nibble_of_an_odd_row(c):
 
 @mistake("quantize_mx")
 def gives_infinity_a_nan_scale(c):
-    bits(c.result["scale"])[np.isinf(blocks(c["x"])).any(axis=-1)] = 0xFF
+    if c.attrs["swizzle"] == "none":
+        bits(c.result["scale"])[np.isinf(blocks(c["x"])).any(axis=-1)] = 0xFF
 
 
 @mistake("quantize_mx", "quantize_mx4")

@@ -22,6 +22,7 @@ UNMAPPED = {
     "kv_cache_store",
     "lru_cache_insert",
     "moe_align",
+    "moe_mm",
     "moe_permute",
     "moe_unpermute",
     "ocp_to_fnuz",
