@@ -17,14 +17,17 @@ enum class Kind : uint8_t {
   total_threads,
   shared_limit,
   out_of_bounds,
+  use_after_free,
   misaligned,
   barrier_divergence,
   wave_mask,
   wave_source,
   never_ends,
+  missing_wait,
   race,
   same_value_race,
   uninitialised_shared,
+  undefined_value,
   early_exit,
   error,
   stray_write,
@@ -32,11 +35,29 @@ enum class Kind : uint8_t {
   aggregate_error,
 };
 
-inline constexpr std::array<std::string_view, 20> kKindNames = {
-    "crash",        "timeout",       "not-modelled", "launch-limit",       "total-threads",
-    "shared-limit", "out-of-bounds", "misaligned",   "barrier-divergence", "wave-mask",
-    "wave-source",  "never-ends",    "race",         "same-value-race",    "uninitialised-shared",
-    "early-exit",   "error",         "stray-write",  "wrong-value",        "aggregate-error"};
+inline constexpr std::array<std::string_view, 23> kKindNames = {"crash",
+                                                                "timeout",
+                                                                "not-modelled",
+                                                                "launch-limit",
+                                                                "total-threads",
+                                                                "shared-limit",
+                                                                "out-of-bounds",
+                                                                "use-after-free",
+                                                                "misaligned",
+                                                                "barrier-divergence",
+                                                                "wave-mask",
+                                                                "wave-source",
+                                                                "never-ends",
+                                                                "missing-wait",
+                                                                "race",
+                                                                "same-value-race",
+                                                                "uninitialised-shared",
+                                                                "undefined-value",
+                                                                "early-exit",
+                                                                "error",
+                                                                "stray-write",
+                                                                "wrong-value",
+                                                                "aggregate-error"};
 
 constexpr std::string_view name_of(Kind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
 

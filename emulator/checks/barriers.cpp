@@ -15,55 +15,65 @@ bool are_together(const Meeting& a, const Meeting& b) {
           b.place == Meeting::kUnknownPlace);
 }
 
-void report_divergence(Machine& machine, int waiter, int stray) {
-  const Meeting& a = machine.block.meetings[waiter];
-  const Meeting& b = machine.block.meetings[stray];
-  const std::string where = fmt::format("{}\nand at {}", machine.place(a.call.site, waiter),
-                                        machine.place(b.call.site, stray));
-  if (a.call.site.order != b.call.site.order || a.call.site.line != b.call.site.line) {
-    machine.findings.add(Kind::barrier_divergence,
-                         "threads of one block wait at different barriers", where);
-  } else if (!machine.front_end->can_rank(waiter, stray)) {
-    machine.not_modelled("whether threads that part within one expression reach the same barrier",
-                         where);
-  } else {
-    machine.findings.add(
-        Kind::barrier_divergence,
-        "threads of one block reach a barrier by different calls, or in different iterations",
-        where);
+void report_stray(Machine& machine, int waiter, int stray) {
+  const Site& a = machine.block.meetings[waiter].call.site;
+  const Site& b = machine.block.meetings[stray].call.site;
+  const bool is_one_barrier = a.order == b.order && a.line == b.line;
+  const std::string where =
+      fmt::format("{}\nand at {}", machine.place(a, waiter), machine.place(b, stray));
+  if (is_one_barrier && !machine.front_end->can_rank(waiter, stray)) {
+    return machine.not_modelled(
+        "whether threads that part within one expression reach the same barrier", where);
   }
+  BarrierCheck::report_divergence(machine, is_one_barrier, where);
 }
 
 }  // namespace
 
-void BarrierCheck::on_barrier(Machine& machine) {
-  int waiter = -1;
-  int stray = -1;
+void BarrierCheck::report_divergence(Machine& machine, bool is_one_barrier,
+                                     const std::string& where) {
+  machine.findings.add(
+      Kind::barrier_divergence,
+      is_one_barrier
+          ? "threads of one block reach a barrier by different calls, or in different iterations"
+          : "threads of one block wait at different barriers",
+      where);
+}
+
+void BarrierCheck::check_none_left(Machine& machine, const std::function<std::string()>& where) {
   int leaver = -1;
   int left = 0;
   for (int number = 0; number < std::ssize(machine.block.waves); ++number) {
     const Wave& wave = machine.block.waves[number];
-    for_each_lane(wave.at_barrier, [&](int lane) {
+    const uint64_t gone = wave.present & ~wave.at_barrier;
+    if (gone != 0 && leaver < 0) leaver = machine.thread_at(number, std::countr_zero(gone));
+    if (gone != 0) left += std::popcount(gone);
+  }
+  if (leaver < 0 || machine.findings.has(Kind::early_exit)) return;
+  machine.findings.add(
+      Kind::early_exit,
+      fmt::format("{} of {} threads, the first being {}, left before a barrier that the "
+                  "others reached (a portability hazard)",
+                  left, machine.threads, to_string(unflatten(leaver, machine.launch.block))),
+      where());
+}
+
+void BarrierCheck::on_barrier(Machine& machine) {
+  int waiter = -1;
+  int stray = -1;
+  for (int number = 0; number < std::ssize(machine.block.waves); ++number) {
+    for_each_lane(machine.block.waves[number].at_barrier, [&](int lane) {
       const int thread = machine.thread_at(number, lane);
       if (waiter < 0) waiter = thread;
       if (stray < 0 &&
           !are_together(machine.block.meetings[thread], machine.block.meetings[waiter]))
         stray = thread;
     });
-    const uint64_t gone = wave.present & ~wave.at_barrier;
-    if (gone != 0 && leaver < 0) leaver = machine.thread_at(number, std::countr_zero(gone));
-    if (gone != 0) left += std::popcount(gone);
   }
   if (stray >= 0 && !machine.findings.has(Kind::barrier_divergence))
-    report_divergence(machine, waiter, stray);
-  if (leaver >= 0 && !machine.findings.has(Kind::early_exit)) {
-    machine.findings.add(
-        Kind::early_exit,
-        fmt::format("{} of {} threads, the first being {}, left before a barrier that the "
-                    "others reached (a portability hazard)",
-                    left, machine.threads, to_string(unflatten(leaver, machine.launch.block))),
-        machine.place(machine.block.meetings[waiter].call.site, waiter));
-  }
+    report_stray(machine, waiter, stray);
+  check_none_left(machine,
+                  [&] { return machine.place(machine.block.meetings[waiter].call.site, waiter); });
 }
 
 }  // namespace kcts::emu

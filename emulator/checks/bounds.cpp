@@ -9,7 +9,15 @@ namespace kcts::emu {
 Region& BoundsCheck::locate(Machine& machine, const Access& access) {
   const auto& [address, bytes, kind, semantics, pc, page] = access;
   Region* region = Region::at(address);
+  // Compiled kernels keep their variables apart from the host's.
+  if (region != nullptr && machine.is_compiled && region->space == Region::Space::program)
+    region = nullptr;
   if (region != nullptr && region->holds(address, bytes)) return *region;
+  if (region != nullptr && region->is_freed) {
+    machine.fail(Kind::use_after_free,
+                 describe(kind, bytes, *region, address) + ", which has been freed",
+                 machine.place(pc));
+  }
   machine.fail(Kind::out_of_bounds,
                region == nullptr
                    ? fmt::format("{}-byte {} outside device memory: a wild or a host pointer",

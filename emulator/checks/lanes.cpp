@@ -41,16 +41,11 @@ void check_lane(Machine& machine, const WaveStep& step, int lane) {
       machine.findings.add(kind, message(), machine.place(call.site, thread));
   };
   if (call.has_mask && !has(call.mask, lane)) {
-    return report(Kind::wave_mask, [&] {
-      return fmt::format("lane {} of a wave of {} takes part, but the mask {:#x} leaves it out",
-                         lane, machine.arch.wave, call.mask);
-    });
+    return report(Kind::wave_mask, [&] { return LaneCheck::left_out(machine, call.mask, lane); });
   }
   if (const uint64_t absent = call.has_mask ? named_in_vain(machine, step, lane) : 0; absent != 0) {
     return report(Kind::wave_mask, [&] {
-      const int other = std::countr_zero(absent);
-      return fmt::format("the mask {:#x} names lane {}, which {}", call.mask, other,
-                         why_absent(wave, other, "does not make this call with that mask"));
+      return LaneCheck::named_in_vain(wave, call.mask, std::countr_zero(absent));
     });
   }
   if (call.width < 1 || call.width > machine.arch.wave || (call.width & (call.width - 1)) != 0) {
@@ -65,10 +60,7 @@ void check_lane(Machine& machine, const WaveStep& step, int lane) {
   // end and nobody uses what they get.
   if (call.op == WaveOp::down && !has(wave.present, source) && lane % call.width >= call.operand)
     return;
-  report(Kind::wave_source, [&] {
-    return fmt::format("lane {} reads lane {}, which {}", lane, source,
-                       why_absent(wave, source, "takes no part"));
-  });
+  report(Kind::wave_source, [&] { return LaneCheck::absent_source(wave, lane, source); });
 }
 
 /// The common case, in which nothing can be wrong.
@@ -83,6 +75,21 @@ bool is_whole_and_plain(const Machine& machine, const WaveStep& step) {
 }
 
 }  // namespace
+
+std::string LaneCheck::left_out(const Machine& machine, uint64_t mask, int lane) {
+  return fmt::format("lane {} of a wave of {} takes part, but the mask {:#x} leaves it out", lane,
+                     machine.arch.wave, mask);
+}
+
+std::string LaneCheck::named_in_vain(const Wave& wave, uint64_t mask, int lane) {
+  return fmt::format("the mask {:#x} names lane {}, which {}", mask, lane,
+                     why_absent(wave, lane, "does not make this call with that mask"));
+}
+
+std::string LaneCheck::absent_source(const Wave& wave, int lane, int source) {
+  return fmt::format("lane {} reads lane {}, which {}", lane, source,
+                     why_absent(wave, source, "takes no part"));
+}
 
 void LaneCheck::on_wave_step(Machine& machine, const WaveStep& step) {
   if (!is_whole_and_plain(machine, step))

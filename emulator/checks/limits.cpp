@@ -6,16 +6,13 @@
 #include "emulator/machine/wording.hpp"
 
 namespace kcts::emu {
-namespace {
 
-void refuse_launch(Machine& machine, Kind kind, const std::string& what) {
+void LimitCheck::refuse_launch(Machine& machine, Kind kind, const std::string& what) {
   const Launch& launch = machine.launch;
   machine.fail(kind, what,
                fmt::format("{}, grid {}, block {}", source_line(launch.site.file, launch.site.line),
                            to_string(launch.grid), to_string(launch.block)));
 }
-
-}  // namespace
 
 /// What is wrong with the shared memory that is known so far; empty if nothing is.
 std::string LimitCheck::shared_excess(const Machine& machine) const {
@@ -60,7 +57,9 @@ void LimitCheck::on_launch(Machine& machine) {
   }
 }
 
-void LimitCheck::on_kernel(Machine& machine, const void* kernel, int64_t most_threads) {
+void LimitCheck::on_kernel(Machine& machine, const void* kernel, int64_t most_threads,
+                           int64_t shared_bytes) {
+  static_bytes_ += shared_bytes;
   if (most_threads > 0 && machine.threads > most_threads) {
     refuse_launch(machine, Kind::launch_limit,
                   fmt::format("a block has {} threads; the kernel's __launch_bounds__ allow {}",

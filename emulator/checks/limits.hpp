@@ -11,8 +11,10 @@ namespace kcts::emu {
 class LimitCheck : public Observer {
  public:
   void on_launch(Machine& machine);
-  void on_kernel(Machine& machine, const void* kernel, int64_t most_threads);
+  void on_kernel(Machine& machine, const void* kernel, int64_t most_threads, int64_t shared_bytes);
   void on_page(Machine& machine, const Access& access);
+
+  static void refuse_launch(Machine& machine, Kind kind, const std::string& what);
 
  private:
   [[nodiscard]] std::string shared_excess(const Machine& machine) const;

@@ -15,17 +15,22 @@
 
 namespace kcts::emu {
 
-/// All the checks, and the sampler. A front end tells them of each event.
+/// Checks, and the sampler. A front end tells them of each event.
+template <class... Each>
 class Observers {
  public:
   /// Calls `event` with each observer in turn.
   template <class Event>
   [[gnu::always_inline]] void tell(Event event) {
-    [&]<class... Each>(std::tuple<Each...>& all)
-        __attribute__((always_inline)) { (event(std::get<Each>(all)), ...); }(all_);
+    (event(std::get<Each>(all_)), ...);
   }
 
-  void tell_launch(Machine& machine);
+  void tell_launch(Machine& machine) {
+    forget_pages();
+    tell([&](auto& each) { each.on_launch(machine); });
+  }
+  /// For when regions may have been freed.
+  void forget_pages() { pages_.clear(); }
 
   /// Finds the pages that an access touches, and tells of its part in each.
   [[gnu::always_inline]] void tell_access(Machine& machine, std::byte* address, size_t bytes,
@@ -37,7 +42,14 @@ class Observers {
     tell_within_page(machine, {address, bytes, kind, semantics, pc, window.page});
   }
 
+  /// Whether these bytes are known to lie in an input, so that it is no matter who reads which.
+  [[nodiscard]] bool is_input(const std::byte* address, size_t bytes) const {
+    const PageCache::Window& window = pages_.find(address);
+    return window.holds(address, bytes) && window.page->region->read_only;
+  }
+
   Sampler& sampler() { return std::get<Sampler>(all_); }
+  RaceCheck& races() { return std::get<RaceCheck>(all_); }
   [[nodiscard]] const ProgressCheck& progress() const { return std::get<ProgressCheck>(all_); }
 
  private:
@@ -46,14 +58,33 @@ class Observers {
       tell_page(machine, access);
     tell([&](auto& each) __attribute__((always_inline)) { each.on_access(machine, access); });
   }
-  void tell_uncached(Machine& machine, Access access);
-  void tell_page(Machine& machine, Access access);
 
-  // Those that may stop a block come first, so that the others do not see what never happens.
-  std::tuple<LimitCheck, BoundsCheck, Sampler, RaceCheck, UninitialisedCheck, BarrierCheck,
-             LaneCheck, ProgressCheck, DefectWatch>
-      all_;
+  [[gnu::noinline]] void tell_uncached(Machine& machine, Access access) {
+    Region& region = BoundsCheck::locate(machine, access);
+    for (const std::byte* end = access.address + access.bytes; access.address < end;) {
+      const PageCache::Window window = pages_.open(region, access.address);
+      access.page = window.page;
+      access.bytes = std::min(end, window.end) - access.address;
+      tell_within_page(machine, access);
+      access.address += access.bytes;
+    }
+  }
+
+  [[gnu::noinline]] void tell_page(Machine& machine, Access access) {
+    tell([&](auto& each) { each.on_page(machine, access); });
+    Page& page = *access.page;
+    page.last_block = machine.block_serial;
+    if (page.region->space == Region::Space::shared) machine.block.shared_pages.push_back(&page);
+  }
+
+  std::tuple<Each...> all_;
   PageCache pages_;
 };
+
+// Those that may stop a block come first, so that the others do not see what never happens.
+using SourceObservers = Observers<LimitCheck, BoundsCheck, Sampler, RaceCheck, UninitialisedCheck,
+                                  BarrierCheck, LaneCheck, ProgressCheck, DefectWatch>;
+/// The wave machine follows undefined values, and judges barriers and masks, a wave at a time.
+using WaveObservers = Observers<LimitCheck, BoundsCheck, Sampler, RaceCheck, ProgressCheck>;
 
 }  // namespace kcts::emu

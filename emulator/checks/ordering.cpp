@@ -83,7 +83,6 @@ Ordering::View& Ordering::view_of(int thread) {
   return block_.views[thread];
 }
 
-/// All that happens before what `thread` does next.
 Knowledge Ordering::past_of(int thread) {
   has_releases_ = true;
   const auto key = [&](int part) { return key_of(block_.number, part); };

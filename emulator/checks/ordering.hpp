@@ -35,6 +35,9 @@ class Ordering {
   void write(int thread, const void* location, Semantics semantics, bool modifies);
   /// Undoes the last `read`, whose result nothing depends on.
   void forget_read(int thread);
+  /// All that happens before what `thread` does next.
+  Knowledge past_of(int thread);
+  void learn(int thread, const Knowledge& past) { view_of(thread).acquired.learn(past); }
 
   /// Whether `earlier` happens before what `thread` does now.
   [[nodiscard]] bool precedes(Stamp earlier, int thread) const;
@@ -81,7 +84,6 @@ class Ordering {
 
   [[nodiscard]] const Turn& turn_at(uint32_t time) const;
   View& view_of(int thread);
-  Knowledge past_of(int thread);
 
   int threads_ = 0;
   int lanes_ = 0;

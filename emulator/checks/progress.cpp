@@ -7,6 +7,8 @@ namespace {
 
 /// A case that is run whole has at most 2^23 multiply-adds; this is eight steps for each.
 constexpr uint64_t kPatience = uint64_t{1} << 26;
+/// Whole programs have benchmarks in them, and their loops count as steps too.
+constexpr uint64_t kCompiledPatience = uint64_t{1} << 32;
 
 }  // namespace
 
@@ -17,8 +19,10 @@ void ProgressCheck::on_yield(Machine& machine, const void* pc) const {
                                 machine.place(pc));
   }
   if (!has_waited_ && !machine.is_bounded) {
+    const uint64_t patience = machine.is_compiled ? kCompiledPatience : kPatience;
+    if (idle_steps(machine) <= patience) return;
     return machine.not_modelled(
-        fmt::format("a block that makes more than {} steps without reaching new memory", kPatience),
+        fmt::format("a block that makes more than {} steps without reaching new memory", patience),
         machine.place(pc));
   }
   machine.fail(

@@ -21,7 +21,7 @@ Semantics shared_with(const Access& access) {
 void RaceCheck::on_launch(Machine& machine) {
   arena_start_.resize(size_t{1} << 22);
   arena_.emplace(arena_start_.data(), arena_start_.size());
-  code_ = reinterpret_cast<const char*>(machine.launch.entry);
+  code_ = static_cast<const char*>(machine.front_end->code_base());
   order_.begin_launch(machine.threads, static_cast<int>(machine.arch.wave));
 }
 
@@ -68,6 +68,15 @@ void RaceCheck::on_wave_step(Machine& machine, const WaveStep& step) {
   if (machine.block.meetings[machine.thread_at(step.wave, std::countr_zero(step.lanes))].call.op !=
       WaveOp::sync)
     return;
+  on_wave_barrier(machine, step);
+}
+
+Knowledge RaceCheck::release(Machine& machine, int thread) {
+  check_clock(machine);
+  return order_.past_of(thread);
+}
+
+void RaceCheck::on_wave_barrier(Machine& machine, const WaveStep& step) {
   order_.wave_barrier(step.wave, step.lanes, step.lanes == machine.block.waves[step.wave].present);
   check_clock(machine);
 }
@@ -200,6 +209,7 @@ void RaceCheck::on_stored(Machine& machine, int /*thread*/) {
   for (const Overwrite& overwrite : overwrites_) {
     const bool is_same =
         std::equal(overwrite.bytes.begin(), overwrite.bytes.end(), overwrite.before.begin());
+    if (is_same && machine.is_compiled) continue;  // compilers add such stores of their own
     report(machine, is_same ? Kind::same_value_race : Kind::race, overwrite.access,
            overwrite.thread, overwrite.earlier);
   }

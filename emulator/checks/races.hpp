@@ -29,6 +29,11 @@ class RaceCheck : public Observer {
   void on_wave_step(Machine& machine, const WaveStep& step);
   void on_launch_end(Machine& /*machine*/) { arena_.reset(); }
 
+  // For barriers that are narrower or wider than a block.
+  void on_wave_barrier(Machine& machine, const WaveStep& step);
+  Knowledge release(Machine& machine, int thread);
+  void acquire(int thread, const Knowledge& released) { order_.learn(thread, released); }
+
   [[gnu::always_inline]] void on_access(Machine& machine, const Access& access) {
     Page& page = *access.page;
     if (page.region->read_only) return;

@@ -29,11 +29,10 @@ PausedBlock::PausedBlock(Block block) : block_(std::move(block)) {
   }
 }
 
-Block PausedBlock::resume(uint64_t serial) && {
+Block PausedBlock::resume() && {
   for (size_t i = 0; i < pages_.size(); ++i) {
     Page& page = *block_.shared_pages[i];
     page = pages_[i].state;
-    page.last_block = serial;
     std::ranges::copy(pages_[i].bytes, page.start);
   }
   return std::move(block_);

@@ -62,13 +62,13 @@ struct Block {
   uint64_t random() { return mix(random_key, random_count++); }
 };
 
-/// A block that waits for others. All blocks' shared memory is at the same addresses, so it takes
-/// its contents with it.
+/// A block of source that waits for others. All such blocks' shared memory is at the same
+/// addresses, so it takes its contents with it.
 class PausedBlock {
  public:
   explicit PausedBlock(Block block);
-  /// Puts shared memory back, as touched in the turn `serial`.
-  Block resume(uint64_t serial) &&;
+  /// Puts shared memory back.
+  Block resume() &&;
 
  private:
   struct SavedPage {

@@ -9,6 +9,8 @@ class FrontEnd {
  public:
   /// `file:line` of the instruction that an event gave as `pc`.
   [[nodiscard]] virtual std::string line_of(const void* pc) const = 0;
+  /// Every `pc` of the launch is within a few megabytes of this, and a multiple of 4 bytes apart.
+  [[nodiscard]] virtual const void* code_base() const = 0;
   /// Of two threads that wait at different places: whether it is known which is further on.
   [[nodiscard]] virtual bool can_rank(int thread, int other) const = 0;
   /// Whether the caller is one of the kernel's threads.

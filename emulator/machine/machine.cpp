@@ -10,18 +10,17 @@
 namespace kcts::emu {
 namespace {
 
-/// Machines share the pages of `__shared__` and `__device__` variables, so no two may use the same.
-uint64_t next_serial() {
-  static uint64_t last = 0;
-  return ++last;
-}
-
 std::string place_in(const Launch& launch, const std::string& line, uint64_t block, int thread) {
   return fmt::format("{}, block {}, thread {}", line, to_string(unflatten(block, launch.grid)),
                      to_string(unflatten(thread, launch.block)));
 }
 
 }  // namespace
+
+uint64_t next_serial() {
+  static uint64_t last = 0;
+  return ++last;
+}
 
 Dim3 unflatten(uint64_t linear, Dim3 size) {
   return {static_cast<unsigned>(linear % size.x), static_cast<unsigned>(linear / size.x % size.y),
@@ -35,8 +34,8 @@ void Machine::begin_case(const Architecture& architecture, uint64_t case_seed,
   is_amd = arch.vendor == "amd";
   seed = case_seed;
   may_sample = allows_sampling;
-  launches = 0;
-  was_sampled = used_matrix_unit = false;
+  launches = compiled_launches = 0;
+  was_sampled = used_matrix_unit = used_approximation = false;
 }
 
 void Machine::begin_launch(const Launch& next, FrontEnd& executor) {
@@ -44,7 +43,9 @@ void Machine::begin_launch(const Launch& next, FrontEnd& executor) {
   front_end = &executor;
   threads = static_cast<int>(launch.block.x * launch.block.y * launch.block.z);
   launch_serial = next_serial();
+  is_compiled = launch.entry == nullptr;
   ++launches;
+  compiled_launches += is_compiled ? 1 : 0;
   findings.enter_kernel(launch.name, launch.name);
 }
 
@@ -71,11 +72,12 @@ void Machine::begin_block(uint64_t index) {
   steps = 0;
 }
 
-PausedBlock Machine::pause_block() { return PausedBlock(std::exchange(block, {})); }
+Block Machine::pause_block() { return std::exchange(block, {}); }
 
-void Machine::resume_block(PausedBlock paused) {
+void Machine::resume_block(Block paused) {
   block_serial = next_serial();
-  block = std::move(paused).resume(block_serial);
+  block = std::move(paused);
+  for (Page* page : block.shared_pages) page->last_block = block_serial;
 }
 
 std::string Machine::place(const void* pc, uint64_t in_block, int of_thread) const {

@@ -11,6 +11,10 @@ inline constexpr size_t kMostArgumentBytes = size_t{1} << 16;
 
 class Defect;
 
+/// Never the same twice in a process, as machines share the pages of variables.
+uint64_t next_serial();
+
+inline uint64_t volume_of(Dim3 size) { return uint64_t{size.x} * size.y * size.z; }
 Dim3 unflatten(uint64_t linear, Dim3 size);
 
 /// The state of one emulated GPU. A front end advances it; observers read it, and report to it.
@@ -18,11 +22,12 @@ class Machine {
  public:
   /// Starts afresh. `case_seed` orders threads and blocks.
   void begin_case(const Architecture& architecture, uint64_t case_seed, bool allows_sampling);
+  /// `next` has no entry if its kernel is compiled.
   void begin_launch(const Launch& next, FrontEnd& executor);
   void end_launch();
   void begin_block(uint64_t index);
-  PausedBlock pause_block();
-  void resume_block(PausedBlock paused);
+  Block pause_block();
+  void resume_block(Block paused);
 
   [[nodiscard]] int thread_at(int wave, int lane) const {
     return wave * static_cast<int>(arch.wave) + lane;
@@ -61,11 +66,14 @@ class Machine {
   bool stopped = false;      // nothing more runs
   bool was_sampled = false;  // some block was left out
   bool used_matrix_unit = false;
+  bool used_approximation = false;  // an instruction whose model is only within a bound
+  uint64_t compiled_launches = 0;   // among `launches`
 
   // The launch. Its serial numbers mark pages, and rise through the life of the process.
   Launch launch{};
   FrontEnd* front_end = nullptr;
-  int threads = 0;  // in each block
+  bool is_compiled = false;  // as against built from source for the host
+  int threads = 0;           // in each block
   uint64_t launch_serial = 0;
   bool is_starved = false;  // blocks wait, and no more can begin
 

@@ -60,9 +60,9 @@ Region::Region(std::string region_name, Space region_space, size_t bytes, size_t
   enrol();
 }
 
-Region::Region(std::byte* start, size_t bytes)
+Region::Region(std::byte* start, size_t bytes, Space region_space)
     : name("a __device__ or __constant__ variable"),
-      space(Space::program),
+      space(region_space),
       first(start),
       end(start + bytes),
       bytes_(bytes),
@@ -149,6 +149,17 @@ void Region::refill(std::byte value) {
       bytes[i - offset] = value;
     }
   };
+}
+
+void Region::forget_races() {
+  for (auto& entry : pages_) entry.second.lines.fill(nullptr);
+}
+
+void Region::retire() {
+  is_freed = true;
+  filler_ = nullptr;
+  pages_.clear();
+  madvise(start_, whole_pages(bytes_), MADV_DONTNEED);
 }
 
 void Region::forget_writes() {

@@ -83,12 +83,13 @@ using Filler = std::function<void(size_t offset, std::span<std::byte> bytes)>;
 /// in a process have one address space.
 class __attribute__((visibility("default"))) Region {
  public:
-  enum class Space : uint8_t { global, shared, program };
+  /// `cluster` is shared memory that other blocks can reach.
+  enum class Space : uint8_t { global, shared, cluster, program };
 
   /// Kernels may touch the bytes from `first` to `end`. The rest are guard bands.
   Region(std::string name, Space space, size_t bytes, size_t first, size_t end, Filler filler);
-  /// A loaded segment of the program: constants, and `__device__` variables.
-  Region(std::byte* start, size_t bytes);
+  /// The host's own memory: by default a loaded segment, with constants and `__device__` variables.
+  Region(std::byte* start, size_t bytes, Space space = Space::program);
   ~Region();
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
@@ -99,9 +100,13 @@ class __attribute__((visibility("default"))) Region {
   [[nodiscard]] std::byte* start() const { return start_; }
   [[nodiscard]] size_t bytes() const { return bytes_; }
   [[nodiscard]] bool holds(const std::byte* address, size_t count) const {
-    return address >= first && address <= end && count <= static_cast<size_t>(end - address);
+    return !is_freed && address >= first && address <= end &&
+           count <= static_cast<size_t>(end - address);
   }
 
+  [[nodiscard]] bool is_on_chip() const {
+    return space == Space::shared || space == Space::cluster;
+  }
   [[nodiscard]] bool is_padding(const std::byte* address) const {
     return !padding.empty() && padding[address - start_];
   }
@@ -116,13 +121,17 @@ class __attribute__((visibility("default"))) Region {
   /// Sets every byte, without backing anything.
   void refill(std::byte value);
   void forget_writes();
+  void forget_races();
+  /// Gives its pages back, and keeps its addresses, so that a later use is seen.
+  void retire();
 
   std::string name;
   Space space;
   std::byte* first;
   std::byte* end;
   bool read_only = false;
-  bool is_sized_by_launch = false;  // dynamic shared memory
+  bool is_freed = false;
+  bool is_sized_by_launch = false;  // shared memory whose size the launch has counted
   bool may_hold_pointers = false;   // the host wrote it
   bool partial = false;             // blocks that were not run could have written it
   bool unjudgeable = false;

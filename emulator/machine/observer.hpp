@@ -10,8 +10,10 @@ namespace kcts::emu {
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 struct Observer {
   void on_launch(Machine& /*machine*/) {}
-  /// The first thread has entered the function `kernel`. `most_threads` is 0 if it states no bound.
-  void on_kernel(Machine& /*machine*/, const void* /*kernel*/, int64_t /*most_threads*/) {}
+  /// The first thread has entered `kernel`. `most_threads` is 0 if it states no bound.
+  /// `shared_bytes` counts the static variables that are known before they are used.
+  void on_kernel(Machine& /*machine*/, const void* /*kernel*/, int64_t /*most_threads*/,
+                 int64_t /*shared_bytes*/) {}
   void on_launch_end(Machine& /*machine*/) {}
 
   void on_block(Machine& /*machine*/) {}

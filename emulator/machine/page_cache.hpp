@@ -16,7 +16,7 @@ class PageCache {
     Page* page = nullptr;
 
     [[nodiscard]] bool holds(const std::byte* address, size_t bytes) const {
-      return address >= first && address + bytes <= end;
+      return address >= first && address < end && bytes <= static_cast<size_t>(end - address);
     }
   };
 

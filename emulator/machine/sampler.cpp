@@ -136,7 +136,7 @@ std::optional<uint64_t> Sampler::next_block(Machine& machine) {
 void Sampler::on_page(Machine& machine, const Access& access) {
   ++block_pages_;
   Region* region = access.page->region;
-  if (!machine.may_sample || region->space == Region::Space::shared) return;
+  if (!machine.may_sample || region->is_on_chip()) return;
   if (std::count(reachable_.begin(), reachable_.end(), region) == 0) {
     reachable_.push_back(region);  // through a pointer that the scan could not see
     if (sampling_) region->forget_writes();

@@ -3,6 +3,7 @@
 #include "emulator/defects/defects.hpp"
 #include "emulator/machine/host_lock.hpp"
 #include "emulator/source/scheduler.hpp"
+#include "emulator/waves/scheduler.hpp"
 
 // kcts/emu/math.hpp reads it, in host code too.
 extern "C" {
@@ -16,7 +17,9 @@ Context* current_context = nullptr;
 
 }  // namespace
 
-Context::Context() : source_(std::make_unique<Scheduler>(machine)) {}
+Context::Context()
+    : source_(std::make_unique<Scheduler>(machine)),
+      waves_(std::make_unique<WaveScheduler>(machine)) {}
 
 Context::~Context() {
   const HostLock lock;
@@ -49,6 +52,11 @@ bool Context::launch(const Launch& launch) {
   const HostLock lock;
   kcts_emu_is_amd = machine.is_amd;
   return source_->launch(launch);
+}
+
+bool Context::launch(const CompiledLaunch& launch) {
+  const HostLock lock;
+  return waves_->launch(launch);
 }
 
 std::vector<Finding> Context::take_findings() {

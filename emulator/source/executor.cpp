@@ -51,7 +51,7 @@ void Executor::enter_kernel(const char* name, int64_t most_threads, const void* 
   Fibers::note_kernel_entered();
   machine.findings.enter_kernel(name, machine.launch.name);
   const void* kernel = _Unwind_FindEnclosingFunction(const_cast<void*>(pc));
-  observers.tell([&](auto& each) { each.on_kernel(machine, kernel, most_threads); });
+  observers.tell([&](auto& each) { each.on_kernel(machine, kernel, most_threads, 0); });
 }
 
 void Executor::wait(uint64_t Wave::* state) {

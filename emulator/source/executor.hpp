@@ -48,13 +48,16 @@ class Executor final : public FrontEnd {
   }
 
   [[nodiscard]] std::string line_of(const void* pc) const override;
+  [[nodiscard]] const void* code_base() const override {
+    return reinterpret_cast<const void*>(machine.launch.entry);
+  }
   [[nodiscard]] bool can_rank(int thread, int other) const override;
   [[nodiscard]] bool is_in_kernel() const override { return fibers.is_running(); }
   void abandon_block() override { fibers.abandon(); }
   void await_store() override;
 
   Machine& machine;
-  Observers observers;
+  SourceObservers observers;
   Fibers fibers;
 
  private:

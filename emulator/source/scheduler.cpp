@@ -56,7 +56,7 @@ bool Scheduler::choose_block() {
     return true;
   }
   if (paused_.empty()) return false;
-  machine_.resume_block(std::move(paused_.front().block));
+  machine_.resume_block(std::move(paused_.front().block).resume());
   executor_.fibers.resume(std::move(paused_.front().threads));
   paused_.pop_front();
   tell([&](auto& each) { each.on_resume(machine_); });
@@ -66,7 +66,7 @@ bool Scheduler::choose_block() {
 void Scheduler::pause_block(size_t place_in_queue) {
   tell([&](auto& each) { each.on_pause(machine_); });
   paused_.insert(paused_.begin() + static_cast<ptrdiff_t>(place_in_queue),
-                 Paused{executor_.fibers.pause(), machine_.pause_block()});
+                 Paused{executor_.fibers.pause(), PausedBlock(machine_.pause_block())});
   machine_.steps += kPauseSteps;
 }
 

@@ -1,0 +1,139 @@
+#include "emulator/ptx/module.hpp"
+
+#include <cxxabi.h>
+
+#include <cstring>
+
+#include "emulator/machine/wording.hpp"
+#include "emulator/ptx/addresses.hpp"
+#include "emulator/ptx/load.hpp"
+#include "emulator/ptx/parser.hpp"
+#include "emulator/ptx/program.hpp"
+#include "support/error.hpp"
+
+namespace kcts::emu::ptx {
+namespace {
+
+bool is_in_memory(const Variable& variable) {
+  return (variable.space == Space::global || variable.space == Space::constant) &&
+         !variable.is_external;
+}
+
+/// A finding is of more use at the caller of `__shfl_sync` or `tl.sum` than inside it.
+bool is_toolkit_file(std::string_view path) {
+  const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
+  return has("/triton/language/") || has("/include/c++/") ||
+         (has("/include/") &&
+          (has("/cuda/") || has("/cuda-") || has("/nvidia/") || has("/targets/")));
+}
+
+}  // namespace
+
+std::unique_ptr<CompiledModule> load(std::string text, std::string name) {
+  return std::make_unique<Module>(std::move(text), std::move(name));
+}
+
+std::string source_name(std::string_view linked) {
+  const std::string name(linked);
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
+                             : nullptr,
+      std::free);
+  const std::string whole = demangled ? demangled.get() : name;
+  return whole.ends_with('>') ? whole : whole.substr(whole.rfind(':') + 1);
+}
+
+Module::Module(std::string text, std::string name)
+    : text_(std::move(text)),
+      syntax_(parse(text_, std::move(name))),
+      regions_(syntax_.variables.size()) {
+  for (size_t i = 0; i < syntax_.functions.size(); ++i) {
+    const Function& function = syntax_.functions[i];
+    if (function.is_kernel && function.is_defined) kernels_[function.name] = i;
+  }
+  syntax_.lines.push_back(0);  // so that even a module with no statements has a `pc`
+  syntax_.location_of.push_back(0);
+}
+
+Module::~Module() = default;
+
+std::vector<std::string> Module::kernel_names() const {
+  std::vector<std::string> names;
+  for (const auto& entry : kernels_) names.emplace_back(entry.first);
+  return names;
+}
+
+const CompiledKernel* Module::find_kernel(std::string_view name) {
+  const auto found = kernels_.find(name);
+  if (found == kernels_.end()) return nullptr;
+  std::unique_ptr<Program>& program = programs_[found->second];
+  if (!program) program = std::make_unique<Program>(*this, found->second);
+  fill_variables();
+  return &program->kernel();
+}
+
+Region* Module::find_variable(std::string_view name) {
+  for (size_t i = 0; i < syntax_.variables.size(); ++i) {
+    if (syntax_.variables[i].name != name || !is_in_memory(syntax_.variables[i])) continue;
+    Region& region = region_of(i);
+    fill_variables();
+    return &region;
+  }
+  return nullptr;
+}
+
+Region& Module::region_of(size_t variable) {
+  if (!regions_[variable]) {
+    const size_t bytes = syntax_.variables[variable].bytes;
+    regions_[variable] = std::make_unique<Region>(source_name(syntax_.variables[variable].name),
+                                                  Region::Space::global, bytes, 0, bytes, nullptr);
+    unfilled_.push_back(variable);
+  }
+  return *regions_[variable];
+}
+
+// Not as each is made, since a long list that points onward would overflow the stack.
+void Module::fill_variables() {
+  while (!unfilled_.empty()) {
+    const Variable& variable = syntax_.variables[unfilled_.back()];
+    std::byte* start = regions_[unfilled_.back()]->start();
+    unfilled_.pop_back();
+    std::ranges::copy(variable.initial, start);
+    for (const auto& [offset, bytes, shift, is_generic, symbol] : variable.relocations) {
+      if (symbol.form == Operand::Form::variable && !is_in_memory(syntax_.variables[symbol.index]))
+        refuse_at(variable.line, fmt::format("'{}' has no address to start with", symbol.name));
+      const uint64_t address = address_of(symbol) >> shift;
+      std::memcpy(start + offset, &address, bytes);
+    }
+  }
+}
+
+uint64_t Module::address_of(const Operand& symbol) {
+  if (symbol.form == Operand::Form::function)
+    return kFunctionWindow + kFunctionBytes * symbol.index;
+  return reinterpret_cast<uintptr_t>(region_of(symbol.index).start()) + symbol.value;
+}
+
+void Module::refuse_at(uint32_t line, const std::string& why) const {
+  refuse("{}, line {}: {}", syntax_.name, line, why);
+}
+
+std::string Module::line_of(const void* pc) const {
+  const size_t number =
+      (reinterpret_cast<uintptr_t>(pc) - reinterpret_cast<uintptr_t>(syntax_.lines.data())) /
+      sizeof(uint32_t);
+  if (number >= syntax_.lines.size()) return syntax_.name;
+  std::string innermost;
+  for (uint32_t at = syntax_.location_of[number]; at != 0; at = syntax_.locations[at].caller) {
+    const SourceLocation& location = syntax_.locations[at];
+    const auto file = syntax_.files.find(location.file);
+    if (file == syntax_.files.end() || location.line == 0) continue;
+    std::string line = source_line(file->second.c_str(), static_cast<int>(location.line));
+    if (!is_toolkit_file(file->second)) return line;
+    if (innermost.empty()) innermost = line;
+  }
+  if (!innermost.empty()) return innermost;
+  return fmt::format("line {} of the PTX of {}", syntax_.lines[number], syntax_.name);
+}
+
+}  // namespace kcts::emu::ptx

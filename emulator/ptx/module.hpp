@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "emulator/ptx/syntax.hpp"
+#include "emulator/waves/compiled.hpp"
+
+namespace kcts::emu::ptx {
+
+class Program;
+
+/// Parsed PTX, and its variables. A kernel is decoded when it is first asked for.
+class Module final : public CompiledModule {
+ public:
+  Module(std::string text, std::string name);
+  ~Module() override;
+
+  [[nodiscard]] const std::string& target() const override { return syntax_.target; }
+  [[nodiscard]] std::vector<std::string> kernel_names() const override;
+  const CompiledKernel* find_kernel(std::string_view name) override;
+  Region* find_variable(std::string_view name) override;
+
+  [[nodiscard]] const Syntax& syntax() const { return syntax_; }
+  /// Of a function, or a variable in global or constant memory, with the operand's offset.
+  uint64_t address_of(const Operand& symbol);
+  [[noreturn]] void refuse_at(uint32_t line, const std::string& why) const;
+
+  [[nodiscard]] const void* pc_of(const Statement& statement) const {
+    return &syntax_.lines[statement.number];
+  }
+  [[nodiscard]] std::string line_of(const void* pc) const;
+
+ private:
+  Region& region_of(size_t variable);
+  void fill_variables();
+
+  std::string text_;
+  Syntax syntax_;
+  std::vector<std::unique_ptr<Region>> regions_;  // for each variable, once it is used
+  std::vector<size_t> unfilled_;
+  std::map<std::string_view, size_t> kernels_;
+  std::map<size_t, std::unique_ptr<Program>> programs_;
+};
+
+/// A variable's name as its source had it.
+std::string source_name(std::string_view linked);
+
+}  // namespace kcts::emu::ptx

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "emulator/ptx/registers.hpp"
+
+namespace kcts::emu::ptx {
+
+class Decoder;
+
+/// Whether PTX has one of this name, modelled or not.
+bool is_special_register(std::string_view name);
+
+/// Emits a step that reads it into 64-bit lanes.
+Slot read_special_register(Decoder& decoder, std::string_view name);
+
+}  // namespace kcts::emu::ptx

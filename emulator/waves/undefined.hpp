@@ -1,0 +1,39 @@
+// Undefined values may be loaded and copied freely. They are reported where they matter.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "emulator/machine/machine.hpp"
+
+namespace kcts::emu {
+
+/// 0 for a defined value. Otherwise its low bits number the origin.
+using Taint = uint8_t;
+
+inline constexpr Taint kUnwrittenMemory = 1;  // until a load gives it an origin
+inline constexpr Taint kUnwrittenRegister = 2;
+/// Set once a value cannot be a struct's padding, as something was computed from it.
+inline constexpr Taint kDerived = 0x80;
+
+/// Where a launch's undefined values came from.
+class Origins {
+ public:
+  void clear() { origins_.clear(); }
+  /// One for each instruction. `what` is like "a read of shared tile, which ...".
+  Taint at(const void* pc, Kind kind, const std::function<std::string()>& what);
+  /// The running thread, at `pc`, has `use` for the value: "decides a branch", and the like.
+  void report(Machine& machine, Taint taint, const char* use, const void* pc) const;
+
+ private:
+  struct Origin {
+    const void* pc;
+    Kind kind;
+    std::string what;
+  };
+
+  std::vector<Origin> origins_;
+};
+
+}  // namespace kcts::emu
