@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "arch/architectures.hpp"
 #include "emulator/machine/block.hpp"
 #include "emulator/machine/findings.hpp"
@@ -65,6 +67,7 @@ class Machine {
   uint64_t launches = 0;
   bool stopped = false;      // nothing more runs
   bool was_sampled = false;  // some block was left out
+  std::optional<Finding> stop_cause;  // of the latest failure, even one that was waived or repeated
   bool used_matrix_unit = false;
   bool used_approximation = false;  // an instruction whose model is only within a bound
   uint64_t compiled_launches = 0;   // among `launches`

@@ -9,6 +9,7 @@ namespace kcts::emu {
 std::string to_string(Dim3 value) { return fmt::format("({},{},{})", value.x, value.y, value.z); }
 
 std::string source_line(const char* file, int line) {
+  if (line == 0) return file;
   std::error_code ignored;
   const std::string near = std::filesystem::proximate(file, ignored);
   const std::string whole = std::filesystem::weakly_canonical(file, ignored);

@@ -11,6 +11,7 @@ namespace kcts::emu {
 std::string to_string(Dim3 value);
 
 /// `file:line`, with the file's path resolved and made relative to the working directory.
+/// With line 0, `file` is a place that is already worded.
 std::string source_line(const char* file, int line);
 
 /// "4-byte read of x at byte 12", and the like.
