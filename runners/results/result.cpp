@@ -102,6 +102,8 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
   if (!result.reason.empty()) json["reason"] = result.reason;
   if (result.sampled) json["sampled"] = true;
   if (result.on_host) json["on_host"] = true;
+  if (!result.ran.empty()) json["ran"] = result.ran;
+  if (result.approximate) json["approximate"] = true;
   if (result.without_matrix_unit) json["without_matrix_unit"] = true;
   if (result.intermittent) json["intermittent"] = true;
   if (result.conservative) json["conservative_bound"] = true;
@@ -130,6 +132,8 @@ void from_json(const nlohmann::ordered_json& json, Result& result) {
   result.reason = json.value("reason", "");
   result.sampled = json.value("sampled", false);
   result.on_host = json.value("on_host", false);
+  result.ran = json.value("ran", "");
+  result.approximate = json.value("approximate", false);
   result.without_matrix_unit = json.value("without_matrix_unit", false);
   result.intermittent = json.value("intermittent", false);
   result.conservative = json.value("conservative_bound", false);

@@ -62,6 +62,8 @@ struct Result {
   std::string reason;             // for a case that neither passes nor fails
   bool sampled = false;
   bool on_host = false;              // the target is emulated, but no kernel was launched on it
+  std::string ran;                   // what the emulator ran: source, ptx, or source+ptx
+  bool approximate = false;          // it ran an instruction that it models only within a bound
   bool without_matrix_unit = false;  // of a product
   bool intermittent = false;         // a failure that does not come every time
   bool conservative = false;
