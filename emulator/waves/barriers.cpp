@@ -70,6 +70,7 @@ void Barriers::complete_wave(WaveExecutor& executor, int number, int wave) {
     return;
   if (partial.threads != 0) barrier.released.learn(executor.release(wave, partial.lanes));
   if (partial.waits) barrier.waiting[wave] = partial.lanes;
+  barrier.has_passer |= !partial.waits;
   partial.lanes = 0;
   ++barrier.waves;
 }
@@ -78,7 +79,7 @@ void Barriers::open_if_full(WaveExecutor& executor, int number) {
   Machine& machine = executor.machine;
   Barrier& barrier = *barriers_[number];
   std::vector<Wave>& waves = machine.block.waves;
-  bool all_wait = true;
+  bool all_wait = !barrier.has_passer;
   for (size_t i = 0; i < waves.size() && all_wait; ++i)
     all_wait = barrier.waiting[i] == waves[i].live();
   const int threads = barrier.first.threads;
@@ -101,6 +102,7 @@ void Barriers::open_if_full(WaveExecutor& executor, int number) {
     tallies_[i] = barrier.tally;
   }
   barrier.waves = 0;
+  barrier.has_passer = false;
   barrier.tally = {};
   barrier.released = {};
   const auto* next = std::ranges::find_if(barrier.partial, [](auto& each) { return each.lanes; });

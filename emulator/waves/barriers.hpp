@@ -46,6 +46,7 @@ class Barriers {
     std::array<Arrival, kMostWaves> partial;  // `lanes` have come, and the rest of the wave not
     std::array<uint64_t, kMostWaves> waiting;
     int waves;
+    bool has_passer;  // a wave that arrived, and did not wait
     Tally tally;
     Knowledge released;
   };
