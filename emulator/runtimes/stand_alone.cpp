@@ -34,21 +34,13 @@ class Program {
       if (!path.empty()) waivers_.add_file(path, program_invocation_short_name);
     }
     context_.machine.is_bounded = false;
-    context_.machine.findings.listener = [this](const Finding& finding) { return print(finding); };
+    context_.machine.findings.listener = [this](const Finding& finding) {
+      return waivers_.announce(finding, target());
+    };
     std::atexit([] { instance().exit_by_findings(); });
   }
 
   [[nodiscard]] std::string target() const { return "emu:" + context_.machine.arch.name; }
-
-  /// Returns whether the finding is waived.
-  bool print(const Finding& finding) {
-    const std::optional<std::string> reason = waivers_.excuse(finding, target());
-    std::fflush(stdout);
-    fmt::print(stderr, "kcts: {} on {} (emulated){}\n{}\n", name_of(finding.kind), target(),
-               reason ? ", waived: " + *reason : "", finding.evidence);
-    std::fflush(stderr);
-    return reason.has_value();
-  }
 
   void exit_by_findings() {
     const HostLock lock;

@@ -20,8 +20,8 @@ bool describes(const ExpectationEntry& entry, const Finding& finding) {
 
 }  // namespace
 
-void Waivers::add_file(const std::string& path, const std::string& program) {
-  const Architectures architectures;
+void Waivers::add_file(const std::string& path, const std::string& program,
+                       const Architectures& architectures) {
   for (const ExpectationEntry& entry : read_expectation_file(path, &architectures)) {
     if (!entry.selects_cases() && entry.is_for_implementation(program)) entries_.push_back({entry});
   }
@@ -39,6 +39,17 @@ std::optional<std::string> Waivers::excuse(const Finding& finding, const std::st
     if (!reason) reason = entry.reason;
   }
   return reason;
+}
+
+bool Waivers::announce(const Finding& finding, const std::string& target) {
+  const std::optional<std::string> reason = excuse(finding, target);
+  std::fflush(stdout);
+  const std::string text =
+      fmt::format("kcts: {} on {} (emulated){}\n{}\n", name_of(finding.kind), target,
+                  reason ? ", waived: " + *reason : "", finding.evidence);
+  std::fputs(text.c_str(), stderr);  // fmt would throw if the program has closed it
+  std::fflush(stderr);
+  return reason.has_value();
 }
 
 std::vector<std::string> Waivers::stale() const {

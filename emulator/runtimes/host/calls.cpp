@@ -1,0 +1,92 @@
+#include "emulator/runtimes/host/calls.hpp"
+
+#include <utility>
+
+#include "emulator/machine/host_lock.hpp"
+#include "emulator/runtimes/context.hpp"
+#include "emulator/runtimes/host/session.hpp"
+#include "emulator/source/source_lines.hpp"
+#include "support/error.hpp"
+
+namespace kcts::emu::host {
+namespace {
+
+const HostCall* outermost_call = nullptr;
+
+Machine& machine() { return Context::current().machine; }
+
+Error attempt(Needs needs, Body body) {
+  try {
+    if (needs != Needs::nothing)
+      expect(!architecture().name.empty() || begin_session(), Error::no_device);
+    if (needs == Needs::working_device && fault() != Error::none) return fault();
+    name_subject(outermost_call->name);
+    body();
+    return Error::none;
+  } catch (const Refusal& refusal) {
+    return refusal.error;
+  } catch (const RunError&) {
+    return Error::out_of_memory;
+  } catch (const std::bad_alloc&) {
+    return Error::out_of_memory;
+  }
+}
+
+}  // namespace
+
+Error serve(const HostCall& call, Needs needs, Body body) {
+  const HostLock lock;
+  if (outermost_call != nullptr) return attempt(needs, body);
+  // A program's callback may throw.
+  const std::unique_ptr<const HostCall, void (*)(const HostCall*)> until_return(
+      outermost_call = &call, [](const HostCall*) { outermost_call = nullptr; });
+  return attempt(needs, body);
+}
+
+const HostCall& current_call() { return *outermost_call; }
+
+const Architecture& architecture() { return machine().arch; }
+
+Error fault() {
+  const std::optional<Finding>& cause = machine().stop_cause;
+  if (!machine().stopped || !cause) return Error::none;
+  switch (cause->kind) {
+    case Kind::out_of_bounds:
+    case Kind::use_after_free:
+      return Error::illegal_address;
+    case Kind::misaligned:
+      return Error::misaligned_address;
+    case Kind::not_modelled:
+      return Error::not_supported;
+    default:
+      const bool is_assertion =
+          cause->kind == Kind::error && cause->evidence.find("assert") != std::string::npos;
+      return is_assertion ? Error::assertion : Error::launch_failure;
+  }
+}
+
+void forget_fault() {
+  if (!machine().is_bounded) machine().take_findings();
+}
+
+void refuse_call(Error error, const std::string& message) {
+  machine().stop_cause.reset();
+  if (!machine().is_bounded) machine().stopped = false;
+  throw Refusal{error, message};
+}
+
+void refuse_call(Error error, Kind kind, const std::string& what) {
+  const std::optional<Finding> earlier = machine().stopped ? machine().stop_cause : std::nullopt;
+  name_subject(current_call().name);
+  machine().fail_call(current_call().name, kind, what, source_line(current_call().return_address));
+  if (!earlier) refuse_call(error, what);
+  machine().stopped = true;
+  machine().stop_cause = earlier;
+  throw Refusal{error, what};
+}
+
+void lack(const std::string& what) {
+  refuse_call(Error::not_supported, Kind::not_modelled, "the emulator does not model " + what);
+}
+
+}  // namespace kcts::emu::host

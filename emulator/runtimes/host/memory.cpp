@@ -1,0 +1,122 @@
+#include "emulator/runtimes/host/memory.hpp"
+
+#include "emulator/machine/heap.hpp"
+#include "emulator/runtimes/host/handles.hpp"
+
+namespace kcts::emu::host {
+namespace {
+
+/// By their starts. Never destroyed, as programs free memory while they exit.
+std::map<const void*, Allocation>& allocations() {
+  static auto& all = *new std::map<const void*, Allocation>();
+  return all;
+}
+
+size_t used_device_bytes = 0;
+Pool* chosen_pool = nullptr;
+
+void forget(Allocation allocation) {
+  if (allocation.kind == MemoryKind::registered) {
+    delete Region::at(allocation.start);
+  } else {
+    free_region(allocation.start);
+  }
+  if (allocation.kind == MemoryKind::device) used_device_bytes -= allocation.bytes;
+  if (allocation.pool != nullptr) allocation.pool->used -= allocation.bytes;
+  allocations().erase(allocation.start);
+}
+
+}  // namespace
+
+void* allocate(MemoryKind kind, size_t bytes, unsigned flags, Pool* pool) {
+  if (bytes == 0) return nullptr;
+  expect(bytes <= free_device_bytes(), Error::out_of_memory);
+  Region& region = allocate_region(bytes);
+  if (kind == MemoryKind::device) {
+    used_device_bytes += bytes;
+  } else {
+    region.back_all();
+  }
+  if (pool != nullptr) pool->most_used = std::max(pool->most_used, pool->used += bytes);
+  allocations()[region.start()] = {kind, region.start(), bytes, flags, pool};
+  return region.start();
+}
+
+void* allocate_pitched(size_t width, size_t rows, size_t& pitch) {
+  expect(width <= kDeviceBytes && (width == 0 || rows <= kDeviceBytes / width),
+         Error::out_of_memory);
+  pitch = (width + kPitchAlignment - 1) / kPitchAlignment * kPitchAlignment;
+  return allocate(MemoryKind::device, pitch * rows);
+}
+
+void release(MemoryKind kind, const void* address) {
+  if (address == nullptr) return;
+  const auto entry = allocations().find(address);
+  if (entry == allocations().end()) {
+    const Region* region = Region::at(address);
+    expect(region != nullptr && region->is_freed && region->start() == address);
+    refuse_call(Error::invalid_value, Kind::use_after_free, region->name + " is freed twice");
+  }
+  const MemoryKind actual = entry->second.kind;
+  expect(kind == (actual == MemoryKind::managed ? MemoryKind::device : actual));
+  forget(entry->second);
+}
+
+void release_all() {
+  while (!allocations().empty()) forget(allocations().begin()->second);
+}
+
+void register_memory(void* address, size_t bytes, unsigned flags) {
+  expect(address != nullptr && bytes > 0 && bytes <= kDeviceBytes);
+  auto* start = static_cast<std::byte*>(address);
+  const auto next = allocations().lower_bound(start);
+  expect(allocation_at(start).kind == MemoryKind::unknown &&
+             (next == allocations().end() || next->first >= start + bytes),
+         Error::already_registered);
+  (new Region(start, bytes, Region::Space::global))->name = "registered host memory";
+  allocations()[start] = {MemoryKind::registered, start, bytes, flags};
+}
+
+void unregister_memory(const void* address) {
+  const Allocation allocation = allocation_at(address);
+  expect(allocation.kind == MemoryKind::registered && allocation.start == address,
+         Error::not_registered);
+  forget(allocation);
+}
+
+Allocation allocation_at(const void* address) {
+  const Region* region = Region::at(address);
+  if (region == nullptr || region->space != Region::Space::global ||
+      !region->holds(static_cast<const std::byte*>(address), 1)) {
+    return {};
+  }
+  if (const auto own = allocations().find(region->first); own != allocations().end())
+    return own->second;
+  return {MemoryKind::device, region->first, static_cast<size_t>(region->end - region->first)};
+}
+
+size_t free_device_bytes() { return kDeviceBytes - used_device_bytes; }
+
+Pool& default_pool() {
+  static Pool& pool = create_pool();
+  return pool;
+}
+
+Pool& current_pool() { return chosen_pool == nullptr ? default_pool() : *chosen_pool; }
+
+void make_current(Pool& pool) { chosen_pool = &pool; }
+
+Pool& create_pool() { return Handles<Pool>::add(new Pool()); }
+
+Pool& pool_of(const void* handle) { return Handles<Pool>::at(handle, Error::invalid_value); }
+
+void destroy_pool(const void* handle) {
+  expect(&pool_of(handle) != &default_pool());
+  for (auto& [start, allocation] : allocations()) {
+    if (allocation.pool == handle) allocation.pool = nullptr;
+  }
+  if (chosen_pool == handle) chosen_pool = nullptr;
+  Handles<Pool>::erase(handle);
+}
+
+}  // namespace kcts::emu::host

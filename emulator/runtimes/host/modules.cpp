@@ -1,0 +1,161 @@
+#include "emulator/runtimes/host/modules.hpp"
+
+#include <dlfcn.h>
+
+#include <fstream>
+
+#include "emulator/runtimes/host/handles.hpp"
+#include "emulator/runtimes/host/memory.hpp"
+#include "emulator/runtimes/images.hpp"
+#include "support/error.hpp"
+
+namespace kcts::emu::host {
+namespace {
+
+struct Symbol {
+  enum class Is : uint8_t { function, variable, managed_variable };
+
+  Module* module;
+  std::string name;
+  Is is;
+};
+
+/// By the addresses that stand for them. Never destroyed, as modules are unloaded after `main`.
+std::map<const void*, Symbol>& symbols() {
+  static auto& all = *new std::map<const void*, Symbol>();
+  return all;
+}
+
+/// Turns what reading code may throw into findings.
+void reading_code(Body read) {
+  try {
+    read();
+  } catch (const NoCodeForChip& error) {
+    refuse_call(Error::no_code_for_chip, Kind::not_modelled, error.what());
+  } catch (const InputError& error) {
+    refuse_call(Error::invalid_code, Kind::error, error.what());
+  }
+}
+
+Module& keep(std::unique_ptr<Module> module) { return Handles<Module>::add(module.release()); }
+
+}  // namespace
+
+const CompiledKernel& Function::kernel() const {
+  const CompiledKernel* found = module.find_kernel(name);
+  if (found == nullptr) {
+    refuse_call(Error::no_code_for_chip, Kind::not_modelled,
+                "the PTX for this chip has no kernel " + name);
+  }
+  return *found;
+}
+
+Module::~Module() {
+  std::erase_if(symbols(), [this](const auto& entry) { return entry.second.module == this; });
+}
+
+CompiledModule& Module::code() {
+  if (code_) return *code_;
+  reading_code([this] { code_ = load_image(image_, architecture(), name_); });
+  for (const auto& [pointer, name] : managed_) {
+    Region* region = code_->find_variable(name);
+    if (region == nullptr) continue;
+    region->back_all();
+    *pointer = region->first;
+    symbols()[region->first] = {this, name, Symbol::Is::managed_variable};
+  }
+  return *code_;
+}
+
+const CompiledKernel* Module::find_kernel(const std::string& name) {
+  const CompiledKernel* kernel = nullptr;
+  reading_code([&] { kernel = code().find_kernel(name); });
+  return kernel;
+}
+
+Function& Module::function(const std::string& name) {
+  Function& function = functions_.try_emplace(name, Function{*this, name}).first->second;
+  symbols()[&function] = {this, name, Symbol::Is::function};
+  return function;
+}
+
+Region& Module::variable(const std::string& name) {
+  Region* region = nullptr;
+  reading_code([&] { region = code().find_variable(name); });
+  expect(region != nullptr, Error::not_found);
+  return *region;
+}
+
+void Module::name_function(const void* stub, const std::string& name) {
+  // Several modules may have one template's kernel. As with the host's linker, the first serves.
+  symbols().try_emplace(stub, Symbol{this, name, Symbol::Is::function});
+}
+
+void Module::name_variable(const void* shadow, const std::string& name) {
+  symbols().try_emplace(shadow, Symbol{this, name, Symbol::Is::variable});
+}
+
+void Module::name_managed_variable(void** pointer, const std::string& name) {
+  managed_.emplace_back(pointer, name);
+}
+
+void Module::reset() {
+  // The program keeps the addresses of managed variables.
+  if (image_ != nullptr && managed_.empty()) code_.reset();
+}
+
+Module& register_module(const void* image) {
+  Dl_info file{};
+  const bool is_named = dladdr(image, &file) != 0 && file.dli_fname != nullptr;
+  return keep(std::make_unique<Module>(image, is_named ? file.dli_fname : "the program"));
+}
+
+Module& load_module(const void* image) {
+  expect(image != nullptr);
+  auto module = std::make_unique<Module>(image, "the module");
+  module->code();
+  module->image_ = nullptr;
+  return keep(std::move(module));
+}
+
+Module& load_module_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string contents;
+  for (std::array<char, 4096> piece{}; file.read(piece.data(), piece.size()).gcount() > 0;)
+    contents.append(piece.data(), file.gcount());
+  expect(!contents.empty(), Error::file_not_found);
+  auto module = std::make_unique<Module>(nullptr, path);
+  reading_code([&] { module->code_ = load_image_file(contents, architecture(), path); });
+  return keep(std::move(module));
+}
+
+Module& module_of(const void* handle) { return Handles<Module>::at(handle); }
+
+void unload_module(const void* handle) { Handles<Module>::erase(handle); }
+
+bool is_managed_variable(const void* address) {
+  const auto entry = symbols().find(address);
+  return entry != symbols().end() && entry->second.is == Symbol::Is::managed_variable;
+}
+
+Function& function_of(const void* handle) {
+  const auto entry = symbols().find(handle);
+  expect(entry != symbols().end() && entry->second.is == Symbol::Is::function,
+         Error::invalid_handle);
+  return entry->second.module->function(entry->second.name);
+}
+
+Region& variable_of(const void* shadow) {
+  const auto entry = symbols().find(shadow);
+  expect(entry != symbols().end() && entry->second.is != Symbol::Is::function,
+         Error::invalid_symbol);
+  return entry->second.module->variable(entry->second.name);
+}
+
+void reset_device() {
+  release_all();
+  for (const auto& entry : symbols()) entry.second.module->reset();
+  forget_fault();
+}
+
+}  // namespace kcts::emu::host

@@ -1,0 +1,48 @@
+#include "emulator/runtimes/host_access.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "emulator/machine/wording.hpp"
+#include "emulator/runtimes/context.hpp"
+#include "emulator/source/source_lines.hpp"
+
+namespace kcts::emu {
+
+bool prepare_for_host(const HostCall& call, const void* address, size_t bytes, bool writing) {
+  const auto* byte = static_cast<const std::byte*>(address);
+  Region* region = Region::at(address);
+  if (region == nullptr || bytes == 0) return true;
+  Machine& machine = Context::current().machine;
+  if (!region->holds(byte, bytes) || (writing && region->read_only)) {
+    machine.fail_call(
+        call.name, region->is_freed ? Kind::use_after_free : Kind::out_of_bounds,
+        fmt::format("the host's {}, which has {}",
+                    describe(writing ? AccessKind::write : AccessKind::read, bytes, *region, byte),
+                    region->is_freed ? "been freed"
+                                     : fmt::format("{} bytes{}", region->end - region->first,
+                                                   region->read_only ? " and is an input" : "")),
+        source_line(call.return_address));
+    return false;
+  }
+  // The host would depend on what blocks that were left out should have written.
+  if (region->partial && !writing) machine.stopped = true;
+  region->may_hold_pointers |= writing;
+  region->back(byte, bytes);
+  return true;
+}
+
+bool set_from_host(const HostCall& call, void* address, std::byte value, size_t bytes) {
+  Region* region = Region::at(address);
+  if (region != nullptr && !region->read_only && !region->is_freed && region->first == address &&
+      static_cast<size_t>(region->end - region->first) == bytes) {
+    region->refill(value);
+    return true;
+  }
+  if (!prepare_for_host(call, address, bytes, true)) return false;
+  std::memset(address, static_cast<int>(value), bytes);
+  return true;
+}
+
+}  // namespace kcts::emu

@@ -1,0 +1,30 @@
+// Finds the code for a chip in what a compiler has made.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+
+#include "arch/architectures.hpp"
+#include "emulator/waves/compiled.hpp"
+
+namespace kcts::emu {
+
+/// An image is sound, but has nothing that the emulator can run as this chip.
+struct [[gnu::visibility("default")]] NoCodeForChip : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// `image` is PTX text, a fat binary, or nvcc's wrapper of one. It is not needed afterwards.
+/// Throws InputError if it is malformed, and NoCodeForChip.
+[[gnu::visibility("default")]] std::unique_ptr<CompiledModule> load_image(const void* image,
+                                                                          const Architecture& arch,
+                                                                          std::string name);
+
+/// The same for a file's contents, which are not trusted to be as long as they claim.
+[[gnu::visibility("default")]] std::unique_ptr<CompiledModule> load_image_file(
+    const std::string& contents, const Architecture& arch, std::string name);
+
+/// 90 for sm_90 and sm_90a. gfx942 is 94 and gfx1100 is 110: their last digit is a stepping.
+[[gnu::visibility("default")]] int chip_number(std::string_view name);
+
+}  // namespace kcts::emu
