@@ -3,7 +3,7 @@
 #   KCTS_HAS_CUDA   ON
 #   nvcc            the compiler, with the options that every use of it has
 #   cuda_codes      its options for CMAKE_CUDA_ARCHITECTURES
-#   hopper_code     its option for Hopper's own kernels, if those include machine code for sm_90
+#   hopper_code     its options for Hopper's own kernels, if those include machine code for sm_90
 
 # `kcts compile` needs these in any build.
 set(nvcc_flags -std=c++20 -diag-suppress=177)
@@ -22,7 +22,7 @@ if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
   return()
 endif()
 
-set(CMAKE_CUDA_ARCHITECTURES "80-virtual;90" CACHE STRING "NVIDIA architectures to build kernels for")
+set(CMAKE_CUDA_ARCHITECTURES "80-virtual;89-virtual;90" CACHE STRING "NVIDIA architectures to build kernels for")
 set(cuda_codes "")
 foreach(arch IN LISTS CMAKE_CUDA_ARCHITECTURES)
   if(NOT arch MATCHES "^([0-9]+[af]?)(-real|-virtual)?$")
@@ -36,7 +36,7 @@ foreach(arch IN LISTS CMAKE_CUDA_ARCHITECTURES)
   endif()
 endforeach()
 if(cuda_codes MATCHES "code=sm_90")
-  set(hopper_code -gencode=arch=compute_90a,code=sm_90a)
+  set(hopper_code -gencode=arch=compute_90a,code=sm_90a -gencode=arch=compute_90a,code=compute_90a)
 endif()
 
 set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} ${nvcc_flags})

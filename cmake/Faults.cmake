@@ -5,6 +5,7 @@
 
 set(fault_names "")
 set(fault_entries "")
+set(fault_images "")
 
 macro(fault name op summary)
   if(${name} IN_LIST fault_names)
@@ -56,7 +57,7 @@ endfunction()
 
 # Compiles the op's kernels or its launcher again, or both, with the patched files first on the
 # include path.
-function(kcts_build_fault name kernels_target launchers_target)
+function(kcts_build_fault name kernels_target launchers_target images_target)
   set(op ${fault_${name}_op})
   set(overlay ${PROJECT_BINARY_DIR}/faults/${name})
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
@@ -75,6 +76,12 @@ function(kcts_build_fault name kernels_target launchers_target)
     file(CONFIGURE OUTPUT ${stem}.cu @ONLY CONTENT
          "@head@#define kernels kernels_@identifier@\n#include \"device/kernels/ops/@op@.cu\"\n")
     kcts_emulate_source(${kernels_target} ${stem}.cu ${stem} -I${overlay})
+    if(KCTS_HAS_CUDA AND KCTS_COMPILED_FAULTS)
+      # PTX alone, and only the emulator is given it.
+      kcts_add_gpu_module(${images_target} fault_${identifier} SOURCES ${stem}.cu
+                          CUDA -I${overlay} -w -gencode=arch=compute_90,code=compute_90)
+      set(fault_images "${fault_images}KCTS_FAULT_IMAGES(\"${name}\", fault_${identifier}_images)\n" PARENT_SCOPE)
+    endif()
   endif()
   if(seen_by_launcher)
     file(CONFIGURE OUTPUT ${stem}.cpp @ONLY CONTENT "@head@#include \"device/launchers/ops/@op@.cpp\"\n")

@@ -75,11 +75,13 @@ struct Code {
 /// Code that a device has loaded, and keeps for as long as it lives.
 struct Module {
   void* handle;
+  bool is_source = false;  // as against compiled for a GPU
 };
 
 struct Kernel {
   const char* name;
   void* handle;
+  bool is_source = false;
 };
 
 struct Launch {
@@ -120,6 +122,9 @@ class Device {
   [[nodiscard]] virtual bool was_sampled() const { return false; }
   /// Whether this is an emulated GPU on which the case launched nothing, so the host did the work.
   [[nodiscard]] virtual bool ran_no_kernel() const { return false; }
+  /// What the emulator has run in this case, as Result::ran spells it.
+  [[nodiscard]] virtual std::string code_run() const { return {}; }
+  [[nodiscard]] virtual bool used_approximation() const { return false; }
   /// Whether it is known that the case's kernels reached no matrix instruction.
   [[nodiscard]] virtual bool used_no_matrix_unit() const { return false; }
   /// True while memory gets its contents only as kernels touch it.

@@ -1,9 +1,12 @@
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "device/backends/device.hpp"
 #include "emulator/runtimes/context.hpp"
+#include "emulator/runtimes/images.hpp"
 
 /// What emulated kernels read as kcts_without; see device/kernels/native_paths.cuh.
 extern "C" {
@@ -102,12 +105,25 @@ class Emulator : public Device {
   }
 
   Module load(const Code& code) override {
-    if (code.emulated == nullptr) throw Unsupported("the kernel was not built for the emulator");
-    kcts_emulated_without = without.bits();
-    return {reinterpret_cast<void*>(code.emulated)};
+    if (code.emulated != nullptr) {
+      kcts_emulated_without = without.bits();
+      return {reinterpret_cast<void*>(code.emulated), true};
+    }
+    for (const kcts_image* image = code.images; image != nullptr && image->arch != nullptr;
+         ++image) {
+      if (std::string_view(image->arch) == "cuda") return {&module_of(image->data)};
+    }
+    throw Unsupported("the kernel was built neither for the emulator nor as PTX");
   }
 
-  Kernel find_kernel(Module module, const char* kernel) override { return {kernel, module.handle}; }
+  Kernel find_kernel(Module module, const char* kernel) override {
+    if (module.is_source) return {kernel, module.handle, true};
+    auto& compiled = *static_cast<emu::CompiledModule*>(module.handle);
+    const emu::CompiledKernel* found = compiled.find_kernel(kernel);
+    if (found == nullptr)
+      throw Unsupported(fmt::format("the PTX for {} has no kernel {}", compiled.target(), kernel));
+    return {kernel, const_cast<emu::CompiledKernel*>(found)};
+  }
 
   bool launch(const Launch& launch) override { return start(launch, true); }
 
@@ -131,29 +147,65 @@ class Emulator : public Device {
   [[nodiscard]] bool ran_no_kernel() const override {
     return !is_cpu_ && context_.machine.launches == 0;
   }
+  [[nodiscard]] std::string code_run() const override {
+    const emu::Machine& machine = context_.machine;
+    if (machine.compiled_launches == 0) return machine.launches == 0 ? "" : "source";
+    return machine.compiled_launches == machine.launches ? "ptx" : "source+ptx";
+  }
+  [[nodiscard]] bool used_approximation() const override {
+    return context_.machine.used_approximation;
+  }
   [[nodiscard]] bool used_no_matrix_unit() const override {
     return context_.machine.launches > 0 && !context_.machine.used_matrix_unit;
   }
   [[nodiscard]] bool is_lazy() const override { return large_ && !is_cpu_; }
 
  private:
+  emu::CompiledModule& module_of(const void* image) {
+    std::unique_ptr<emu::CompiledModule>& module = modules_[image];
+    if (module) return *module;
+    try {
+      module = emu::load_image(image, arch, "the implementation's image");
+    } catch (const emu::NoCodeForChip& lack) {
+      throw Unsupported(lack.what());
+    }
+    const uint32_t bits = without.bits();
+    const emu::Region* variable = module->find_variable(Without::kVariable);
+    if (variable != nullptr && variable->bytes() == sizeof bits)
+      std::memcpy(variable->start(), &bits, sizeof bits);
+    return *module;
+  }
+
   [[nodiscard]] bool start(const Launch& launch, bool opt_in) {
     if (is_cpu_ && large_) throw Unsupported("too large to emulate whole; emu:ARCH runs a sample");
     const auto dim3 = [](const std::array<uint32_t, 3>& size) {
       return emu::Dim3{size[0], size[1], size[2]};
     };
     const std::vector<std::byte> arguments = packed(launch.arguments);
-    return context_.launch({launch.kernel.name,
-                            {launch.file, launch.line, 0},
-                            dim3(launch.grid),
-                            dim3(launch.block),
-                            launch.shared_bytes,
-                            reinterpret_cast<decltype(Code::emulated)>(launch.kernel.handle),
-                            arguments.data(),
-                            arguments.size(),
-                            opt_in});
+    if (!launch.kernel.is_source) {
+      return context_.launch(
+          emu::CompiledLaunch{static_cast<emu::CompiledKernel*>(launch.kernel.handle),
+                              {launch.file, launch.line, 0},
+                              dim3(launch.grid),
+                              dim3(launch.block),
+                              std::nullopt,
+                              launch.shared_bytes,
+                              arguments,
+                              opt_in});
+    }
+    return context_.launch(
+        emu::Launch{launch.kernel.name,
+                    {launch.file, launch.line, 0},
+                    dim3(launch.grid),
+                    dim3(launch.block),
+                    launch.shared_bytes,
+                    reinterpret_cast<decltype(Code::emulated)>(launch.kernel.handle),
+                    arguments.data(),
+                    arguments.size(),
+                    opt_in});
   }
 
+  std::map<const void*, std::unique_ptr<emu::CompiledModule>> modules_;  // by their images
   emu::Context context_;
   bool is_cpu_;
   bool large_ = false;

@@ -135,9 +135,19 @@ void Host::start_exported(KernelName kernel, const Geometry& geometry, ArgumentL
   if (!std::equal(types.begin(), types.end(), parameters.begin(), parameters.end())) {
     return refuse(" with " + describe(types) + ", but it takes " + describe(parameters));
   }
-  // A fault may hang or write out of bounds, so it gets no code that a real GPU could run.
-  const kcts_image* images = *fault_ == '\0' ? builtin_images() : nullptr;
-  start(images, found->second.entry_with(fault_), kernel, geometry, arguments);
+  const ThreadEntry entry = found->second.entry_with(kernels_.fault);
+  const kcts_image* images =
+      entry == found->second.entry ? builtin_images() : kernels_.fault_images;
+  if (kernels_.is_compiled && images == nullptr)
+    return unsupported("this build lacks the fault's PTX; see KCTS_COMPILED_FAULTS");
+  // A fault may hang or write out of bounds, so a real GPU gets none of its code.
+  if (*kernels_.fault != '\0' && strcmp(target().kind, "emu") != 0) images = nullptr;
+  start(images, kernels_.is_compiled ? nullptr : entry, kernel, geometry, arguments);
+}
+
+bool Host::runs_compiled_code() const {
+  return kernels_.is_compiled || strcmp(target().kind, "cuda") == 0 ||
+         strcmp(target().kind, "hip") == 0;
 }
 
 void Host::start(const kcts_image* images, ThreadEntry emulated, KernelName kernel,

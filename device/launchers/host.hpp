@@ -2,6 +2,7 @@
 
 #include "device/interface/any_rank.hpp"
 #include "device/interface/exports.hpp"
+#include "device/launchers/kernel_set.hpp"
 #include "device/launchers/op_call.hpp"
 
 namespace kcts {
@@ -33,8 +34,7 @@ struct KernelName {
 /// After a failure, later launches do nothing and `status` says so.
 class Host : public OpCall {
  public:
-  /// Launches use the patched kernels of `fault`, if that is not empty.
-  Host(const kcts_call* call, const char* fault) : OpCall(call), fault_(fault) {}
+  Host(const kcts_call* call, const KernelSet& kernels) : OpCall(call), kernels_(kernels) {}
   ~Host();
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
@@ -76,7 +76,9 @@ class Host : public OpCall {
                    {{&typeid(Arguments), sizeof(Arguments)}...});
   }
 
-  /// Launches a kernel that only a real GPU can run. Nothing checks the arguments' types.
+  /// Whether kernels run as they were compiled for a GPU, be it real or emulated.
+  [[nodiscard]] bool runs_compiled_code() const;
+  /// Launches a kernel that exists only as compiled code. Nothing checks the arguments' types.
   template <class... Arguments>
   void launch_from(const kcts_image* images, KernelName kernel, const Geometry& geometry,
                    const Arguments&... arguments) {
@@ -101,7 +103,7 @@ class Host : public OpCall {
   void* host_bytes(size_t bytes);
   const void* upload_bytes(const void* data, size_t bytes);
 
-  const char* fault_;
+  KernelSet kernels_;
   // Not a container, whose header would slow the build of every launcher.
   Tables* tables_ = nullptr;
 };

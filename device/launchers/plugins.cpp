@@ -33,17 +33,19 @@ int offers(const char* op) {
 }
 const char* constraints_of(const char* op) { return by_op().at(op).constraints; }
 
+template <bool kIsCompiled>
 kcts_status run_portable(const kcts_call* call) {
-  Host host(call, "");
+  Host host(call, {.is_compiled = kIsCompiled});
   by_op().at(call->op).portable(host);
   return host.finish();
 }
 
+template <bool kIsCompiled>
 kcts_status run_tuned_first(const kcts_call* call) {
-  Host host(call, "");
+  Host host(call, {.is_compiled = kIsCompiled});
   const auto tuned = by_op().at(call->op).tuned;
   const bool ran = tuned != nullptr && tuned(host) && host.status() != KCTS_UNSUPPORTED;
-  return ran ? host.finish() : run_portable(call);
+  return ran ? host.finish() : run_portable<kIsCompiled>(call);
 }
 
 constexpr kcts_plugin plugin_of(const char* name, kcts_status (*run)(const kcts_call*)) {
@@ -67,19 +69,24 @@ bool register_tuned_launcher(const char* op, bool (*launch)(Host&)) {
 }
 
 const kcts_plugin* builtin_plugin() {
-  static constexpr kcts_plugin plugin = plugin_of("builtin", run_tuned_first);
+  static constexpr kcts_plugin plugin = plugin_of("builtin", run_tuned_first<false>);
   return &plugin;
 }
 
 const kcts_plugin* portable_plugin() {
-  static constexpr kcts_plugin plugin = plugin_of("portable", run_portable);
+  static constexpr kcts_plugin plugin = plugin_of("portable", run_portable<false>);
   return &plugin;
 }
 
-kcts_status run_with_fault(const char* fault, const kcts_call* call) {
+const kcts_plugin* compiled_plugin() {
+  static constexpr kcts_plugin plugin = plugin_of("compiled", run_tuned_first<true>);
+  return &plugin;
+}
+
+kcts_status run_with_fault(const KernelSet& kernels, const kcts_call* call) {
   const Launchers& launchers = by_op().at(call->op);
-  const auto patched = launchers.faulty.find(fault);
-  Host host(call, fault);
+  const auto patched = launchers.faulty.find(kernels.fault);
+  Host host(call, kernels);
   (patched == launchers.faulty.end() ? launchers.portable : patched->second)(host);
   return host.finish();
 }

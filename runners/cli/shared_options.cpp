@@ -65,13 +65,16 @@ void TargetOptions::declare_places(OptionList& list) {
 std::vector<Target> TargetOptions::chosen_for(const std::string& implementation) const {
   // Python and the vendors' libraries have no kernels to emulate.
   const bool is_host_code = is_python(implementation) || implementation == "vendor";
+  if (names.empty() && is_compiled(implementation))
+    return choose_targets({kDefaultCompiledTarget}, architectures());
   const bool takes_cpu = names.empty() && is_host_code && present_gpus().empty();
   return choose_targets(takes_cpu ? std::vector<std::string>{"cpu"} : names, architectures());
 }
 
 void ImplementationOptions::declare(OptionList& list) {
   list.text("--impl", given,
-            "builtin (the default), portable, faulty:NAME, vendor, torch, or the path of a .so, a "
+            "builtin (the default), portable, compiled, faulty:NAME, vendor, torch, or the path of "
+            "a .so, a "
             ".py or a program");
   list.texts("--expect", expect_files, "A TOML file of known failures");
   declare_python(list, python);

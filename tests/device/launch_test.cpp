@@ -61,7 +61,7 @@ class Launches : public testing::Test {
   View out{};
   kcts_call call{};
   std::string reason;
-  Host host{&call, ""};
+  Host host{&call, {}};
 };
 
 TEST_F(Launches, AKernelGetsEachArgumentOfAList) {

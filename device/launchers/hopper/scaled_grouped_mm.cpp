@@ -30,7 +30,7 @@ static View scales_by_group(View scales, const Product& p, int64_t lines) {
 }
 
 static bool launch(Host& host) {
-  if (strcmp(host.target().kind, "cuda") != 0 || strcmp(host.target().arch, "sm_90") != 0 ||
+  if (!host.runs_compiled_code() || strcmp(host.target().arch, "sm_90") != 0 ||
       !host.may_use(NativePath::wgmma))
     return false;
   const Product p = product_of(host);

@@ -159,8 +159,7 @@ static void launch_matrix(Host& host) {
   if (host.is("unit", "wgmma")) {
     rely_on(host, NativePath::wgmma);
     const Geometry geometry{{tiles}, {128}};
-    if (strcmp(host.target().kind, "cuda") != 0)
-      return host.launch("basic_wgmma_kernel", geometry, args);
+    if (!host.runs_compiled_code()) return host.launch("basic_wgmma_kernel", geometry, args);
     return host.launch_from(hopper_images(), "basic_wgmma_kernel", geometry, args);
   }
   const bool is_f16 = host.is("a_type", "f16");

@@ -17,11 +17,13 @@ struct AuditOptions {
   TargetOptions targets;
   SelectionOptions selection;
   std::vector<std::string> faults;
+  std::string implementation = "builtin";
 
   void declare(OptionList& list) {
     targets.declare_places(list);
     selection.declare(list);
     list.texts("--fault", faults, "A glob of faults");
+    list.text("--impl", implementation, "builtin (the default), or compiled for the faults as PTX");
   }
 };
 
@@ -44,9 +46,10 @@ std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
   const Architectures architectures = options.targets.architectures();
   const Constraints constraints(op, constraints_of(load_implementation("portable"), op));
   std::vector<std::pair<size_t, Job>> numbered;
-  for (const Target& target : choose_targets(
-           options.targets.names.empty() ? kDefaultEmulatedTargets : options.targets.names,
-           architectures)) {
+  std::vector<std::string> names = options.targets.names;
+  if (names.empty() && is_compiled(options.implementation)) names = {kDefaultCompiledTarget};
+  for (const Target& target :
+       choose_targets(names.empty() ? kDefaultEmulatedTargets : names, architectures)) {
     require(target.is_emulated(),
             "faults may hang or write out of bounds, so they run only on emu:ARCH, not on {}",
             target.text());
@@ -66,9 +69,11 @@ std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
 }
 
 bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOptions& options) {
-  const WorkerSetup correct = worker_setup(options.targets);
+  WorkerSetup correct = worker_setup(options.targets);
+  correct.implementation = options.implementation;
   WorkerSetup faulty = correct;
-  faulty.implementation = "faulty:" + fault.name;
+  faulty.implementation =
+      (is_compiled(options.implementation) ? "compiled:" : "faulty:") + fault.name;
   size_t started = 0;
   size_t cases = 0;
   std::optional<Result> failure;
@@ -101,6 +106,8 @@ bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOpti
 }
 
 ExitStatus audit(const AuditOptions& options) {
+  require(options.implementation == "builtin" || options.implementation == "compiled",
+          "the faults are in --impl builtin and compiled, not in {}", options.implementation);
   const std::vector<Fault> chosen = chosen_faults(options);
   std::map<std::string, std::vector<Job>> jobs;
   size_t caught = 0;

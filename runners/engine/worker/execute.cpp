@@ -89,6 +89,8 @@ Result Execution::call(Stopwatch* stopwatch) {
       invocation_.run(*subject_.plugin, case_, problem_.call().attributes, inputs, outputs);
   options_.on_running(false, problem_.is_large());
   result.on_host = device_.ran_no_kernel();
+  result.ran = device_.code_run();
+  result.approximate = device_.used_approximation();
   if (!result.findings.empty()) settle(result);
   return result;
 }

@@ -62,7 +62,7 @@ std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
   for (const std::string& op : registry<Op>().names()) {
     if (plugin.offers(op.c_str()) != 0) ops[op] = constraints_of(plugin, op);
   }
-  if (&plugin == builtin_plugin() || &plugin == portable_plugin()) {
+  if (&plugin == builtin_plugin() || &plugin == portable_plugin() || &plugin == compiled_plugin()) {
     for (const std::string& op : basic_ops()) ops[op] = "";
   }
   return ops;
@@ -71,6 +71,7 @@ std::map<std::string, std::string> offered_ops(const kcts_plugin& plugin) {
 const kcts_plugin& load_implementation(const std::string& name) {
   if (name == "builtin") return *builtin_plugin();
   if (name == "portable") return *portable_plugin();
+  if (name == "compiled") return *compiled_plugin();
   if (name == "vendor") return load_library(kVendorLibrary);
   if (is_path(name)) {
     require(std::filesystem::exists(name), "the plug-in {} does not exist", name);
@@ -78,11 +79,12 @@ const kcts_plugin& load_implementation(const std::string& name) {
   }
   std::vector<std::string> known = {"builtin"};
   for (const Fault& fault : faults()) {
-    known.push_back("faulty:" + fault.name);
-    if (known.back() == name) return fault.plugin;
+    known.push_back((is_compiled(name) ? "compiled:" : "faulty:") + fault.name);
+    if (known.back() == name) return is_compiled(name) ? fault.compiled : fault.plugin;
   }
-  if (!name.starts_with("faulty"))
-    known = {"builtin", "portable", "faulty:NAME", "vendor", "torch", "PATH.so", "PATH.py"};
+  if (!name.starts_with("faulty") && !is_compiled(name))
+    known = {"builtin", "portable", "compiled", "faulty:NAME",
+             "vendor",  "torch",    "PATH.so",  "PATH.py"};
   refuse_unknown("implementation", name, known);
 }
 

@@ -7,6 +7,8 @@
 
 namespace kcts {
 
+inline constexpr const char* kDefaultCompiledTarget = "emu:sm_90";
+
 inline bool is_python(const std::string& name) { return name == "torch" || name.ends_with(".py"); }
 
 /// Whether a path ends in `.so`, or in that and a version.
@@ -21,13 +23,18 @@ inline bool is_path(const std::string& name) {
 
 /// The name of the fault that it is, or else empty.
 inline std::string fault_of(const std::string& name) {
-  constexpr std::string_view kPrefix = "faulty:";
-  return name.starts_with(kPrefix) && !is_path(name) ? name.substr(kPrefix.size()) : "";
+  const bool is_fault = name.starts_with("faulty:") || name.starts_with("compiled:");
+  return is_fault && !is_path(name) ? name.substr(name.find(':') + 1) : "";
+}
+
+/// Whether the emulator runs the suite's kernels as they were compiled for a GPU.
+inline bool is_compiled(const std::string& name) {
+  return name == "compiled" || (name.starts_with("compiled:") && !is_path(name));
 }
 
 /// Whether it runs the suite's kernels, with no fault in them.
 inline bool has_correct_kernels(const std::string& name) {
-  return name == "builtin" || name == "portable";
+  return name == "builtin" || name == "portable" || name == "compiled";
 }
 
 inline bool has_suite_kernels(const std::string& name) {
@@ -37,7 +44,7 @@ inline bool has_suite_kernels(const std::string& name) {
 /// Whether it is the path of a program that serves as its own worker.
 bool is_program(const std::string& name);
 
-/// Loads `builtin`, `portable`, `faulty:NAME`, `vendor` or the path of a shared library.
+/// Loads `builtin`, `portable`, `compiled`, a fault, `vendor` or the path of a shared library.
 const kcts_plugin& load_implementation(const std::string& name);
 
 /// For an op that it offers.

@@ -67,14 +67,15 @@ void exit_when_orphaned() {
   }).detach();
 }
 
-Software built_in_software(const Target& target) {
-  const this_build::Compiler& compiler = target.kind == "cuda"  ? this_build::kForNvidia
-                                         : target.kind == "hip" ? this_build::kForAmd
-                                                                : this_build::kForEmulator;
+/// `kind` is that of the target that the kernels were built for.
+Software built_in_software(const std::string& kind) {
+  const this_build::Compiler& compiler = kind == "cuda"  ? this_build::kForNvidia
+                                         : kind == "hip" ? this_build::kForAmd
+                                                         : this_build::kForEmulator;
   Software software{};
   software.compiler = compiler.name;
   software.flags = compiler.flags;
-  if (target.kind == "cuda") software.flags += fmt::format(" {}", this_build::kCudaCodes);
+  if (kind == "cuda") software.flags += fmt::format(" {}", this_build::kCudaCodes);
   return software;
 }
 
@@ -177,8 +178,16 @@ class Server {
       require(subject_.target.capacity() == Capacity::gpu,
               "--kernels is for cuda:N and hip:N; {} runs source, not a GPU's code", open.target);
       software = kernels_.emplace(open.kernels, device).software;
+    } else if (is_compiled(open.implementation) && subject_.target.capacity() != Capacity::gpu) {
+      require(device.arch.vendor == "nvidia",
+              "--impl compiled runs PTX, so it needs an NVIDIA target such as {}, not {}",
+              kDefaultCompiledTarget, open.target);
+      require(
+          !std::string_view(this_build::kCudaCodes).empty(),
+          "this kcts has no PTX for --impl compiled; build it where CUDA's toolkit is installed");
+      software = built_in_software("cuda");
     } else if (has_suite_kernels(open.implementation)) {
-      software = built_in_software(subject_.target);
+      software = built_in_software(subject_.target.kind);
     }
     software.kernel_driver = device.kernel_driver;
     software.firmware = device.firmware;
