@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "emulator/isa/nvidia_tables.hpp"
 
@@ -90,8 +91,10 @@ float sine_of(uint32_t angle) {
   return (angle >> 24 & 1) != 0 ? -size : size;
 }
 
-uint32_t quadrants(float turns) {
-  return std::abs(turns) < 0x1p24F ? static_cast<int64_t>(std::abs(turns) * 0x1p25F) : 0;
+uint32_t quadrants(float radians) {
+  constexpr double kTurnsPerRadian = std::numbers::inv_pi_v<float> / 2;
+  const float turns = truncated(std::abs(radians) * kTurnsPerRadian);
+  return turns < 0x1p24F ? static_cast<int64_t>(turns * 0x1p25F) : 0;
 }
 
 }  // namespace
@@ -136,14 +139,14 @@ float logarithm(float x) {
   return truncated(scaled(sum < 0 ? -~sum : sum, -36));
 }
 
-float sine(float turns) {
-  if (!std::isfinite(turns)) return kNan;
-  const float result = sine_of(quadrants(turns));
-  return std::signbit(turns) ? -result : result;
+float sine(float radians) {
+  if (!std::isfinite(radians)) return kNan;
+  const float result = sine_of(quadrants(radians));
+  return std::signbit(radians) ? -result : result;
 }
 
-float cosine(float turns) {
-  return std::isfinite(turns) ? sine_of(quadrants(turns) + (1U << 23)) : kNan;
+float cosine(float radians) {
+  return std::isfinite(radians) ? sine_of(quadrants(radians) + (1U << 23)) : kNan;
 }
 
 }  // namespace kcts::emu::nvidia

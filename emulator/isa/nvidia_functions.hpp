@@ -13,9 +13,9 @@ float reciprocal_root(float x);
 float root(float x);
 float power_of_two(float x);
 float logarithm(float x);
-/// An angle is in whole turns.
-float sine(float turns);
-float cosine(float turns);
+/// These include the multiplication by 1 / 2π, towards zero, that ptxas puts before the unit.
+float sine(float radians);
+float cosine(float radians);
 
 /// These read and write only the high 32 bits.
 double coarse_reciprocal(double x);

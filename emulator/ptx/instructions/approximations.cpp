@@ -1,19 +1,51 @@
 // The approximate instructions: the special function unit, and the scaling that ptxas puts around
 // it for the numbers that it would flush.
-#include <numbers>
-
 #include "emulator/isa/nvidia_functions.hpp"
 #include "emulator/ptx/instructions/scalar.hpp"
+#include "emulator/ptx/routine_builder.hpp"
 
 namespace kcts::emu::ptx {
 namespace {
-
-using minifloat::float_of;
 
 constexpr float kLift = 0x1p24F;
 
 bool is_tiny(float x) { return std::abs(x) < std::numeric_limits<float>::min(); }
 bool is_huge(float x) { return std::abs(x) > 0x1p126F; }
+
+/// The only statement that may write a register, if there is just one.
+const Statement* sole_writer(const Decoder& decoder, uint32_t index) {
+  const Statement* writer = nullptr;
+  int count = 0;
+  for (const Statement& statement : decoder.builder.routine.function->body) {
+    if (statement.operands.empty()) continue;
+    for_each_scalar(statement.operands[0], [&](const Operand& written) {
+      if (written.form != Operand::Form::reg || written.index != index) return;
+      writer = &statement;
+      ++count;
+    });
+  }
+  return count == 1 ? writer : nullptr;
+}
+
+/// Whether an operand is a number, or a copy of one. ptxas evaluates a function of such an operand
+/// itself, more accurately than the unit would.
+bool is_constant(const Decoder& decoder, size_t index) {
+  constexpr int kMostCopies = 8;
+  const Operand* operand = &decoder.operand(index);
+  for (int copies = 0; operand->form == Operand::Form::reg && copies < kMostCopies; ++copies) {
+    const Statement* writer = sole_writer(decoder, operand->index);
+    if (writer == nullptr || writer->opcode() != "mov" || writer->guard ||
+        writer->operands.size() != 2)
+      return false;
+    operand = &writer->operands[1];
+  }
+  return operand->form == Operand::Form::f32 || operand->form == Operand::Form::f64 ||
+         operand->form == Operand::Form::integer;
+}
+
+void note_approximation(Decoder& decoder) {
+  decoder.emit([](Warp& warp) { warp.machine.used_approximation = true; });
+}
 
 using Function = float (*)(float);
 
@@ -26,8 +58,9 @@ bool take_approximate(Decoder& decoder, Type type) {
 }
 
 bool on_float(Decoder& decoder, Function flushing, Function keeping) {
-  return take_approximate(decoder, Type::f32) &&
-         apply(decoder, decoder.take("ftz") ? flushing : keeping);
+  if (!take_approximate(decoder, Type::f32)) return false;
+  if (is_constant(decoder, 1)) note_approximation(decoder);
+  return apply(decoder, decoder.take("ftz") ? flushing : keeping);
 }
 
 bool on_double(Decoder& decoder, double (*function)(double)) {
@@ -49,12 +82,21 @@ bool on_halves(Decoder& decoder, Function function, Rounding rounding) {
 
 bool has_halves(const Decoder& decoder) { return is_half(decoder.next_type().value_or(Type::f32)); }
 
+/// The unit's, or the one that ptxas puts in its place.
+Function reciprocal_of(const Decoder& decoder, size_t index) {
+  return is_constant(decoder, index) ? [](float x) { return flushed(1 / flushed(x)); }
+                                     : nvidia::reciprocal;
+}
+
 bool reciprocal(Decoder& decoder) {
   if (take_approximate(decoder, Type::f64))
     return decoder.take("ftz") && on_double(decoder, nvidia::coarse_reciprocal);
-  return on_float(decoder, nvidia::reciprocal, [](float x) {
+  if (!take_approximate(decoder, Type::f32)) return false;
+  const Function invert = reciprocal_of(decoder, 1);
+  if (decoder.take("ftz")) return apply(decoder, invert);
+  return compute_each(decoder, [=](float x) {
     const float scale = is_huge(x) ? 0.25F : is_tiny(x) ? kLift : 1;
-    return nvidia::reciprocal(x * scale) * scale;
+    return canonical(invert(x * scale) * scale);
   });
 }
 
@@ -66,9 +108,9 @@ bool divide(Decoder& decoder) {
   const auto times = [least = flushes ? least_rounding_to_normal(kF32) : 0](double a, double b) {
     return static_cast<float>(flushed(a * b, least));
   };
-  return compute_each(decoder, [=](float a, float b) {
+  return compute_each(decoder, [=, invert = reciprocal_of(decoder, 2)](float a, float b) {
     const float scale = is_full && is_huge(b) ? 0.25F : !flushes && is_tiny(b) ? kLift : 1;
-    return canonical(times(times(a, scale), nvidia::reciprocal(b * scale)));
+    return canonical(times(times(a, scale), invert(b * scale)));
   });
 }
 
@@ -119,31 +161,22 @@ bool logarithm(Decoder& decoder) {
   });
 }
 
-float in_turns(float radians) {
-  constexpr double kTurnsPerRadian = std::numbers::inv_pi_v<float> / 2;
-  return float_of(encode(radians * kTurnsPerRadian, kF32, Rounding::zero));
-}
-
-bool sine_or_cosine(Decoder& decoder) {
-  const Function sine = [](float x) { return nvidia::sine(in_turns(x)); };
-  const Function cosine = [](float x) { return nvidia::cosine(in_turns(x)); };
-  const Function function = decoder.opcode() == "sin" ? sine : cosine;
-  return on_float(decoder, function, function);
-}
+bool sine(Decoder& decoder) { return on_float(decoder, nvidia::sine, nvidia::sine); }
+bool cosine(Decoder& decoder) { return on_float(decoder, nvidia::cosine, nvidia::cosine); }
 
 /// The only function that is not the GPU's own, but the true one, rounded.
 bool hyperbolic_tangent(Decoder& decoder) {
   if (!decoder.take("approx")) return false;
-  decoder.emit([](Warp& warp) { warp.machine.used_approximation = true; });
+  note_approximation(decoder);
   const Function function = [](float x) { return static_cast<float>(std::tanh(double{x})); };
   if (has_halves(decoder)) return on_halves(decoder, function, Rounding::nearest);
   return take_type_among(decoder, {Type::f32}) && apply(decoder, function);
 }
 
 const InstructionFamily kApproximations = {
-    {"rcp", reciprocal},        {"div", divide},         {"sqrt", root},
-    {"rsqrt", reciprocal_root}, {"ex2", power_of_two},   {"lg2", logarithm},
-    {"sin", sine_or_cosine},    {"cos", sine_or_cosine}, {"tanh", hyperbolic_tangent},
+    {"rcp", reciprocal},          {"div", divide},    {"sqrt", root}, {"rsqrt", reciprocal_root},
+    {"ex2", power_of_two},        {"lg2", logarithm}, {"sin", sine},  {"cos", cosine},
+    {"tanh", hyperbolic_tangent},
 };
 
 }  // namespace

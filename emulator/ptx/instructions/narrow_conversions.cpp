@@ -4,8 +4,6 @@
 namespace kcts::emu::ptx {
 namespace {
 
-using minifloat::float_of;
-
 bool is_tiny_pair(Type type) { return type >= Type::e4m3x2 && type <= Type::e3m2x2; }
 
 void require_target_of(const Decoder& decoder, Type type) {
