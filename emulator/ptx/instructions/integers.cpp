@@ -157,37 +157,40 @@ bool multiply_24(Decoder& decoder) {
 bool divide(Decoder& decoder) {
   const std::optional<IntegerType> taken = take_integer(decoder);
   const bool wants_rest = decoder.opcode() == "rem";
-  return taken && by_width(taken->bits, [&]<class T>(T) {
-           return compute_each(decoder, [type = *taken, wants_rest](T dividend, T divisor) -> T {
-             using Signed = std::make_signed_t<T>;
-             const T a = type.extend(dividend);
-             const T b = type.extend(divisor);
-             if (b == 0) return ~b;
-             const T quotient = !type.is_signed ? a / b
-                                : b == ~T{0}    ? -a
-                                                : static_cast<Signed>(a) / static_cast<Signed>(b);
-             return wants_rest ? a - quotient * b : quotient;
-           });
-         });
+  if (!taken) return false;
+  return by_width(taken->bits, [&]<class T>(T) {
+    return compute_each(decoder, [type = *taken, wants_rest](T dividend, T divisor) -> T {
+      using Signed = std::make_signed_t<T>;
+      const T a = type.extend(dividend);
+      const T b = type.extend(divisor);
+      if (b == 0) return ~b;
+      const T quotient = !type.is_signed ? a / b
+                         : b == ~T{0}    ? -a
+                                         : static_cast<Signed>(a) / static_cast<Signed>(b);
+      return wants_rest ? a - quotient * b : quotient;
+    });
+  });
 }
 
 bool sum_of_difference(Decoder& decoder) {
   const std::optional<IntegerType> taken = take_integer(decoder);
-  return taken && by_width(taken->bits, [&]<class T>(T) {
-           return compute_each(decoder, [type = *taken](T a, T b, T c) {
-             return c + (type.key(a) < type.key(b) ? b - a : a - b);
-           });
-         });
+  if (!taken) return false;
+  return by_width(taken->bits, [&]<class T>(T) {
+    return compute_each(decoder, [type = *taken](T a, T b, T c) {
+      return c + (type.key(a) < type.key(b) ? b - a : a - b);
+    });
+  });
 }
 
 bool change_sign(Decoder& decoder) {
   const std::optional<IntegerType> taken = take_integer(decoder);
-  return taken && by_width(taken->bits, [&]<class T>(T) {
-           const T always = decoder.opcode() == "neg" ? 1 : 0;
-           return compute(decoder, [always, top = taken->bits - 1](T a) {
-             return ((a >> top | always) & 1) != 0 ? -a : a;
-           });
-         });
+  if (!taken) return false;
+  return by_width(taken->bits, [&]<class T>(T) {
+    const T always = decoder.opcode() == "neg" ? 1 : 0;
+    return compute(decoder, [always, top = taken->bits - 1](T a) {
+      return ((a >> top | always) & 1) != 0 ? -a : a;
+    });
+  });
 }
 
 bool extreme(Decoder& decoder) {

@@ -11,25 +11,26 @@ std::optional<Type> take_float(Decoder& decoder) {
 
 bool change_sign(Decoder& decoder) {
   const std::optional<Type> type = take_float(decoder);
-  return type && by_width(bits_of(*type), [&]<class T>(T) {
-           require_operands(decoder, 2);
-           const FloatType<T> in(*type, decoder.take("ftz"));
-           const auto formula = [in, flip = decoder.opcode() == "neg" ? in.sign : 0](T a) {
-             return in.is_nan(a) ? in.quiet(a) : in.magnitude(in.flush(a)) | (~a & flip);
-           };
-           const Slot source = decoder.source<T>(decoder.operand(1));
-           on_elements<T>(decoder, *type, decoder.destination<T>(decoder.operand(0)), formula,
-                          source);
-           return true;
-         });
+  if (!type) return false;
+  return by_width(bits_of(*type), [&]<class T>(T) {
+    require_operands(decoder, 2);
+    const FloatType<T> in(*type, decoder.take("ftz"));
+    const auto formula = [in, flip = decoder.opcode() == "neg" ? in.sign : 0](T a) {
+      return in.is_nan(a) ? in.quiet(a) : in.magnitude(in.flush(a)) | (~a & flip);
+    };
+    const Slot source = decoder.source<T>(decoder.operand(1));
+    on_elements<T>(decoder, *type, decoder.destination<T>(decoder.operand(0)), formula, source);
+    return true;
+  });
 }
 
 bool copy_sign(Decoder& decoder) {
   const std::optional<Type> type = take_type_among(decoder, {Type::f32, Type::f64});
-  return type && by_width(bits_of(*type), [&]<class T>(T) {
-           constexpr T kMagnitude = ~T{0} >> 1;
-           return compute(decoder, [](T a, T b) { return (a & ~kMagnitude) | (b & kMagnitude); });
-         });
+  if (!type) return false;
+  return by_width(bits_of(*type), [&]<class T>(T) {
+    constexpr T kMagnitude = ~T{0} >> 1;
+    return compute(decoder, [](T a, T b) { return (a & ~kMagnitude) | (b & kMagnitude); });
+  });
 }
 
 /// The lesser or greater, for which -0 is less than +0.
@@ -57,23 +58,24 @@ struct Extreme {
 
 bool extreme(Decoder& decoder) {
   const std::optional<Type> type = take_float(decoder);
-  return type && by_width(bits_of(*type), [&]<class T>(T) {
-           const FloatType<T> in(*type, decoder.take("ftz"));
-           const Extreme<T> formula{
-               in, decoder.opcode() == "max" ? ~T{0} : 0, decoder.take("abs") ? 0 : in.sign,
-               decoder.take("xorsign") ? in.sign : 0, decoder.take("NaN") ? ~T{0} : 0};
-           const size_t last = type == Type::f32 && decoder.operand_count() == 4 ? 3 : 2;
-           require_operands(decoder, last + 1);
-           if (last == 3) decoder.require_target(100);
-           Slot so_far = decoder.source<T>(decoder.operand(1));
-           for (size_t i = 2; i <= last; ++i) {
-             const Slot next = decoder.source<T>(decoder.operand(i));
-             const Slot result =
-                 i == last ? decoder.destination<T>(decoder.operand(0)) : decoder.scratch(false);
-             on_elements<T>(decoder, *type, result, formula, std::exchange(so_far, result), next);
-           }
-           return true;
-         });
+  if (!type) return false;
+  return by_width(bits_of(*type), [&]<class T>(T) {
+    const FloatType<T> in(*type, decoder.take("ftz"));
+    const Extreme<T> formula{
+        in, decoder.opcode() == "max" ? ~T{0} : 0, decoder.take("abs") ? 0 : in.sign,
+        decoder.take("xorsign") ? in.sign : 0, decoder.take("NaN") ? ~T{0} : 0};
+    const bool has_three = type == Type::f32 && decoder.operand_count() == 4;
+    require_operands(decoder, has_three ? 4 : 3);
+    const auto source = [&](size_t index) { return decoder.source<T>(decoder.operand(index)); };
+    const Slot result = decoder.destination<T>(decoder.operand(0));
+    const Slot of_two = has_three ? decoder.scratch(false) : result;
+    on_elements<T>(decoder, *type, of_two, formula, source(1), source(2));
+    if (has_three) {
+      decoder.require_target(100);
+      on_elements<T>(decoder, *type, result, formula, of_two, source(3));
+    }
+    return true;
+  });
 }
 
 const InstructionFamily kSignsAndExtremes = {{"abs", change_sign},

@@ -71,10 +71,12 @@ def random_floats(random, kind):
     bias = 2 ** (exponent - 1) - 1
     # Around 1, the narrow formats, the integers, and the ends of f32 and of the format itself.
     ranges = [(-2, 2), (-2, 2), (-11, 10), (-27, 17), (0, 65), (-152, -124), (124, 128)]
-    ranges += [(-bias, 2 - bias), (bias - 2, bias), (-bias, bias + 1)]
+    ranges += [(-128, -126), (-bias, 2 - bias), (bias - 2, bias), (-bias, bias + 1)]
     field = random.one_of(*(random.between(*ends) for ends in ranges)) + bias
     field = (field % 2**exponent).astype(U)
-    fraction = random.one_of(random.bits(), near_ties(random, mantissa)) & ones(mantissa)
+    nearly_two = ~(random.bits() >> U(64 - mantissa) >> random.below(mantissa))
+    ties = [near_ties(random, mantissa) for _ in range(2)]
+    fraction = random.one_of(random.bits(), random.bits(), nearly_two, *ties) & ones(mantissa)
     return (random.below(2) << U(exponent) | field) << U(mantissa) | fraction
 
 
