@@ -1,4 +1,4 @@
-// Printed by tests/gpu/fit_interpolators.py on an NVIDIA H200.
+// Printed by tests/gpu/fit_interpolators.py on an NVIDIA H100 80GB HBM3.
 #pragma once
 
 #include "emulator/isa/nvidia_functions.hpp"

@@ -30,8 +30,11 @@ struct Conversion {
       return IntegerType(to).clamp(static_cast<Int128>(std::clamp(value, -0x1p64, 0x1p64)));
     if (saturates) value = value > 0 ? std::min(value, 1.0) : 0;
     if (to == Type::f64) return to_lane(value);
-    return FloatType<uint32_t>(to, flushes && to == Type::f32)
-        .flush(encode(value, spec_of(to), rounding));
+    // What is flushed is decided after a rounding that has no least exponent.
+    if (flushes && to == Type::f32 &&
+        std::abs(float_of(encode(2 * value, kF32, rounding))) < 0x1p-125F)
+      value = std::copysign(0.0, value);
+    return encode(value, spec_of(to), rounding);
   }
 
   [[nodiscard]] double read(uint64_t bits) const {

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ptx.driver import Driver
 from ptx.scalar.operands import width
 
 SOURCES = "abce"
@@ -73,3 +74,8 @@ def run(module, index, rows):
     row_bytes = np.uint64(results.nbytes)
     module.launch(f"form{index}", rows, results, row_bytes, grid=count // BLOCK, block=BLOCK)
     return results
+
+
+def emulate(form, rows, architecture):
+    module = Driver.emulated(f"emu:{architecture}").load(module_text([form], f"{architecture}a"))
+    return run(module, 0, rows)
