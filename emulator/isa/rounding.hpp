@@ -1,6 +1,7 @@
 // Rounding in every direction, to integers and to floats of 32 bits or fewer.
 #pragma once
 
+#include <cfenv>
 #include <cmath>
 #include <cstdint>
 #include <kcts/minifloat.hpp>
@@ -31,6 +32,21 @@ class HostRounding {
 
  private:
   int before_;
+};
+
+/// Sets aside the program's rounding, flushing and traps, such as -ffast-math's, while it lives.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&before_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatEnvironment() { std::fesetenv(&before_); }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+
+ private:
+  std::fenv_t before_;
 };
 
 double integer_to_double(uint64_t magnitude, bool is_negative, Rounding rounding);

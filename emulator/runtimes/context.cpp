@@ -1,6 +1,7 @@
 #include "emulator/runtimes/context.hpp"
 
 #include "emulator/defects/defects.hpp"
+#include "emulator/isa/rounding.hpp"
 #include "emulator/machine/host_lock.hpp"
 #include "emulator/source/scheduler.hpp"
 #include "emulator/waves/scheduler.hpp"
@@ -56,6 +57,7 @@ bool Context::launch(const Launch& launch) {
 
 bool Context::launch(const CompiledLaunch& launch) {
   const HostLock lock;
+  const DefaultFloatEnvironment environment;
   return waves_->launch(launch);
 }
 

@@ -3,6 +3,10 @@
 For the operands on which a form differs, run tests/gpu/record_scalars.py --compare on a GPU.
 """
 
+import ctypes
+import multiprocessing
+import platform
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -49,12 +53,17 @@ def test_tanh_is_within_the_manuals_bound_of_the_gpu_and_of_the_truth(form):
         np.testing.assert_allclose(values(got), want, rtol=relative, atol=absolute)
 
 
-def test_directed_rounding_leaves_the_hosts_alone():
-    [(_, got)] = recording.results_of(
-        Driver.emulated(), [kernels.form("add.rp.f64 d, 1.0, 1e-30", "f64", "f64")]
-    )
-    tiny = float("1e-30")
-    assert (got.view(np.float64)[0], 1 + tiny, 1 - tiny) == (np.nextafter(1, 2), 1, 1)
+@pytest.mark.parametrize("name", ["add.f32", "add.rm.f32"])
+def test_the_hosts_rounding_neither_matters_nor_changes(name):
+    libm = ctypes.CDLL("libm.so.6")
+    upward = 0x800 if platform.machine() == "x86_64" else 0x400000
+    assert libm.fesetround(upward) == 0
+    try:
+        [(_, got)] = recording.results_of(Driver.emulated(), [kernels.form(name, *["f32"] * 3)])
+        assert libm.fegetround() == upward
+    finally:
+        libm.fesetround(0)
+    assert recording.digest(got) == recording.recorded_digests()[name]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +78,10 @@ def test_directed_rounding_leaves_the_hosts_alone():
         ("cvt.rn.satfinite.e2m3x2.f32 d, a, a", "needs sm_100"),
     ],
 )
-def test_a_malformed_instruction_is_refused(text, complaint):
-    with pytest.raises(DriverError, match=complaint):
-        list(recording.results_of(Driver.emulated(), [kernels.form(text, "b32", "b32")]))
+def test_a_malformed_instruction_is_refused(text, complaint, capfd):
+    arguments = kernels.form(text, "b32", "b32"), operands(("b32",), kernels.BLOCK), "sm_90"
+    # In a process of its own, which has not yet printed a refusal.
+    pool = multiprocessing.get_context("spawn").Pool(1)
+    with pool, pytest.raises(DriverError, match="INVALID_PTX"):
+        pool.apply_async(kernels.emulate, arguments).get(300)
+    assert complaint in capfd.readouterr().err
