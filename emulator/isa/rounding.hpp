@@ -56,7 +56,8 @@ uint32_t encode(double value, const Spec& format, Rounding rounding, bool satura
 // The rest have no branches, so that a loop over lanes is vectorised.
 
 /// Likewise, to nearest, for a format that is narrower than f32 and has a negative zero.
-inline uint32_t encode_nearest(float value, const Spec& format, bool saturates) {
+[[gnu::always_inline]] inline uint32_t encode_nearest(float value, const Spec& format,
+                                                      bool saturates) {
   using minifloat::bits_of;
   using minifloat::float_of;
   const uint32_t magnitude = bits_of(value) & 0x7FFFFFFF;
@@ -74,7 +75,7 @@ inline uint32_t encode_nearest(float value, const Spec& format, bool saturates) 
 }
 
 /// For the same formats. Higher bits than the format's are ignored, and every NaN is kF32.nan.
-inline float decode(uint32_t bits, const Spec& format) {
+[[gnu::always_inline]] inline float decode(uint32_t bits, const Spec& format) {
   using minifloat::bits_of;
   using minifloat::float_of;
   const uint32_t code = bits & (format.sign - 1);
@@ -88,7 +89,7 @@ inline float decode(uint32_t bits, const Spec& format) {
 }
 
 /// a * b + c, rounded to odd.
-inline float fused_to_odd(float a, float b, float c) {
+[[gnu::always_inline]] inline float fused_to_odd(float a, float b, float c) {
   const double product = static_cast<double>(a) * b;
   const double sum = product + c;
   const double part = sum - product;

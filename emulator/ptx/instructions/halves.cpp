@@ -20,8 +20,11 @@ bool arithmetic(Decoder& decoder) {
   const Spec spec = spec_of(type);
   const auto least_kept =
       static_cast<float>(half.least_kept == 0 ? 0 : least_rounding_to_normal(spec));
-  const auto formula = [=](uint32_t a, uint32_t b, uint32_t c) {
-    const auto value = [&](uint32_t bits) { return decode(half.flush(bits), spec); };
+  // Clang vectorises only what is inlined, and finds this too long by itself.
+  const auto formula = [=](uint32_t a, uint32_t b, uint32_t c) __attribute__((always_inline)) {
+    const auto value = [&](uint32_t bits) __attribute__((always_inline)) {
+      return decode(half.flush(bits), spec);
+    };
     const float sum = fused_to_odd(value(a), value(b), value(c));
     const uint32_t code = encode_nearest(flushed(sum, least_kept), spec, false);
     return code > last_kept ? 0 : code < most ? code : most;

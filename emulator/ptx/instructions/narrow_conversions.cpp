@@ -75,13 +75,14 @@ bool round_away_to_tf32(Decoder& decoder) {
 
 bool widen_pair(Decoder& decoder, Type to, Type from) {
   return decoder.take("rn") &&
-         compute(decoder, [in = spec_of(from), out = spec_of(to), shift = bits_of(from) / 2,
-                           rectify = Rectifier(decoder)](uint32_t pair) {
-           const auto one = [&](uint32_t code) {
-             return encode_nearest(rectify(decode(code, in)), out, false);
-           };
-           return one(pair >> shift) << 16 | one(pair);
-         });
+         compute(decoder,
+                 [in = spec_of(from), out = spec_of(to), shift = bits_of(from) / 2,
+                  rectify = Rectifier(decoder)](uint32_t pair) __attribute__((always_inline)) {
+                   const auto one = [&](uint32_t code) __attribute__((always_inline)) {
+                     return encode_nearest(rectify(decode(code, in)), out, false);
+                   };
+                   return one(pair >> shift) << 16 | one(pair);
+                 });
 }
 
 /// ue8m0 is 2^(code - 127), and 255 is its NaN. The source's sign is ignored.

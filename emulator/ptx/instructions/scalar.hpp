@@ -141,9 +141,10 @@ template <class T, class Formula, class... Slots>
 void on_elements(Decoder& decoder, Type type, Slot result, Formula formula, Slots... sources) {
   if constexpr (sizeof(T) == 4) {
     if (is_half_pair(type)) {
-      const auto both = [=](std::conditional_t<true, uint32_t, Slots>... pairs) {
-        return formula(pairs...) | formula((pairs >> 16)...) << 16;
-      };
+      const auto both = [=](std::conditional_t<true, uint32_t, Slots>... pairs)
+                            __attribute__((always_inline)) {
+                              return formula(pairs...) | formula((pairs >> 16)...) << 16;
+                            };
       return compute_into(decoder, Flow::computed, result, both, sources...);
     }
   }
