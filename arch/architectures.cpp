@@ -22,6 +22,7 @@ std::vector<std::string> property_keys() {
           "shared_kib_without_opt_in",
           "fp8",
           "fp8_mfma",
+          "fp8_mma_via_f16",
           "fp8_saturates",
           "atomics_flush_subnormals",
           "packed_atomic_f16",
@@ -91,6 +92,7 @@ void read_properties(const TomlTable& table, Architecture& arch) {
   read_kib(table, "shared_kib_without_opt_in", arch.shared_bytes_without_opt_in);
   table.read_choice("fp8", arch.fp8, {"none", "ocp", "fnuz"});
   table.read("fp8_mfma", arch.fp8_mfma);
+  table.read("fp8_mma_via_f16", arch.fp8_mma_via_f16);
   table.read("fp8_saturates", arch.fp8_saturates);
   table.read("atomics_flush_subnormals", arch.atomics_flush_subnormals);
   table.read("packed_atomic_f16", arch.packed_atomic_f16);

@@ -63,7 +63,8 @@ struct Architecture {
   int64_t max_total_threads = kNoLimit;
   Accumulator fp8_accumulator;
   Accumulator b16_accumulator;
-  bool fp8_saturates = false;  // whether its conversion gives the largest value on overflow
+  bool fp8_mma_via_f16 = false;  // PTX's mma on FP8 runs on the 16-bit unit
+  bool fp8_saturates = false;    // whether its conversion gives the largest value on overflow
   bool atomics_flush_subnormals = false;  // f32 adds in global memory
   std::string defect;                     // see defects.hpp; only the emulator may act on it
 };

@@ -1,6 +1,7 @@
 // Rounding in every direction, to integers and to floats of 32 bits or fewer.
 #pragma once
 
+#include <bit>
 #include <cfenv>
 #include <cmath>
 #include <cstdint>
@@ -86,6 +87,16 @@ uint32_t encode(double value, const Spec& format, Rounding rounding, bool satura
   const uint32_t sign = (bits & format.sign) != 0 ? kF32.sign : 0;
   const uint32_t special = code == format.infinity ? sign | kF32.infinity : kF32.nan;
   return float_of(code > format.largest ? special : sign | finite);
+}
+
+/// Of an f64 instruction on NVIDIA: a NaN among the operands, the first that is given, or else the
+/// default.
+template <class... Doubles>
+double with_nan_of(double result, Doubles... operands) {
+  uint64_t nan = 0;
+  ((nan = nan == 0 && std::isnan(operands) ? std::bit_cast<uint64_t>(operands) : nan), ...);
+  nan = nan == 0 ? 0xFFF8000000000000 : nan | uint64_t{1} << 51;
+  return std::isnan(result) ? std::bit_cast<double>(nan) : result;
 }
 
 /// a * b + c, rounded to odd.

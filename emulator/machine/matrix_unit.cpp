@@ -8,6 +8,8 @@ namespace kcts::emu {
 namespace {
 
 constexpr int kNoExponent = -126;
+// The least that Hopper aligns to. Only products of bf16 and tf32 get so low.
+constexpr int kLeastAlignment = -133;
 constexpr int kGuardBits = 7;     // more that the products' sum keeps, where it is added last
 constexpr int kSumGuardBits = 2;  // more that RDNA keeps of a running sum that is the largest term
 
@@ -24,17 +26,21 @@ struct Fixed {
   }
 };
 
-float rounded(__int128_t count, int step_exponent, const Accumulator& unit) {
+float rounded(__int128_t count, int step_exponent, const Accumulator& unit,
+              SumType type = SumType::f32) {
   __uint128_t size = count < 0 ? -count : count;
   const auto high = static_cast<uint64_t>(size >> 64);
   const int width =
       high != 0 ? 128 - std::countl_zero(high) : 64 - std::countl_zero(static_cast<uint64_t>(size));
+  const bool is_f16 = type == SumType::f16;
+  const int kept = is_f16 ? 10 : static_cast<int>(std::min<int64_t>(unit.sum_bits, 23));
   const int dropped =
-      std::max(width - 1 - static_cast<int>(std::min<int64_t>(unit.sum_bits, 23)), 0);
-  if (dropped > 0 && !unit.truncates)
+      std::clamp(std::max(width - 1, least_exponent(type) - step_exponent) - kept, 0, 126);
+  if (dropped > 0 && (is_f16 || !unit.truncates))
     size += (__uint128_t{1} << (dropped - 1)) - 1 + (size >> dropped & 1);
-  const double magnitude = static_cast<uint32_t>(size >> dropped) * two_to(step_exponent + dropped);
-  return static_cast<float>(count < 0 ? -magnitude : magnitude);
+  double magnitude = static_cast<uint32_t>(size >> dropped) * two_to(step_exponent + dropped);
+  if (magnitude >= two_to(is_f16 ? 16 : 128)) magnitude = INFINITY;
+  return static_cast<float>(count < 0 && magnitude != 0 ? -magnitude : magnitude);
 }
 
 bool counts(const Accumulator& unit, const Product& product) {
@@ -78,7 +84,7 @@ float add_complemented(const Accumulator& unit, std::span<const Product> product
   const auto bits = static_cast<int>(unit.alignment_bits);
   const bool negative = std::signbit(sum);
   const int top = largest_exponent(unit, products, exponent_of(sum) - kSumGuardBits);
-  const auto steps_in = [&](float value) {
+  const auto steps_in = [&](double value) {
     return static_cast<int64_t>(std::fabs(value) * two_to(bits - top));
   };
   __int128_t count = std::isnormal(sum) ? steps_in(sum) : 0;
@@ -91,19 +97,33 @@ float add_complemented(const Accumulator& unit, std::span<const Product> product
   return std::fabs(result) < two_to(kNoExponent) ? 0 : result;
 }
 
-float add_block(const Accumulator& unit, std::span<const Product> products, float sum) {
-  float plain = sum;
+/// NVIDIA.
+float add_together(const Accumulator& unit, std::span<const Product> products, float sum,
+                   SumType type) {
+  const auto bits = static_cast<int>(unit.alignment_bits);
+  const int top = largest_exponent(
+      unit, products,
+      sum == 0 ? kLeastAlignment : std::max(exponent_of(sum), least_exponent(type)));
+  __int128_t count = static_cast<int64_t>(sum * two_to(bits - top));
+  for (const Product& product : products) {
+    if (counts(unit, product)) count += static_cast<int64_t>(product.value * two_to(bits - top));
+  }
+  return rounded(count, top - bits, unit, type);
+}
+
+float add_block(const Accumulator& unit, std::span<const Product> products, float sum,
+                SumType type) {
+  double plain = sum;
   for (const Product& product : products) plain += product.value;
-  if (!std::isfinite(plain)) return plain;
+  if (!std::isfinite(plain)) return static_cast<float>(plain);
+  if (unit.order == Accumulator::Order::together) return add_together(unit, products, sum, type);
   if (unit.order == Accumulator::Order::floored) return add_floored(unit, products, sum);
   if (unit.order == Accumulator::Order::complemented) return add_complemented(unit, products, sum);
 
   const auto bits = static_cast<int>(unit.alignment_bits);
   const int sum_exponent = exponent_of(sum);
-  const bool together = unit.order == Accumulator::Order::together;
   const int parity = unit.order == Accumulator::Order::halves ? 1 : 0;
   std::array<Fixed, 2> halves;
-  if (together) halves[0].exponent = sum_exponent;
   for (const Product& product : products) {
     int& top = halves[product.k & parity].exponent;
     if (counts(unit, product)) top = std::max(top, product.exponent);
@@ -117,8 +137,6 @@ float add_block(const Accumulator& unit, std::span<const Product> products, floa
   dot.count = halves[0].at(dot.exponent) + halves[1].at(dot.exponent);
   const int top = std::max(dot.exponent, sum_exponent);
   const double steps = sum * two_to(bits - top);
-  if (together) return rounded(dot.count + static_cast<int64_t>(steps), top - bits, unit);
-
   const bool vanishes = parity != 0 && sum_exponent < top - bits - 1;
   dot.count *= 1 << kGuardBits;
   const __int128_t kept = vanishes ? 0 : static_cast<int64_t>(std::floor(steps));
@@ -128,14 +146,16 @@ float add_block(const Accumulator& unit, std::span<const Product> products, floa
 }  // namespace
 
 float accumulate(const Accumulator& profile, std::span<const Product> products, int depth,
-                 float sum) {
+                 float sum, SumType type) {
   const Accumulator unit = profile.known ? profile : Accumulator{.block = 32, .alignment_bits = 52};
   size_t end = 0;
   for (int64_t k = 0; k < depth; k += unit.block) {
     const size_t first = end;
     while (end < products.size() && products[end].k < k + unit.block) ++end;
     // Even a block of zeros aligns the sum.
-    sum = first == end && sum == 0 ? 0 : add_block(unit, products.subspan(first, end - first), sum);
+    sum = first == end && sum == 0
+              ? 0
+              : add_block(unit, products.subspan(first, end - first), sum, type);
   }
   return sum;
 }

@@ -17,11 +17,16 @@ struct Factor {
 };
 
 struct Product {
-  float value;  // exact, for FP8 and f16
+  double value;  // exact
   int exponent;
   int k;
   bool has_subnormal;
 };
+
+/// What a unit keeps its running sum in.
+enum class SumType : uint8_t { f32, f16 };
+
+constexpr int least_exponent(SumType type) { return type == SumType::f16 ? -14 : -126; }
 
 inline Factor factor_of(uint32_t bits, minifloat::Spec spec) {
   const auto field = static_cast<int>((bits & (spec.sign - 1)) >> spec.mantissa_bits);
@@ -30,7 +35,7 @@ inline Factor factor_of(uint32_t bits, minifloat::Spec spec) {
 }
 
 inline Product product_of(Factor a, Factor b, int k) {
-  return {a.value * b.value, a.exponent + b.exponent, k, a.is_subnormal || b.is_subnormal};
+  return {double{a.value} * b.value, a.exponent + b.exponent, k, a.is_subnormal || b.is_subnormal};
 }
 
 /// Adds `depth` products to `sum`. They are given in order, and any that is left out is +0. A unit
@@ -38,6 +43,6 @@ inline Product product_of(Factor a, Factor b, int k) {
 /// to f32.
 [[gnu::visibility("default")]] float accumulate(const Accumulator& profile,
                                                 std::span<const Product> products, int depth,
-                                                float sum);
+                                                float sum, SumType type = SumType::f32);
 
 }  // namespace kcts::emu

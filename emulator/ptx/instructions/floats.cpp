@@ -9,15 +9,6 @@ enum class Operation : uint8_t { add, subtract, multiply, fuse, divide, root };
 
 using Sources = std::array<Slot, 3>;
 
-/// Of an f64 instruction: a NaN among the operands, the first that is given, or else the default.
-template <class... Doubles>
-double with_nan_of(double result, Doubles... operands) {
-  uint64_t nan = 0;
-  ((nan = nan == 0 && std::isnan(operands) ? std::bit_cast<uint64_t>(operands) : nan), ...);
-  nan = nan == 0 ? 0xFFF8000000000000 : nan | uint64_t{1} << 51;
-  return std::isnan(result) ? std::bit_cast<double>(nan) : result;
-}
-
 class Arithmetic {
  public:
   Arithmetic(Decoder& decoder, Operation operation, Type type)

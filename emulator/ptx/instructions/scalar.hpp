@@ -75,8 +75,8 @@ constexpr bool is_half(Type type) {
 constexpr Spec spec_of(Type type) {
   if (type == Type::f16 || type == Type::f16x2) return minifloat::f16();
   if (type == Type::bf16 || type == Type::bf16x2) return minifloat::bf16();
-  if (type == Type::e4m3x2) return minifloat::e4m3fn();
-  if (type == Type::e5m2x2) return minifloat::e5m2();
+  if (type == Type::e4m3 || type == Type::e4m3x2) return minifloat::e4m3fn();
+  if (type == Type::e5m2 || type == Type::e5m2x2) return minifloat::e5m2();
   if (type == Type::e2m1x2) return kE2m1;
   if (type == Type::e2m3x2) return kE2m3;
   if (type == Type::e3m2x2) return kE3m2;

@@ -42,6 +42,6 @@ def record(driver):
     np.savez_compressed(VALUES, **values)
 
 
-def recorded_digests():
-    lines = DIGESTS.read_text().splitlines()[1:]
+def recorded_digests(path=DIGESTS):
+    lines = path.read_text().splitlines()[1:]
     return {name: value for value, name in (line.split(" ", 1) for line in lines)}
