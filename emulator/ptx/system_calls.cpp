@@ -64,11 +64,14 @@ class Printer {
   }
 
   std::string field(std::string_view flags, char conversion) {
-    const bool is_wide = flags.find_first_of("lzjt") != std::string_view::npos;
+    // A GPU prints junk for these, and for what follows them.
+    if (flags.find_first_of("zjt") != std::string_view::npos)
+      warp_.not_modelled(fmt::format("{}{} in printf, which CUDA lacks", flags, conversion));
+    const bool is_wide = flags.find('l') != std::string_view::npos;
     std::string plain;
     for (const char flag : flags) {
       if (flag == '*') plain += std::to_string(take<int32_t>());
-      if (std::strchr("*lzjt", flag) == nullptr) plain += flag;
+      if (flag != '*' && flag != 'l') plain += flag;
     }
     if (std::strchr("diouxX", conversion) != nullptr) {
       return is_wide ? formatted(plain + "ll" + conversion, take<long long>())

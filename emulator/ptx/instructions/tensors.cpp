@@ -33,6 +33,7 @@ class Box {
       warp.fail(Kind::error, "a tensor map does not fit the instruction that uses it", lane);
     if (map_.interleave != 0 || map_.swizzle > 3)
       warp.not_modelled("a tensor map with this interleave or swizzle");
+    if (map_.steps[0] > 1) warp.not_modelled("a tensor map with a stride within its rows");
     width_ = bytes_of(type());
     row_bytes_ = map_.box[0] * width_;
     pitch_ = map_.swizzle == 0 ? row_bytes_ : std::max(row_bytes_, kPieceBytes << map_.swizzle);
@@ -54,16 +55,20 @@ class Box {
   void read_tensor() {
     for (size_t i = 0; map_.fills_with_nan != 0 && i < bytes(); ++i)
       payload_.bytes[i] = i % 2 == 0 ? std::byte{0xF7} : std::byte{0x7F};
-    for_each_run([&](uint64_t address, size_t offset, size_t size) {
+    for_each_run(map_.sizes[0], [&](uint64_t address, size_t offset, size_t size) {
       payload_.read(warp_, lane_, Space::global, address, offset, size);
       if (map_.element == Element::tf32 || map_.element == Element::tf32_ftz)
         round_to_tf32(offset, size);
     });
   }
-  void write_tensor(const std::optional<Update>& update) const {
+  void write_tensor(std::optional<Atomic::Op> op) const {
     if (std::ranges::min(corner_) < 0)
       warp_.fail(Kind::out_of_bounds, "a box that is stored starts before its tensor", lane_);
-    for_each_run([&](uint64_t address, size_t offset, size_t size) {
+    const auto update = op ? std::optional(reduction(*op)) : std::nullopt;
+    // The GPU stores whole pieces, even where a row ends within one.
+    const size_t piece = kPieceBytes / width_;
+    const size_t length = (map_.sizes[0] + piece - 1) / piece * piece;
+    for_each_run(length, [&](uint64_t address, size_t offset, size_t size) {
       payload_.write(warp_, lane_, Space::global, address, offset, size, update);
     });
   }
@@ -79,6 +84,19 @@ class Box {
   }
 
  private:
+  [[nodiscard]] Update reduction(Atomic::Op op) const {
+    using Op = Atomic::Op;
+    const auto is = [&](auto... elements) { return ((map_.element == elements) || ...); };
+    const bool is_word = is(Element::u32, Element::s32, Element::u64);
+    const bool is_number = is_word || is(Element::f16, Element::bf16);
+    const bool is_known = op == Op::add ? is_number || is(Element::f32, Element::f32_ftz)
+                          : op == Op::min || op == Op::max ? is_number || is(Element::s64)
+                          : op == Op::inc || op == Op::dec ? is(Element::u32)
+                                                           : is_word;
+    if (!is_known) warp_.not_modelled("this reduction of a tensor of this type");
+    return {op, type(), is(Element::f32_ftz)};
+  }
+
   [[nodiscard]] size_t step_along(size_t axis) const {
     return std::max<size_t>(map_.steps[axis], 1);
   }
@@ -86,11 +104,11 @@ class Box {
     return (map_.box[axis] + step_along(axis) - 1) / step_along(axis);
   }
 
-  /// Visits the part of each row that is within the tensor.
+  /// Visits the part of each row that is within the tensor, whose rows have this length.
   template <class Visit>
-  void for_each_run(Visit visit) const {
+  void for_each_run(size_t length, Visit visit) const {
     const int64_t first = std::max<int64_t>(corner_[0], 0);
-    const int64_t end = std::min<int64_t>(corner_[0] + map_.box[0], map_.sizes[0]);
+    const int64_t end = std::min<int64_t>(corner_[0] + map_.box[0], length);
     for (size_t row = 0; row < rows_ && first < end; ++row) {
       uint64_t address = map_.address + first * width_;
       bool is_inside = true;
@@ -166,7 +184,7 @@ bool define_tensor_copy(Decoder& d) {
                            [&](uint64_t at) { box.write_shared(to_space, at); });
       }
       box.read_shared(shared.in(warp, lane));
-      box.write_tensor(op ? std::optional(Update{*op, box.type()}) : std::nullopt);
+      box.write_tensor(op);
       begin_reading(warp, lane, shared.in(warp, lane), box.span());
     });
   });

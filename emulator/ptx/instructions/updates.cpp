@@ -43,12 +43,21 @@ uint32_t float_sum(uint32_t old, uint32_t value, bool flushes) {
   return std::isnan(sum) ? 0x7FFFFFFF : flushed(std::bit_cast<uint32_t>(sum));
 }
 
-uint64_t updated(const Update& update, uint64_t old, uint64_t value, bool flushes) {
-  const auto [op, type] = update;
+/// Global memory passes a NaN on as it is. Shared memory is updated by a loop that quiets it.
+uint64_t double_sum(uint64_t old, uint64_t value, bool is_global) {
+  const uint64_t quiet = is_global ? 0 : uint64_t{1} << 51;
+  for (const uint64_t operand : {is_global ? value : old, is_global ? old : value}) {
+    if (std::isnan(std::bit_cast<double>(operand))) return operand | quiet;
+  }
+  const double sum = std::bit_cast<double>(old) + std::bit_cast<double>(value);
+  return std::isnan(sum) ? 0xFFF8'0000'0000'0000 : std::bit_cast<uint64_t>(sum);
+}
+
+uint64_t updated(const Update& update, uint64_t old, uint64_t value, bool is_global) {
+  const auto [op, type, may_flush] = update;
   if (is_integer(type)) return updated_integer(op, type, old, value);
-  if (type == Type::f32) return float_sum(old, value, flushes);
-  if (type == Type::f64)
-    return std::bit_cast<uint64_t>(std::bit_cast<double>(old) + std::bit_cast<double>(value));
+  if (type == Type::f32) return float_sum(old, value, may_flush && is_global);
+  if (type == Type::f64) return double_sum(old, value, is_global);
   const auto spec = type == Type::f16 || type == Type::f16x2 ? minifloat::f16() : minifloat::bf16();
   return updated_half(op, spec, old, value) | updated_half(op, spec, old >> 16, value >> 16) << 16;
 }
@@ -71,7 +80,7 @@ Update Update::of(Decoder& d, Op op, Type type) {
   const bool is_sum = op == Op::add && (is_half || type == Type::f32 || type == Type::f64);
   if (!is_integer(type) && !is_sum && !(is_half && (op == Op::min || op == Op::max)))
     d.not_modelled();
-  return {op, type};
+  return {op, type, d.opcode() != "cp"};
 }
 
 uint64_t Update::apply(Warp& warp, int lane, Reached target, size_t offset, uint64_t value,
@@ -80,8 +89,7 @@ uint64_t Update::apply(Warp& warp, int lane, Reached target, size_t offset, uint
   uint64_t old = 0;
   std::memcpy(&old, target.bytes + offset, bytes);
   const Taint old_taint = warp.taint_at(target, offset, bytes, lane);
-  const bool flushes = target.taints == nullptr && warp.machine.arch.atomics_flush_subnormals;
-  const uint64_t next = updated(*this, old, value, flushes);
+  const uint64_t next = updated(*this, old, value, target.taints == nullptr);
   const bool replaces = op == Op::exchange || op == Op::cas;
   if (!replaces && (taint | old_taint) != 0) taint = std::max(taint, old_taint) | kDerived;
   warp.put(target, offset, &next, bytes, std::exchange(taint, old_taint), lane);

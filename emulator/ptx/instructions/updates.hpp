@@ -18,6 +18,8 @@ struct Update {
 
   Atomic::Op op;
   Type type;
+  /// Of f32, in global memory. The copy engine keeps subnormals unless a tensor map says not to.
+  bool may_flush = false;
 };
 
 }  // namespace kcts::emu::ptx
