@@ -33,6 +33,13 @@ std::vector<Transfer> TransferGroups::take_all() {
   return all;
 }
 
+const Transfer* TransferGroups::oldest() const {
+  for (const std::vector<Transfer>& group : groups_) {
+    if (!group.empty()) return group.data();
+  }
+  return open_.empty() ? nullptr : open_.data();
+}
+
 void complete(Warp& warp, int lane, const std::vector<Transfer>& transfers) {
   for (const Transfer& transfer : transfers) {
     transfer.memory->end(transfer);
@@ -46,6 +53,16 @@ void complete(Warp& warp, int lane, const std::vector<Transfer>& transfers) {
 void AsyncWork::clear() {
   lanes_.clear();
   matrices_ = {};
+}
+
+void AsyncWork::check_exit(const Warp& warp) const {
+  for_each_lane(lanes_.empty() ? 0 : warp.active, [&](int lane) {
+    const Transfer* store = lanes_[lane].bulk_copies.oldest();
+    if (store == nullptr || warp.machine.findings.has(Kind::missing_wait)) return;
+    warp.machine.findings.add(
+        Kind::missing_wait, "a thread exits before the wait for its bulk store from shared memory",
+        warp.machine.place(store->pc, warp.machine.block.index, warp.thread(lane)));
+  });
 }
 
 std::vector<AsyncWork::Lane>& AsyncWork::lanes() {

@@ -24,6 +24,8 @@ class TransferGroups {
   std::vector<Transfer> take_older(size_t most_pending);
   /// The groups stay, empty.
   std::vector<Transfer> take_all();
+  /// Null if all have been waited for.
+  [[nodiscard]] const Transfer* oldest() const;
   [[nodiscard]] size_t pending() const { return groups_.size(); }
 
  private:
@@ -37,6 +39,8 @@ void complete(Warp& warp, int lane, const std::vector<Transfer>& transfers);
 class AsyncWork {
  public:
   void clear();
+  /// Reports a bulk store of an active lane that may outlive the shared memory it reads.
+  void check_exit(const Warp& warp) const;
 
   // wgmma.
 

@@ -187,6 +187,7 @@ void Paths::leave() {
 }
 
 void Paths::exit() {
+  warp_.async.check_exit(warp_);
   for (Frame* frame = frame_; frame != nullptr; frame = frame->caller)
     frame->lanes &= ~warp_.active;
   next_ = nullptr;
