@@ -176,8 +176,14 @@ Slot Decoder::register_source(const Operand& from, bool is_wide) {
 Slot Decoder::variable_address(const Operand& variable, bool is_wide) {
   Program& program = builder.program;
   const std::optional<Space> space = space_of(variable);
-  if (space == Space::shared)
-    return constant(program.shared_offset(variable.index) + uint64_t(variable.value), is_wide);
+  if (space == Space::shared) {
+    const uint64_t offset = program.shared_offset(variable.index) + uint64_t(variable.value);
+    if (!program.module.maps_addresses()) return constant(offset, is_wide);
+    // As on a GPU, the address names its block, and so means the same to the whole cluster.
+    const Slot slot = scratch(true);
+    emit([=](Warp& warp) { warp.fill(slot, in_block(0, warp.block.rank) + offset); });
+    return is_wide ? slot : resized(slot, false);
+  }
   if (!is_wide && space != Space::local) not_modelled("it takes an address in 32 bits");
   if (variable.form == Form::variable &&
       program.module.syntax().variables[variable.index].is_external) {

@@ -50,6 +50,8 @@ Module::Module(std::string text, std::string name)
   for (size_t i = 0; i < syntax_.functions.size(); ++i) {
     const Function& function = syntax_.functions[i];
     if (function.is_kernel && function.is_defined) kernels_[function.name] = i;
+    for (const Statement& statement : function.body)
+      maps_addresses_ |= statement.opcode() == "mapa";
   }
   syntax_.lines.push_back(0);  // so that even a module with no statements has a `pc`
   syntax_.location_of.push_back(0);
@@ -80,6 +82,12 @@ Region* Module::find_variable(std::string_view name) {
     return &region;
   }
   return nullptr;
+}
+
+bool Module::is_constant(const Region* region) const {
+  const auto found = std::ranges::find(regions_, region, &std::unique_ptr<Region>::get);
+  return region != nullptr && found != regions_.end() &&
+         syntax_.variables[found - regions_.begin()].space == Space::constant;
 }
 
 Region& Module::region_of(size_t variable) {

@@ -23,6 +23,9 @@ class Module final : public CompiledModule {
   [[nodiscard]] const Syntax& syntax() const { return syntax_; }
   /// Of a function, or a variable in global or constant memory, with the operand's offset.
   uint64_t address_of(const Operand& symbol);
+  [[nodiscard]] bool is_constant(const Region* region) const;
+  /// Whether it has a `mapa`, by which one block could see another's addresses.
+  [[nodiscard]] bool maps_addresses() const { return maps_addresses_; }
   [[noreturn]] void refuse_at(uint32_t line, const std::string& why) const;
 
   [[nodiscard]] const void* pc_of(const Statement& statement) const {
@@ -40,6 +43,7 @@ class Module final : public CompiledModule {
   std::vector<size_t> unfilled_;
   std::map<std::string_view, size_t> kernels_;
   std::map<size_t, std::unique_ptr<Program>> programs_;
+  bool maps_addresses_ = false;
 };
 
 /// A variable's name as its source had it.

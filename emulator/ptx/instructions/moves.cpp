@@ -1,6 +1,7 @@
 // Copies, selects, logic on predicates, and conversions between address spaces.
 #include "emulator/ptx/addresses.hpp"
 #include "emulator/ptx/lanewise.hpp"
+#include "emulator/ptx/program.hpp"
 
 namespace kcts::emu::ptx {
 namespace {
@@ -154,20 +155,27 @@ bool define_cvta(Decoder& d) {
   return compute(d, [added](uint64_t a) { return a + added; }, Flow::moved);
 }
 
+Space space_at(const Warp& warp, uint64_t address) {
+  if (is_in_window(address, kLocalWindow)) return Space::local;
+  if (is_in_window(address, kSharedWindow)) {
+    const int owner = static_cast<int>(uint32_t(address) >> kSharedOffsetBits);
+    return owner == 0 || owner == warp.block.rank + 1 ? Space::shared : Space::cluster;
+  }
+  const Region* region = Region::at(host_address(address));
+  if (region == &warp.executor.arguments) return Space::param;
+  return warp.program.module.is_constant(region) ? Space::constant : Space::global;
+}
+
 bool define_isspacep(Decoder& d) {
   const Space space = d.take_space();
-  if (space == Space::constant || space == Space::param) d.not_modelled();
+  const Space part = space == Space::cluster  ? Space::shared
+                     : space == Space::global ? Space::param
+                                              : space;
   const Slot address = d.source<uint64_t>(d.operand(1));
   d.emit([=, result = d.destination(d.operand(0))](Warp& warp) {
     for_each_lane(warp.active, [&](int lane) {
-      const uint64_t at = warp.lanes<uint64_t>(address)[lane];
-      const int owner = static_cast<int>(uint32_t(at) >> kSharedOffsetBits);
-      const Space found = is_in_window(at, kLocalWindow)               ? Space::local
-                          : !is_in_window(at, kSharedWindow)           ? Space::global
-                          : owner == 0 || owner == warp.block.rank + 1 ? Space::shared
-                                                                       : Space::cluster;
-      warp.lanes(result)[lane] =
-          found == space || (found == Space::shared && space == Space::cluster) ? 1 : 0;
+      const Space found = space_at(warp, warp.lanes<uint64_t>(address)[lane]);
+      warp.lanes(result)[lane] = found == space || found == part ? 1 : 0;
     });
     warp.flow(Flow::computed, result, {&address, 1});
   });
