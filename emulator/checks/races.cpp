@@ -36,6 +36,7 @@ void RaceCheck::on_block(Machine& machine) {
   is_resumed_ = false;
   last_update_ = nullptr;
   overwrites_.clear();
+  if (!alike_storers_.empty()) alike_storers_.clear();
   check_clock(machine);
 }
 
@@ -61,6 +62,7 @@ void RaceCheck::on_fence(Machine& machine, Semantics semantics) {
 
 void RaceCheck::on_barrier(Machine& machine) {
   order_.barrier();
+  if (!alike_storers_.empty()) alike_storers_.clear();
   check_clock(machine);
 }
 
@@ -165,10 +167,15 @@ bool RaceCheck::was_observed(const Cell& cell, Record write, int thread) const {
       });
 }
 
+bool RaceCheck::has_stored_alike(const std::byte* granule, Record now) const {
+  const auto found = alike_storers_.find(granule);
+  return found != alike_storers_.end() && found->second[now.thread];
+}
+
 void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_t offset,
                         Record earlier, Record now) {
   const bool is_volatile = earlier.strength == kVolatile || now.strength == kVolatile;
-  if (machine.findings.has(Kind::race) && !is_volatile) return;
+  if ((machine.findings.has(Kind::race) && !is_volatile) || access.page->region->may_race) return;
   const bool in_one_block = order_.block_at(earlier.time) == machine.block.index;
   const bool in_lockstep = machine.is_amd && in_one_block && is_volatile &&
                            (earlier.thread ^ now.thread) < static_cast<uint64_t>(machine.arch.wave);
@@ -191,7 +198,8 @@ void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_
   }
   // The thread reads its own store, whose race with the other has been judged.
   if (now.is(AccessKind::read) && earlier.is(AccessKind::write) &&
-      cell.store.time >= order_.turn_start() && cell.store.thread == now.thread) {
+      ((cell.store.time >= order_.turn_start() && cell.store.thread == now.thread) ||
+       has_stored_alike(access.page->start + offset, now))) {
     return;
   }
   if (both_store ||
@@ -209,7 +217,11 @@ void RaceCheck::on_stored(Machine& machine, int /*thread*/) {
   for (const Overwrite& overwrite : overwrites_) {
     const bool is_same =
         std::equal(overwrite.bytes.begin(), overwrite.bytes.end(), overwrite.before.begin());
-    if (is_same && machine.is_compiled) continue;  // compilers add such stores of their own
+    if (is_same && machine.is_compiled) {  // compilers add such stores of their own
+      auto& storers = alike_storers_[overwrite.bytes.data()].set(overwrite.thread);
+      if (overwrite.earlier.time >= order_.turn_start()) storers.set(overwrite.earlier.thread);
+      continue;
+    }
     report(machine, is_same ? Kind::same_value_race : Kind::race, overwrite.access,
            overwrite.thread, overwrite.earlier);
   }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <bit>
+#include <bitset>
 #include <cstring>
 #include <memory_resource>
 #include <optional>
+#include <unordered_map>
 
 #include "emulator/checks/ordering.hpp"
 #include "emulator/machine/observer.hpp"
@@ -142,7 +144,10 @@ class RaceCheck : public Observer {
       check(cell.writes[1]);
     }
     if (access.kind == AccessKind::read) {
-      if (!store_is_distant && cell.store.time >= order_.last_barrier()) now.flag = 1;
+      if (store_is_distant ? has_stored_alike(access.page->start + offset, now)
+                           : cell.store.time >= order_.last_barrier()) {
+        now.flag = 1;
+      }
       return remember(cell.reads, now, now, horizon);
     }
     if (cell.reads[0].time != 0) {
@@ -164,6 +169,8 @@ class RaceCheck : public Observer {
   void end_synchronising(Machine& machine, const Access& access);
   void examine(Machine& machine, Access access, const Cell& cell, size_t offset, Record earlier,
                Record now);
+  /// Whether, since the last barrier, this thread and another stored one value here.
+  [[nodiscard]] bool has_stored_alike(const std::byte* granule, Record now) const;
   static bool may_overlap(Record a, Record b, bool in_one_block);
   [[nodiscard]] bool was_observed(const Cell& cell, Record write, int thread) const;
   void report(Machine& machine, Kind kind, const Access& access, int thread, Record earlier) const;
@@ -178,6 +185,7 @@ class RaceCheck : public Observer {
   Cell* last_update_ = nullptr;
   size_t last_update_cells_ = 0;
   std::vector<Overwrite> overwrites_;
+  std::unordered_map<const std::byte*, std::bitset<kMostThreads>> alike_storers_;
 };
 
 }  // namespace kcts::emu

@@ -132,8 +132,10 @@ class __attribute__((visibility("default"))) Region {
   bool read_only = false;
   bool is_freed = false;
   bool is_sized_by_launch = false;  // shared memory whose size the launch has counted
-  bool may_hold_pointers = false;   // the host wrote it
-  bool partial = false;             // blocks that were not run could have written it
+  /// The toolkit's scratch memory. Its code counts on shuffles to order accesses, as chips do.
+  bool may_race = false;
+  bool may_hold_pointers = false;  // the host wrote it
+  bool partial = false;            // blocks that were not run could have written it
   bool unjudgeable = false;
   std::vector<bool> padding;  // for each byte, where its type is known
 

@@ -4,6 +4,7 @@
 
 #include "emulator/ptx/addresses.hpp"
 #include "emulator/ptx/routine_builder.hpp"
+#include "emulator/ptx/special_registers.hpp"
 #include "emulator/ptx/warp.hpp"
 
 namespace kcts::emu::ptx {
@@ -14,6 +15,7 @@ constexpr size_t kFirstSharedOffset = 1024;
 /// Between shared variables, in all. Matrix descriptors reach only 256 KiB.
 constexpr size_t kSharedGaps = 16384;
 constexpr size_t kLocalGap = 64;
+constexpr uint32_t kGroupScratchBytes = 288;
 
 size_t aligned(size_t offset, size_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;
@@ -64,6 +66,10 @@ void Program::find_what_it_uses() {
       for (const Operand& operand : statement.operands) {
         if (is_call && operand.form == Operand::Form::reg) add_callees_of_pointers();
         if (is_call && operand.form == Operand::Form::function) add(operand.index);
+        if (operand.name == kGroupScratchRegister) {
+          shared_layout.variables = {
+              {"memory of tiles", kGroupScratchOffset, kGroupScratchBytes, true}};
+        }
         for_each_scalar(operand, [&](const Operand& scalar) {
           if (scalar.form == Operand::Form::variable &&
               syntax.variables[scalar.index].space == Space::shared) {

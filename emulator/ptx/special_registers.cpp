@@ -6,6 +6,8 @@
 namespace kcts::emu::ptx {
 namespace {
 
+constexpr uint64_t kSharedUnitBytes = 128;  // in which a block is given shared memory
+
 Dim3 block_index(const Warp& warp) { return unflatten(warp.block.index, warp.machine.launch.grid); }
 
 Dim3 in_clusters(const Warp& warp, Dim3 blocks) {
@@ -49,8 +51,10 @@ const Table<uint64_t (*)(const Warp&)> kUniform = {
     {"%dynamic_smem_size", [](const Warp& warp) { return warp.machine.launch.shared_bytes; }},
     {"%total_smem_size",
      [](const Warp& warp) {
-       return warp.machine.launch.shared_bytes + warp.program.kernel().shared_bytes;
+       const uint64_t bytes = warp.machine.launch.shared_bytes + warp.program.kernel().shared_bytes;
+       return (bytes + kSharedUnitBytes - 1) / kSharedUnitBytes * kSharedUnitBytes;
      }},
+    {kGroupScratchRegister, [](const Warp&) -> uint64_t { return kGroupScratchOffset; }},
     // Cooperative groups find the barrier of a cooperative launch through these.
     {"%envreg1", [](const Warp& warp) { return grid_workspace(warp) >> 32; }},
     {"%envreg2", [](const Warp& warp) { return grid_workspace(warp) & ~0U; }},

@@ -8,6 +8,10 @@ namespace kcts::emu::ptx {
 
 class Decoder;
 
+/// Cooperative groups keep the barriers of tiles that span warps in the system's shared memory.
+inline constexpr std::string_view kGroupScratchRegister = "%reserved_smem_offset_1";
+inline constexpr uint32_t kGroupScratchOffset = 256;
+
 /// Whether PTX has one of this name, modelled or not.
 bool is_special_register(std::string_view name);
 

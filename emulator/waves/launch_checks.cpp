@@ -62,6 +62,8 @@ std::string readable_name(const std::string& linked) {
   if (!demangled) return linked;
   std::string_view name = demangled.get();
   if (name.starts_with("void ")) name.remove_prefix(5);
+  if (name.starts_with("_INTERNAL_") && name.find("::") != std::string_view::npos)
+    name.remove_prefix(name.find("::") + 2);  // what nvcc puts before a name of one file
   for (int depth = name.ends_with(')') ? 0 : -1; depth >= 0 && !name.empty();) {
     depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
     name.remove_suffix(1);

@@ -20,7 +20,10 @@ SharedMemory::SharedMemory(const SharedLayout& layout) {
     region->is_sized_by_launch = true;
     parts_.push_back({offset, ~0U, std::move(region)});
   };
-  for (const auto& [name, offset, bytes] : layout.variables) add("shared " + name, offset, bytes);
+  for (const auto& [name, offset, bytes, is_the_systems] : layout.variables) {
+    add("shared " + name, offset, bytes);
+    parts_.back().region->may_race = is_the_systems;
+  }
   add("dynamic shared memory", layout.dynamic_offset, kWindowBytes);
 }
 
@@ -39,6 +42,11 @@ void SharedMemory::reset(size_t dynamic_bytes, bool is_in_cluster) {
     if (is_in_cluster) part.region->forget_races();
   }
   taints_.assign(dynamic.offset + dynamic_bytes + kWidestMember, kUnwrittenMemory);
+  for (const Part& part : parts_) {
+    if (!part.region->may_race) break;
+    std::fill(part.region->first, part.region->end, std::byte{0});
+    std::fill_n(taints_at(part.offset), part.region->bytes(), 0);
+  }
   if (std::exchange(transfers_, 0) != 0) flights_.clear();
 }
 

@@ -12,6 +12,7 @@ struct SharedLayout {
     std::string name;
     uint32_t offset;
     uint32_t bytes;
+    bool is_the_systems = false;  // it comes first, starts as zeros, and may have races
   };
 
   std::vector<Variable> variables;  // in rising order
