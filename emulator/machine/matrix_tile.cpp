@@ -119,7 +119,7 @@ KCTS_TILE_VECTORS Floats add_block(const TileFormat& format, const Tile::Half& r
 
   const bool is_f16 = format.sum_type == SumType::f16;
   const int64_t dropped = (int64_t{1} << (52 - (is_f16 ? 23 : format.unit.sum_bits))) - 1;
-  Longs kept = __builtin_bit_cast(Longs, total);
+  auto kept = __builtin_bit_cast(Longs, total);
   if (is_f16) kept |= (kept & dropped) + dropped;  // to odd, so that it can be rounded again
   sums = __builtin_convertvector(__builtin_bit_cast(Doubles, kept & ~dropped), Floats) *
          two_to(top - bits);

@@ -54,7 +54,7 @@ void expect_the_definition(const TileFormat& format, std::mt19937& random) {
 }
 
 TEST(MatrixTile, GivesTheBitsOfTheDefinition) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): so that a failure repeats
   const Architectures architectures;
   for (const char* name : {"sm_89", "sm_90", "sm_100"}) {
     const Architecture& arch = architectures.all().at(name);

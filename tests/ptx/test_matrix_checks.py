@@ -96,6 +96,8 @@ FIRST_COLUMNS = "and.b32 c, thread, 3; setp.lt.u32 p, c, {}; @p " + STORE
 LOAD_ROWS = "and.b32 c, thread, 7; mad.lo.u32 c, c, 16, at;"
 LOAD_ROWS += "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {{a}}, [c+{}];"
 FIRST_ROWS = "and.b32 c, thread, 31; setp.lt.u32 p, c, 4 * {}; @p " + STORE
+REUSE = "setp.ge.u32 p, thread, 32; @!p ldmatrix.sync.aligned.m8n8.x1.shared.b16 {{a}}, [at];"
+REUSE += "setp.eq.u32 p, thread, {}; @p st.shared.b32 [at], thread;"
 SIX_ROWS = filled(6) + mma(16, "f16", LOAD_ROWS.format(0)[:-1], 0)
 
 KERNELS = {
@@ -113,6 +115,8 @@ KERNELS = {
     ),
     "junk rows, masked": (SIX_ROWS + FIRST_ROWS.format(6), []),
     "junk rows, stored": (SIX_ROWS + FIRST_ROWS.format(7), ["uninitialised-shared"]),
+    "rows reused by their warp": (REUSE.format(31), []),
+    "rows reused by another": (REUSE.format(32), ["race"]),
     "misaligned rows": (filled(16) + LOAD_ROWS.format(8), ["misaligned"]),
     "wmma beyond its variable": (
         filled(128) + "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {a, b}, [at], 144;",

@@ -194,4 +194,6 @@ void require_whole_warp(const Warp& warp) {
     warp.not_modelled("a matrix instruction that only some lanes of the warp reach");
 }
 
+void order_lanes(Warp& warp) { warp.executor.wave_barrier(warp.number, kWholeWarp); }
+
 }  // namespace kcts::emu::ptx

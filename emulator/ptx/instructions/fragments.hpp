@@ -60,5 +60,8 @@ struct Sparsity {
 
 /// For an instruction that is `.aligned`, after Decoder::converge.
 void require_whole_warp(const Warp& warp);
+/// Comes before and after a load or a store of a matrix. That is the act of the whole warp, so it
+/// cannot race with what one of its lanes does.
+void order_lanes(Warp& warp);
 
 }  // namespace kcts::emu::ptx

@@ -46,7 +46,7 @@ struct Square {
   }
 };
 
-/// Lane 8 i + r gives the address of row r of square i, and counts as the one that touches it.
+/// Lane 8 i + r gives the address of row r of square i.
 struct SquareTransfer {
   std::vector<Slot> slots;
   Space space;
@@ -112,7 +112,9 @@ bool transfer(Decoder& decoder) {
     step.slots.push_back(is_store ? decoder.source(part) : decoder.destination(part));
   decoder.emit([step = std::move(step), is_store](Warp& warp) {
     require_whole_warp(warp);
+    order_lanes(warp);
     is_store ? step.store(warp) : step.load(warp);
+    order_lanes(warp);
   });
   return true;
 }

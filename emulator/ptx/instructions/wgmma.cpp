@@ -167,7 +167,7 @@ bool wgmma(Decoder& decoder) {
   size_t next = is_sparse ? 5 : 3;
   step.keeps_sums = decoder.source<bool>(decoder.operand(next++));
   for (int factor = 0; factor < 2 && d != Type::s32; ++factor)
-    step.arithmetic.is_negated ^= choice(decoder, next++, 1, -1);
+    step.arithmetic.is_negated = step.arithmetic.is_negated != choice(decoder, next++, 1, -1);
   if (bits_of(a) == 16) {
     if (!step.a_in_registers) step.a.is_transposed = choice(decoder, next++, 0, 1);
     step.b.is_transposed = choice(decoder, next++, 0, 1);

@@ -119,7 +119,9 @@ bool transfer(Decoder& decoder, bool is_store, Shape shape) {
     warp.require_defined(given, "is a stride");
     warp.write(step.stride, warp.lanes(given));
     warp.write(step.address.base, warp.lanes<uint64_t>(base));
+    order_lanes(warp);
     is_store ? step.store(warp) : step.load(warp);
+    order_lanes(warp);
   });
   return true;
 }
