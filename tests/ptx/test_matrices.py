@@ -1,11 +1,11 @@
 """Replays on the emulator what a real GPU gave for each form of the matrix instructions."""
 
 import pytest
-from ptx.scalar.recording import recorded_digests
 
 from ptx.driver import Driver
 from ptx.matrix import recording
 from ptx.matrix.forms import FAMILIES, all_forms
+from ptx.scalar.recording import recorded_digests
 
 
 def test_the_recording_has_every_form_and_no_other():

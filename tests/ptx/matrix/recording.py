@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from ptx.scalar.recording import digest
 
 from ptx.matrix.forms import all_forms
+from ptx.scalar.recording import digest
 
 DIGESTS = Path(__file__).with_name("recorded.txt")
 
