@@ -20,6 +20,8 @@ GCC_HEADERS = subprocess.getoutput("g++ -print-file-name=include")
 BUILT_WITH = {
     Path("device/vendor/cuda_cast.cu"): Path("device/vendor/grouped_product.cpp"),
     Path("device/kernels/hopper/kernels.cu"): Path("device/launchers/hopper/tile_map.cpp"),
+    Path("tests/exec/launch_calls.cu"): Path("tests/exec/calls.cpp"),
+    Path("tests/exec/scenes.cu"): Path("tests/exec/calls.cpp"),
 }
 
 

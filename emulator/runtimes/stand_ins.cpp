@@ -34,4 +34,9 @@ void load_stand_ins(const Architecture& arch) {
   while_loading.make_current();
 }
 
+std::optional<Finding>& private_interface_refusal() {
+  static auto& refusal = *new std::optional<Finding>();
+  return refusal;
+}
+
 }  // namespace kcts::emu

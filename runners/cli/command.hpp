@@ -28,6 +28,8 @@ struct Option {
   bool is_global = false;
   /// Its value may be blank, or look like an option.
   bool is_free_text = false;
+  /// It is positional, and takes all the words after `--`.
+  bool takes_rest = false;
   std::string variable = {};  // of the environment, which gives its default
   /// Is given the value if the command line is refused, for whatever cause.
   Reader on_refusal = nullptr;

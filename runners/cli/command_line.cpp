@@ -92,9 +92,23 @@ class CommandLine {
     return command == commands_.end() ? nullptr : &*command;
   }
 
-  void parse(std::span<const char* const> arguments) {
-    std::vector<std::string> reversed;
+  /// That of the first command that is named; null if it has none.
+  [[nodiscard]] const Option* taker_of_rest(std::span<const char* const> arguments) const {
     for (const std::string_view word : arguments) {
+      const auto command = std::ranges::find(commands_, word, &Command::name);
+      if (command == commands_.end()) continue;
+      const auto option = std::ranges::find(command->options.all(), true, &Option::takes_rest);
+      return option == command->options.all().end() ? nullptr : &*option;
+    }
+    return nullptr;
+  }
+
+  void parse(std::span<const char* const> arguments) {
+    const Option* taker = taker_of_rest(arguments);
+    const auto dashes =
+        taker == nullptr ? arguments.end() : std::ranges::find(arguments, std::string_view("--"));
+    std::vector<std::string> reversed;
+    for (const std::string_view word : std::span(arguments.begin(), dashes)) {
       // CLI11 would take the next word as the value of `--option=`.
       const bool lacks_value = word.starts_with("--") && word.find('=') == word.size() - 1;
       reversed.emplace(reversed.begin(), word.substr(0, word.size() - (lacks_value ? 1 : 0)));
@@ -104,6 +118,7 @@ class CommandLine {
       app_.parse(reversed);
       require_known_words();
       for (const Given& given : given_[chosen()]) given.read();
+      if (dashes != arguments.end()) std::for_each(dashes + 1, arguments.end(), taker->read);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) throw;
       require_known_words();  // a misspelt option is the likelier cause

@@ -14,10 +14,23 @@ namespace {
 /// In the order of the help.
 std::vector<Command> all_commands() {
   const Command worker{"worker", "", {}, [] { return serve(nullptr), kConforms; }};
-  return {run_command(),   replay_command(),   eval_command(),  check_command(),
-          list_command(),  describe_command(), audit_command(), bench_command(),
-          probe_command(), compile_command(),  merge_command(), report_command(),
-          diff_command(),  draft_command(),    save_command(),  worker};
+  return {run_command(),
+          replay_command(),
+          exec_command(),
+          eval_command(),
+          check_command(),
+          list_command(),
+          describe_command(),
+          audit_command(),
+          bench_command(),
+          probe_command(),
+          compile_command(),
+          merge_command(),
+          report_command(),
+          diff_command(),
+          draft_command(),
+          save_command(),
+          worker};
 }
 
 /// Or the first files to be opened would take their places, and get what is printed. Writing to

@@ -22,6 +22,15 @@ void declare_python(OptionList& list, std::string& python) {
   option.takes = Option::Takes::last;  // the user's, after that of the wheel's launcher
 }
 
+void declare_seed(OptionList& list, uint64_t& seed, const char* purpose) {
+  const auto read_seed = [&seed](const std::string& text) {
+    const int64_t number = parse_integer(text, "--seed");
+    require(number >= 0, "--seed must not be negative");
+    seed = number;
+  };
+  list.add("--seed", "TEXT", read_seed, fmt::format("{} ({})", purpose, seed));
+}
+
 void declare_shrink_time(OptionList& list, int64_t& seconds) {
   Option& option = list.time(
       "--shrink-time", seconds, 0,
@@ -98,12 +107,7 @@ Expectations ImplementationOptions::expectations(const TargetOptions& targets,
 
 void SelectionOptions::declare(OptionList& list) {
   declare_ops(list, ops);
-  const auto read_seed = [this](const std::string& text) {
-    const int64_t number = parse_integer(text, "--seed");
-    require(number >= 0, "--seed must not be negative");
-    seed = number;
-  };
-  list.add("--seed", "TEXT", read_seed, fmt::format("Chooses the cases ({})", seed));
+  declare_seed(list, seed, "Chooses the cases");
   list.count("--jobs", jobs, 1024, "Worker processes (one a core; one on a GPU)");
   declare_shrink_time(list, shrink_time);
 }

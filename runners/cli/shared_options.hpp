@@ -9,6 +9,7 @@ namespace kcts {
 void declare_profiles(OptionList& list, std::vector<std::string>& files);
 void declare_ops(OptionList& list, std::vector<std::string>& globs);
 void declare_python(OptionList& list, std::string& python);
+void declare_seed(OptionList& list, uint64_t& seed, const char* purpose);
 void declare_shrink_time(OptionList& list, int64_t& seconds);
 void declare_verbose(OptionList& list, bool& verbose);
 

@@ -7,6 +7,9 @@ target_link_libraries(kcts_engine_objects PUBLIC kcts_cases_objects kcts_toleran
                       kcts_results Threads::Threads ${KCTS_NETTLE})
 target_include_directories(kcts_engine_objects SYSTEM PRIVATE ${KCTS_NETTLE_INCLUDE})
 target_link_libraries(kcts_engine INTERFACE kcts_cases kcts_device)
+if(KCTS_STAND_INS) # they are found when they are needed
+  add_dependencies(kcts_engine ${KCTS_STAND_INS})
+endif()
 kcts_precompile(kcts_engine_objects ${PROJECT_SOURCE_DIR}/reference/contracts/op.hpp <filesystem>)
 # These touch every byte of a tensor.
 set_source_files_properties(tensors/dlpack.cpp worker/buffer.cpp PROPERTIES COMPILE_OPTIONS -O2

@@ -137,6 +137,7 @@ void to_json(Json& json, const RunHeader& header) {
   if (header.parts > 0) json["parts"] = header.parts;
   if (!header.unmet.empty()) json["unmet"] = header.unmet;
   if (!header.tensor_options.empty()) json["tensor_options"] = header.tensor_options;
+  if (!header.command.empty()) json["command"] = header.command;
 }
 
 void from_json(const Json& json, RunHeader& header) {
@@ -174,6 +175,7 @@ void from_json(const Json& json, RunHeader& header) {
   header.parts = json.value("parts", header.parts);
   header.unmet = json.value("unmet", none);
   header.tensor_options = json.value("tensor_options", "");
+  header.command = json.value("command", "");
 }
 
 void to_json(Json& json, const Record& record) {

@@ -44,6 +44,7 @@ struct RunHeader {
   std::string commit = {};                // of kcts; it ends in -dirty if the tree had changes
   std::string date = {};                  // when the run began, as 2026-01-31T12:00:00Z
   std::string tensor_options = {};        // what a replay needs besides, for real tensors
+  std::string command = {};               // of `kcts exec`, which runs it again
 
   [[nodiscard]] const RunTarget& target(const std::string& name) const;
   /// How its build, implementation, kernels, tier or seed differs from `other`'s; empty if none

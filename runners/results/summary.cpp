@@ -99,6 +99,7 @@ std::string Summary::label(const std::string& target) const {
 }
 
 std::string Summary::replay_line(const Record& record) const {
+  if (!header.command.empty()) return header.command;
   return fmt::format("kcts replay {} --target {}{}{}{}", record.smallest(),
                      shell_quote(record.target), header.replay_options,
                      names_tensors(record.smallest()) ? header.tensor_options : "",
@@ -129,6 +130,7 @@ std::vector<std::string> Summary::provenance() const {
 }
 
 std::string Summary::title() const {
+  if (!header.command.empty()) return "command " + header.implementation;
   if (header.tier.empty()) return "implementation " + header.implementation;
   return fmt::format("implementation {}, {} tier, seed {}{}", header.implementation, header.tier,
                      header.seed, header.shard == "0/1" ? "" : ", shard " + header.shard);

@@ -1,12 +1,22 @@
 # Objects in every build of the tests, so that they stay compiled and linted. ci/fuzz links them.
-add_library(kcts_fuzz_objects OBJECT case_text.cpp safetensors.cpp)
+add_library(kcts_fuzz_objects OBJECT case_text.cpp fat_binary.cpp ptx.cpp safetensors.cpp)
 target_link_libraries(kcts_fuzz_objects PRIVATE kcts_engine_objects)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   add_executable(fuzz_case_text case_text.cpp)
   target_link_libraries(fuzz_case_text PRIVATE kcts_cases -fsanitize=fuzzer)
-  add_executable(fuzz_safetensors safetensors.cpp ${PROJECT_SOURCE_DIR}/runners/safetensors.cpp
-                 ${PROJECT_SOURCE_DIR}/runners/draft_file.cpp)
-  target_include_directories(fuzz_safetensors PRIVATE ${PROJECT_BINARY_DIR}/layers/runners)
+
+  set(tensors ${PROJECT_SOURCE_DIR}/runners/engine/tensors)
+  add_executable(fuzz_safetensors safetensors.cpp ${tensors}/safetensors.cpp ${tensors}/draft_file.cpp)
+  target_include_directories(fuzz_safetensors PRIVATE ${PROJECT_BINARY_DIR}/layers/runners-engine)
   target_link_libraries(fuzz_safetensors PRIVATE kcts_reference nlohmann_json::nlohmann_json -fsanitize=fuzzer)
+
+  add_executable(fuzz_fat_binary fat_binary.cpp ${PROJECT_SOURCE_DIR}/emulator/runtimes/fat_binary.cpp)
+  target_include_directories(fuzz_fat_binary PRIVATE ${PROJECT_BINARY_DIR}/layers/emulator-runtimes)
+  target_link_libraries(fuzz_fat_binary PRIVATE kcts_support ${KCTS_LZ4} ${KCTS_ZSTD} -fsanitize=fuzzer)
+
+  # Not the shared library, which defines the sanitizers' hooks for kernels.
+  add_executable(fuzz_ptx ptx.cpp)
+  target_link_libraries(fuzz_ptx PRIVATE kcts_emulator_ptx kcts_emulator_isa kcts_emulator_waves kcts_emulator_checks
+                        kcts_emulator_machine -fsanitize=fuzzer)
 endif()

@@ -6,6 +6,7 @@ namespace kcts {
 
 Command run_command();
 Command replay_command();
+Command exec_command();
 Command eval_command();
 Command check_command();
 Command list_command();

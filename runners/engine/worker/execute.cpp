@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "emulator/runtimes/stand_ins.hpp"
 #include "runners/engine/judgement.hpp"
 #include "runners/engine/tensors/safetensors.hpp"
 #include "runners/engine/tensors/tensor_case.hpp"
@@ -91,6 +92,8 @@ Result Execution::call(Stopwatch* stopwatch) {
   result.on_host = device_.ran_no_kernel();
   result.ran = device_.code_run();
   result.approximate = device_.used_approximation();
+  const std::optional<Finding>& refusal = emu::private_interface_refusal();
+  if (refusal && result.on_host && result.has(Kind::error)) result.findings = {*refusal};
   if (!result.findings.empty()) settle(result);
   return result;
 }

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "device/sources/this_build.hpp"
+#include "emulator/runtimes/stand_ins.hpp"
 #include "runners/engine/description.hpp"
 #include "runners/engine/probe/experiment.hpp"
 #include "runners/engine/program/program.hpp"
@@ -87,6 +88,8 @@ class Server {
   message::FromWorker operator()(const message::Open& open) {
     const Architectures architectures = load_architectures(open.arch_files);
     subject_.target = Target::parse(open.target, architectures);
+    if (own_ == nullptr && subject_.target.is_emulated())
+      emu::load_stand_ins(architectures.find(subject_.target.arch));
     const auto earlier = own_ != nullptr ? std::vector<std::string>() : loaded_libraries();
     subject_.plugin = own_ != nullptr ? own_ : &load_implementation(open.implementation);
     std::vector<std::string> libraries = loaded_libraries();

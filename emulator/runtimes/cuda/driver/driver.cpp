@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "emulator/runtimes/stand_ins.hpp"
+
 using namespace kcts::emu::cuda;
 
 namespace kcts::emu::cuda {
@@ -71,9 +73,12 @@ CUresult cuGetProcAddress(const char* name, void** function, int release, cuuint
 CUresult cuGetExportTable(const void** table, const CUuuid*) {
   const auto refuse = [&] {
     offer(table, nullptr);
-    lack(
-        "the driver's private interface, which a static CUDA runtime uses, as do closed libraries "
-        "such as cuBLAS. Link with `nvcc -cudart shared`, of CUDA 12 or 13");
+    const kcts::Finding& finding = kcts::emu::private_interface_refusal().emplace(kcts::Finding{
+        kcts::Kind::not_modelled,
+        "the emulator does not model the driver's private interface, which a static CUDA runtime "
+        "uses, as do closed libraries such as cuBLAS. Link with `nvcc -cudart shared`, of CUDA 12 "
+        "or 13"});
+    refuse_call(Error::not_supported, finding.kind, finding.evidence);
   };
   return call(refuse, Needs::device);
 }

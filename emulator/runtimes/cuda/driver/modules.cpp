@@ -1,5 +1,6 @@
 // Modules, libraries and their kernels. A library is a module, and a CUkernel is a CUfunction.
 #include <cstdio>
+#include <tuple>
 
 #include "arch/architectures.hpp"
 #include "emulator/runtimes/cuda/driver/driver.hpp"
