@@ -21,6 +21,7 @@ void device_calls() {
   SHOW(cudaGetLastError());
   SHOW(cudaGetDevice(nullptr));
   SHOW(cudaDeviceGetAttribute(&value, cudaDevAttrWarpSize, 99));
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): that is the test
   SHOW(cudaDeviceGetAttribute(&value, cudaDeviceAttr{}, 0));
   SHOW(cudaDeviceCanAccessPeer(&value, 0, 0));
   SHOW(value);

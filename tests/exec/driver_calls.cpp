@@ -146,7 +146,7 @@ void tensor_map_calls() {
   open_device();
   char* memory = nullptr;
   cudaMalloc(&memory, 1024);
-  std::mt19937 random;
+  std::mt19937 random;  // NOLINT(bugprone-random-generator-seed): the answers are recorded
   const auto one_of = [&](std::initializer_list<uint64_t> usual,
                           std::initializer_list<uint64_t> rare) {
     const auto& values = random() % 16 == 0 ? rare : usual;

@@ -27,7 +27,9 @@ __global__ void with_shared(int* value) {
   if (value != nullptr) *value = slots[*value];
 }
 __global__ void count_cluster(int* blocks) {
-  if (blockIdx.x == 0) asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(*blocks));
+  int count = 0;
+  asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(count));
+  if (blockIdx.x == 0) *blocks = count;
 }
 __global__ void trapping() { __trap(); }
 __global__ void asserting(int value) { assert(value == 0); }

@@ -15,7 +15,11 @@ __global__ void misalign(char* bytes) { *reinterpret_cast<int*>(bytes + 1) = 1; 
 __global__ void collide(int* values) { *values = int(blockIdx.x); }
 __global__ void enlist(int* values) { values[1 + atomicAdd(values, 1)] = int(blockIdx.x); }
 __global__ void greet() { printf("hello from thread %d\n", threadIdx.x); }
-__global__ void hyperbolic(float* value) { asm("tanh.approx.f32 %0, %0;" : "+f"(*value)); }
+__global__ void hyperbolic(float* value) {
+  float x = *value;
+  asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+  *value = x;
+}
 
 namespace {
 

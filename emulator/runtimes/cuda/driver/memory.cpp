@@ -31,11 +31,6 @@ Allocation allocation_of(CUdeviceptr address) {
   return found;
 }
 
-const Allocation& on_host(const Allocation& allocation) {
-  expect(allocation.is_on_host());
-  return allocation;
-}
-
 /// Hints are checked, and change nothing.
 CUresult hint(CUdeviceptr address, size_t bytes) {
   return call([&] {
@@ -147,7 +142,11 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr* result, void* address, unsign
 }
 
 CUresult cuMemHostGetFlags(unsigned* flags, void* address) {
-  return call([&] { given(flags) = on_host(allocation_at(address)).flags; });
+  return call([&] {
+    const Allocation found = allocation_at(address);
+    expect(found.is_on_host());
+    given(flags) = found.flags;
+  });
 }
 
 CUresult cuMemGetAddressRange_v2(CUdeviceptr* start, size_t* bytes, CUdeviceptr address) {

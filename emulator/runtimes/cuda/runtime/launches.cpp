@@ -69,34 +69,33 @@ void registering(Body body) { serve({"__cudaRegisterFatBinary", nullptr}, Needs:
 
 extern "C" {
 
-void** __cudaRegisterFatBinary(void* image) {
-  void** handle = nullptr;
+void* __cudaRegisterFatBinary(void* image) {
+  void* handle = nullptr;
   registering([&] { give_handle(&handle, register_module(image)); });
   return handle;
 }
 
-void __cudaRegisterFatBinaryEnd(void**) {}
+void __cudaRegisterFatBinaryEnd(void*) {}
 
-void __cudaUnregisterFatBinary(void** module) {
+void __cudaUnregisterFatBinary(void* module) {
   registering([&] { unload_module(module); });
 }
 
-void __cudaRegisterFunction(void** module, const char* stub, char*, const char* name, int, uint3*,
+void __cudaRegisterFunction(void* module, const char* stub, char*, const char* name, int, uint3*,
                             uint3*, dim3*, dim3*, int*) {
   registering([&] { module_of(module).name_function(stub, name); });
 }
 
-void __cudaRegisterVar(void** module, char* shadow, char*, const char* name, int, size_t, int,
-                       int) {
+void __cudaRegisterVar(void* module, char* shadow, char*, const char* name, int, size_t, int, int) {
   registering([&] { module_of(module).name_variable(shadow, name); });
 }
 
-void __cudaRegisterManagedVar(void** module, void** pointer, char*, const char* name, int, size_t,
+void __cudaRegisterManagedVar(void* module, void** pointer, char*, const char* name, int, size_t,
                               int, int) {
   registering([&] { module_of(module).name_managed_variable(pointer, name); });
 }
 
-char __cudaInitModule(void** module) {
+char __cudaInitModule(void* module) {
   return call([&] { module_of(module).code(); }, Needs::device) == cudaSuccess ? 1 : 0;
 }
 
