@@ -1,6 +1,5 @@
 """Plug-ins that plain nvcc has built run on the emulator, with its checks."""
 
-import re
 import subprocess
 
 from exec.running import NVCC, PROGRAMS, needs_cuda
@@ -48,7 +47,7 @@ def test_an_overrun_is_found_with_its_line_and_spoils_no_other_case(tmp_path):
         "--out",
         "out",
     ]
-    assert re.search(r"in gather at wrong.cu:2[01]", kcts(*replay, cwd=tmp_path, status=1))
+    assert "in gather at wrong.cu:22" in kcts(*replay, cwd=tmp_path, status=1)
     assert [r.get("kind", r["status"]) for r in records(tmp_path / "out")[1]] == [
         "out-of-bounds",
         "pass",

@@ -93,14 +93,15 @@ Result Execution::call(Stopwatch* stopwatch) {
   result.ran = device_.code_run();
   result.approximate = device_.used_approximation();
   const std::optional<Finding>& refusal = emu::private_interface_refusal();
-  if (refusal && result.on_host && result.has(Kind::error)) result.findings = {*refusal};
+  if (refusal && result.on_host) result.findings = {*refusal};
   if (!result.findings.empty()) settle(result);
   return result;
 }
 
 Result Execution::test() {
   Result result = call();
-  if (device_.ran_to_end() && !result.has(Kind::error)) judge(result);
+  if (device_.ran_to_end() && !result.has(Kind::error) && !result.has(Kind::not_modelled))
+    judge(result);
   if (case_.has_tensors() && result.sampled && result.status == Status::pass) {
     result.status = Status::weak;
     result.reason = "these tensors are too large to emulate whole, so most blocks did not run";
