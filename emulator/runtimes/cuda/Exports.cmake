@@ -47,6 +47,8 @@ function(kcts_export_functions target)
   file(CONFIGURE OUTPUT ${base}.ld CONTENT "@aliases@" @ONLY)
   file(CONFIGURE OUTPUT ${base}.map CONTENT "@arg_VERSION@ { global: cu*; __cuda*; local: *; };" @ONLY)
   target_sources(${target} PRIVATE ${base}.cpp)
+  # It must not see the real declarations.
+  set_source_files_properties(${base}.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   target_link_options(${target} PRIVATE ${base}.ld LINKER:--version-script=${base}.map)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS "${base}.ld;${base}.map")
 endfunction()
