@@ -36,6 +36,7 @@ void Ordering::begin_launch(int threads, int lanes) {
 void Ordering::run_block(uint64_t block) {
   turn_start_ = ++clock_;
   last_reader_ = -1;
+  forget_proofs();
   if (auto paused = paused_.extract(block)) {
     block_ = std::move(paused.mapped());
   } else {
@@ -129,7 +130,13 @@ void Ordering::read(int thread, const void* location, Semantics semantics) {
 }
 
 void Ordering::forget_read(int thread) {
-  if (std::exchange(last_reader_, -1) == thread) view_of(thread) = before_last_read_;
+  if (std::exchange(last_reader_, -1) != thread) return;
+  view_of(thread) = before_last_read_;
+  forget_proofs();
+}
+
+void Ordering::forget_proofs() {
+  if (has_releases_) proofs_ = {};
 }
 
 void Ordering::write(int thread, const void* location, Semantics semantics, bool modifies) {
@@ -167,12 +174,20 @@ bool Ordering::precedes(Stamp earlier, int thread) const {
       return true;
     }
   }
+  if (!has_releases_) return false;
+  Proof& proof = proofs_[wave];
+  if (proof.thread == thread && proof.earlier.thread == earlier.thread &&
+      proof.earlier.time == earlier.time) {
+    return true;
+  }
   const auto tells = [&](const View& view) {
     return std::ranges::any_of(
         std::array{kWholeBlock, kFirstWave + wave, earlier.thread},
         [&](int part) { return earlier.time < view.acquired.time_of(key_of(number, part)); });
   };
-  return tells(block_.common) || (!block_.views.empty() && tells(block_.views[thread]));
+  if (!tells(block_.common) && (block_.views.empty() || !tells(block_.views[thread]))) return false;
+  proof = {earlier, thread};
+  return true;
 }
 
 }  // namespace kcts::emu

@@ -84,6 +84,7 @@ class Ordering {
 
   [[nodiscard]] const Turn& turn_at(uint32_t time) const;
   View& view_of(int thread);
+  void forget_proofs();
 
   int threads_ = 0;
   int lanes_ = 0;
@@ -96,6 +97,14 @@ class Ordering {
   std::map<const void*, Knowledge> released_;
   int last_reader_ = -1;
   View before_last_read_;
+
+  /// What a search has shown in this turn, by the earlier access's wave. A tile asks again and
+  /// again.
+  struct Proof {
+    Stamp earlier{};
+    int thread = -1;
+  };
+  mutable std::array<Proof, 32> proofs_{};
 };
 
 }  // namespace kcts::emu

@@ -35,6 +35,10 @@ class Machine {
     return wave * static_cast<int>(arch.wave) + lane;
   }
 
+  /// What the chip says it has. Few, so that grids sized by it need their stride loops; but in a
+  /// large case so many that such a grid can be sampled.
+  [[nodiscard]] int multiprocessors() const { return may_sample ? 132 : 4; }
+
   /// `file:line, block (x,y,z), thread (x,y,z)`. What is not given is the running thread's.
   [[nodiscard]] std::string place(const void* pc) const { return place(pc, block.index, thread); }
   [[nodiscard]] std::string place(const void* pc, uint64_t in_block, int of_thread) const;
@@ -65,8 +69,8 @@ class Machine {
   // What has come of it so far.
   Findings findings;
   uint64_t launches = 0;
-  bool stopped = false;      // nothing more runs
-  bool was_sampled = false;  // some block was left out
+  bool stopped = false;               // nothing more runs
+  bool was_sampled = false;           // some block was left out
   std::optional<Finding> stop_cause;  // of the latest failure, even one that was waived or repeated
   bool used_matrix_unit = false;
   bool used_approximation = false;  // an instruction whose model is only within a bound

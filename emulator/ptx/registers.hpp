@@ -54,6 +54,7 @@ enum class Flow : uint8_t {
   computed,  // if any is
   moved,     // likewise, but it is still a plain copy: mov, shifts, and changes of width
   merged,    // only if all that are not constants are: and, or, prmt, bfi, lop3, packing
+  packed,    // likewise, but it is computed: two values converted into one register
 };
 
 }  // namespace kcts::emu::ptx

@@ -39,8 +39,8 @@ uint64_t read_high_clock(const Warp& warp) { return read_clock(warp) >> 32; }
 const Table<uint64_t (*)(const Warp&)> kUniform = {
     {"%warpid", [](const Warp& warp) -> uint64_t { return warp.number; }},
     {"%nwarpid", [](const Warp&) -> uint64_t { return 64; }},
-    {"%smid", [](const Warp& warp) { return warp.block.index % kMultiprocessors; }},
-    {"%nsmid", [](const Warp&) -> uint64_t { return kMultiprocessors; }},
+    {"%smid", [](const Warp& warp) { return warp.block.index % warp.machine.multiprocessors(); }},
+    {"%nsmid", [](const Warp& warp) -> uint64_t { return warp.machine.multiprocessors(); }},
     {"%gridid", [](const Warp& warp) { return warp.machine.launches; }},
     {"%cluster_ctarank", [](const Warp& warp) -> uint64_t { return warp.block.rank; }},
     {"%cluster_nctarank", [](const Warp& warp) { return volume_of(warp.executor.cluster_size); }},

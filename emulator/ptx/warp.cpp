@@ -54,6 +54,7 @@ Mask Warp::where(Slot predicate) const {
 }
 
 void Warp::flow_slowly(Flow how, Slot result, std::span<const Slot> sources) {
+  const bool computes = how == Flow::computed || how == Flow::packed;
   Mask any = 0;
   Mask all = active;
   Taint taint = 0;
@@ -61,14 +62,14 @@ void Warp::flow_slowly(Flow how, Slot result, std::span<const Slot> sources) {
   for (const Slot source : sources) {
     const Shadow& shadow = shadows[source];
     if (shadow.is_constant) continue;
-    if (how == Flow::computed) require_landed(source);
-    if (how != Flow::computed && async.is_pending(shadow.ticket)) ticket = shadow.ticket;
+    if (computes) require_landed(source);
+    if (!computes && async.is_pending(shadow.ticket)) ticket = shadow.ticket;
     if ((shadow.undefined & active) != 0) taint = std::max(taint, shadow.taint);
     any |= shadow.undefined & active;
     all &= shadow.undefined;
   }
-  define(result, how == Flow::merged ? any & all : any,
-         how == Flow::computed ? taint | kDerived : taint);
+  define(result, how == Flow::merged || how == Flow::packed ? any & all : any,
+         computes ? taint | kDerived : taint);
   shadows[result].ticket = ticket;
 }
 

@@ -88,7 +88,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
     all.maxThreadsDim[axis] = static_cast<int>(arch.max_block[axis]);
     all.maxGridSize[axis] = static_cast<int>(std::min<int64_t>(arch.max_grid[axis], INT32_MAX));
   }
-  all.multiProcessorCount = kMultiprocessors;
+  all.multiProcessorCount = machine().multiprocessors();
   all.sharedMemPerBlock = std::min(arch.shared_bytes, arch.shared_bytes_without_opt_in);
   all.sharedMemPerBlockOptin = arch.shared_bytes;
   *properties = all;

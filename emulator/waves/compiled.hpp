@@ -13,9 +13,6 @@ namespace kcts::emu {
 
 class WaveCode;
 
-/// What every emulated chip says it has: few, so that grids sized by it need their stride loops.
-inline constexpr int kMultiprocessors = 4;
-
 struct CompiledKernel {
   struct Parameter {
     size_t offset;

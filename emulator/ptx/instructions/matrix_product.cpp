@@ -214,6 +214,7 @@ void Arithmetic::take_options(Decoder& decoder) {
 void Arithmetic::add_products(Machine& machine, const Rows& rows, std::span<const Line> columns,
                               Sums& sums) const {
   machine.used_matrix_unit = true;
+  machine.steps += columns.size() * depth;  // a column's 16 products take as long as an access
   spread_taints(rows, columns, sums);
   if (sum_type == Type::s32) return add_integers(*this, rows, columns, sums);
   if (sum_type == Type::f64) return add_doubles(*this, rows, columns, sums);

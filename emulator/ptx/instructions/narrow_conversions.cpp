@@ -45,7 +45,7 @@ bool narrow(Decoder& decoder, Type to, Type from) {
   const Slot result = decoder.destination(decoder.operand(0));
   if (rounding == Rounding::nearest) {
     compute_into(
-        decoder, Flow::computed, result,
+        decoder, Flow::packed, result,
         [=](float a, float b) {
           return encode_nearest(rectify(a), spec, saturates) << shift |
                  encode_nearest(rectify(b), spec, saturates);
@@ -53,7 +53,7 @@ bool narrow(Decoder& decoder, Type to, Type from) {
         high, low);
   } else {
     compute_each_into(
-        decoder, Flow::computed, result,
+        decoder, Flow::packed, result,
         [=, mode = *rounding](float a, float b) {
           return encode(rectify(a), spec, mode, saturates) << shift |
                  encode(rectify(b), spec, mode, saturates);
@@ -97,7 +97,7 @@ bool to_scales(Decoder& decoder, Type from) {
   };
   const auto [high, low] = two_floats(decoder, from);
   compute_each_into(
-      decoder, Flow::computed, decoder.destination(decoder.operand(0)),
+      decoder, Flow::packed, decoder.destination(decoder.operand(0)),
       [=](float a, float b) { return code(a) << 8 | code(b); }, high, low);
   return true;
 }

@@ -46,6 +46,7 @@ Error serve(const HostCall& call, Needs needs, Body body) {
 const HostCall& current_call() { return *outermost_call; }
 
 const Architecture& architecture() { return machine().arch; }
+int multiprocessors() { return machine().multiprocessors(); }
 
 Error fault() {
   const std::optional<Finding>& cause = machine().stop_cause;

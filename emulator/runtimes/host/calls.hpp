@@ -81,6 +81,7 @@ Error serve(const HostCall& call, Needs needs, Body body);
 
 const HostCall& current_call();
 const Architecture& architecture();
+int multiprocessors();
 /// What every call gives since a kernel faulted, if one has.
 Error fault();
 void forget_fault();

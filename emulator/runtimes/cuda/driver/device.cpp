@@ -41,7 +41,7 @@ int64_t attribute_of(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK:
       return Multiprocessor::kReservedSharedBytes;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
-      return kMultiprocessors;
+      return multiprocessors();
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
       return each.threads;
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:

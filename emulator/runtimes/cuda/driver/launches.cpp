@@ -106,7 +106,7 @@ CUresult cuOccupancyMaxPotentialBlockSize(int* grid, int* block, CUfunction hand
     given(grid) = given(block) = 0;
     for (int threads = most; threads > 0; threads = (threads - 1) / wave * wave) {
       const int blocks =
-          kcts::emu::kMultiprocessors *
+          multiprocessors() *
           resident_blocks(function, threads, shared_for == nullptr ? shared : shared_for(threads));
       if (blocks * threads > *grid * *block) *grid = blocks, *block = threads;
     }
@@ -145,8 +145,7 @@ CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction handle,
     const int each =
         resident_blocks(function, c.blockDimX * c.blockDimY * c.blockDimZ, shape.shared_bytes);
     // A cluster runs even if it has more blocks than the few multiprocessors hold.
-    given(clusters) =
-        std::max<int>(std::min(each, 1), each * kcts::emu::kMultiprocessors / (x * y * z));
+    given(clusters) = std::max<int>(std::min(each, 1), each * multiprocessors() / (x * y * z));
   });
 }
 }

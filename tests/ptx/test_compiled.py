@@ -1,0 +1,56 @@
+"""The suite's own kernels and faults, as PTX."""
+
+import pytest
+
+from harness import kcts, records
+
+
+def run(folder, *options, status=0):
+    kcts("run", "--impl", "compiled", *options, "--out", folder, status=status)
+    return records(folder)[1]
+
+
+def test_the_gate_passes_as_hopper(tmp_path):
+    cases = run(tmp_path, "--target", "emu:sm_90", "--tier", "gate")
+    assert "not-modelled" not in {case["status"] for case in cases}
+    passes = [case for case in cases if case["status"] == "pass" and not case.get("on_host")]
+    assert {case["ran"] for case in passes} == {"ptx"}
+    kernels = {kernel for case in passes for kernel in case["kernels"]}
+    assert {"hopper_fast_kernel", "hopper_precise_kernel"} <= kernels
+    assert any(case.get("sampled") for case in passes)
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_89", "sm_120"])
+def test_the_smoke_tier_passes(tmp_path, arch):
+    cases = run(tmp_path, "--target", f"emu:{arch}")
+    assert "not-modelled" not in {case["status"] for case in cases}
+
+
+@pytest.mark.parametrize("arch", ["sm_80", "sm_89", "sm_90"])
+def test_every_primitive_is_modelled(tmp_path, arch):
+    cases = run(tmp_path, "--target", f"emu:{arch}", "--tier", "basics")
+    assert {case["status"] for case in cases} == {"pass"}
+    assert "matrix instruction f16" in {case["primitive"] for case in cases}
+
+
+def test_source_says_that_source_ran(tmp_path):
+    kcts("run", "--target", "emu:sm_90", "--op", "ocp_to_fnuz", "--out", tmp_path)
+    assert {case.get("ran") for case in records(tmp_path)[1] if case["judged"]} == {"source"}
+
+
+def test_without_reaches_the_compiled_kernels(tmp_path):
+    options = ["--op", "scaled_grouped_mm", "--tier", "gate", "--max-bytes", "256KiB"]
+    cases = run(tmp_path, *options, "--without", "wgmma")
+    assert not any("hopper" in kernel for case in cases for kernel in case.get("kernels", []))
+
+
+@pytest.mark.parametrize("target", ["cpu", "emu:gfx942"])
+def test_other_chips_are_refused(target):
+    report = kcts("run", "--impl", "compiled", "--target", target, status=2)
+    assert "needs an NVIDIA target" in report
+
+
+def test_a_finding_has_the_line_of_the_source():
+    report = kcts("run", "--impl", "compiled:missing-barrier", "--shrink-time", 0, status=1)
+    assert "quantize_blockwise.cu:" in report
+    assert "--impl compiled:missing-barrier" in report
