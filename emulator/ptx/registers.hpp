@@ -52,7 +52,8 @@ struct Shadow {
 /// How undefined sources make a result undefined.
 enum class Flow : uint8_t {
   computed,  // if any is
-  moved,     // likewise, but it is still a plain copy: mov, shifts, and changes of width
+  cancels,   // likewise, unless the first was computed from the second: (a + b) - b, in a scan
+  moved,     // if any is, but it is still a plain copy: mov, shifts, and changes of width
   merged,    // only if all that are not constants are: and, or, prmt, bfi, lop3, packing
   packed,    // likewise, but it is computed: two values converted into one register
 };

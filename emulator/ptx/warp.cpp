@@ -54,6 +54,14 @@ Mask Warp::where(Slot predicate) const {
 }
 
 void Warp::flow_slowly(Flow how, Slot result, std::span<const Slot> sources) {
+  if (how == Flow::cancels) {
+    const Shadow sum = shadows[sources[0]];
+    const Shadow term = shadows[sources[1]];
+    flow_slowly(Flow::computed, result, sources);
+    if (sum.taint == (term.taint | kDerived))
+      shadows[result].undefined &= ~(sum.undefined & term.undefined & active);
+    return;
+  }
   const bool computes = how == Flow::computed || how == Flow::packed;
   Mask any = 0;
   Mask all = active;

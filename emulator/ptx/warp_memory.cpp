@@ -154,8 +154,8 @@ Taint Warp::taint_at(Reached from, size_t offset, size_t bytes, int /*lane*/) {
 }
 
 void Warp::put(Reached to, size_t offset, const void* from, size_t bytes, Taint taint, int lane) {
-  // Whatever a register held before must not pass for an answer.
-  if (taint != 0) {
+  // Where no taint follows it and no finding is made, a copy of junk must not pass for an answer.
+  if (to.taints == nullptr && taint != 0 && (taint & kDerived) == 0) {
     std::fill_n(to.bytes + offset, bytes, kPoison);
   } else {
     std::memcpy(to.bytes + offset, from, bytes);

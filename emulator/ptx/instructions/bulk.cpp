@@ -137,7 +137,7 @@ void Payload::write(Warp& warp, int lane, Space space, uint64_t address, size_t 
   const Reached to = warp.reach_range(space, lane, address, size, AccessKind::write, {}, true);
   warp.put(to, 0, &bytes[offset], size, 0, lane);
   for (size_t i = 0; i < size; ++i) {
-    if (taints[offset + i] != 0) warp.put(to, i, nullptr, 1, taints[offset + i], lane);
+    if (taints[offset + i] != 0) warp.put(to, i, &bytes[offset + i], 1, taints[offset + i], lane);
   }
   warp.stored();
 }

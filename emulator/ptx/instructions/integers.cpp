@@ -96,7 +96,8 @@ bool add_or_subtract(Decoder& decoder) {
     });
   }
   return by_width(type->bits, [&]<class T>(T) {
-    return subtracts ? compute(decoder, [](T a, T b) { return a - b; })
+    return subtracts ? compute(
+                           decoder, [](T a, T b) { return a - b; }, Flow::cancels)
                      : compute(decoder, [](T a, T b) { return a + b; });
   });
 }
