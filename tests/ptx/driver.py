@@ -17,6 +17,7 @@ BUILD = Path(os.environ.get("KCTS_BUILD", Path(__file__).resolve().parents[2] / 
 JIT_ERROR_LOG_BUFFER = 5
 JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6
 MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
+TENSOR_MAP_BYTES = 128
 
 
 class DriverError(RuntimeError):
@@ -66,6 +67,16 @@ class Driver:
 
     def upload(self, array):
         return Buffer(self, array)
+
+    def tensor_map(self, element, address, sizes, strides, box, steps, swizzle, fills_with_nan):
+        """The bytes of a tiled CUtensorMap. `element` and `swizzle` are the driver's numbers."""
+        room = ctypes.create_string_buffer(2 * TENSOR_MAP_BYTES)
+        start = c_void_p(ctypes.addressof(room) + -ctypes.addressof(room) % TENSOR_MAP_BYTES)
+        wide, narrow = c_uint64 * len(sizes), c_uint * len(sizes)
+        layout = (c_void_p(address), wide(*sizes), wide(*strides), narrow(*box), narrow(*steps))
+        options = (0, swizzle, 0, int(fills_with_nan))
+        self.call("cuTensorMapEncodeTiled", start, element, len(sizes), *layout, *options)
+        return ctypes.string_at(start, TENSOR_MAP_BYTES)
 
 
 class Buffer:
