@@ -22,6 +22,10 @@ BUILT_WITH = {
     Path("device/kernels/hopper/kernels.cu"): Path("device/launchers/hopper/tile_map.cpp"),
     Path("tests/exec/launch_calls.cu"): Path("tests/exec/calls.cpp"),
     Path("tests/exec/scenes.cu"): Path("tests/exec/calls.cpp"),
+    **{
+        source.relative_to(ROOT): Path("tests/exec/calls.cpp")
+        for source in ROOT.glob("tests/ptx/programs/*.cu")
+    },
 }
 
 

@@ -74,6 +74,7 @@ endif()
 
 if(KCTS_HAS_CUDA)
   add_subdirectory(exec)
+  add_subdirectory(ptx/programs)
 endif()
 add_subdirectory(fuzz)
 add_subdirectory(primitives)

@@ -3,13 +3,14 @@ find_package(CUDAToolkit REQUIRED)
 add_compile_options(-O0)
 add_link_options(LINKER:--disable-new-dtags)
 
-# Compiles a file to PTX for compute_`arch`, and sets `result` to the object.
+# Compiles a file to PTX for compute_`arch`, and sets `result` to the object. More options may follow.
 function(kcts_compile_with_nvcc result source arch)
   get_filename_component(source ${source} ABSOLUTE)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${result}.o)
   add_custom_command(
     OUTPUT ${object}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -arch=compute_${arch} -g -lineinfo -Xcompiler=-fPIC
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -gencode=arch=compute_${arch},code=compute_${arch}
+            -g -lineinfo -Xcompiler=-fPIC ${ARGN}
             -I${KCTS_INCLUDE} -MD -MF ${object}.d -Xcompiler=-idirafter,${KCTS_DLPACK_INCLUDE} -c ${source} -o ${object}
     DEPENDS ${source}
     DEPFILE ${object}.d
