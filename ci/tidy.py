@@ -53,7 +53,10 @@ def command_for(source: Path, build: Path) -> list[str]:
         return [*TIDY, str(source), "-p", str(build), f"--extra-arg=-idirafter{GCC_HEADERS}"]
     if source in BUILT_WITH:
         toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
-        return [*TIDY, str(source), *common, "-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}"]
+        cuda = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}"]
+        cuda.append("-D_CG_CLUSTER_INTRINSICS_AVAILABLE")  # which only nvcc is taken to have
+        folders = [f"-I{source.parent}/as_cuda", f"-isystem{toolkit}/include/cccl"]
+        return [*TIDY, str(source), "--", *folders, *common[1:], *cuda]
     emulated = ["-xc++", "-DKCTS_NO_REWRITE", "-include", "kcts/emu/prelude.hpp"]
     folders = [f"-I{build / 'kcts-shims'}", f"-I{source.parent}"]
     return [*TIDY, str(without_launch_syntax(source, build)), *common, *emulated, *folders]

@@ -78,8 +78,8 @@ Update Update::of(Decoder& d, Op op, Type type) {
   const bool is_half =
       type == Type::f16 || type == Type::bf16 || type == Type::f16x2 || type == Type::bf16x2;
   const bool is_sum = op == Op::add && (is_half || type == Type::f32 || type == Type::f64);
-  if (!is_integer(type) && !is_sum && !(is_half && (op == Op::min || op == Op::max)))
-    d.not_modelled();
+  const bool is_extreme = is_half && (op == Op::min || op == Op::max);
+  if (!is_integer(type) && !is_sum && !is_extreme) d.not_modelled();
   return {op, type, d.opcode() != "cp"};
 }
 

@@ -109,7 +109,7 @@ void maps_a_tensor(bool bad) {
 }
 
 template <bool kReuses>
-__global__ void stores_in_bulk(int* data, bool bad) {
+__global__ void stores_in_bulk(void* data, bool bad) {
   __shared__ alignas(16) int stage[kThreads];
   stage[threadIdx.x] = 1;
   asm volatile("fence.proxy.async;");

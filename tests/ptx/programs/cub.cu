@@ -36,8 +36,8 @@ __global__ void scans(int* values) {
   using Load = cub::BlockLoad<int, kThreads, kEach, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
   using Scan = cub::BlockScan<int, kThreads, kAlgorithm>;
   __shared__ union {
-    typename Load::TempStorage load;
-    typename Scan::TempStorage scan;
+    Load::TempStorage load;
+    Scan::TempStorage scan;
   } storage;
   int items[kEach];
   Load(storage.load).Load(values + blockIdx.x * kTile, items);
@@ -135,7 +135,7 @@ void check_device(int count) {
 
 }  // namespace
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): the test sees the abort
   check_blocks();
   check_device(1001);   // fits one block
   check_device(50021);  // blocks look back at each other, and the last tile is partial

@@ -11,8 +11,6 @@
 
 #include "checked.cuh"
 
-#pragma nv_diag_suppress static_var_with_dynamic_init
-
 namespace {
 
 namespace cg = cooperative_groups;
@@ -22,7 +20,14 @@ constexpr int kThreads = 128;
 constexpr int kBlocks = 4;
 constexpr int kCount = kBlocks * kThreads;
 
-__device__ int rank() { return static_cast<int>(cg::this_grid().thread_rank()); }
+__device__ int rank() { return static_cast<int>(cg::grid_group::thread_rank()); }
+
+/// A __shared__ variable may not have a constructor.
+template <class T>
+__device__ T& in_shared_memory() {
+  alignas(T) __shared__ char bytes[sizeof(T)];
+  return *reinterpret_cast<T*>(bytes);
+}
 
 template <int kSize>
 __global__ void reduces_and_scans_tiles(const int* in, int* out) {
@@ -79,10 +84,10 @@ __global__ void copies_as_a_group(const int* in, int* out) {
 template <size_t kAlignment>
 __global__ void copies_to_a_barrier(const int* in, int* out) {
   __shared__ alignas(16) int stage[kThreads];
-  __shared__ BlockBarrier barrier;
+  auto& barrier = in_shared_memory<BlockBarrier>();
   const cg::thread_block block = cg::this_thread_block();
   if (threadIdx.x == 0) init(&barrier, kThreads);
-  block.sync();
+  cg::sync(block);
   cuda::memcpy_async(block, stage, in + blockIdx.x * kThreads,
                      cuda::aligned_size_t<kAlignment>(sizeof stage), barrier);
   barrier.arrive_and_wait();
@@ -93,7 +98,7 @@ int swapped(int i) { return scattered(i ^ 33); }
 
 __global__ void sums_through_a_pipeline(const int* in, int* out) {
   __shared__ int stages[2][kThreads];
-  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  auto& state = in_shared_memory<cuda::pipeline_shared_state<cuda::thread_scope_block, 2>>();
   const cg::thread_block block = cg::this_thread_block();
   auto pipeline = cuda::make_pipeline(block, &state);
   for (int used = 0, fetched = 0; used < kBlocks; ++used) {
@@ -129,12 +134,12 @@ __global__ void crosses_the_grid(const int* in, int* out) {
 
 __global__ void __cluster_dims__(kBlocks) crosses_a_cluster(const int* in, int* out) {
   __shared__ int own[kThreads];
-  const cg::cluster_group cluster = cg::this_cluster();
+  using Cluster = cg::cluster_group;
   own[threadIdx.x] = in[rank()];
-  cluster.sync();
-  const int from = static_cast<int>(cluster.thread_rank() + 450) % kCount;
-  out[rank()] = cluster.map_shared_rank(own, from / kThreads)[from % kThreads];
-  cluster.sync();
+  Cluster::sync();
+  const int from = static_cast<int>(Cluster::thread_rank() + 450) % kCount;
+  out[rank()] = Cluster::map_shared_rank(own, from / kThreads)[from % kThreads];
+  Cluster::sync();
 }
 
 int rotated(int i) { return scattered((i + 450) % kCount); }
@@ -157,6 +162,7 @@ __global__ void adds_in_three_ways(const int* in, int* out) {
   cuda::atomic_ref<int, cuda::thread_scope_device>(out[0]).fetch_add(value);
   const cuda::atomic_ref<int, cuda::thread_scope_device> second(out[1]);
   int seen = second.load(cuda::memory_order_relaxed);
+  // NOLINTNEXTLINE(bugprone-infinite-loop): a failed exchange updates `seen`
   while (!second.compare_exchange_weak(seen, seen + value, cuda::memory_order_relaxed)) continue;
   lock.acquire();
   out[2] += value;
@@ -166,7 +172,7 @@ __global__ void adds_in_three_ways(const int* in, int* out) {
 void check(const char* name, void (*kernel)(const int*, int*), int (*wanted)(int)) {
   DeviceVector in(tabulate(kCount, scattered));
   DeviceVector<int> out(kCount);
-  void* arguments[] = {&in.data, &out.data};
+  void* arguments[] = {static_cast<void*>(&in.data), static_cast<void*>(&out.data)};
   if (kernel == crosses_the_grid) {
     cudaLaunchCooperativeKernel(kernel, kBlocks, kThreads, arguments);
   } else {

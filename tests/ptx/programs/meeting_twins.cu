@@ -17,7 +17,7 @@ __global__ void barrier_in_each_arm(int* data, bool bad) {
   }
 }
 
-__global__ void skips_an_iteration(int* data, bool bad) {
+__global__ void skips_an_iteration(const int* data, bool bad) {
 #pragma unroll 1
   for (int i = 0; i < 2 + data[0]; ++i) {
     if (is_first_half(bad) != (i == 0)) __syncthreads();  // here
@@ -50,7 +50,7 @@ __global__ void counts_differently(int* /*data*/, bool bad) {
 __global__ void consumer_arrives(int* data, bool bad) {
   __shared__ int handed[64];
   if (threadIdx.x < 64) handed[threadIdx.x] = 1;  // here
-  if (threadIdx.x < 64 || bad) {
+  if (threadIdx.x < 64 || bad) {  // NOLINT(bugprone-branch-clone): the assembly differs
     asm volatile("bar.arrive 1, 128;" ::: "memory");
   } else {
     asm volatile("bar.sync 1, 128;" ::: "memory");
@@ -105,7 +105,8 @@ template <Slip kSlip>
 __global__ void hands_over(int* data, bool bad) {
   if (blockIdx.x == 1) {
     data[1] = 7;  // here
-    if (!bad || kSlip == Slip::relaxed_load) {
+    if (!bad ||
+        kSlip == Slip::relaxed_load) {  // NOLINT(bugprone-branch-clone): the assembly differs
       asm volatile("st.release.gpu.b32 [%0], 1;" ::"l"(data) : "memory");
     } else if (kSlip == Slip::relaxed_store) {
       asm volatile("st.relaxed.gpu.b32 [%0], 1;" ::"l"(data) : "memory");

@@ -11,41 +11,14 @@ from ptx.threads.copies import COMMIT, SIGNAL, expect
 from ptx.threads.moves import POLICY
 from ptx.threads.probe import Probe, bits_of, noise, wait
 
+INTEGERS = ["u8", "u16", "u32", "s32", "u64", "s64"]
+FLOATS = ["f16", "f32", "f64", "bf16", "f32_ftz", "tf32", "tf32_ftz"]
 # In the driver's order, and then in that of tensormap.replace.
-TYPES = [
-    "u8",
-    "u16",
-    "u32",
-    "s32",
-    "u64",
-    "s64",
-    "f16",
-    "f32",
-    "f64",
-    "bf16",
-    "f32_ftz",
-    "tf32",
-    "tf32_ftz",
-]
-EDITED_TYPES = [
-    "u8",
-    "u16",
-    "u32",
-    "s32",
-    "u64",
-    "s64",
-    "f16",
-    "f32",
-    "f32_ftz",
-    "f64",
-    "bf16",
-    "tf32",
-    "tf32_ftz",
-]
+TYPES = INTEGERS + FLOATS
+EDITED_TYPES = [*INTEGERS, "f16", "f32", "f32_ftz", "f64", "bf16", "tf32", "tf32_ftz"]
 SWIZZLES = [0, 32, 64, 128]
 TILE_BYTES = 9216
 MAP = "mov.u64 %d0, extra; cvta.param.u64 %d0, %d0;"
-FLOATS = TYPES[6:]
 REDUCTIONS = {
     "add": ["u32", "s32", "u64", "f16", "bf16", "f32", "f32_ftz"],
     "min": ["u32", "s32", "u64", "s64", "f16", "bf16"],
