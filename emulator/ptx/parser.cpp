@@ -25,8 +25,7 @@ class Parser {
     lexer_.expect(".target");
     syntax_.target = lexer_.expect(Token::Form::word, "an architecture");
     while (lexer_.take(",")) lexer_.expect(Token::Form::word, "an option of the target");
-    if (!lexer_.take(".address_size") || !lexer_.take("64"))
-      lexer_.fail_expecting("'.address_size 64'");
+    if (lexer_.take(".address_size")) lexer_.expect("64");
     while (!lexer_.is(Token::Form::end)) {
       if (!parse_annotation()) parse_definition();
     }

@@ -12,7 +12,7 @@ using namespace kcts::emu::cuda;
 namespace kcts::emu::cuda {
 namespace {
 
-/// What is not listed is 0: the chip has no textures, peers, or memory that processes share. Clocks
+/// What is not listed is 0: the chip has no textures or peers. Clocks
 /// and caches are nominal, for programs that divide by them.
 int64_t attribute_of(CUdevice_attribute attribute) {
   const Architecture& arch = architecture();
@@ -86,6 +86,8 @@ int64_t attribute_of(CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT:
     case CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
       return 1;
     default:
       expect(attribute > 0);

@@ -12,6 +12,10 @@ CUresult call(Body body, Needs needs = Needs::working_device,
 /// The context that stands for all of them.
 CUcontext primary_context();
 
+/// Of the compiler's options, only its logs matter.
+void write_logs(unsigned count, const CUjit_option* options, void** values,
+                const std::string& error);
+
 /// The symbol that a function's name has meant since a release.
 struct EntryPoint {
   const char* function;

@@ -32,22 +32,6 @@ void find_variable(CUdeviceptr* address, size_t* bytes, const void* module, cons
   offer(bytes, region.end - region.first);
 }
 
-/// Of the compiler's options, only its logs matter.
-void write_logs(std::span<const CUjit_option> options, void** values, const std::string& error) {
-  const auto value_of = [&](CUjit_option wanted) -> void* {
-    for (size_t i = 0; i < options.size(); ++i) {
-      if (options[i] == wanted) return values[i];
-    }
-    return nullptr;
-  };
-  const auto write = [&](CUjit_option buffer, CUjit_option size, const char* text) {
-    if (auto* log = static_cast<char*>(value_of(buffer)))
-      std::snprintf(log, static_cast<unsigned>(number(value_of(size))), "%s", text);
-  };
-  write(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
-  write(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, error.c_str());
-}
-
 unsigned& cluster_side(Dim3& cluster, CUfunction_attribute attribute) {
   return attribute == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH    ? cluster.x
          : attribute == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT ? cluster.y
@@ -116,6 +100,24 @@ void set_attribute(Function& function, CUfunction_attribute attribute, int value
 CUfunction as_function(CUkernel kernel) { return reinterpret_cast<CUfunction>(kernel); }
 
 }  // namespace
+
+void write_logs(unsigned count, const CUjit_option* options, void** values,
+                const std::string& error) {
+  expect(count == 0 || (options != nullptr && values != nullptr));
+  const auto value_of = [&](CUjit_option wanted) -> void* {
+    for (size_t i = 0; i < count; ++i) {
+      if (options[i] == wanted) return values[i];
+    }
+    return nullptr;
+  };
+  const auto write = [&](CUjit_option buffer, CUjit_option size, const char* text) {
+    if (auto* log = static_cast<char*>(value_of(buffer)))
+      std::snprintf(log, static_cast<unsigned>(number(value_of(size))), "%s", text);
+  };
+  write(CU_JIT_INFO_LOG_BUFFER, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, "");
+  write(CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, error.c_str());
+}
+
 }  // namespace kcts::emu::cuda
 
 extern "C" {
@@ -135,12 +137,11 @@ CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) {
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
                             CUjit_option* options, void** values) {
   return call([&] {
-    expect(count == 0 || (options != nullptr && values != nullptr));
+    write_logs(count, options, values, "");
     try {
       give_handle(module, load_module(image));
-      write_logs({options, count}, values, "");
     } catch (const Refusal& refusal) {
-      write_logs({options, count}, values, refusal.message);
+      write_logs(count, options, values, refusal.message);
       throw;
     }
   });
