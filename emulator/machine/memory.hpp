@@ -131,6 +131,7 @@ class __attribute__((visibility("default"))) Region {
   std::byte* end;
   bool read_only = false;
   bool is_freed = false;
+  bool is_variable = false;         // of a module, and so no operand of a case
   bool is_sized_by_launch = false;  // shared memory whose size the launch has counted
   /// The toolkit's scratch memory. Its code counts on shuffles to order accesses, as chips do.
   bool may_race = false;

@@ -190,7 +190,8 @@ void Sampler::on_launch_end(Machine& machine) {
   if (!incomplete_) return;
   machine.was_sampled = true;
   for (Region* region : reachable_) {
-    region->partial |= !region->read_only && region->space == Region::Space::global;
+    region->partial |=
+        !region->read_only && region->space == Region::Space::global && !region->is_variable;
     if (region->unjudgeable) region->forget_writes();
   }
 }

@@ -25,7 +25,7 @@ class Sampler : public Observer {
   [[gnu::always_inline]] void on_access(Machine& machine, const Access& access) {
     if (!machine.may_sample) return;
     const Region& region = *access.page->region;
-    if (region.space != Region::Space::global) return;
+    if (region.space != Region::Space::global || region.is_variable) return;
     if (sampling_ && issued_ <= 2) note_first_touch(region, access.address);
     if (!region.read_only) track(machine, access);
   }

@@ -95,6 +95,7 @@ Region& Module::region_of(size_t variable) {
     const size_t bytes = syntax_.variables[variable].bytes;
     regions_[variable] = std::make_unique<Region>(source_name(syntax_.variables[variable].name),
                                                   Region::Space::global, bytes, 0, bytes, nullptr);
+    regions_[variable]->is_variable = true;
     unfilled_.push_back(variable);
   }
   return *regions_[variable];

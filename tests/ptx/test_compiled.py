@@ -2,7 +2,10 @@
 
 import pytest
 
-from harness import kcts, records
+from exec.running import needs_cuda
+from harness import kcts, records, verdicts
+
+pytestmark = needs_cuda
 
 
 def run(folder, *options, status=0):
@@ -31,6 +34,34 @@ def test_every_primitive_is_modelled(tmp_path, arch):
     cases = run(tmp_path, "--target", f"emu:{arch}", "--tier", "basics")
     assert {case["status"] for case in cases} == {"pass"}
     assert "matrix instruction f16" in {case["primitive"] for case in cases}
+
+
+def test_large_cases_are_judged_as_they_are_from_source(tmp_path):
+    options = ["--target", "emu:sm_90", "--tier", "gate", "--op", "cast", "--cases", 1]
+    kcts("run", *options, "--out", tmp_path / "source")
+    run(tmp_path / "ptx", *options)
+    assert sum(bool(case.get("sampled")) for case in records(tmp_path / "ptx")[1]) > 10
+    assert sorted(verdicts(tmp_path / "ptx")) == sorted(verdicts(tmp_path / "source"))
+
+
+# They need 64 lanes, AMD's limit on a launch's threads, or an instruction of AMD's.
+ONLY_ON_AMD = {
+    "block-of-three-warps",
+    "cache-grid-not-capped",
+    "cap-leaves-out-grid-y",
+    "conversion-not-clamped",
+    "lane-mask-in-32-bits",
+    "mfma-lanes-misplaced",
+    "reduction-assumes-32-lanes",
+    "subwarp-assumes-32-lanes",
+}
+FAULTS = [line.split()[0] for line in kcts("list", "faults").splitlines()]
+
+
+@pytest.mark.parametrize("fault", [fault for fault in FAULTS if fault not in ONLY_ON_AMD])
+def test_a_fault_is_caught_in_compiled_form(fault):
+    report = kcts("audit", "--impl", "compiled", "--fault", fault, "--shrink-time", 0)
+    assert report.endswith("1 of 1 faults caught\n")
 
 
 def test_source_says_that_source_ran(tmp_path):
