@@ -97,7 +97,8 @@ void RoutineBuilder::emit_statement(const Statement& statement) {
 
   Decoder decoder(*this, statement);
   const Operand& guard = *statement.guard;
-  const Slot predicate = decoder.source({guard.form, false, guard.index, guard.value, guard.name});
+  if (!decoder.is_predicate(guard)) decoder.malformed("its guard must be a predicate");
+  const Slot predicate = slots.of_register(guard.index);
   const auto passing = [predicate, is_negated = guard.is_negated](Warp& warp) {
     warp.require_defined(predicate, "decides a branch");
     return warp.where(predicate) ^ (is_negated ? warp.active : 0);

@@ -100,6 +100,7 @@ def test_an_unknown_instruction_that_no_thread_reaches_does_no_harm(capfd):
         "cp.async.ca.shared.global [%slot], [%cell], 12;",
         "cp.async.wait_group %a;",
         "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%cell, {0}], [%tile];",
+        "@%tid exit;",
     ],
 )
 def test_malformed_ptx_is_refused_with_its_line(statement):
