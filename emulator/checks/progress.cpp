@@ -14,11 +14,12 @@ constexpr uint64_t kCompiledPatience = uint64_t{1} << 32;
 
 void ProgressCheck::on_yield(Machine& machine, const void* pc) const {
   if (idle_steps(machine) <= kPatience) return;
-  if (machine.is_starved) {
+  const bool is_working = machine.steps - last_work_ <= kPatience;
+  if (machine.is_starved && !is_working) {
     return machine.not_modelled("blocks that wait for more blocks than it holds at once",
                                 machine.place(pc));
   }
-  if (!has_waited_ && !machine.is_bounded) {
+  if ((!has_waited_ || is_working) && !machine.is_bounded) {
     const uint64_t patience = machine.is_compiled ? kCompiledPatience : kPatience;
     if (idle_steps(machine) <= patience) return;
     return machine.not_modelled(

@@ -9,7 +9,7 @@ namespace kcts::emu {
 class ProgressCheck : public Observer {
  public:
   void on_block(Machine& /*machine*/) {
-    last_progress_ = 0;
+    last_progress_ = last_work_ = 0;
     has_waited_ = false;
   }
   void on_page(Machine& machine, const Access& access) {
@@ -17,6 +17,7 @@ class ProgressCheck : public Observer {
   }
   void on_wait(Machine& /*machine*/) { has_waited_ = true; }
   void on_wait_over(Machine& machine) { last_progress_ = machine.steps; }
+  void on_work(Machine& machine) { last_work_ = machine.steps; }
   void on_block_end(Machine& machine) { last_progress_ = machine.steps; }
   [[nodiscard]] uint64_t idle_steps(const Machine& machine) const {
     return machine.steps - last_progress_;
@@ -25,6 +26,7 @@ class ProgressCheck : public Observer {
 
  private:
   uint64_t last_progress_ = 0;
+  uint64_t last_work_ = 0;
   bool has_waited_ = false;  // in this block
 };
 

@@ -40,6 +40,8 @@ struct Observer {
   /// A thread is seen to wait for memory to change.
   void on_wait(Machine& /*machine*/) {}
   void on_wait_over(Machine& /*machine*/) {}
+  /// A loop has run for long without waiting. Only compiled code is known to.
+  void on_work(Machine& /*machine*/) {}
   /// The thread at `pc` lets others run, which it does at least every few thousand steps.
   void on_yield(Machine& /*machine*/, const void* /*pc*/) {}
 };

@@ -12,7 +12,6 @@
 namespace kcts::emu::ptx {
 
 class Warp;
-struct Reached;
 
 /// Transfers in groups, which complete in order.
 class TransferGroups {

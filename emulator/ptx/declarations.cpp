@@ -133,8 +133,8 @@ void parse_declarator(Lexer& lexer, Variable& variable) {
     bounds.push_back(lexer.is("]") ? 0 : parse_integer(lexer));
     lexer.expect("]");
   }
-  for (auto bound = bounds.rbegin(); bound != bounds.rend(); ++bound) {
-    if (__builtin_mul_overflow(variable.bytes, *bound, &variable.bytes) ||
+  for (; !bounds.empty(); bounds.pop_back()) {
+    if (__builtin_mul_overflow(variable.bytes, bounds.back(), &variable.bytes) ||
         variable.bytes > kLargestVariable) {
       lexer.fail(fmt::format("'{}' is larger than any GPU's memory", variable.name));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace kcts::emu::ptx {
 namespace {
@@ -21,6 +22,14 @@ bool is_store(const Statement& statement) {
 
 }  // namespace
 
+bool names_any(const Operand& operand, const std::vector<bool>& registers) {
+  bool is_named = false;
+  for_each_scalar(operand, [&](const Operand& scalar) {
+    is_named |= scalar.form == Operand::Form::reg && registers[scalar.index];
+  });
+  return is_named;
+}
+
 bool leaves(const Statement& statement) {
   const std::string_view opcode = statement.opcode();
   return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" ||
@@ -31,9 +40,9 @@ FlowGraph::FlowGraph(const Function& function) {
   connect(function);
   const std::vector<int> order = rank_nodes();
   // Inner loops come first.
-  for (auto node = order.rbegin(); node != order.rend(); ++node) gather_loop(*node);
-  for (auto at = order.rbegin(); at != order.rend(); ++at) {
-    Node& node = nodes[*at];
+  for (size_t rank = order.size(); rank-- > 0;) gather_loop(order[rank]);
+  for (size_t rank = order.size(); rank-- > 0;) {
+    Node& node = nodes[order[rank]];
     for (size_t i = node.first; i < node.end; ++i) {
       node.has_barrier |= function.body[i].opcode().starts_with("bar");
       node.stores |= is_store(function.body[i]);
@@ -49,6 +58,30 @@ FlowGraph::FlowGraph(const Function& function) {
 int FlowGraph::node_at(size_t statement) const {
   return static_cast<int>(std::ranges::lower_bound(nodes, statement, {}, &Node::first) -
                           nodes.begin());
+}
+
+std::vector<bool> FlowGraph::steering_registers(const Function& function, int header) const {
+  std::vector<int> loop = {header};
+  for (size_t i = 0; i < loop.size(); ++i)
+    loop.insert(loop.end(), nodes[loop[i]].members.begin(), nodes[loop[i]].members.end());
+  std::vector<bool> steers(function.registers.size());
+  bool has_grown = true;
+  const auto add = [&](const Operand& scalar) {
+    if (scalar.form != Operand::Form::reg || steers[scalar.index]) return;
+    steers[scalar.index] = true;
+    has_grown = true;
+  };
+  while (std::exchange(has_grown, false)) {
+    for (const int node : loop) {
+      for (size_t at = nodes[node].end; at-- > nodes[node].first;) {
+        const auto& [mnemonic, guard, operands, number] = function.body[at];
+        if (guard) add(*guard);
+        if (operands.empty() || !names_any(operands[0], steers)) continue;
+        for (const Operand& operand : operands) for_each_scalar(operand, add);
+      }
+    }
+  }
+  return steers;
 }
 
 void FlowGraph::connect(const Function& function) {

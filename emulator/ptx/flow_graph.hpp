@@ -35,6 +35,9 @@ struct FlowGraph {
     return nodes[node].back_edges > 0 ? node : nodes[node].loop;
   }
 
+  /// For each register: whether its value can reach a guard within this loop.
+  [[nodiscard]] std::vector<bool> steering_registers(const Function& function, int header) const;
+
   std::vector<Node> nodes;     // the last is empty, and ends the function
   std::vector<int> outermost;  // as a header's `members`
 
@@ -43,6 +46,8 @@ struct FlowGraph {
   std::vector<int> rank_nodes();
   void gather_loop(int header);
 };
+
+bool names_any(const Operand& operand, const std::vector<bool>& registers);
 
 /// Whether the next statement cannot follow this one, unless its guard is false.
 bool leaves(const Statement& statement);

@@ -34,14 +34,24 @@ void Frame::enter(Mask entering) {
   has_memory_ &= ~entering;
 }
 
-std::byte* Frame::memory_of(int lane) {
-  std::vector<std::byte>& memory = memory_[lane];
+Reached Frame::reach(int lane, size_t offset, size_t bytes) {
+  constexpr size_t kChunkBytes = 1024;
+  const size_t whole = routine.frame_bytes;
+  auto& [memory, is_ready] = memory_[lane];
   if ((has_memory_ >> lane & 1) == 0) {
     has_memory_ |= Mask{1} << lane;
-    memory.assign(routine.frame_bytes, kPoison);
-    memory.resize(2 * routine.frame_bytes, std::byte{kUnwrittenMemory});
+    if (!memory) memory = std::make_unique_for_overwrite<std::byte[]>(2 * whole);
+    is_ready.assign(whole / kChunkBytes + 1, false);
   }
-  return memory.data();
+  for (size_t chunk = offset / kChunkBytes; chunk * kChunkBytes < offset + bytes; ++chunk) {
+    if (is_ready[chunk]) continue;
+    is_ready[chunk] = true;
+    const size_t first = chunk * kChunkBytes;
+    const size_t count = std::min(kChunkBytes, whole - first);
+    std::fill_n(&memory[first], count, kPoison);
+    std::fill_n(&memory[whole + first], count, std::byte{kUnwrittenMemory});
+  }
+  return {memory.get() + offset, reinterpret_cast<Taint*>(memory.get() + whole + offset)};
 }
 
 }  // namespace kcts::emu::ptx

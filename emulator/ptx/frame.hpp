@@ -16,11 +16,8 @@ struct Frame {
 
   /// These lanes begin the call.
   void enter(Mask entering);
-  /// A lane's variables, at their offsets, and then as many taints.
-  std::byte* memory_of(int lane);
-  Taint* taints_of(int lane) {
-    return reinterpret_cast<Taint*>(memory_of(lane) + routine.frame_bytes);
-  }
+  /// Part of a lane's variables. It takes the host's memory only once it is reached.
+  Reached reach(int lane, size_t offset, size_t bytes);
 
   const Routine& routine;
   const uint32_t address;  // of its variables, in local memory
@@ -35,7 +32,12 @@ struct Frame {
   uint64_t place = 0;  // a hash of the calls that led here
 
  private:
-  std::array<std::vector<std::byte>, kLanes> memory_;
+  struct LaneMemory {
+    std::unique_ptr<std::byte[]> bytes;  // and then as many taints
+    std::vector<bool> is_chunk_ready;
+  };
+
+  std::array<LaneMemory, kLanes> memory_;
   Mask has_memory_ = 0;
 };
 

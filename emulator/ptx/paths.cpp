@@ -24,7 +24,7 @@ void Paths::begin(const Routine& entry) {
   frames_[0]->enter(lanes);
   others_.assign({{lanes, frames_[0].get(), entry.steps.data()}});
   polled_ = {};
-  has_waited_ = false;
+  has_waited_ = is_waiting_ = false;
   fuel_ = kIterationsPerYield;
 }
 
@@ -118,6 +118,7 @@ void Paths::spend_fuel() {
   if (--fuel_ > 0) return;
   fuel_ = kIterationsPerYield;
   warp_.machine.thread = warp_.thread(warp_.first_lane());
+  if (!std::exchange(is_waiting_, false)) warp_.executor.note_work();
   warp_.executor.note_yield(warp_.pc);
   if (!warp_.executor.is_long_idle()) return yield();
   resting_ |= warp_.active;  // they may be waiting for lanes that are further on
@@ -154,8 +155,10 @@ void Paths::pass(Frame& callee, Mask lanes, bool is_back) {
     }
     for (Mask rest = bytes == 0 ? 0 : lanes; rest != 0; rest &= rest - 1) {
       const int lane = std::countr_zero(rest);
-      std::memcpy(to->memory_of(lane) + to_offset, from->memory_of(lane) + from_offset, bytes);
-      std::memcpy(to->taints_of(lane) + to_offset, from->taints_of(lane) + from_offset, bytes);
+      const Reached source = from->reach(lane, from_offset, bytes);
+      const Reached target = to->reach(lane, to_offset, bytes);
+      std::memcpy(target.bytes, source.bytes, bytes);
+      std::memcpy(target.taints, source.taints, bytes);
     }
   }
 }
@@ -210,6 +213,7 @@ void Paths::yield() {
 
 void Paths::rest(bool is_for_blocks, bool is_certain) {
   has_waited_ = true;
+  is_waiting_ |= is_certain;
   warp_.machine.thread = warp_.thread(warp_.first_lane());
   warp_.executor.note_wait(is_for_blocks, is_certain, warp_.pc);
   resting_ |= warp_.active;

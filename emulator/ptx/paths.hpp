@@ -75,7 +75,7 @@ class Paths {
   void suspend();
   void spend_fuel();
   Frame& frame_for(const Routine& callee);
-  void pass(Frame& callee, Mask lanes, bool is_back);
+  static void pass(Frame& callee, Mask lanes, bool is_back);
 
   Warp& warp_;
   Frame* frame_ = nullptr;
@@ -86,6 +86,7 @@ class Paths {
   Mask resting_ = 0;
   bool has_yielded_ = false;
   bool has_waited_ = false;
+  bool is_waiting_ = false;  // for certain, since the fuel last ran out
   int fuel_ = 0;
   std::array<Polled, 8> polled_{};
 };

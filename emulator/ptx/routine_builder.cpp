@@ -39,9 +39,12 @@ const Label* RoutineBuilder::label_to(int node) {
   return &routine.labels[graph_.is_back_edge(node_, node) ? latch : entry];
 }
 
-bool RoutineBuilder::is_in_waiting_loop() const {
+bool RoutineBuilder::is_in_waiting_loop(const Statement& read) {
   const int loop = graph_.loop_of(node_);
-  return loop != FlowGraph::kNone && !graph_.nodes[loop].stores;
+  if (loop == FlowGraph::kNone || graph_.nodes[loop].stores) return false;
+  const auto [entry, is_new] = steering_.try_emplace(loop);
+  if (is_new) entry->second = graph_.steering_registers(*routine.function, loop);
+  return names_any(read.operands[0], entry->second);
 }
 
 void RoutineBuilder::emit_nodes(const std::vector<int>& nodes, int depth) {

@@ -17,8 +17,8 @@ class RoutineBuilder {
   const Label* label_of(size_t statement) { return label_to(graph_.node_at(statement)); }
   /// Slots that count the iterations of the loops around the current statement.
   [[nodiscard]] const std::vector<Slot>& iteration_counts() const { return counts_; }
-  /// Whether the current statement is in a loop that stores nothing, as one that waits does.
-  [[nodiscard]] bool is_in_waiting_loop() const;
+  /// Whether this read, the current statement, steers a loop that stores nothing: one that waits.
+  bool is_in_waiting_loop(const Statement& read);
 
   Program& program;
   Routine& routine;
@@ -51,6 +51,7 @@ class RoutineBuilder {
   std::vector<Labels> labels_;     // of each node
   std::vector<size_t> positions_;  // of each label
   std::vector<Slot> counts_;
+  std::map<int, std::vector<bool>> steering_;  // by the loop's header
   int node_ = 0;
   const void* pc_;
 };

@@ -59,20 +59,21 @@ void Scopes::declare_registers(std::string_view prefix, uint64_t count, Type typ
 }
 
 std::optional<Operand> Scopes::find(std::string_view name, Function* function) {
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    auto found = scope->names.find(name);
+  for (size_t depth = scopes_.size(); depth-- > 0;) {
+    Scope& scope = scopes_[depth];
+    auto found = scope.names.find(name);
     // A prefix may end in digits too.
     for (size_t cut = name.find_last_not_of("0123456789") + 1;
-         found == scope->names.end() && cut < name.size() && function != nullptr; ++cut) {
-      const auto range = scope->ranges.find(name.substr(0, cut));
+         found == scope.names.end() && cut < name.size() && function != nullptr; ++cut) {
+      const auto range = scope.ranges.find(name.substr(0, cut));
       uint64_t number = ~uint64_t{0};
       std::from_chars(name.begin() + cut, name.end(), number);
-      if (range == scope->ranges.end() || number >= range->second.first) continue;
+      if (range == scope.ranges.end() || number >= range->second.first) continue;
       const Meaning meaning{Operand::Form::reg, uint32_t(function->registers.size())};
       function->registers.push_back(range->second.second);
-      found = scope->names.emplace(name, meaning).first;
+      found = scope.names.emplace(name, meaning).first;
     }
-    if (found != scope->names.end())
+    if (found != scope.names.end())
       return Operand{.form = found->second.form, .index = found->second.index, .name = name};
   }
   return std::nullopt;

@@ -49,8 +49,10 @@ class Printer {
   T take() {
     next_ = (next_ + sizeof(T) - 1) / sizeof(T) * sizeof(T) + sizeof(T);
     T value{};
-    warp_.load(Space::generic, lane_, next_ - sizeof(T),
-               std::as_writable_bytes(std::span(&value, 1)));
+    const Taint taint = warp_.load(Space::generic, lane_, next_ - sizeof(T),
+                                   std::as_writable_bytes(std::span(&value, 1)));
+    warp_.machine.thread = warp_.thread(lane_);
+    if (taint != 0) warp_.executor.origins.report(warp_.machine, taint, "is printed", warp_.pc);
     ++count_;
     return value;
   }
@@ -144,20 +146,22 @@ SystemCall find_system_call(const Function& function) {
 void run_system_call(Warp& warp, SystemCall call, const Frame::Arguments& arguments) {
   Frame& frame = warp.paths.frame();
   const Routine& routine = frame.routine;
-  const auto bytes_in = [&](uint32_t variable) {
-    return std::min(routine.function->variables[variable].bytes, sizeof(uint64_t));
+  const auto bytes_in = [&](uint32_t index) {
+    return std::min(routine.function->variables[index].bytes, sizeof(uint64_t));
+  };
+  const auto variable = [&](uint32_t index, int lane) {
+    return frame.reach(lane, routine.offsets[index], bytes_in(index));
   };
   const bool has_result = call == print || call == allocate;
   for_each_lane(warp.active, [&](int lane) {
     std::vector<uint64_t> values(arguments.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
-      std::copy_n(frame.memory_of(lane) + routine.offsets[arguments[i]], bytes_in(arguments[i]),
+      std::copy_n(variable(arguments[i], lane).bytes, bytes_in(arguments[i]),
                   reinterpret_cast<std::byte*>(&values[i]));
     }
     const uint64_t result = call(warp, lane, values);
     if (!has_result) return;
-    warp.put({frame.memory_of(lane), frame.taints_of(lane)}, routine.offsets[arguments.back()],
-             &result, bytes_in(arguments.back()), 0, lane);
+    warp.put(variable(arguments.back(), lane), 0, &result, bytes_in(arguments.back()), 0, lane);
   });
 }
 

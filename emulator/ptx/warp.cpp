@@ -58,7 +58,9 @@ void Warp::flow_slowly(Flow how, Slot result, std::span<const Slot> sources) {
     const Shadow sum = shadows[sources[0]];
     const Shadow term = shadows[sources[1]];
     flow_slowly(Flow::computed, result, sources);
-    if (sum.taint == (term.taint | kDerived))
+    // Otherwise every lane may have had junk, as in a histogram that nobody zeroed.
+    const bool is_unset = term.taint < kDerived || term.taint == (kUnwrittenRegister | kDerived);
+    if (is_unset && sum.taint == (term.taint | kDerived))
       shadows[result].undefined &= ~(sum.undefined & term.undefined & active);
     return;
   }
@@ -69,19 +71,19 @@ void Warp::flow_slowly(Flow how, Slot result, std::span<const Slot> sources) {
   uint16_t ticket = 0;
   for (const Slot source : sources) {
     const Shadow& shadow = shadows[source];
-    if (shadow.is_constant) continue;
+    if (shadow.is_constant && how != Flow::inserted) continue;
     if (computes) require_landed(source);
     if (!computes && async.is_pending(shadow.ticket)) ticket = shadow.ticket;
     if ((shadow.undefined & active) != 0) taint = std::max(taint, shadow.taint);
     any |= shadow.undefined & active;
     all &= shadow.undefined;
   }
-  define(result, how == Flow::merged || how == Flow::packed ? any & all : any,
+  define(result, how == Flow::computed || how == Flow::moved ? any : any & all,
          computes ? taint | kDerived : taint);
   shadows[result].ticket = ticket;
 }
 
-void Warp::require_landed(Slot slot) {
+void Warp::require_landed(Slot slot) const {
   if (async.is_pending(shadows[slot].ticket))
     report(Kind::missing_wait, "a register is used before the wait for its wgmma", first_lane());
 }

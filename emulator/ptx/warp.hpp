@@ -12,12 +12,6 @@ namespace kcts::emu::ptx {
 
 class Program;
 
-/// Bytes that a lane may touch, and their taints. Global memory has none.
-struct Reached {
-  std::byte* bytes;
-  Taint* taints;
-};
-
 /// One warp, as its instructions see it. They act on the lanes in `active`.
 class Warp final : public WaveState {
  public:
@@ -64,7 +58,7 @@ class Warp final : public WaveState {
     doubts == 0 ? define(result) : flow_slowly(how, result, sources);
   }
   /// Reports a register that wgmma is yet to write.
-  void require_landed(Slot slot);
+  void require_landed(Slot slot) const;
   /// Also reports undefined lanes. `use` is like "is an address".
   void require_defined(Slot slot, const char* use) {
     if (((shadows[slot].undefined & active) | shadows[slot].ticket) != 0) report_use(slot, use);
@@ -118,7 +112,8 @@ class Warp final : public WaveState {
   void flow_slowly(Flow how, Slot result, std::span<const Slot> sources);
   Reached reach_shared(Space space, int lane, uint64_t address, size_t bytes, AccessKind kind,
                        Semantics semantics, bool is_asynchronous);
-  Reached reach_local(int lane, uint32_t address, size_t bytes, AccessKind kind);
+  [[nodiscard]] Reached reach_local(int lane, uint32_t address, size_t bytes,
+                                    AccessKind kind) const;
   Taint origin_of_unwritten(const Taint* taints);
   void report_use(Slot slot, const char* use);
 };

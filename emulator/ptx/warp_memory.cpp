@@ -98,7 +98,7 @@ Reached Warp::reach_shared(Space space, int lane, uint64_t address, size_t bytes
   return {first, memory.taints_at(offset)};
 }
 
-Reached Warp::reach_local(int lane, uint32_t address, size_t bytes, AccessKind kind) {
+Reached Warp::reach_local(int lane, uint32_t address, size_t bytes, AccessKind kind) const {
   Frame* frame = paths.frame_at(address);
   if (frame == nullptr || frame->routine.frame_variables.empty()) {
     fail(Kind::out_of_bounds,
@@ -124,7 +124,7 @@ Reached Warp::reach_local(int lane, uint32_t address, size_t bytes, AccessKind k
                      verb_of(kind), name(), within, size),
          lane);
   }
-  return {frame->memory_of(lane) + offset, frame->taints_of(lane) + offset};
+  return frame->reach(lane, offset, bytes);
 }
 
 Taint Warp::origin_of_unwritten(const Taint* taints) {

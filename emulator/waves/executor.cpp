@@ -72,6 +72,10 @@ void WaveExecutor::note_wait_over() {
   observers.tell([&](auto& each) { each.on_wait_over(machine); });
 }
 
+void WaveExecutor::note_work() {
+  observers.tell([&](auto& each) { each.on_work(machine); });
+}
+
 void WaveExecutor::note_yield(const void* pc) {
   observers.tell([&](auto& each) { each.on_yield(machine, pc); });
 }

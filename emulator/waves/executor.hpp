@@ -43,6 +43,7 @@ class WaveExecutor final : public FrontEnd {
   /// A wave has read the same thing again and again. `is_certain` if its loop does nothing else.
   void note_wait(bool is_for_blocks, bool is_certain, const void* pc);
   void note_wait_over();
+  void note_work();
   void note_yield(const void* pc);
   [[nodiscard]] bool is_long_idle() const;
   /// In nanoseconds or cycles. It follows the work done, so that a run can be repeated.

@@ -9,6 +9,7 @@ namespace kcts::emu {
 namespace {
 
 constexpr uint64_t kMostClusterBlocks = 16;
+constexpr size_t kLongestName = 200;
 
 bool is_same(Dim3 a, Dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
 
@@ -69,6 +70,9 @@ std::string readable_name(const std::string& linked) {
     name.remove_suffix(1);
     if (depth == 0) break;
   }
+  // Thrust's run to a thousand characters.
+  if (name.size() > kLongestName && name.find('<') != std::string_view::npos)
+    return std::string(name.substr(0, name.find('<'))) + "<...>";
   return std::string(name);
 }
 

@@ -9,7 +9,7 @@ pytestmark = needs_cuda
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(("program", "checks"), [("cub", 15), ("groups", 13)])
+@pytest.mark.parametrize(("program", "checks"), [("cub", 16), ("groups", 13)])
 def test_library(program, checks, seed):
     done = run(BUILD / "tests/ptx/programs" / program, options=["--seed", seed])
     assert (done.stdout.count(": right\n"), done.stderr) == (checks, "")

@@ -12,7 +12,7 @@ from exec.running import headings, needs_cuda, run
 from harness import ROOT
 from ptx.driver import Driver
 from ptx.threads.control import printing
-from ptx.threads.probe import Probe, noise
+from ptx.threads.probe import Probe, noise, wait
 from ptx.threads.tensors import Tensor, load, store
 
 pytestmark = needs_cuda
@@ -70,6 +70,28 @@ def test_finding(probe, kind, evidence):
     done = run_alone(probe, status=3 if kind == "not-modelled" else 1)
     assert headings(done)[0].startswith(f"kcts: {kind} on ")
     assert evidence in done.stderr
+
+
+def counting(body, times):
+    return f"""mov.u32 %r0, 0; mov.u32 %r1, 0;
+    more: {body} add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, {times}; @%p0 bra more; keep %r1;"""
+
+
+ARRIVE = "mbarrier.arrive.shared.b64 _, [%barrier];"
+READ = "ld.volatile.global.u32 %r2, [%cell]; add.u32 %r1, %r1, %r2;"
+
+
+# Each makes more steps than a block that only waits may.
+@pytest.mark.parametrize(
+    "probe",
+    [
+        Probe("after a wait", ARRIVE + wait() + counting("", 1_200_000), arrivals=64),
+        Probe("of volatile reads", counting(READ, 250_000)),
+    ],
+    ids=lambda probe: probe.name,
+)
+def test_a_long_loop_is_not_taken_for_an_endless_wait(probe):
+    assert run_alone(probe, status=0).stderr == ""
 
 
 def test_an_unknown_instruction_that_no_thread_reaches_does_no_harm(capfd):

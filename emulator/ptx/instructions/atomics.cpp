@@ -89,7 +89,7 @@ bool define_atomic(Decoder& d) {
                     compares ? std::optional(elements.read_from(d, first + 1)) : std::nullopt,
                     returns ? std::optional(elements.written_to(d, 0)) : std::nullopt,
                     steers,
-                    d.builder.is_in_waiting_loop()});
+                    steers && d.builder.is_in_waiting_loop(d.statement)});
   return true;
 }
 

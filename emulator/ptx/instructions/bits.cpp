@@ -36,7 +36,7 @@ bool logic(Decoder& decoder) {
   return on_integers(decoder, [&]<class T>(IntegerType type, T) {
     const std::string_view opcode = decoder.opcode();
     if (opcode == "and") return compute(decoder, [](T a, T b) { return a & b; }, Flow::merged);
-    if (opcode == "or") return compute(decoder, [](T a, T b) { return a | b; }, Flow::merged);
+    if (opcode == "or") return compute(decoder, [](T a, T b) { return a | b; }, Flow::inserted);
     if (opcode == "xor") return compute(decoder, [](T a, T b) { return a ^ b; });
     if (opcode == "not") return compute(decoder, [](T a) { return ~a; });
     return compute_each(decoder, [=](T a) -> T { return type.extend(a) == 0; });
@@ -160,7 +160,7 @@ bool insert_field(Decoder& decoder) {
           const T mask = low_ones<T>(length & kFieldMask<T>) << first;
           return (field << first & mask) | (into & ~mask);
         },
-        Flow::merged);
+        Flow::inserted);
   });
 }
 

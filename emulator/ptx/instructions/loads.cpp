@@ -163,9 +163,10 @@ bool define_move(Decoder& d) {
   if (is_load && space == Space::param && define_argument_load(d, elements)) return true;
   if (!is_load && space == Space::constant) d.malformed("constant memory cannot be written");
 
-  const Move move{space, semantics, d.address(is_load ? 1 : 0),
-                  is_load ? elements.written_to(d, 0) : elements.read_from(d, 1),
-                  d.builder.is_in_waiting_loop()};
+  const Move move{
+      space, semantics, d.address(is_load ? 1 : 0),
+      is_load ? elements.written_to(d, 0) : elements.read_from(d, 1),
+      is_load && semantics.order != Order::plain && d.builder.is_in_waiting_loop(d.statement)};
   const auto run = with_type(elements, [&]<class T>(T) {
     return is_load ? &run_load<T> : &run_store<std::make_unsigned_t<T>>;
   });

@@ -67,7 +67,7 @@ void emit_wait(Decoder& d, Space space) {
   const bool by_parity = d.take("parity");
   d.emit([=, awaited = d.source(d.operand(2)), address = d.address(1),
           result = d.destination(d.operand(0)),
-          is_certain = d.builder.is_in_waiting_loop()](Warp& warp) {
+          is_certain = d.builder.is_in_waiting_loop(d.statement)](Warp& warp) {
     warp.require_defined(awaited, "chooses a phase");
     bool are_all_done = true;
     for_each_barrier(warp, space, address, [&](MemoryBarrier& barrier, Mask lanes) {

@@ -1,5 +1,6 @@
 // Limits, bounds, lifetimes, and values that nothing has written.
 #include <cassert>
+#include <cstdio>
 
 #include "twins.cuh"
 
@@ -141,6 +142,38 @@ __global__ void loads_before_it_knows(int* data, bool bad) {
   data[threadIdx.x] = threadIdx.x < (bad ? 65 : 64) ? twice : 0;  // here
 }
 
+__global__ void scans_a_histogram(int* data, bool bad) {
+  __shared__ int counts[32];
+  if (!bad) counts[threadIdx.x] = 0;
+  __syncwarp();
+  atomicAdd(&counts[data[threadIdx.x]], 1);
+  __syncwarp();
+  const int own = counts[threadIdx.x];
+  int sum = own;
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const int earlier = __shfl_up_sync(~0U, sum, distance);
+    if (threadIdx.x >= distance) sum += earlier;
+  }
+  data[threadIdx.x] = sum - own;  // here
+}
+
+__global__ void sets_a_bit_field(int* data, bool bad) {
+  struct Fields {
+    unsigned low : 4, high : 28;
+  };
+  __shared__ Fields fields[kThreads];
+  if (!bad || threadIdx.x > 0) fields[threadIdx.x].low = 3;
+  __syncthreads();
+  data[threadIdx.x] = fields[threadIdx.x ^ 1].low + 1;  // here
+}
+
+__global__ void prints_what_is_unwritten(int* /*data*/, bool bad) {
+  extern __shared__ int words[];
+  if (!bad) words[threadIdx.x] = 0;
+  __syncthreads();
+  if (threadIdx.x == 0) printf("%.0d", words[1]);  // here
+}
+
 __global__ void all_store_one_value(int* data, bool bad) {
   data[0] = bad ? static_cast<int>(threadIdx.x) : 7;  // here
 }
@@ -158,33 +191,37 @@ __global__ void reaches_the_unknown(int* /*data*/, bool bad) {
 std::vector<Twins> address_twins() {
   const char* arch = "sm_90";
   const char* bounds = "out-of-bounds";
-  return {{"BlockSize", arch, "launch-limit", "1056",
-           [](bool bad) { idle<0><<<1, dim3(32, bad ? 33 : 32)>>>(); }},
-          {"GridY", arch, "launch-limit", "grid.y is 65536",
-           [](bool bad) { idle<0><<<dim3(1, bad ? 65536 : 9), 1>>>(); }},
-          {"LaunchBounds", arch, "launch-limit", "65 threads.*allow 64",
-           [](bool bad) { bad ? run<bounded, 1, 65>(bad) : run<bounded, 1, 64>(bad); }},
-          {"HalfACluster", arch, "launch-limit", "cluster",
-           [](bool bad) { bad ? run<in_pairs, 3>(bad) : run<in_pairs, 4>(bad); }},
-          {"NoOptIn", arch, "shared-limit", "unless the kernel opts in", opts_in},
-          {"FirstShared", arch, bounds, "first at byte 512", run<overruns_one_of_three<0>>},
-          {"SecondShared", arch, bounds, "second at byte 512", run<overruns_one_of_three<1>>},
-          {"ThirdShared", arch, bounds, "third at byte 512", run<overruns_one_of_three<2>>},
-          {"LocalOverrun", arch, bounds, "local memory .* at byte 32", run<overruns_the_stack>},
-          {"ConstantOverrun", arch, bounds, "weights at byte 32", run<overruns_a_constant>},
-          {"VariableOverrun", arch, bounds, "totals at byte 32", run<overruns_a_variable>},
-          {"HeapOverrun", arch, bounds, "at byte 10", run<overruns_the_heap>},
-          {"FreedByTheHost", arch, "use-after-free", "write", frees_first},
-          {"FreedByTheKernel", arch, "use-after-free", "read", run<frees_on_the_device>},
-          {"ReturnedFrame", arch, "use-after-free", "leaks_its_frame", run<reads_a_returned_frame>},
-          {"ExitedBlock", arch, "use-after-free", "has exited", run<outlives_its_neighbour, 2, 1>},
-          {"MisalignedShared", arch, "misaligned", "8-byte alignment", run<misaligns_shared>},
-          {"UndefinedBranch", arch, "undefined-value", "branch", run<branches_on_unwritten>},
-          {"UndefinedAddress", arch, "undefined-value", "address", run<indexes_by_unwritten>},
-          {"UndefinedResult", arch, "undefined-value", "stored", run<stores_what_unwritten_gave>},
-          {"UnwrittenStruct", arch, "uninitialised-shared", "items", run<copies_a_struct>},
-          {"SpeculativeLoad", arch, "uninitialised-shared", "half", run<loads_before_it_knows>},
-          {"RedundantStores", arch, "race", "write", run<all_store_one_value, 2>},
-          {"Assertion", arch, "error", "threadIdx.x != 70.*thread .70,0,0.", run<asserts>},
-          {"UnknownInstruction", arch, "not-modelled", "pmevent", run<reaches_the_unknown>}};
+  return {
+      {"BlockSize", arch, "launch-limit", "1056",
+       [](bool bad) { idle<0><<<1, dim3(32, bad ? 33 : 32)>>>(); }},
+      {"GridY", arch, "launch-limit", "grid.y is 65536",
+       [](bool bad) { idle<0><<<dim3(1, bad ? 65536 : 9), 1>>>(); }},
+      {"LaunchBounds", arch, "launch-limit", "65 threads.*allow 64",
+       [](bool bad) { bad ? run<bounded, 1, 65>(bad) : run<bounded, 1, 64>(bad); }},
+      {"HalfACluster", arch, "launch-limit", "cluster",
+       [](bool bad) { bad ? run<in_pairs, 3>(bad) : run<in_pairs, 4>(bad); }},
+      {"NoOptIn", arch, "shared-limit", "unless the kernel opts in", opts_in},
+      {"FirstShared", arch, bounds, "first at byte 512", run<overruns_one_of_three<0>>},
+      {"SecondShared", arch, bounds, "second at byte 512", run<overruns_one_of_three<1>>},
+      {"ThirdShared", arch, bounds, "third at byte 512", run<overruns_one_of_three<2>>},
+      {"LocalOverrun", arch, bounds, "local memory .* at byte 32", run<overruns_the_stack>},
+      {"ConstantOverrun", arch, bounds, "weights at byte 32", run<overruns_a_constant>},
+      {"VariableOverrun", arch, bounds, "totals at byte 32", run<overruns_a_variable>},
+      {"HeapOverrun", arch, bounds, "at byte 10", run<overruns_the_heap>},
+      {"FreedByTheHost", arch, "use-after-free", "write", frees_first},
+      {"FreedByTheKernel", arch, "use-after-free", "read", run<frees_on_the_device>},
+      {"ReturnedFrame", arch, "use-after-free", "leaks_its_frame", run<reads_a_returned_frame>},
+      {"ExitedBlock", arch, "use-after-free", "has exited", run<outlives_its_neighbour, 2, 1>},
+      {"MisalignedShared", arch, "misaligned", "8-byte alignment", run<misaligns_shared>},
+      {"UndefinedBranch", arch, "undefined-value", "branch", run<branches_on_unwritten>},
+      {"UndefinedAddress", arch, "undefined-value", "address", run<indexes_by_unwritten>},
+      {"UndefinedResult", arch, "undefined-value", "stored", run<stores_what_unwritten_gave>},
+      {"UnwrittenStruct", arch, "uninitialised-shared", "items", run<copies_a_struct>},
+      {"SpeculativeLoad", arch, "uninitialised-shared", "half", run<loads_before_it_knows>},
+      {"UnzeroedHistogram", arch, "uninitialised-shared", "counts", run<scans_a_histogram, 1, 32>},
+      {"BitField", arch, "uninitialised-shared", "fields", run<sets_a_bit_field>},
+      {"PrintedJunk", arch, "uninitialised-shared", "printed", run<prints_what_is_unwritten>},
+      {"RedundantStores", arch, "race", "write", run<all_store_one_value, 2>},
+      {"Assertion", arch, "error", "threadIdx.x != 70.*thread .70,0,0.", run<asserts>},
+      {"UnknownInstruction", arch, "not-modelled", "pmevent", run<reaches_the_unknown>}};
 }

@@ -7,6 +7,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_radix_sort.cuh>
 #include <numeric>
 
 #include "checked.cuh"
@@ -133,10 +134,28 @@ void check_device(int count) {
   keys.must_be(tabulate(count, [&](int i) { return values[wanted[i]]; }), "DeviceRadixSort keys");
 }
 
+/// Its threads scan counts that some of them have not set, and take those out again.
+void check_segments() {
+  constexpr int kCut = 700;
+  std::vector<int> values = tabulate(9000, scattered);
+  const auto count = static_cast<int>(values.size());
+  const DeviceVector in(values);
+  const DeviceVector<int> out(count);
+  const DeviceVector<int> ends(std::vector{0, kCut, count});
+  with_storage([&](void* storage, size_t& bytes) {
+    cub::DeviceSegmentedRadixSort::SortKeys(storage, bytes, in.data, out.data, count, 2, ends.data,
+                                            ends.data + 1);
+  });
+  std::sort(values.begin(), values.begin() + kCut);
+  std::sort(values.begin() + kCut, values.end());
+  out.must_be(values, "DeviceSegmentedRadixSort");
+}
+
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape): the test sees the abort
   check_blocks();
+  check_segments();
   check_device(1001);   // fits one block
   check_device(50021);  // blocks look back at each other, and the last tile is partial
 }
