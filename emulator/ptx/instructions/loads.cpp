@@ -19,6 +19,10 @@ struct Move {
     return window_of(space) == kSharedWindow || is_in_window(at, kSharedWindow);
   }
 
+  [[nodiscard]] bool is_local_at(uint64_t at) const {
+    return space == Space::local || space == Space::param || is_in_window(at, kLocalWindow);
+  }
+
   /// PTX makes a volatile access a relaxed one. It is taken to acquire, as CUDA's guide has no
   /// fence on the reader's side. In shared memory it is mostly a bet on lockstep, and still races.
   [[nodiscard]] Semantics semantics_at(uint64_t at, bool is_read) const {
@@ -93,7 +97,11 @@ void run_store(Warp& warp, const Move& store) {
   const Elements& elements = store.elements;
   Mask undefined = 0;
   for (size_t i = 0; i < elements.count; ++i) {
-    if (warp.shadows[elements.slots[i]].ticket != 0) warp.require_landed(elements.slots[i]);
+    // Compilers spill what wgmma is yet to write, and ptxas then adds the wait.
+    if (warp.shadows[elements.slots[i]].ticket != 0 &&
+        !store.is_local_at(store.address.in(warp, warp.first_lane()))) {
+      warp.require_landed(elements.slots[i]);
+    }
     undefined |= warp.shadows[elements.slots[i]].undefined;
   }
   for_each_lane(warp.active, [&](int lane) {
