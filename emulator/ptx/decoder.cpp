@@ -22,15 +22,6 @@ std::unordered_map<std::string_view, std::vector<Definition>>& definitions() {
 
 }  // namespace
 
-bool has_wide_vectors() {
-#ifdef __x86_64__
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-         __builtin_cpu_supports("bmi2");
-#else
-  return true;
-#endif
-}
-
 InstructionFamily::InstructionFamily(std::initializer_list<Instruction> instructions) {
   for (const auto& [opcode, define] : instructions) definitions()[opcode].push_back(define);
 }

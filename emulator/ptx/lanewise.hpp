@@ -4,18 +4,10 @@
 
 #include <utility>
 
+#include "emulator/machine/wide_vectors.hpp"
 #include "emulator/ptx/decoder.hpp"
 
-#ifdef __x86_64__
-#define KCTS_WIDE_VECTORS [[gnu::target("avx2,bmi,bmi2,fma,f16c")]]
-#else
-#define KCTS_WIDE_VECTORS
-#endif
-
 namespace kcts::emu::ptx {
-
-/// Whether this processor runs functions that are marked KCTS_WIDE_VECTORS.
-bool has_wide_vectors();
 
 template <class Formula, class Signature = decltype(&Formula::operator())>
 struct Lanewise;

@@ -49,20 +49,4 @@ struct Shadow {
   uint16_t ticket = 0;
 };
 
-/// Bytes that a lane may touch, and their taints. Global memory has none.
-struct Reached {
-  std::byte* bytes;
-  Taint* taints;
-};
-
-/// How undefined sources make a result undefined.
-enum class Flow : uint8_t {
-  computed,  // if any is
-  cancels,   // likewise, unless the first was computed from the second: (a + b) - b, in a scan
-  moved,     // if any is, but it is still a plain copy: mov, shifts, and changes of width
-  merged,    // only if all that are not constants are: and, prmt, lop3, packing
-  inserted,  // only if all are, even constants: or and bfi, which set a bit-field
-  packed,    // likewise, but it is computed: two values converted into one register
-};
-
 }  // namespace kcts::emu::ptx

@@ -1,0 +1,1 @@
+#include "emulator/amdgpu/program.hpp"
