@@ -53,7 +53,8 @@ struct Architecture {
   int64_t wave = 0;
   int64_t shared_bytes = 0;
   int64_t shared_bytes_without_opt_in = kNoLimit;
-  bool fp8_mfma = false;  // CDNA's matrix instructions on that flavour
+  bool fp8_mfma = false;      // CDNA's matrix instructions on that flavour
+  std::string wmma = "none";  // RDNA's matrix instructions: none, rdna3, or rdna4, which has FP8
   bool packed_atomic_f16 = false;
   bool packed_atomic_bf16 = false;
   int64_t max_block_threads = 0;

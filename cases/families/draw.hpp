@@ -27,6 +27,7 @@ struct Traits {
   bool fp8_mfma = false;
   bool packed_atomic_f16 = false;
   bool packed_atomic_bf16 = false;
+  std::string wmma = "none";
 };
 
 /// What is asked of a generated case.

@@ -12,10 +12,12 @@ enum class NativePath : uint8_t {
   packed_atomics,  // adds of two 16-bit floats
   vector_atomics,  // Hopper's adds of 16 bytes
   wgmma,           // with the TMA copies that feed it
+  fp8_wmma,
 };
 
 /// In the order of NativePath.
 inline constexpr const char* kNativePathNames[] = {
-    "fp8-conversion", "fp8-mfma", "half-atomics", "packed-atomics", "vector-atomics", "wgmma"};
+    "fp8-conversion", "fp8-mfma", "half-atomics", "packed-atomics",
+    "vector-atomics", "wgmma",    "fp8-wmma"};
 
 }  // namespace kcts

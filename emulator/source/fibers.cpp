@@ -66,8 +66,11 @@ void Fibers::begin_launch() {
   const AmdFp8 flavour = arch.fp8 == "fnuz"  ? AmdFp8::fnuz
                          : arch.fp8 == "ocp" ? AmdFp8::ocp
                                              : AmdFp8::none;
+  const AmdWmma wmma = arch.wmma == "rdna3"   ? AmdWmma::rdna3
+                       : arch.wmma == "rdna4" ? AmdWmma::rdna4
+                                              : AmdWmma::none;
   kcts_emu_amd_features = {machine_.is_amd ? flavour : AmdFp8::none, arch.fp8_mfma,
-                           arch.fp8_saturates};
+                           arch.fp8_saturates, wmma};
 }
 
 void Fibers::note_kernel_entered() { kcts_emu_first_thread = false; }

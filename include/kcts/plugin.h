@@ -55,6 +55,7 @@ typedef struct kcts_target {
   const char* matrix_fp8;
   /* What --without names, ending with a null. The members above say that the chip lacks it. */
   const char* const* without;
+  int32_t fp8_wmma; /* RDNA4's matrix instructions on `matrix_fp8` */
 } kcts_target;
 
 /* `data` points at the first element, `byte_offset` is 0, and `strides` is never null. */

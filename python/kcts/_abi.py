@@ -77,6 +77,7 @@ kcts_target._fields_ = [
     ("fp8_mfma", c.c_int32),
     ("matrix_fp8", c.c_char_p),
     ("without", c.POINTER(c.c_char_p)),
+    ("fp8_wmma", c.c_int32),
 ]
 kcts_attribute._fields_ = [("name", c.c_char_p), ("value", c.c_char_p)]
 DLDevice._fields_ = [("device_type", c.c_int32), ("device_id", c.c_int32)]

@@ -18,7 +18,8 @@ Traits traits_of(const Architecture& arch) {
           .fp8_saturates = arch.fp8_saturates,
           .fp8_mfma = arch.fp8_mfma,
           .packed_atomic_f16 = arch.packed_atomic_f16,
-          .packed_atomic_bf16 = arch.packed_atomic_bf16};
+          .packed_atomic_bf16 = arch.packed_atomic_bf16,
+          .wmma = arch.wmma};
 }
 
 Architectures load_architectures(const std::vector<std::string>& files) {

@@ -78,10 +78,14 @@ void* dynamic_shared();
 /// What AMD's instructions take "fp8" and "bf8" to be. NVIDIA's architectures have `none`.
 enum class AmdFp8 : uint8_t { none, ocp, fnuz };
 
+/// Whose WMMA instructions a chip has.
+enum class AmdWmma : uint8_t { none, rdna3, rdna4 };
+
 struct AmdFeatures {
   AmdFp8 fp8;
   bool fp8_mfma;
   bool fp8_saturates;
+  AmdWmma wmma;
 };
 
 struct Launch {

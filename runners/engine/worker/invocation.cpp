@@ -40,7 +40,8 @@ Invocation::Invocation(Device& device, const Target& target, Index grid)
              .kernels_only = device.is_lazy() ? 1 : 0,
              .fp8_mfma = offered(arch.fp8_mfma, NativePath::fp8_mfma),
              .matrix_fp8 = arch.fp8.c_str(),
-             .without = without_.data()};
+             .without = without_.data(),
+             .fp8_wmma = offered(arch.wmma == "rdna4" && arch.fp8 != "none", NativePath::fp8_wmma)};
 }
 
 template <class Work>

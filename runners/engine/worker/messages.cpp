@@ -7,7 +7,7 @@ namespace kcts {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Software, compiler, flags, kernels, kernel_driver, firmware)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traits, wave, fp8, name, vendor, shared_bytes, max_block_threads,
                                    max_block, max_grid, fp8_saturates, fp8_mfma, packed_atomic_f16,
-                                   packed_atomic_bf16)
+                                   packed_atomic_bf16, wmma)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wish, budget, traits, edge)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LargeCase, fields, when)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseSize, elements, work, bytes, traffic, flops)
