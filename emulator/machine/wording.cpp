@@ -1,10 +1,33 @@
 #include "emulator/machine/wording.hpp"
 
+#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <memory>
 
 namespace kcts::emu {
+namespace {
+
+constexpr size_t kLongestName = 200;
+
+/// A finding is of more use at the caller of `__shfl_sync` or `tl.sum` than inside it.
+bool is_toolkit_file(std::string_view path) {
+  const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
+  return has("/triton/language/") || has("/include/c++/") || has("/include/hip/") ||
+         has("/device-libs/") ||
+         (has("/include/") && (has("/cuda/") || has("/cuda-") || has("/nvidia/") ||
+                               has("/targets/") || has("/lib/clang/") || has("/opt/rocm")));
+}
+
+std::string demangled(const std::string& linked) {
+  if (!linked.starts_with("_Z")) return linked;
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(linked.c_str(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : linked;
+}
+
+}  // namespace
 
 std::string to_string(Dim3 value) { return fmt::format("({},{},{})", value.x, value.y, value.z); }
 
@@ -14,6 +37,39 @@ std::string source_line(const char* file, int line) {
   const std::string near = std::filesystem::proximate(file, ignored);
   const std::string whole = std::filesystem::weakly_canonical(file, ignored);
   return fmt::format("{}:{}", near.starts_with("..") ? whole : near, line);
+}
+
+std::string most_useful_line(std::span<const SourcePlace> places) {
+  std::string innermost;
+  for (const auto& [file, line] : places) {
+    if (file == nullptr || line == 0) continue;
+    if (!is_toolkit_file(file)) return source_line(file, line);
+    if (innermost.empty()) innermost = source_line(file, line);
+  }
+  return innermost;
+}
+
+std::string readable_name(const std::string& linked) {
+  const std::string whole = demangled(linked);
+  if (whole == linked) return linked;
+  std::string_view name = whole;
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  if (name.starts_with("_INTERNAL_") && name.find("::") != std::string_view::npos)
+    name.remove_prefix(name.find("::") + 2);  // what nvcc puts before a name of one file
+  for (int depth = name.ends_with(')') ? 0 : -1; depth >= 0 && !name.empty();) {
+    depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
+    name.remove_suffix(1);
+    if (depth == 0) break;
+  }
+  // Thrust's run to a thousand characters.
+  if (name.size() > kLongestName && name.find('<') != std::string_view::npos)
+    return std::string(name.substr(0, name.find('<'))) + "<...>";
+  return std::string(name);
+}
+
+std::string source_name(std::string_view linked) {
+  const std::string whole = demangled(std::string(linked));
+  return whole.ends_with('>') ? whole : whole.substr(whole.rfind(':') + 1);
 }
 
 std::string describe(AccessKind kind, size_t bytes, const Region& region,

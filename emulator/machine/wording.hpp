@@ -1,4 +1,4 @@
-// How findings spell indices, source lines and accesses.
+// How findings spell indices, names, source lines and accesses.
 #pragma once
 
 #include <kcts/emu/core.hpp>
@@ -13,6 +13,20 @@ std::string to_string(Dim3 value);
 /// `file:line`, with the file's path resolved and made relative to the working directory.
 /// With line 0, `file` is a place that is already worded.
 std::string source_line(const char* file, int line);
+
+struct SourcePlace {
+  const char* file;
+  int line;
+};
+
+/// Of an instruction's place and those of the calls that inlined it, innermost first: the first
+/// that is not in a vendor's header, or else the first. Empty if none has a line.
+std::string most_useful_line(std::span<const SourcePlace> places);
+
+/// A C++ name without its result and its parameters. Any other stays as it is.
+std::string readable_name(const std::string& linked);
+/// A variable's name as its source had it.
+std::string source_name(std::string_view linked);
 
 /// "4-byte read of x at byte 12", and the like.
 std::string describe(AccessKind kind, size_t bytes, const Region& region, const std::byte* address);

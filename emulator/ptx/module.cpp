@@ -1,7 +1,5 @@
 #include "emulator/ptx/module.hpp"
 
-#include <cxxabi.h>
-
 #include <cstring>
 
 #include "emulator/machine/wording.hpp"
@@ -19,28 +17,10 @@ bool is_in_memory(const Variable& variable) {
          !variable.is_external;
 }
 
-/// A finding is of more use at the caller of `__shfl_sync` or `tl.sum` than inside it.
-bool is_toolkit_file(std::string_view path) {
-  const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
-  return has("/triton/language/") || has("/include/c++/") ||
-         (has("/include/") &&
-          (has("/cuda/") || has("/cuda-") || has("/nvidia/") || has("/targets/")));
-}
-
 }  // namespace
 
 std::unique_ptr<CompiledModule> load(std::string text, std::string name) {
   return std::make_unique<Module>(std::move(text), std::move(name));
-}
-
-std::string source_name(std::string_view linked) {
-  const std::string name(linked);
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)
-                             : nullptr,
-      std::free);
-  const std::string whole = demangled ? demangled.get() : name;
-  return whole.ends_with('>') ? whole : whole.substr(whole.rfind(':') + 1);
 }
 
 Module::Module(std::string text, std::string name)
@@ -132,16 +112,14 @@ std::string Module::line_of(const void* pc) const {
       (reinterpret_cast<uintptr_t>(pc) - reinterpret_cast<uintptr_t>(syntax_.lines.data())) /
       sizeof(uint32_t);
   if (number >= syntax_.lines.size()) return syntax_.name;
-  std::string innermost;
+  std::vector<SourcePlace> places;
   for (uint32_t at = syntax_.location_of[number]; at != 0; at = syntax_.locations[at].caller) {
     const SourceLocation& location = syntax_.locations[at];
     const auto file = syntax_.files.find(location.file);
-    if (file == syntax_.files.end() || location.line == 0) continue;
-    std::string line = source_line(file->second.c_str(), static_cast<int>(location.line));
-    if (!is_toolkit_file(file->second)) return line;
-    if (innermost.empty()) innermost = line;
+    if (file != syntax_.files.end())
+      places.push_back({file->second.c_str(), static_cast<int>(location.line)});
   }
-  if (!innermost.empty()) return innermost;
+  if (std::string line = most_useful_line(places); !line.empty()) return line;
   return fmt::format("line {} of the PTX of {}", syntax_.lines[number], syntax_.name);
 }
 

@@ -46,7 +46,4 @@ class Module final : public CompiledModule {
   bool maps_addresses_ = false;
 };
 
-/// A variable's name as its source had it.
-std::string source_name(std::string_view linked);
-
 }  // namespace kcts::emu::ptx

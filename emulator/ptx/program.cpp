@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "emulator/machine/wording.hpp"
 #include "emulator/ptx/addresses.hpp"
 #include "emulator/ptx/routine_builder.hpp"
 #include "emulator/ptx/special_registers.hpp"
@@ -26,6 +27,7 @@ size_t aligned(size_t offset, size_t alignment) {
 Program::Program(Module& owner, size_t kernel_index) : module(owner), kernel_index_(kernel_index) {
   const Function& function = module.syntax().functions[kernel_index];
   kernel_.name = function.name;
+  kernel_.title = readable_name(kernel_.name);
   kernel_.most_threads = function.most_threads;
   kernel_.required_block = function.required_block;
   kernel_.required_cluster = function.required_cluster;

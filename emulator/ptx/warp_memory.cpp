@@ -7,7 +7,6 @@
 #include "emulator/ptx/addresses.hpp"
 
 #include "emulator/ptx/warp.hpp"
-#include "emulator/waves/launch_checks.hpp"
 
 namespace kcts::emu::ptx {
 namespace {

@@ -15,14 +15,15 @@ bool prepare_for_host(const HostCall& call, const void* address, size_t bytes, b
   Region* region = Region::at(address);
   if (region == nullptr || bytes == 0) return true;
   Machine& machine = Context::current().machine;
-  if (!region->holds(byte, bytes) || (writing && region->read_only)) {
+  const bool is_input = region->read_only && !region->is_variable;  // the host may set a constant
+  if (!region->holds(byte, bytes) || (writing && is_input)) {
     machine.fail_call(
         call.name, region->is_freed ? Kind::use_after_free : Kind::out_of_bounds,
         fmt::format("the host's {}, which has {}",
                     describe(writing ? AccessKind::write : AccessKind::read, bytes, *region, byte),
                     region->is_freed ? "been freed"
                                      : fmt::format("{} bytes{}", region->end - region->first,
-                                                   region->read_only ? " and is an input" : "")),
+                                                   is_input ? " and is an input" : "")),
         source_line(call.return_address));
     return false;
   }

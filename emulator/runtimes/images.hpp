@@ -2,17 +2,11 @@
 #pragma once
 
 #include <memory>
-#include <stdexcept>
 
 #include "arch/architectures.hpp"
 #include "emulator/waves/compiled.hpp"
 
 namespace kcts::emu {
-
-/// An image is sound, but has nothing that the emulator can run as this chip.
-struct [[gnu::visibility("default")]] NoCodeForChip : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// `image` is PTX text, a fat binary, or nvcc's wrapper of one. It is not needed afterwards.
 /// Throws InputError if it is malformed, and NoCodeForChip.

@@ -25,6 +25,8 @@ class WaveCode {
   [[nodiscard]] virtual std::string line_of(const void* pc) const = 0;
   /// As FrontEnd::code_base.
   [[nodiscard]] virtual const void* base() const = 0;
+  /// Comes once the executor has the caller's arguments. It may add to them, or refuse the launch.
+  virtual void begin_launch(WaveExecutor& /*executor*/) {}
   /// The wave may outlive this code, but is then only destroyed.
   virtual std::unique_ptr<WaveState> make_wave(WaveExecutor& executor, ResidentBlock& block,
                                                int number) = 0;

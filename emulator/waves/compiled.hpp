@@ -4,6 +4,7 @@
 #include <kcts/emu/core.hpp>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -13,17 +14,24 @@ namespace kcts::emu {
 
 class WaveCode;
 
+/// An image is sound, but has nothing that the emulator can run as this chip.
+struct [[gnu::visibility("default")]] NoCodeForChip : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 struct CompiledKernel {
   struct Parameter {
     size_t offset;
     size_t bytes;
   };
 
-  std::string name;  // as the linker spells it
-  std::vector<Parameter> parameters;
+  std::string name;                   // as the linker spells it
+  std::string title;                  // as findings do
+  std::vector<Parameter> parameters;  // those that the caller gives
   size_t parameter_bytes = 0;
   size_t shared_bytes = 0;  // static
   size_t local_bytes = 0;
+  int registers = 0;         // of each thread; 0 if the code does not say
   int64_t most_threads = 0;  // 0 if it states no bound
   std::optional<Dim3> required_block;
   std::optional<Dim3> required_cluster;
@@ -57,6 +65,8 @@ struct CompiledLaunch {
   bool opted_in = false;
   /// For a cooperative launch: where its grid's barrier keeps its count. 64 zeroed bytes do.
   const void* grid_workspace = nullptr;
+  /// Of each thread, for AMD's kernels whose stack has no known bound; 0 for the default.
+  size_t stack_bytes = 0;
 };
 
 }  // namespace kcts::emu

@@ -1,6 +1,5 @@
 #include "emulator/waves/launch_checks.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include "emulator/machine/wording.hpp"
@@ -9,7 +8,6 @@ namespace kcts::emu {
 namespace {
 
 constexpr uint64_t kMostClusterBlocks = 16;
-constexpr size_t kLongestName = 200;
 
 bool is_same(Dim3 a, Dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
 
@@ -54,26 +52,6 @@ void check_against_kernel(WaveExecutor& executor) {
     LimitCheck::refuse_launch(machine, Kind::not_modelled,
                               "the emulator does not model so much shared memory");
   }
-}
-
-std::string readable_name(const std::string& linked) {
-  if (!linked.starts_with("_Z")) return linked;
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      abi::__cxa_demangle(linked.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!demangled) return linked;
-  std::string_view name = demangled.get();
-  if (name.starts_with("void ")) name.remove_prefix(5);
-  if (name.starts_with("_INTERNAL_") && name.find("::") != std::string_view::npos)
-    name.remove_prefix(name.find("::") + 2);  // what nvcc puts before a name of one file
-  for (int depth = name.ends_with(')') ? 0 : -1; depth >= 0 && !name.empty();) {
-    depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
-    name.remove_suffix(1);
-    if (depth == 0) break;
-  }
-  // Thrust's run to a thousand characters.
-  if (name.size() > kLongestName && name.find('<') != std::string_view::npos)
-    return std::string(name.substr(0, name.find('<'))) + "<...>";
-  return std::string(name);
 }
 
 }  // namespace kcts::emu

@@ -22,7 +22,7 @@ bool has_lanes(const Block& block, uint64_t Wave::* state) {
 
 bool WaveScheduler::launch(const CompiledLaunch& launch) {
   if (machine_.stopped) return false;
-  name_ = readable_name(launch.kernel->name);
+  name_ = launch.kernel->title;
   executor_.launch = &launch;
   executor_.cluster_size =
       launch.cluster.value_or(launch.kernel->required_cluster.value_or(Dim3()));
@@ -33,6 +33,11 @@ bool WaveScheduler::launch(const CompiledLaunch& launch) {
       executor_);
   executor_.observers.tell_launch(machine_);
   if (!machine_.stopped) check_against_kernel(executor_);
+  if (!machine_.stopped) {
+    Region& arguments = executor_.arguments;
+    arguments.end = std::ranges::copy(launch.arguments, arguments.first).out;
+    executor_.code().begin_launch(executor_);
+  }
   if (!machine_.stopped) run_grid();
   tell([&](auto& each) { each.on_launch_end(machine_); });
   machine_.end_launch();
@@ -40,8 +45,6 @@ bool WaveScheduler::launch(const CompiledLaunch& launch) {
 }
 
 void WaveScheduler::run_grid() {
-  Region& arguments = executor_.arguments;
-  arguments.end = std::ranges::copy(executor_.launch->arguments, arguments.first).out;
   if (spares_.size() > kMostKernelsWithSpares) spares_.clear();
   auto& spares = spares_[executor_.code().serial];
   executor_.fruitless_turns = 0;

@@ -1,9 +1,9 @@
 // Branches, calls, and the ends of threads. The builder deals with guards.
+#include "emulator/machine/wording.hpp"
 #include "emulator/ptx/addresses.hpp"
 #include "emulator/ptx/decoder.hpp"
 #include "emulator/ptx/routine_builder.hpp"
 #include "emulator/ptx/system_calls.hpp"
-#include "emulator/waves/launch_checks.hpp"
 
 namespace kcts::emu::ptx {
 namespace {
