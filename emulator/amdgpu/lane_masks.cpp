@@ -1,0 +1,75 @@
+#include "emulator/amdgpu/lane_masks.hpp"
+
+#include <cstring>
+
+#include "emulator/machine/wide_vectors.hpp"
+
+namespace kcts::emu::amdgpu {
+namespace {
+
+constexpr int kHalf = kMostLanes / 2;
+
+/// A table, since a shift by the lane would keep a loop from being vectorised.
+constexpr auto kLaneBits = [] {
+  std::array<uint32_t, kHalf> bits{};
+  for (int lane = 0; lane < kHalf; ++lane) bits[lane] = 1U << lane;
+  return bits;
+}();
+
+[[gnu::always_inline]] inline void blend_half(uint32_t* __restrict to,
+                                              const uint32_t* __restrict from, uint32_t lanes) {
+  if (lanes == 0) return;
+  for (int lane = 0; lane < kHalf; ++lane) {
+    const uint32_t kept = (lanes & kLaneBits[lane]) == 0 ? ~0U : 0;
+    to[lane] = (to[lane] & kept) | (from[lane] & ~kept);
+  }
+}
+
+void blend(uint32_t* to, const uint32_t* from, Mask lanes) {
+  if (to == from) return;
+  blend_half(to, from, lanes);
+  blend_half(to + kHalf, from + kHalf, lanes >> kHalf);
+}
+
+void fill(uint32_t* to, uint32_t bits) {
+  for (int lane = 0; lane < kMostLanes; ++lane) to[lane] = bits;
+}
+
+void spread(uint32_t* to, Mask mask) {
+  for (int first = 0; first < kMostLanes; first += kHalf) {
+    const auto half = static_cast<uint32_t>(mask >> first);
+    for (int lane = 0; lane < kHalf; ++lane)
+      to[first + lane] = (half & kLaneBits[lane]) != 0 ? 1 : 0;
+  }
+}
+
+Mask gather(const uint32_t* from) {
+  uint32_t low = 0;
+  uint32_t high = 0;
+  for (int lane = 0; lane < kHalf; ++lane) {
+    low |= -(from[lane] & 1) & kLaneBits[lane];
+    high |= -(from[kHalf + lane] & 1) & kLaneBits[lane];
+  }
+  return Mask{high} << kHalf | low;
+}
+
+template <auto kLoop, class... Arguments>
+KCTS_WIDE_VECTORS [[gnu::flatten]] auto in_wide_vectors(Arguments... arguments) {
+  return kLoop(arguments...);
+}
+
+const bool kHasWideVectors = has_wide_vectors();
+
+template <auto kLoop, class... Arguments>
+auto run(Arguments... arguments) {
+  return kHasWideVectors ? in_wide_vectors<kLoop>(arguments...) : kLoop(arguments...);
+}
+
+}  // namespace
+
+void blend_lanes(uint32_t* to, const uint32_t* from, Mask lanes) { run<blend>(to, from, lanes); }
+void fill_lanes(uint32_t* to, uint32_t bits) { run<fill>(to, bits); }
+void spread_mask(uint32_t* to, Mask mask) { run<spread>(to, mask); }
+Mask gather_mask(const uint32_t* from) { return run<gather>(from); }
+
+}  // namespace kcts::emu::amdgpu
