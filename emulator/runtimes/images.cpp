@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "emulator/amdgpu/object/load.hpp"
 #include "emulator/ptx/load.hpp"
 #include "emulator/runtimes/fat_binary.hpp"
 #include "support/error.hpp"
@@ -104,9 +105,24 @@ class LinkedModule : public CompiledModule {
   std::vector<std::unique_ptr<CompiledModule>> parts_;
 };
 
-void require_nvidia(const Architecture& arch, const std::string& name) {
-  if (arch.vendor != "nvidia")
-    throw NoCodeForChip(fmt::format("{} is NVIDIA's code, which {} cannot run", name, arch.name));
+/// PTX gives its version before anything but comments.
+bool is_nvidias(std::span<const std::byte> bytes) {
+  constexpr size_t kLongestPreamble = 4096;
+  const std::string_view start(reinterpret_cast<const char*>(bytes.data()),
+                               strnlen(reinterpret_cast<const char*>(bytes.data()),
+                                       std::min(bytes.size(), kLongestPreamble)));
+  return start.starts_with(Wrapper::kMagic) || start.starts_with(kFatBinaryMagic) ||
+         start.find(".version ") != std::string_view::npos;
+}
+
+/// Refuses one vendor's code on any other chip. What is neither's is left to the chip's loader.
+void require_own_code(std::span<const std::byte> bytes, const Architecture& arch,
+                      const std::string& name) {
+  const bool is_amds = amdgpu::is_image(bytes);
+  if (arch.vendor == "amd" ? !is_amds && is_nvidias(bytes) : is_amds || arch.vendor != "nvidia") {
+    throw NoCodeForChip(fmt::format("{} is {}'s code, which {} cannot run", name,
+                                    is_amds ? "AMD" : "NVIDIA", arch.name));
+  }
 }
 
 }  // namespace
@@ -114,7 +130,9 @@ void require_nvidia(const Architecture& arch, const std::string& name) {
 // NOLINTBEGIN(performance-unnecessary-value-param): a module may keep its name
 std::unique_ptr<CompiledModule> load_image(const void* image, const Architecture& arch,
                                            std::string name) {
-  require_nvidia(arch, name);
+  const std::span<const std::byte> readable = amdgpu::bytes_at(image);
+  require_own_code(readable, arch, name);
+  if (arch.vendor == "amd") return amdgpu::load(readable, arch.name, name);
   if (std::strncmp(static_cast<const char*>(image), Wrapper::kMagic, sizeof(int)) == 0) {
     const auto& wrapper = *static_cast<const Wrapper*>(image);
     if (wrapper.version == Wrapper::kLinked && *wrapper.linked_from != nullptr)
@@ -128,9 +146,11 @@ std::unique_ptr<CompiledModule> load_image(const void* image, const Architecture
 
 std::unique_ptr<CompiledModule> load_image_file(const std::string& contents,
                                                 const Architecture& arch, std::string name) {
-  require_nvidia(arch, name);
+  const auto bytes = std::as_bytes(std::span(contents));
+  require_own_code(bytes, arch, name);
+  if (arch.vendor == "amd") return amdgpu::load(bytes, arch.name, name);
   return contents.starts_with(kFatBinaryMagic)
-             ? load_fat_binary(std::as_bytes(std::span(contents)), arch, name)
+             ? load_fat_binary(bytes, arch, name)
              : load_text(contents.substr(0, contents.find('\0')), arch, name);
 }
 // NOLINTEND(performance-unnecessary-value-param)

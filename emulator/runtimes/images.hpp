@@ -8,7 +8,8 @@
 
 namespace kcts::emu {
 
-/// `image` is PTX text, a fat binary, or nvcc's wrapper of one. It is not needed afterwards.
+/// `image` is PTX text, a fat binary, an AMD code object, a bundle of them, or the wrapper that a
+/// compiler's host code registers. It is not needed afterwards.
 /// Throws InputError if it is malformed, and NoCodeForChip.
 [[gnu::visibility("default")]] std::unique_ptr<CompiledModule> load_image(const void* image,
                                                                           const Architecture& arch,

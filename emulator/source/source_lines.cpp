@@ -1,7 +1,6 @@
 #include "emulator/source/source_lines.hpp"
 
 #include <dlfcn.h>
-#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/core.h>
 #include <link.h>
@@ -10,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "emulator/machine/wording.hpp"
+#include "emulator/machine/debug_lines.hpp"
 
 namespace kcts::emu {
 namespace {
@@ -40,46 +39,19 @@ Dwfl_Module* module_at(const void* code) {
   return entry->second;
 }
 
-Dwarf_Word number_of(Dwarf_Die& scope, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  dwarf_formudata(dwarf_attr(&scope, name, &attribute), &value);
-  return value;
-}
-
-void add_user_line(const char* file, int line, std::vector<std::string>& lines) {
-  if (file != nullptr && !is_library_header(file)) lines.push_back(source_line(file, line));
-}
-
-/// Follows the scopes that hold `address` inward, noting where each inlined call was made.
-void add_inlined_calls(Dwarf_Die parent, Dwarf_Addr address, Dwarf_Files* files,
-                       std::vector<std::string>& lines) {
-  Dwarf_Die scope;
-  for (int done = dwarf_child(&parent, &scope); done == 0; done = dwarf_siblingof(&scope, &scope)) {
-    if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
-      if (dwarf_haspc(&scope, address) != 1) continue;
-      add_user_line(dwarf_filesrc(files, number_of(scope, DW_AT_call_file), nullptr, nullptr),
-                    static_cast<int>(number_of(scope, DW_AT_call_line)), lines);
-    }
-    add_inlined_calls(scope, address, files, lines);
-  }
-}
-
 std::optional<std::string> look_up(const void* code) {
-  Dwfl_Module* module = module_at(code);
   const auto address = reinterpret_cast<Dwarf_Addr>(code);
-  int line = 0;
-  const char* file =
-      dwfl_lineinfo(dwfl_module_getsrc(module, address), nullptr, &line, nullptr, nullptr, nullptr);
   Dwarf_Addr bias = 0;
-  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
-  Dwarf_Files* files = nullptr;
-  if (file == nullptr || dwarf_getsrcfiles(unit, &files, nullptr) != 0) return std::nullopt;
+  const Dwarf_Die* unit = dwfl_module_addrdie(module_at(code), address, &bias);
+  if (unit == nullptr) return std::nullopt;
+  const std::vector<SourcePlace> places = places_in_unit(*unit, address - bias);
+  if (places.empty()) return std::nullopt;
   std::vector<std::string> lines;
-  add_inlined_calls(*unit, address - bias, files, lines);
-  add_user_line(file, line, lines);
-  if (lines.empty()) return source_line(file, line);
-  return lines.size() == 1 ? lines[0] : fmt::format("{} (from {})", lines.back(), lines.front());
+  for (const auto& [file, line] : places) {
+    if (file != nullptr && !is_library_header(file)) lines.push_back(source_line(file, line));
+  }
+  if (lines.empty()) return source_line(places[0].file, places[0].line);
+  return lines.size() == 1 ? lines[0] : fmt::format("{} (from {})", lines.front(), lines.back());
 }
 
 const std::optional<std::string>& line_before(const void* return_address) {

@@ -1,0 +1,63 @@
+#include "emulator/amdgpu/object/module.hpp"
+
+#include "emulator/amdgpu/object/kernel.hpp"
+#include "emulator/amdgpu/object/objdump.hpp"
+#include "emulator/machine/debug_lines.hpp"
+#include "support/text.hpp"
+
+namespace kcts::emu::amdgpu {
+
+Module::Module(Bytes bytes, const Processor& chip, Family family, std::string name)
+    : name_(std::move(name)),
+      target_(target_of(code_object_header(bytes).e_flags)),
+      file_(bytes),
+      image_(file_),
+      kernels_(read_kernels(file_)),
+      disassembly_(image_, chip, find_objdump(family, chip.name)),
+      program_(disassembly_, family, is_rdna(family) ? 32 : 64) {}
+
+Module::~Module() = default;
+
+std::map<std::string, Module::Entry, std::less<>> Module::read_kernels(const ElfFile& file) {
+  const std::vector<Bytes> notes = file.metadata_notes();
+  require(!notes.empty(), "it has no metadata to describe its kernels");
+  std::map<std::string, Entry, std::less<>> kernels;
+  for (const Bytes note : notes) {
+    for (KernelMetadata& metadata : read_metadata(note)) {
+      Entry& entry = kernels[metadata.name];
+      entry.metadata = std::move(metadata);
+    }
+  }
+  return kernels;
+}
+
+std::vector<std::string> Module::kernel_names() const {
+  std::vector<std::string> names;
+  for (const auto& entry : kernels_) names.push_back(entry.first);
+  return names;
+}
+
+const CompiledKernel* Module::find_kernel(std::string_view name) {
+  const auto found = kernels_.find(name);
+  if (found == kernels_.end()) return nullptr;
+  auto& [metadata, kernel] = found->second;
+  try {
+    if (!kernel) kernel = std::make_unique<Kernel>(*this, metadata);
+  } catch (const InputError& error) {
+    refuse("cannot load the kernel {} of {}: {}", excerpt(name), name_, error.what());
+  }
+  return &kernel->compiled();
+}
+
+std::string Module::line_of(const std::byte* pc) {
+  const CodePiece* piece = image_.code_at(pc);
+  if (piece == nullptr) return name_;
+  const uint64_t address = pc - image_.bytes().data();
+  if (std::string line = line_in_file(file_.handle(), address); !line.empty()) return line;
+  const std::string text = disassembly_.text_at(pc);
+  if (piece->name.empty()) return fmt::format("`{}` ({:#x} in {})", text, address, name_);
+  return fmt::format("`{}` ({}+{:#x})", text, readable_name(std::string(piece->name)),
+                     pc - piece->bytes.data());
+}
+
+}  // namespace kcts::emu::amdgpu
