@@ -19,6 +19,7 @@ struct Routine {
   std::vector<Step> steps;
   /// The statements after the one that is being decoded.
   std::span<const Statement> following;
+  std::span<const Statement> statements;  // all of them, for as long
   /// Between s_set_gpr_idx_on and s_set_gpr_idx_off, which operands M0 is added to.
   std::string indexed_operands;
 };

@@ -99,6 +99,7 @@ const Step* Program::step_at(const std::byte* address) {
     const std::vector<Statement> statements = listing_.function_at(address);
     if (statements.empty()) return nullptr;
     auto function = std::make_unique<Function>();
+    function->routine.statements = statements;
     for (const Statement& statement : statements) {
       function->entries.push_back({statement.address, function->routine.steps.size()});
       function->routine.following = {&statement + 1, statements.data() + statements.size()};

@@ -27,7 +27,10 @@ Waits::Waits(Wavefront& wave) : wave_(wave), rings_() {
 }
 
 void Waits::issue(Queue queue, Landing landing) {
-  if (queue == Queue::stores && !is_rdna(wave_.family)) queue = Queue::loads;
+  if (queue == Queue::stores && !is_rdna(wave_.family)) {
+    queue = Queue::loads;
+    after_last_store_ = ring_of(queue).oldest + ring_of(queue).size + 1;
+  }
   Ring& ring = rings_[static_cast<int>(queue)];
   if (ring.size == ring.limit) retire(queue);
   const Queue other = queue == Queue::lds ? Queue::loads : Queue::lds;
@@ -75,6 +78,12 @@ void Waits::retire(Queue queue) {
 void Waits::wait(Queue queue, int most) {
   if (queue == Queue::scalar && most != 0) return;  // any of them may be the one that is left
   while (outstanding(queue) > most) retire(queue);
+}
+
+bool Waits::has_unfinished_stores() const {
+  const Ring& loads = ring_of(Queue::loads);
+  return is_rdna(wave_.family) ? outstanding(Queue::stores) != 0
+                               : after_last_store_ - loads.oldest - 1 < loads.size;
 }
 
 void Waits::wait_for_all() {

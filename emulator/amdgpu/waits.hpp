@@ -35,6 +35,7 @@ class Waits {
   void clear();
 
   [[nodiscard]] int outstanding(Queue queue) const { return static_cast<int>(ring_of(queue).size); }
+  [[nodiscard]] bool has_unfinished_stores() const;
   /// Makes the finding, for a register that is pending.
   void report(Slot slot, bool is_scalar, const char* verb) const;
 
@@ -62,6 +63,7 @@ class Waits {
 
   Wavefront& wave_;
   std::array<Ring, 4> rings_;
+  uint32_t after_last_store_ = 0;    // the value of `oldest` once it has completed
   std::vector<Transfer> transfers_;  // oldest first
 };
 

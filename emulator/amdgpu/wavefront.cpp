@@ -10,7 +10,6 @@
 namespace kcts::emu::amdgpu {
 namespace {
 
-constexpr int kIterationsPerYield = 256;
 constexpr size_t kRowsBytes = kSlots * sizeof(Row);
 
 /// Few kernels use all the rows, and calloc does not touch them.
@@ -46,8 +45,7 @@ void Wavefront::begin() {
   // Compilers compute with masks that are partly unset, so these hold junk but count as defined.
   scalars.fill({~0U});
   scalars[kScc].bits = 0;
-  fuel = kIterationsPerYield;
-  is_waiting = false;
+  polls = {};
   start_.set_up(*this);
   resume_ = next;
   memory->begin();
@@ -100,14 +98,6 @@ const Step* Wavefront::step_at(const std::byte* address) {
   if (step == nullptr)
     fail(Kind::out_of_bounds, "a jump to an address that holds no code", first_lane());
   return step;
-}
-
-void Wavefront::refuel() {
-  fuel = kIterationsPerYield;
-  machine.thread = thread(0);
-  if (!std::exchange(is_waiting, false)) executor.note_work();
-  executor.note_yield(pc);
-  yield();
 }
 
 void Wavefront::yield() {

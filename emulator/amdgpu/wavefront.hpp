@@ -6,6 +6,7 @@
 #include "emulator/amdgpu/program.hpp"
 #include "emulator/amdgpu/waits.hpp"
 #include "emulator/waves/block.hpp"
+#include "emulator/waves/polls.hpp"
 
 namespace kcts::emu::amdgpu {
 
@@ -102,7 +103,7 @@ class Wavefront final : public WaveState {
   /// For each backward branch and call. Now and then it lets other waves run.
   void spend_fuel() {
     machine.steps += lanes;
-    if (--fuel <= 0) refuel();
+    if (polls.spend_fuel(executor, thread(0), pc)) yield();
   }
   /// Lets others run. The wave goes on at `next` once its lanes are runnable.
   void yield();
@@ -124,8 +125,6 @@ class Wavefront final : public WaveState {
   const Step* next = nullptr;  // null stops the wave's turn
   const void* pc = nullptr;
   Mode mode;
-  int fuel = 0;
-  bool is_waiting = false;     // for memory to change, so that its loop is no work
   uint32_t private_bytes = 0;  // of each lane
   const Family family;
   const int lanes;
@@ -139,6 +138,7 @@ class Wavefront final : public WaveState {
   std::array<ScalarRegister, kScalars> scalars;
   std::array<Shadow, kSlots> shadows;
   Waits waits;
+  Polls polls;
   std::unique_ptr<WaveMemory> memory;
   std::unique_ptr<MemoryModel> model;
 
@@ -152,7 +152,6 @@ class Wavefront final : public WaveState {
     scalars[index] = {bits, undefined, landed(index, "overwritten").pending, taint};
   }
   void take_exec();
-  void refuel();
 
   const Start& start_;
   std::unique_ptr<void, void (*)(void*)> storage_;

@@ -41,13 +41,20 @@ void BarrierCheck::report_divergence(Machine& machine, bool is_one_barrier,
 }
 
 void BarrierCheck::check_none_left(Machine& machine, const std::function<std::string()>& where) {
+  std::array<uint64_t, kMostWaves> gone{};
+  std::ranges::transform(machine.block.waves, gone.begin(),
+                         [](const Wave& wave) { return wave.present & ~wave.at_barrier; });
+  report_leavers(machine, gone, where);
+}
+
+void BarrierCheck::report_leavers(Machine& machine, const std::array<uint64_t, kMostWaves>& gone,
+                                  const std::function<std::string()>& where) {
   int leaver = -1;
   int left = 0;
-  for (int number = 0; number < std::ssize(machine.block.waves); ++number) {
-    const Wave& wave = machine.block.waves[number];
-    const uint64_t gone = wave.present & ~wave.at_barrier;
-    if (gone != 0 && leaver < 0) leaver = machine.thread_at(number, std::countr_zero(gone));
-    if (gone != 0) left += std::popcount(gone);
+  for (int wave = 0; wave < std::ssize(machine.block.waves); ++wave) {
+    if (gone[wave] == 0) continue;
+    if (leaver < 0) leaver = machine.thread_at(wave, std::countr_zero(gone[wave]));
+    left += std::popcount(gone[wave]);
   }
   if (leaver < 0 || machine.findings.has(Kind::early_exit)) return;
   machine.findings.add(

@@ -11,6 +11,9 @@ struct BarrierCheck : Observer {
   // The wave machine compares whole waves as they arrive, and calls these itself.
   static void report_divergence(Machine& machine, bool is_one_barrier, const std::string& where);
   static void check_none_left(Machine& machine, const std::function<std::string()>& where);
+  /// `gone` has the lanes of each wave that a barrier lacked.
+  static void report_leavers(Machine& machine, const std::array<uint64_t, kMostWaves>& gone,
+                             const std::function<std::string()>& where);
 };
 
 }  // namespace kcts::emu

@@ -48,6 +48,11 @@ class Observers {
     return window.holds(address, bytes) && window.page->region->read_only;
   }
 
+  /// Whether they are known to lie in one allocation.
+  [[nodiscard]] bool is_inside(const std::byte* address, size_t bytes) const {
+    return pages_.find(address).holds(address, bytes);
+  }
+
   Sampler& sampler() { return std::get<Sampler>(all_); }
   RaceCheck& races() { return std::get<RaceCheck>(all_); }
   [[nodiscard]] const ProgressCheck& progress() const { return std::get<ProgressCheck>(all_); }

@@ -27,6 +27,8 @@ class Ordering {
   void run_block(uint64_t block);
   void pause_block();
 
+  /// Sets later accesses apart from earlier ones, and returns their time.
+  uint32_t tick() { return ++clock_; }
   void barrier();
   void wave_barrier(int wave, uint64_t lanes, bool is_whole_wave);
   void fence(int thread, Semantics semantics);

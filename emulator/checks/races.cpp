@@ -23,6 +23,12 @@ void RaceCheck::on_launch(Machine& machine) {
   arena_.emplace(arena_start_.data(), arena_start_.size());
   code_ = static_cast<const char*>(machine.front_end->code_base());
   order_.begin_launch(machine.threads, static_cast<int>(machine.arch.wave));
+  const bool is_in_lockstep = machine.is_compiled && machine.is_amd;
+  actor_size_ = is_in_lockstep ? static_cast<int>(machine.arch.wave) : 1;
+  lockstep_.reset();
+  if (is_in_lockstep) lockstep_.emplace(order_);
+  flags_.clear();
+  widened_.clear();
 }
 
 void RaceCheck::check_clock(Machine& machine) const {
@@ -33,6 +39,7 @@ void RaceCheck::check_clock(Machine& machine) const {
 
 void RaceCheck::on_block(Machine& machine) {
   order_.run_block(machine.block.index);
+  if (lockstep_) lockstep_->run_block(machine.block.index, machine.block.waves.size());
   is_resumed_ = false;
   last_update_ = nullptr;
   overwrites_.clear();
@@ -43,6 +50,10 @@ void RaceCheck::on_block(Machine& machine) {
 void RaceCheck::on_resume(Machine& machine) {
   on_block(machine);
   is_resumed_ = true;
+}
+
+void RaceCheck::on_block_end(Machine& /*machine*/) {
+  if (lockstep_) lockstep_->end_block(!caches_.marks_atomic_stores);
 }
 
 void RaceCheck::on_page(Machine& machine, const Access& access) const {
@@ -56,12 +67,17 @@ void RaceCheck::on_page(Machine& machine, const Access& access) const {
 }
 
 void RaceCheck::on_fence(Machine& machine, Semantics semantics) {
-  order_.fence(machine.thread, semantics);
+  if (!lockstep_) {
+    order_.fence(machine.thread, semantics);
+  } else if (semantics.order == Order::release) {
+    lockstep_->write_back(wave_of(machine.thread));
+  }
   check_clock(machine);
 }
 
 void RaceCheck::on_barrier(Machine& machine) {
   order_.barrier();
+  if (lockstep_) lockstep_->barrier();
   if (!alike_storers_.empty()) alike_storers_.clear();
   check_clock(machine);
 }
@@ -102,7 +118,11 @@ void RaceCheck::visit_all(Machine& machine, Access access, Record now, uint32_t 
 /// Returns the flag of the access's record.
 bool RaceCheck::begin_synchronising(Machine& machine, const Access& access) {
   if (access.kind == AccessKind::write) return order_.has_fenced(machine.thread);
-  order_.read(machine.thread, access.address, shared_with(access));
+  if (!lockstep_) {
+    order_.read(machine.thread, access.address, shared_with(access));
+  } else if (access.semantics.order == Order::acquire) {
+    read_signals(machine, access);
+  }
   return access.kind != AccessKind::read;
 }
 
@@ -163,13 +183,13 @@ bool RaceCheck::was_observed(const Cell& cell, Record write, int thread) const {
                may_overlap(write.strength < seen.strength ? write : seen,
                            write.strength < seen.strength ? seen : write,
                            order_.block_at(write.time) == order_.block_at(seen.time)) &&
-               order_.precedes(seen.stamp(), thread);
+               precedes(seen, thread);
       });
 }
 
 bool RaceCheck::has_stored_alike(const std::byte* granule, Record now) const {
   const auto found = alike_storers_.find(granule);
-  return found != alike_storers_.end() && found->second[now.thread];
+  return found != alike_storers_.end() && found->second[actor_of(now.thread)];
 }
 
 void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_t offset,
@@ -177,13 +197,30 @@ void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_
   const bool is_volatile = earlier.strength == kVolatile || now.strength == kVolatile;
   if ((machine.findings.has(Kind::race) && !is_volatile) || access.page->region->may_race) return;
   const bool in_one_block = order_.block_at(earlier.time) == machine.block.index;
+  const std::span<const std::byte> granule(
+      access.page->start + offset,
+      size_t{1} << access.page->line_granule_log2[offset / Page::kLineBytes]);
+  const auto raised = [&](Record record, Record other) {
+    return lockstep_ ? as_atomic_if_hidden(record, other, *access.page->region, granule.data())
+                     : record;
+  };
+  const Record a = raised(earlier, now);
+  const Record b = raised(now, earlier);
   const bool in_lockstep = machine.is_amd && in_one_block && is_volatile &&
                            (earlier.thread ^ now.thread) < static_cast<uint64_t>(machine.arch.wave);
-  const bool is_weaker = earlier.strength < now.strength;
-  if (may_overlap(is_weaker ? earlier : now, is_weaker ? now : earlier, in_one_block) ||
-      order_.precedes(earlier.stamp(), machine.thread) ||
-      was_observed(cell, earlier, machine.thread)) {
+  const bool is_weaker = a.strength < b.strength;
+  if (may_overlap(is_weaker ? a : b, is_weaker ? b : a, in_one_block) ||
+      precedes(earlier, machine.thread) || was_observed(cell, earlier, machine.thread)) {
     return;
+  }
+  // A widened atomic repeats if its neighbour changes, so it can lose no store to that.
+  if (granule.size() < WidenedAtomics::kWordBytes) {
+    if (widened_.may_be_at(pc_of(earlier)) &&
+        (earlier.is(AccessKind::read) || !widened_.has_changed(granule))) {
+      return;
+    }
+    if (access.semantics.may_be_widened)
+      return now.is(AccessKind::read) ? void() : watch_store(machine, access, earlier, granule);
   }
   const bool both_store = earlier.is(AccessKind::write) && now.is(AccessKind::write);
   // Threads take turns to let go of a lock. The reads by which they took it may be forgotten.
@@ -198,19 +235,24 @@ void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_
   }
   // The thread reads its own store, whose race with the other has been judged.
   if (now.is(AccessKind::read) && earlier.is(AccessKind::write) &&
-      ((cell.store.time >= order_.turn_start() && cell.store.thread == now.thread) ||
-       has_stored_alike(access.page->start + offset, now))) {
+      ((cell.store.time >= order_.turn_start() && actor_of(cell.store.thread ^ now.thread) == 0) ||
+       has_stored_alike(granule.data(), now))) {
     return;
   }
   if (both_store ||
       (now.is(AccessKind::write) && earlier.is(AccessKind::read) && earlier.flag != 0)) {
-    const size_t bytes = size_t{1} << access.page->line_granule_log2[offset / Page::kLineBytes];
-    Overwrite overwrite{access, machine.thread, earlier, {access.page->start + offset, bytes}, {}};
-    std::ranges::copy(overwrite.bytes, overwrite.before.begin());
-    overwrites_.push_back(overwrite);
-    return machine.front_end->await_store();
+    return watch_store(machine, access, earlier, granule);
   }
   report(machine, Kind::race, access, machine.thread, earlier);
+}
+
+/// Leaves a race to be judged once it is known whether the access changes these bytes.
+void RaceCheck::watch_store(Machine& machine, const Access& access, Record earlier,
+                            std::span<const std::byte> bytes) {
+  Overwrite overwrite{access, machine.thread, earlier, bytes, {}};
+  std::ranges::copy(bytes, overwrite.before.begin());
+  overwrites_.push_back(overwrite);
+  machine.front_end->await_store();
 }
 
 void RaceCheck::on_stored(Machine& machine, int /*thread*/) {
@@ -218,8 +260,9 @@ void RaceCheck::on_stored(Machine& machine, int /*thread*/) {
     const bool is_same =
         std::equal(overwrite.bytes.begin(), overwrite.bytes.end(), overwrite.before.begin());
     if (is_same && machine.is_compiled) {  // compilers add such stores of their own
-      auto& storers = alike_storers_[overwrite.bytes.data()].set(overwrite.thread);
-      if (overwrite.earlier.time >= order_.turn_start()) storers.set(overwrite.earlier.thread);
+      auto& storers = alike_storers_[overwrite.bytes.data()].set(actor_of(overwrite.thread));
+      if (overwrite.earlier.time >= order_.turn_start())
+        storers.set(actor_of(overwrite.earlier.thread));
       continue;
     }
     report(machine, is_same ? Kind::same_value_race : Kind::race, overwrite.access,
@@ -247,7 +290,7 @@ void RaceCheck::report(Machine& machine, Kind kind, const Access& access, int th
                   describe(access.kind, access.bytes, *access.page->region, access.address), verb,
                   detail),
       fmt::format("{}\nthe other is at {}", machine.place(access.pc, machine.block.index, thread),
-                  machine.place(code_ + int64_t{earlier.pc} * 4, block, earlier.stamp().thread)));
+                  machine.place(pc_of(earlier), block, earlier.stamp().thread)));
 }
 
 }  // namespace kcts::emu

@@ -6,8 +6,10 @@
 #include <memory_resource>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
-#include "emulator/checks/ordering.hpp"
+#include "emulator/checks/lockstep_order.hpp"
+#include "emulator/checks/widened_atomics.hpp"
 #include "emulator/machine/observer.hpp"
 
 namespace kcts::emu {
@@ -17,12 +19,21 @@ namespace kcts::emu {
 ///
 /// Each granule of memory remembers its last store, two other writes and two reads. Of each pair,
 /// one is the latest, and the other as far from it as any: in another block, or else another wave.
+///
+/// In AMD's machine code a wave counts as one thread, as its instructions come one after another.
 class RaceCheck : public Observer {
  public:
+  /// What an AMD chip's code shows of its stores to global memory.
+  struct Caches {
+    bool marks_atomic_stores = true;
+    bool keeps_plain_stores = false;  // from other blocks, until a write-back
+  };
+
   void on_launch(Machine& machine);
   void on_block(Machine& machine);
   void on_pause(Machine& /*machine*/) { order_.pause_block(); }
   void on_resume(Machine& machine);
+  void on_block_end(Machine& machine);
   void on_page(Machine& machine, const Access& access) const;
   void on_stored(Machine& machine, int thread);
   void on_result_ignored(Machine& machine);
@@ -35,6 +46,16 @@ class RaceCheck : public Observer {
   void on_wave_barrier(Machine& machine, const WaveStep& step);
   Knowledge release(Machine& machine, int thread);
   void acquire(int thread, const Knowledge& released) { order_.learn(thread, released); }
+
+  WidenedAtomics& widened_atomics() { return widened_; }
+
+  // For AMD's machine code.
+  void set_caches(Caches caches) { caches_ = caches; }
+  LockstepOrder& lockstep(Machine& machine);
+  /// A wave waits on these bytes, or takes them as a lock. So a plain store to them may be atomic.
+  void note_flag(std::span<const std::byte> bytes);
+  /// Whether this thread's wave made the last read here, at `pc`, since the last barrier.
+  [[nodiscard]] bool was_just_read(const std::byte* address, int thread, const void* pc) const;
 
   [[gnu::always_inline]] void on_access(Machine& machine, const Access& access) {
     Page& page = *access.page;
@@ -108,8 +129,16 @@ class RaceCheck : public Observer {
   /// for another wave than for another lane, and largest for another block.
   [[nodiscard]] unsigned distance(Record earlier, Record now, uint32_t horizon) const {
     if (earlier.time < order_.turn_start()) return earlier.time >= horizon ? 4 * kMostThreads : 0;
-    return earlier.time >= order_.last_barrier() ? earlier.thread ^ now.thread : 0;
+    return earlier.time >= order_.last_barrier() ? actor_of(earlier.thread ^ now.thread) : 0;
   }
+  /// The first of the threads that are ordered as one with this.
+  [[nodiscard]] int actor_of(uint64_t thread) const {
+    return static_cast<int>(thread) & -actor_size_;
+  }
+  [[nodiscard]] int wave_of(uint64_t thread) const {
+    return static_cast<int>(thread) / actor_size_;
+  }
+  [[nodiscard]] const void* pc_of(Record record) const { return code_ + int64_t{record.pc} * 4; }
 
   /// In one store: GCC would otherwise make one for each field.
   static void assign(Record& to, Record from) {
@@ -172,12 +201,26 @@ class RaceCheck : public Observer {
   /// Whether, since the last barrier, this thread and another stored one value here.
   [[nodiscard]] bool has_stored_alike(const std::byte* granule, Record now) const;
   static bool may_overlap(Record a, Record b, bool in_one_block);
+  [[nodiscard]] bool precedes(Record earlier, int thread) const;
+  void watch_store(Machine& machine, const Access& access, Record earlier,
+                   std::span<const std::byte> bytes);
   [[nodiscard]] bool was_observed(const Cell& cell, Record write, int thread) const;
   void report(Machine& machine, Kind kind, const Access& access, int thread, Record earlier) const;
   void refine(Page& page, size_t line, size_t edges);
   void check_clock(Machine& machine) const;
 
+  static const Cell* cell_at(const Page& page, size_t offset);
+  [[nodiscard]] bool may_hide_atomic_stores(const Region& region) const;
+  void read_signals(Machine& machine, const Access& access);
+  [[nodiscard]] Record as_atomic_if_hidden(Record record, Record other, const Region& region,
+                                           const std::byte* address) const;
+
   Ordering order_;
+  int actor_size_ = 1;
+  std::optional<LockstepOrder> lockstep_;
+  Caches caches_;
+  std::unordered_set<const std::byte*> flags_;  // by their words
+  WidenedAtomics widened_;
   std::optional<std::pmr::monotonic_buffer_resource> arena_;
   std::vector<std::byte> arena_start_;
   const char* code_ = nullptr;

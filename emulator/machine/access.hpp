@@ -13,6 +13,8 @@ enum class Order : uint8_t { plain, volatile_access, relaxed, acquire, release, 
 struct Semantics {
   Order order = Order::plain;
   Scope scope = Scope::system;
+  /// It could be a part of an atomic on one or two bytes, which a compiler has made on their word.
+  bool may_be_widened = false;
 };
 
 /// One load, store or atomic, within one page.

@@ -10,6 +10,7 @@
 namespace kcts::emu {
 
 inline constexpr int kMostThreads = 1024;
+inline constexpr int kMostWaves = 32;
 
 /// The state of a wave's lanes, as bit masks.
 struct Wave {
@@ -60,6 +61,18 @@ struct Block {
 
   /// For the order of its waves and lanes. The sequence follows from the case's seed.
   uint64_t random() { return mix(random_key, random_count++); }
+  /// In a round, each wave runs once. They start from one that `order` picks, and go up or down.
+  [[nodiscard]] int wave_in_round(uint64_t order, size_t turn) const {
+    const size_t count = waves.size();
+    return static_cast<int>(((order >> 1) + ((order & 1) != 0 ? turn : count - turn)) % count);
+  }
+  /// The same for the lanes of a wave, whose size is a power of two.
+  [[nodiscard]] static int lane_in_round(uint64_t order, int turn, int lanes) {
+    return static_cast<int>((turn * (order | 1) + (order >> 32)) & (lanes - 1));
+  }
+  [[nodiscard]] bool has_lanes(uint64_t Wave::* state) const {
+    return std::ranges::any_of(waves, [=](const Wave& wave) { return wave.*state != 0; });
+  }
 };
 
 /// A block of source that waits for others. All such blocks' shared memory is at the same

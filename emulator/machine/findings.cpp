@@ -31,7 +31,8 @@ bool Findings::add(Kind kind, const std::string& what, const std::string& where)
 void Findings::act_as_silicon(bool on) {
   hidden_ = 0;
   for (const Kind kind : {Kind::barrier_divergence, Kind::wave_mask, Kind::wave_source, Kind::race,
-                          Kind::same_value_race, Kind::uninitialised_shared, Kind::early_exit}) {
+                          Kind::same_value_race, Kind::uninitialised_shared, Kind::early_exit,
+                          Kind::widened_atomic}) {
     hidden_ |= on ? bit_of(kind) : 0;
   }
 }

@@ -10,9 +10,6 @@
 namespace kcts::emu::ptx {
 namespace {
 
-constexpr int kIterationsPerYield = 256;
-/// Lanes that read the same values so many times are waiting.
-constexpr int kPollsInAWait = 2;
 constexpr size_t kMostFrames = (size_t{1} << (32 - kFrameOffsetBits)) - 1;
 
 }  // namespace
@@ -23,9 +20,7 @@ void Paths::begin(const Routine& entry) {
   const auto lanes = static_cast<Mask>(warp_.wave().present);
   frames_[0]->enter(lanes);
   others_.assign({{lanes, frames_[0].get(), entry.steps.data()}});
-  polled_ = {};
-  has_waited_ = is_waiting_ = false;
-  fuel_ = kIterationsPerYield;
+  polls_ = {};
 }
 
 void Paths::run() {
@@ -115,15 +110,17 @@ void Paths::repeat(const Step* to) {
 
 void Paths::spend_fuel() {
   warp_.machine.steps += std::popcount(warp_.active);
-  if (--fuel_ > 0) return;
-  fuel_ = kIterationsPerYield;
-  warp_.machine.thread = warp_.thread(warp_.first_lane());
-  if (!std::exchange(is_waiting_, false)) warp_.executor.note_work();
-  warp_.executor.note_yield(warp_.pc);
-  if (!warp_.executor.is_long_idle()) return yield();
-  resting_ |= warp_.active;  // they may be waiting for lanes that are further on
+  if (!polls_.spend_fuel(warp_.executor, first_thread(), warp_.pc)) return;
+  // They may be waiting for lanes that are further on.
+  warp_.executor.is_long_idle() ? stand_aside() : yield();
+}
+
+void Paths::stand_aside() {
+  resting_ |= warp_.active;
   suspend();
 }
+
+int Paths::first_thread() const { return warp_.thread(warp_.first_lane()); }
 
 Frame& Paths::frame_for(const Routine& callee) {
   Frame* idle = nullptr;
@@ -212,12 +209,8 @@ void Paths::yield() {
 }
 
 void Paths::rest(bool is_for_blocks, bool is_certain) {
-  has_waited_ = true;
-  is_waiting_ |= is_certain;
-  warp_.machine.thread = warp_.thread(warp_.first_lane());
-  warp_.executor.note_wait(is_for_blocks, is_certain, warp_.pc);
-  resting_ |= warp_.active;
-  suspend();
+  polls_.rest(warp_.executor, {0, is_for_blocks, is_certain}, first_thread(), warp_.pc);
+  stand_aside();
 }
 
 void Paths::retry() {
@@ -225,22 +218,10 @@ void Paths::retry() {
   rest(false, true);
 }
 
-void Paths::note_progress() {
-  if (std::exchange(has_waited_, false)) warp_.executor.note_wait_over();
-}
+void Paths::note_progress() { polls_.note_progress(warp_.executor); }
 
 void Paths::note(const Poll& poll) {
-  // It may be taking a lock, which it must not hold through a pause.
-  if (poll.is_certain) warp_.machine.block.pauses_at_fence = false;
-  Polled& last = polled_[reinterpret_cast<uintptr_t>(warp_.pc) / sizeof(uint32_t) % polled_.size()];
-  if (last.pc == warp_.pc && last.seen == poll.seen) {
-    if (++last.repeats % kPollsInAWait == 0) rest(poll.is_for_blocks, poll.is_certain);
-    return;
-  }
-  if (last.pc == warp_.pc && last.repeats >= kPollsInAWait) note_progress();
-  last = {warp_.pc, poll.seen, 0};
-  // What it reads may keep changing, or several reads may share an entry here.
-  if (fuel_ == 1 && warp_.executor.is_long_idle()) rest(poll.is_for_blocks, false);
+  if (polls_.note(warp_.executor, poll, first_thread(), warp_.pc)) stand_aside();
 }
 
 Frame* Paths::frame_at(uint32_t address) const {

@@ -3,15 +3,9 @@
 #pragma once
 
 #include "emulator/ptx/frame.hpp"
+#include "emulator/waves/polls.hpp"
 
 namespace kcts::emu::ptx {
-
-/// A read by which lanes may be waiting for another thread.
-struct Poll {
-  uint64_t seen;       // a hash of the addresses and the values
-  bool is_for_blocks;  // as against this block or its cluster
-  bool is_certain;     // that the loop does nothing but wait
-};
 
 class Paths {
  public:
@@ -64,16 +58,14 @@ class Paths {
     Frame* frame;
     const Step* next;
   };
-  struct Polled {
-    const void* pc = nullptr;
-    uint64_t seen = 0;
-    int repeats = 0;
-  };
 
   static bool is_earlier(Path a, Path b);
   bool choose();
   void suspend();
   void spend_fuel();
+  /// Other lanes of the warp go first.
+  void stand_aside();
+  [[nodiscard]] int first_thread() const;
   Frame& frame_for(const Routine& callee);
   static void pass(Frame& callee, Mask lanes, bool is_back);
 
@@ -85,10 +77,7 @@ class Paths {
   std::vector<std::unique_ptr<Frame>> frames_;
   Mask resting_ = 0;
   bool has_yielded_ = false;
-  bool has_waited_ = false;
-  bool is_waiting_ = false;  // for certain, since the fuel last ran out
-  int fuel_ = 0;
-  std::array<Polled, 8> polled_{};
+  Polls polls_;
 };
 
 }  // namespace kcts::emu::ptx

@@ -15,10 +15,6 @@ constexpr size_t kMostResidentBlocks = 64;
 /// What a pause costs, in steps.
 constexpr uint64_t kPauseSteps = uint64_t{1} << 14;
 
-bool has_lanes(const Block& block, uint64_t Wave::* state) {
-  return std::ranges::any_of(block.waves, [=](const Wave& wave) { return wave.*state != 0; });
-}
-
 }  // namespace
 
 bool Scheduler::launch(const Launch& launch) {
@@ -87,15 +83,12 @@ void Scheduler::run_turn() {
   }
 }
 
-/// In a round, each wave runs once. They start from a random one, and go up or down.
 Scheduler::TurnEnd Scheduler::run_rounds() {
   Block& block = machine_.block;
-  const auto waves = static_cast<int>(block.waves.size());
   for (int waits = 0; !is_block_dropped();) {
     const uint64_t order = block.random();
-    for (int i = 0; i < waves; ++i) {
-      const auto number =
-          static_cast<int>(((order >> 1) + ((order & 1) != 0 ? i : waves - i)) % waves);
+    for (size_t turn = 0; turn < block.waves.size(); ++turn) {
+      const int number = block.wave_in_round(order, turn);
       run_wave(number);
       if (is_block_dropped()) return TurnEnd::done;
       Wave& wave = block.waves[number];
@@ -105,8 +98,8 @@ Scheduler::TurnEnd Scheduler::run_rounds() {
       }
     }
     const Executor::Round round = executor_.end_round();
-    if (!has_lanes(block, &Wave::runnable)) {
-      if (!has_lanes(block, &Wave::at_barrier)) break;
+    if (!block.has_lanes(&Wave::runnable)) {
+      if (!block.has_lanes(&Wave::at_barrier)) break;
       tell([&](auto& each) { each.on_barrier(machine_); });
       block.last_votes = std::exchange(block.votes, 0);
       for (Wave& wave : block.waves) wave.runnable = std::exchange(wave.at_barrier, 0);
@@ -130,7 +123,7 @@ void Scheduler::run_wave(int number) {
     std::array<int, 64> queue;  // NOLINT(*-member-init): filled below
     size_t count = 0;
     for (int i = 0; i < lanes; ++i) {
-      const auto lane = static_cast<int>((i * (order | 1) + (order >> 32)) & (lanes - 1));
+      const int lane = Block::lane_in_round(order, i, lanes);
       queue[count] = number * lanes + lane;
       count += wave.runnable >> lane & 1;
     }

@@ -29,6 +29,7 @@ int threads_in_whole_waves(const Machine& machine) {
 
 void Barriers::reset() {
   for_each_lane(std::exchange(filling_, 0), [&](int number) { barriers_[number].reset(); });
+  lockstep_.reset();
 }
 
 void Barriers::arrive(WaveExecutor& executor, const Arrival& arrival) {
@@ -63,6 +64,15 @@ void Barriers::arrive(WaveExecutor& executor, const Arrival& arrival) {
   open_if_full(executor, arrival.barrier);
 }
 
+void Barriers::arrive_in_lockstep(WaveExecutor& executor, int wave, uint64_t enabled,
+                                  const void* pc) {
+  if (!lockstep_) lockstep_ = LockstepBarrierCheck();
+  lockstep_->on_arrival(wave, enabled, pc);
+  Wave& state = executor.machine.block.waves[wave];
+  state.at_barrier = std::exchange(state.runnable, 0);
+  arrive(executor, {0, 0, wave, state.at_barrier, 0, true, false, 0, pc});
+}
+
 void Barriers::complete_wave(WaveExecutor& executor, int number, int wave) {
   Barrier& barrier = *barriers_[number];
   Arrival& partial = barrier.partial[wave];
@@ -90,7 +100,11 @@ void Barriers::open_if_full(WaveExecutor& executor, int number) {
 
   const bool is_whole = is_for_all && all_wait;
   if (is_whole) {
-    BarrierCheck::check_none_left(machine, [&] { return place_of(machine, barrier.first); });
+    if (lockstep_) {
+      lockstep_->on_barrier(machine);
+    } else {
+      BarrierCheck::check_none_left(machine, [&] { return place_of(machine, barrier.first); });
+    }
     executor.observers.tell([&](auto& each) { each.on_barrier(machine); });
   }
   for (int i = 0; i < std::ssize(waves); ++i) {
@@ -118,6 +132,9 @@ void Barriers::note_exit(WaveExecutor& executor, int wave) {
     complete_wave(executor, number, wave);
     open_if_full(executor, number);
   });
+  const Block& block = executor.machine.block;
+  if (lockstep_ && !block.has_lanes(&Wave::runnable) && !block.has_lanes(&Wave::at_barrier))
+    lockstep_->on_block_end(executor.machine);
 }
 
 void Barriers::fail_stuck(WaveExecutor& executor) const {

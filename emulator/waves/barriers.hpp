@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "emulator/checks/lockstep_barriers.hpp"
 #include "emulator/waves/executor.hpp"
 
 namespace kcts::emu {
@@ -31,6 +32,8 @@ class Barriers {
 
   void reset();
   void arrive(WaveExecutor& executor, const Arrival& arrival);
+  /// A whole wave of AMD's waits at the block's barrier, with these lanes enabled.
+  void arrive_in_lockstep(WaveExecutor& executor, int wave, uint64_t enabled, const void* pc);
   /// Lanes have exited, for which barriers no longer wait.
   void note_exit(WaveExecutor& executor, int wave);
   /// Of the barrier that this wave last passed.
@@ -39,8 +42,6 @@ class Barriers {
   void fail_stuck(WaveExecutor& executor) const;
 
  private:
-  static constexpr int kMostWaves = 32;
-
   struct Barrier {
     Arrival first;
     std::array<Arrival, kMostWaves> partial;  // `lanes` have come, and the rest of the wave not
@@ -57,6 +58,7 @@ class Barriers {
   std::array<std::unique_ptr<Barrier>, kCount> barriers_;
   uint32_t filling_ = 0;
   std::array<Tally, kMostWaves> tallies_;
+  std::optional<LockstepBarrierCheck> lockstep_;
 };
 
 }  // namespace kcts::emu

@@ -22,11 +22,28 @@ void WaveExecutor::access(int thread, std::byte* address, size_t bytes, AccessKi
                           Semantics semantics, const void* pc) {
   machine.thread = thread;
   ++machine.steps;
+  if (semantics.may_be_widened) [[unlikely]]
+    return access_word({address, bytes, kind, semantics, pc, nullptr});
   observers.tell_access(machine, address, bytes, kind, semantics, pc);
+}
+
+void WaveExecutor::access_word(const Access& word) {
+  Semantics semantics = word.semantics;
+  semantics.may_be_widened = word.bytes == WidenedAtomics::kWordBytes &&
+                             reinterpret_cast<uintptr_t>(word.address) % word.bytes == 0;
+  const std::span<std::byte> inside =
+      semantics.may_be_widened && !observers.is_inside(word.address, word.bytes)
+          ? WidenedAtomics::part_inside(word.address)
+          : std::span(word.address, word.bytes);
+  observers.tell_access(machine, inside.data(), inside.size(), word.kind, semantics, word.pc);
+  if (!semantics.may_be_widened) return;
+  observers.races().widened_atomics().begin(word, inside);
+  awaits_store_ |= word.kind != AccessKind::read;
 }
 
 void WaveExecutor::finish_store() {
   awaits_store_ = false;
+  observers.races().widened_atomics().finish(machine);
   observers.tell([&](auto& each) { each.on_stored(machine, machine.thread); });
 }
 

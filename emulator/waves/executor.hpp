@@ -69,6 +69,7 @@ class WaveExecutor final : public FrontEnd {
   uint64_t fruitless_turns = 0;  // in a row, in which a block only waited for others
 
  private:
+  void access_word(const Access& word);
   void finish_store();
 
   bool awaits_store_ = false;

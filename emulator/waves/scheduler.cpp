@@ -14,10 +14,6 @@ constexpr size_t kMostKernelsWithSpares = 64;
 /// What a pause costs, in steps.
 constexpr uint64_t kPauseSteps = 1024;
 
-bool has_lanes(const Block& block, uint64_t Wave::* state) {
-  return std::ranges::any_of(block.waves, [=](const Wave& wave) { return wave.*state != 0; });
-}
-
 }  // namespace
 
 bool WaveScheduler::launch(const CompiledLaunch& launch) {
@@ -170,19 +166,17 @@ WaveScheduler::TurnEnd WaveScheduler::run_turn(ResidentBlock& block) {
   return end;
 }
 
-/// In a round, each wave runs once. They start from a random one, and go up or down.
 WaveScheduler::TurnEnd WaveScheduler::run_rounds(ResidentBlock& block) {
   Block& state = machine_.block;
-  const size_t waves = state.waves.size();
   for (int waits = 0;;) {
     executor_.round = {};
     const uint64_t order = state.random();
-    for (size_t i = 0; i < waves; ++i) {
-      const size_t number = ((order >> 1) + ((order & 1) != 0 ? i : waves - i)) % waves;
+    for (size_t turn = 0; turn < state.waves.size(); ++turn) {
+      const int number = state.wave_in_round(order, turn);
       if (state.waves[number].runnable != 0) block.waves[number]->run();
     }
-    if (!has_lanes(state, &Wave::runnable)) {
-      if (has_lanes(state, &Wave::at_barrier)) block.barriers.fail_stuck(executor_);
+    if (!state.has_lanes(&Wave::runnable)) {
+      if (state.has_lanes(&Wave::at_barrier)) block.barriers.fail_stuck(executor_);
       return TurnEnd::done;
     }
     const WaveExecutor::Round round = executor_.round;

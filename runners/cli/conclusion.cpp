@@ -55,6 +55,16 @@ std::string reasons_for_not_running(const Summary& run) {
   return text;
 }
 
+std::string warnings(const Summary& run) {
+  std::string text;
+  for (const auto& [key, row] : run.rows) {
+    if (row.warnings.empty()) continue;
+    text += fmt::format("WARNING  {} on {}\n{}", key.first, run.label(key.second),
+                        indented(row.warnings));
+  }
+  return text;
+}
+
 std::string unreached_edges(const Summary& run) {
   std::map<std::string, std::set<std::string>> by_op;
   for (const auto& [key, row] : run.rows) {
@@ -139,7 +149,7 @@ std::string conclusion(const Summary& run, const ConclusionOptions& options) {
   add_gaps(limits, run);
 
   const std::vector<Cause> causes = with_causes({&run, 1}).causes;
-  std::string text = cause_list(causes, options.verbose);
+  std::string text = cause_list(causes, options.verbose) + warnings(run);
   if (options.verbose) {
     text += table(run) + reasons_for_not_running(run) + unreached_edges(run);
   } else {

@@ -37,7 +37,7 @@ std::string describe(const Job& job, const Result& result, const std::string& re
   if (is_failure(result.status) && !result.saved_for.empty())
     text += "  saved for: " + join(split(result.saved_for, '\n'), "\n    ") + "\n";
   if (!result.reason.empty()) text += "  " + result.reason + "\n";
-  text += indented(result.findings);
+  text += indented(result.findings) + indented(result.warnings);
   if (result.intermittent) text += "  intermittent: " + result.frequency() + "\n";
   if (result.sampled)
     text += fmt::format("  sampled: only some blocks ran, and {} elements were judged\n",

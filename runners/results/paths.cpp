@@ -35,6 +35,7 @@ std::string without_home(std::string text) {
 void remove_home(Result& result) {
   result.reason = without_home(result.reason);
   for (Finding& finding : result.findings) finding.evidence = without_home(finding.evidence);
+  for (Finding& finding : result.warnings) finding.evidence = without_home(finding.evidence);
 }
 
 }  // namespace kcts

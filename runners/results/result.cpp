@@ -52,6 +52,12 @@ Result Result::failure(Status status, const Finding& finding) {
   return result;
 }
 
+void Result::set_warnings_apart() {
+  const auto is_warning = [](const Finding& f) { return f.kind == Kind::widened_atomic; };
+  std::ranges::copy_if(findings, std::back_inserter(warnings), is_warning);
+  std::erase_if(findings, is_warning);
+}
+
 bool Result::has(Kind kind) const {
   return std::any_of(findings.begin(), findings.end(),
                      [=](const Finding& f) { return f.kind == kind; });
@@ -95,6 +101,7 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
   if (!result.findings.empty()) json["kind"] = name_of(result.findings.front().kind);
   if (!result.shrunk.empty()) json["shrunk"] = result.shrunk;
   write_findings(json, "findings", result.findings);
+  write_findings(json, "warnings", result.warnings);
   write_findings(json, "shrunk_findings", result.shrunk_findings);
   if (const auto& map = result.map)
     json["map"] = {{"output", map->output}, {"shape", map->shape}, {"cells", map->cells}};
@@ -124,6 +131,7 @@ void to_json(nlohmann::ordered_json& json, const Result& result) {
 void from_json(const nlohmann::ordered_json& json, Result& result) {
   result.status = parse_name<Status>(kStatusNames, json.at("status"), "status");
   result.findings = read_findings(json, "findings");
+  result.warnings = read_findings(json, "warnings");
   result.shrunk_findings = read_findings(json, "shrunk_findings");
   result.shrunk = json.value("shrunk", "");
   result.script = json.value("script", "");

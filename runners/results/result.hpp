@@ -59,6 +59,7 @@ struct Timing {
 struct Result {
   Status status = Status::pass;
   std::vector<Finding> findings;  // causes first
+  std::vector<Finding> warnings;  // which fail nothing
   std::string reason;             // for a case that neither passes nor fails
   bool sampled = false;
   bool on_host = false;              // the target is emulated, but no kernel was launched on it
@@ -87,6 +88,8 @@ struct Result {
   static Result of(Status status, const std::string& reason);
   static Result failure(Status status, const Finding& finding);
   [[nodiscard]] bool has(Kind kind) const;
+  /// Moves the findings that fail nothing to `warnings`.
+  void set_warnings_apart();
   /// In how many runs this failure can be expected again.
   [[nodiscard]] int64_t runs_to_recur() const { return intermittent ? kRunsToRecur : 1; }
   /// `failed K of N runs` for an intermittent failure; otherwise empty.

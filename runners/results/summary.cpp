@@ -54,6 +54,7 @@ void Summary::add(const Record& record) {
   const Key key{record.op(), record.target};
   Row& row = rows[key];
   by_target[record.target].add(result);
+  if (row.warnings.empty()) row.warnings = result.warnings;
   row.tests_primitives |= !result.primitive.empty();
   if (!result.primitive.empty() && !has_run(result.status))
     primitives_not_run[result.status].insert(result.primitive);

@@ -26,6 +26,7 @@ class Summary {
     size_t edges = 0;                // that the op's generator aims at; 0 if they are not known
     std::vector<std::string> unreached;
     Samples passes;
+    std::vector<Finding> warnings;  // of the first case that has any
     /// The cases that neither pass nor fail, by status and reason.
     std::map<Status, std::map<std::string, size_t>> reasons;
 

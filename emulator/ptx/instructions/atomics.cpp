@@ -28,7 +28,7 @@ struct AtomicStep {
     Poll poll{0, false, is_in_waiting_loop};
     const uint64_t order = warp.machine.block.random();
     for (int turn = 0; turn < kLanes; ++turn) {
-      const auto lane = static_cast<int>((turn * (order | 1) + (order >> 32)) % kLanes);
+      const int lane = Block::lane_in_round(order, turn, kLanes);
       if ((warp.active >> lane & 1) != 0) update_lane(warp, lane, taints, poll);
     }
     if (results) taints.define(warp, *results);
@@ -79,17 +79,20 @@ bool define_atomic(Decoder& d) {
   const size_t first = returns ? 1 : 0;
   const bool compares = op == Atomic::Op::cas;
   const bool steers = returns && is_integer(elements.type) && d.is_used(d.elements(0)[0]);
+  const bool may_be_widened = compares || op == Atomic::Op::bit_and || op == Atomic::Op::bit_or ||
+                              op == Atomic::Op::bit_xor;
   // CUDA's own atomics name no order. Its guide's hand-over has no fence on the reader's side, so
   // one that steers is taken to acquire.
-  d.emit(AtomicStep{space,
-                    {order.value_or(steers ? Order::acquire : Order::relaxed), scope},
-                    Update::of(d, *op, elements.type),
-                    d.address(first),
-                    elements.read_from(d, first + (compares ? 2 : 1)),
-                    compares ? std::optional(elements.read_from(d, first + 1)) : std::nullopt,
-                    returns ? std::optional(elements.written_to(d, 0)) : std::nullopt,
-                    steers,
-                    steers && d.builder.is_in_waiting_loop(d.statement)});
+  d.emit(
+      AtomicStep{space,
+                 {order.value_or(steers ? Order::acquire : Order::relaxed), scope, may_be_widened},
+                 Update::of(d, *op, elements.type),
+                 d.address(first),
+                 elements.read_from(d, first + (compares ? 2 : 1)),
+                 compares ? std::optional(elements.read_from(d, first + 1)) : std::nullopt,
+                 returns ? std::optional(elements.written_to(d, 0)) : std::nullopt,
+                 steers,
+                 steers && d.builder.is_in_waiting_loop(d.statement)});
   return true;
 }
 

@@ -28,7 +28,7 @@ struct Move {
   [[nodiscard]] Semantics semantics_at(uint64_t at, bool is_read) const {
     if (semantics.order != Order::volatile_access) return semantics;
     if (is_shared_at(at) && !(is_read && is_in_waiting_loop)) return semantics;
-    return {is_read ? Order::acquire : Order::relaxed, Scope::system};
+    return {is_read ? Order::acquire : Order::relaxed, Scope::system, semantics.may_be_widened};
   }
 };
 
@@ -159,13 +159,24 @@ bool define_argument_load(Decoder& d, const Elements& elements) {
   return true;
 }
 
+/// Whether a compare-and-swap comes soon after this load.
+bool may_begin_a_swap(const Decoder& d) {
+  constexpr uint32_t kNear = 64;
+  const auto& body = d.builder.routine.function->body;
+  const auto next = std::ranges::upper_bound(body, d.statement.number, {}, &Statement::number);
+  return std::any_of(
+      next, next + std::min<ptrdiff_t>(kNear, body.end() - next), [](const Statement& each) {
+        return each.opcode() == "atom" && each.mnemonic.find(".cas") != std::string_view::npos;
+      });
+}
+
 bool define_move(Decoder& d) {
   const bool is_load = d.opcode() != "st";
   if (d.has("async") || d.has("bulk")) return false;
   const Space space = d.take_space();
   d.take("mmio");
   const Semantics semantics{take_order(d).value_or(Order::plain),
-                            take_scope(d).value_or(Scope::system)};
+                            take_scope(d).value_or(Scope::system), is_load && may_begin_a_swap(d)};
   if (d.operand_count() != (take_cache_hints(d) ? 3 : 2)) d.malformed("it takes two operands");
   const Elements elements = Elements::take(d);
   if (is_load && space == Space::param && define_argument_load(d, elements)) return true;

@@ -33,6 +33,7 @@ struct Subject {
 
   [[nodiscard]] Result settled() const {
     Result all = result;
+    all.set_warnings_apart();
     if (!all.findings.empty()) {
       settle(all);
     } else if (!waived.findings.empty()) {

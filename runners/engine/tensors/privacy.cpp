@@ -51,6 +51,7 @@ std::string safe_evidence(const Finding& finding) {
 
 Result without_values(Result result) {
   for (Finding& finding : result.findings) finding.evidence = safe_evidence(finding);
+  for (Finding& finding : result.warnings) finding.evidence = safe_evidence(finding);
   for (Finding& finding : result.shrunk_findings) finding.evidence = safe_evidence(finding);
   if (result.status == Status::unsupported || (result.status == Status::weak && !result.sampled))
     result.reason = fmt::format("the reason is {}", kWithheld);

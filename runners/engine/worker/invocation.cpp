@@ -136,6 +136,7 @@ Result Invocation::run(const kcts_plugin& plugin, const Case& tested, const Attr
   Result result;
   result.kernels = kernels_;
   result.findings = device_.finish();
+  result.set_warnings_apart();
   result.sampled = device_.was_sampled();
   if (result.findings.empty() && error_) std::rethrow_exception(error_);
   if (message_.empty()) message_ = "no reason was given";

@@ -1,0 +1,228 @@
+#include "emulator/amdgpu/idioms.hpp"
+
+#include <algorithm>
+#include <bitset>
+
+namespace kcts::emu::amdgpu {
+namespace {
+
+// How far to look, in statements.
+constexpr size_t kLongestLoop = 96;
+constexpr size_t kNear = 24;
+
+using Registers = std::bitset<kNamedRows + kNamedScalars>;
+
+bool names(const Statement& statement, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) {
+    return statement.opcode.find(part) != std::string::npos;
+  });
+}
+
+bool begins(const Statement& statement, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(
+      starts, [&](std::string_view start) { return statement.opcode.starts_with(start); });
+}
+
+bool is_branch(const Statement& statement) { return begins(statement, {"s_branch", "s_cbranch"}); }
+bool is_barrier(const Statement& statement) { return begins(statement, {"s_barrier"}); }
+bool is_comparison(const Statement& s) { return begins(s, {"v_cmp", "s_cmp", "s_bitcmp"}); }
+bool is_compare_and_swap(const Statement& s) { return names(s, {"_cmpswap", "ds_cmpst"}); }
+bool is_load(const Statement& s) { return names(s, {"_load_", "ds_read"}); }
+
+bool is_store(const Statement& s) {
+  return names(s, {"_store_", "ds_write"}) && !begins(s, {"scratch_"});
+}
+
+bool is_atomic(const Statement& s) {
+  return names(s, {"_atomic_"}) ||
+         (begins(s, {"ds_"}) && !is_load(s) && !is_store(s) && !names(s, {"permute", "swizzle"}));
+}
+
+bool has_result(const Statement& s) {
+  if (begins(s, {"s_cmp", "s_bitcmp", "s_wait"}) || names(s, {"_store_", "ds_write"})) return false;
+  if (begins(s, {"v_cmpx"})) return s.operands.size() > 2;
+  if (!is_atomic(s)) return true;
+  return names(s, {"_rtn_"}) || std::ranges::any_of(s.modifiers, [](const Modifier& each) {
+           return each.name == "glc" || each.name == "sc0" || each.text.ends_with("RETURN");
+         });
+}
+
+Registers registers_of(const Operand& operand) {
+  Registers registers;
+  const bool is_scalar = operand.form == Operand::Form::scalar;
+  if (!is_scalar && operand.form != Operand::Form::vector) return registers;
+  const size_t first = (is_scalar ? kNamedRows : 0) + operand.first;
+  for (size_t i = first; i < std::min(first + operand.count, registers.size()); ++i)
+    registers.set(i);
+  return registers;
+}
+
+struct Effect {
+  Registers reads;
+  Registers writes;
+
+  /// Its results join the set if `holds`, and otherwise leave it.
+  void mark(Registers& set, bool holds) const { set = holds ? set | writes : set & ~writes; }
+};
+
+Effect effect_of(const Statement& s) {
+  const size_t results = names(s, {"_co_", "64_u32", "64_i32"}) && begins(s, {"v_"}) ? 2
+                         : has_result(s)                                             ? 1
+                                                                                     : 0;
+  Effect effect;
+  for (size_t i = 0; i < s.operands.size(); ++i)
+    (i < results ? effect.writes : effect.reads) |= registers_of(s.operands[i]);
+  if (names(s, {"mac_", "s_addk", "s_mulk", "buffer_atomic"})) effect.reads |= effect.writes;
+  for (const Statement& other : s.dual) {
+    const Effect second = effect_of(other);
+    effect.reads |= second.reads;
+    effect.writes |= second.writes;
+  }
+  return effect;
+}
+
+/// Whether what it returns can differ with the same operands.
+bool reads_memory(const Statement& s) { return (is_load(s) && !begins(s, {"s_"})) || is_atomic(s); }
+
+int64_t offset_of(const Statement& statement) {
+  const auto found = std::ranges::find(statement.modifiers, "offset", &Modifier::name);
+  return found == statement.modifiers.end() || found->values.empty() ? 0 : found->values[0];
+}
+
+}  // namespace
+
+bool is_swap(const Statement& s) { return names(s, {"swap", "ds_cmpst", "xchg"}); }
+bool is_on_floats(const Statement& s) { return names(s, {"f16", "_f32", "_f64"}); }
+
+std::span<const Statement> Idioms::next(size_t most) const {
+  return function_.subspan(at_ + 1, std::min(most, function_.size() - at_ - 1));
+}
+
+/// From the target of the first branch that goes back past this statement, to that branch.
+std::optional<Idioms::Loop> Idioms::loop() const {
+  size_t end = at_ + 1;
+  for (const Statement& statement : next(kLongestLoop)) {
+    ++end;
+    if (!is_branch(statement) || statement.operands.empty()) continue;
+    const std::byte* target = statement.address + statement.bytes +
+                              ptrdiff_t{4} * static_cast<int16_t>(statement.operands[0].value);
+    if (target > function_[at_].address) continue;
+    const auto first = static_cast<size_t>(
+        std::ranges::lower_bound(function_, target, {}, &Statement::address) - function_.begin());
+    return at_ - first > kLongestLoop ? std::nullopt : std::optional(Loop{first, end});
+  }
+  return std::nullopt;
+}
+
+Idioms::Polling Idioms::polling_in(Loop loop, bool is_plain) const {
+  const std::span<const Statement> body = function_.subspan(loop.first, loop.end - loop.first);
+  const Statement& read = function_[at_];
+  const bool stores = std::ranges::any_of(body, is_store);
+  const bool meets = std::ranges::any_of(body, is_barrier);
+  if ((stores && !is_swap(read)) || (meets && is_plain)) return Polling::no;
+
+  std::vector<Effect> effects;
+  Registers varying;
+  for (const Statement& statement : body)
+    varying |= effects.emplace_back(effect_of(statement)).writes;
+  Registers counting = varying;  // those that vary by themselves, whatever memory holds
+  Registers seen;
+  bool steers = false;
+  bool works = stores;
+  // The first pass finds what an iteration hands to the next.
+  for (size_t turn = 0; turn < 2 * body.size(); ++turn) {
+    const Statement& statement = body[turn % body.size()];
+    const Effect& effect = effects[turn % body.size()];
+    const bool varies = (effect.reads & varying).any();
+    const bool counts = (effect.reads & counting).any();
+    const bool sees = (effect.reads & seen).any();
+    if (turn >= body.size()) {
+      if (varies && (&statement == &read || (is_plain && is_load(statement)))) return Polling::no;
+      steers |= sees && is_comparison(statement);
+      works |=
+          (counts && is_comparison(statement)) || (is_atomic(statement) && &statement != &read);
+    }
+    effect.mark(varying, varies || reads_memory(statement));
+    effect.mark(counting, counts);
+    effect.mark(seen, sees || &statement == &read);
+  }
+  if (!steers && !is_swap(read)) return Polling::no;
+  return steers && !works ? Polling::only : Polling::maybe;
+}
+
+Idioms::Polling Idioms::polling(bool is_plain) const {
+  const auto polling_at = [&](size_t at) {
+    const Idioms there(function_, at);
+    const std::optional<Loop> around = there.loop();
+    return around ? there.polling_in(*around, is_plain) : Polling::no;
+  };
+  if (const Polling here = polling_at(at_); here != Polling::no) return here;
+  // A loop's first look is often made before it.
+  size_t at = at_;
+  for (const Statement& statement : next(kNear)) {
+    ++at;
+    if (is_plain && (is_barrier(statement) || is_store(statement))) break;
+    if (statement.opcode == function_[at_].opcode)
+      return polling_at(at) == Polling::no ? Polling::no : Polling::maybe;
+  }
+  return Polling::no;
+}
+
+bool Idioms::swaps_a_float() const {
+  const std::optional<Loop> around = loop();
+  if (!around || !is_compare_and_swap(function_[at_])) return false;
+  Registers wanted = effect_of(function_[at_]).reads;
+  for (size_t at = at_; at-- > around->first;) {
+    const Effect effect = effect_of(function_[at]);
+    if ((effect.writes & wanted).none()) continue;
+    if (is_on_floats(function_[at])) return true;
+    wanted = (wanted & ~effect.writes) | effect.reads;
+  }
+  return false;
+}
+
+bool Idioms::tests_for_update() const {
+  const Statement& load = function_[at_];
+  if (!begins(load, {"ds_"}) || load.operands.size() != 2) return false;
+  const Registers address = registers_of(load.operands[1]);
+  for (const Statement& statement : next(kNear)) {
+    if (is_barrier(statement)) break;
+    if (!begins(statement, {"ds_"}) || !is_atomic(statement)) continue;
+    if (offset_of(statement) == offset_of(load) && (effect_of(statement).reads & address).any())
+      return true;
+  }
+  return false;
+}
+
+bool Idioms::may_be_widened() const {
+  const Statement& statement = function_[at_];
+  if (!is_load(statement))
+    return is_compare_and_swap(statement) || names(statement, {"_and", "_or", "_xor", "_mskor"});
+  return (statement.opcode.ends_with("_dword") || statement.opcode.ends_with("_b32")) &&
+         std::ranges::any_of(next(kLongestLoop), is_compare_and_swap);
+}
+
+std::array<const void*, 2> Idioms::summed_loads() const {
+  const Statement& store = function_[at_];
+  std::array<const void*, 2> loads{};
+  if (store.operands.size() < 2) return loads;
+  Registers wanted = registers_of(store.operands[begins(store, {"buffer_"}) ? 0 : 1]);
+  bool adds = false;
+  size_t found = 0;
+  for (size_t at = at_; at-- > at_ - std::min(at_, kNear) && found < loads.size();) {
+    const Statement& statement = function_[at];
+    if (is_branch(statement) || is_barrier(statement)) break;
+    const Effect effect = effect_of(statement);
+    if ((effect.writes & wanted).none()) continue;
+    wanted &= ~effect.writes;
+    if (!is_load(statement)) {
+      adds |= names(statement, {"_add", "_sub", "_fma", "_mad"});
+      wanted |= effect.reads;
+    } else if (adds) {
+      loads[found++] = statement.address;
+    }
+  }
+  return loads;
+}
+
+}  // namespace kcts::emu::amdgpu
