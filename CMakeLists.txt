@@ -3,7 +3,7 @@ project(kernelcts VERSION 0.1.0 LANGUAGES NONE)
 include(cmake/Dependencies.cmake)
 
 option(KCTS_TESTS "Build the tests, the examples and the benchmark" OFF)
-option(KCTS_COMPILED_FAULTS "Also build the faults as PTX, for --impl compiled:NAME" ${KCTS_TESTS})
+option(KCTS_COMPILED_FAULTS "Also build the faults as PTX and for gfx942, for --impl compiled:NAME" ${KCTS_TESTS})
 option(KCTS_WARNINGS_AS_ERRORS "Stop at compiler warnings" OFF)
 include(cmake/Choices.cmake)
 kcts_choice(KCTS_CUDA "Build the CUDA back end")

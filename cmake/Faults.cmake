@@ -76,10 +76,16 @@ function(kcts_build_fault name kernels_target launchers_target images_target)
     file(CONFIGURE OUTPUT ${stem}.cu @ONLY CONTENT
          "@head@#define kernels kernels_@identifier@\n#include \"device/kernels/ops/@op@.cu\"\n")
     kcts_emulate_source(${kernels_target} ${stem}.cu ${stem} -I${overlay})
-    if(KCTS_HAS_CUDA AND KCTS_COMPILED_FAULTS)
-      # PTX alone, and only the emulator is given it.
-      kcts_add_gpu_module(${images_target} fault_${identifier} SOURCES ${stem}.cu
-                          CUDA -I${overlay} -w -gencode=arch=compute_90,code=compute_90)
+    if(KCTS_COMPILED_FAULTS)
+      # Only the emulator is given these.
+      set(codes "")
+      if(KCTS_HAS_CUDA)
+        list(APPEND codes CUDA -gencode=arch=compute_90,code=compute_90)
+      endif()
+      if(gfx942 IN_LIST amd_architectures)
+        list(APPEND codes AMD gfx942 FOLDER ${stem})
+      endif()
+      kcts_add_gpu_module(${images_target} fault_${identifier} SOURCES ${stem}.cu OPTIONS -I${overlay} -w ${codes})
       set(fault_images "${fault_images}KCTS_FAULT_IMAGES(\"${name}\", fault_${identifier}_images)\n" PARENT_SCOPE)
     endif()
   endif()

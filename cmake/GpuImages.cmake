@@ -32,7 +32,7 @@ function(kcts_compile_for_amd image source what arch)
   set(options ${PROJECT_BINARY_DIR}/hip/${arch}.options)
   add_custom_command(
     OUTPUT ${image}
-    COMMAND ${amd_clang} --offload-arch=${arch} @${options} ${gpu_includes} -include kcts/amd/prelude.hpp
+    COMMAND ${amd_clang} --offload-arch=${arch} @${options} ${ARGN} ${gpu_includes} -include kcts/amd/prelude.hpp
             -Xclang -dependency-file -Xclang ${image}.d -Xclang -MT -Xclang ${image} ${source} -o ${image}
     DEPENDS ${source} ${options}
     DEPFILE ${image}.d
@@ -40,13 +40,13 @@ function(kcts_compile_for_amd image source what arch)
     VERBATIM)
 endfunction()
 
-# kcts_add_gpu_module(<target> <name> SOURCES <file>... [CUDA <nvcc option>...]
+# kcts_add_gpu_module(<target> <name> SOURCES <file>... [OPTIONS <for both compilers>...] [CUDA <nvcc option>...]
 #                     [AMD <architecture>... FOLDER <where ARCH.hsaco goes>])
 #
 # Compiles the sources together into one module, and gives `target` the function
 # `const kcts_image* kcts::<name>_images()`. With neither CUDA nor AMD, that list is empty.
 function(kcts_add_gpu_module target name)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" FOLDER "SOURCES;CUDA;AMD")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" FOLDER "SOURCES;OPTIONS;CUDA;AMD")
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
   list(TRANSFORM arg_SOURCES REPLACE "(.+)" "#include \"\\1\"\n")
   list(JOIN arg_SOURCES "" includes)
@@ -55,13 +55,14 @@ function(kcts_add_gpu_module target name)
   set(architectures ${arg_AMD})
   set(images "")
   foreach(arch IN LISTS arg_AMD)
+    file(MAKE_DIRECTORY ${arg_FOLDER})
     list(APPEND images ${arg_FOLDER}/${arch}.hsaco)
-    kcts_compile_for_amd(${arg_FOLDER}/${arch}.hsaco ${stem}.cu "the ${name} kernels" ${arch})
+    kcts_compile_for_amd(${arg_FOLDER}/${arch}.hsaco ${stem}.cu "the ${name} kernels" ${arch} ${arg_OPTIONS})
   endforeach()
   if(arg_CUDA)
     list(APPEND architectures cuda)
     list(APPEND images ${stem}.fatbin)
-    kcts_compile_for_nvidia(${stem}.fatbin ${stem}.cu "the ${name} kernels" ${arg_CUDA})
+    kcts_compile_for_nvidia(${stem}.fatbin ${stem}.cu "the ${name} kernels" ${arg_OPTIONS} ${arg_CUDA})
   endif()
 
   set(definitions "")

@@ -8,7 +8,7 @@
 # `kcts compile` needs these in any build. Version 4 of the code object format is the newest that
 # every ROCm 5 loads.
 set(amd_flags -x hip --offload-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -mcode-object-version=4
-    -std=c++20 -O2 -ffp-contract=off)
+    -std=c++20 -O2 -ffp-contract=off -gline-tables-only)
 
 set(KCTS_HAS_HIP OFF CACHE INTERNAL "")
 set(amd_architectures "")

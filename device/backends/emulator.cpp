@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "device/backends/device.hpp"
+#include "device/backends/images.hpp"
 #include "emulator/runtimes/context.hpp"
 #include "emulator/runtimes/images.hpp"
 
@@ -109,11 +110,8 @@ class Emulator : public Device {
       kcts_emulated_without = without.bits();
       return {reinterpret_cast<void*>(code.emulated), true};
     }
-    for (const kcts_image* image = code.images; image != nullptr && image->arch != nullptr;
-         ++image) {
-      if (std::string_view(image->arch) == "cuda") return {&module_of(image->data)};
-    }
-    throw Unsupported("the kernel was built neither for the emulator nor as PTX");
+    if (const void* image = image_in(code.images, image_name(arch))) return {&module_of(image)};
+    throw Unsupported("the kernel was built neither for the emulator nor for " + arch.name);
   }
 
   Kernel find_kernel(Module module, const char* kernel) override {
@@ -121,7 +119,7 @@ class Emulator : public Device {
     auto& compiled = *static_cast<emu::CompiledModule*>(module.handle);
     const emu::CompiledKernel* found = compiled.find_kernel(kernel);
     if (found == nullptr)
-      throw Unsupported(fmt::format("the PTX for {} has no kernel {}", compiled.target(), kernel));
+      throw Unsupported(fmt::format("the code for {} has no kernel {}", compiled.target(), kernel));
     return {kernel, const_cast<emu::CompiledKernel*>(found)};
   }
 
@@ -150,7 +148,8 @@ class Emulator : public Device {
   [[nodiscard]] std::string code_run() const override {
     const emu::Machine& machine = context_.machine;
     if (machine.compiled_launches == 0) return machine.launches == 0 ? "" : "source";
-    return machine.compiled_launches == machine.launches ? "ptx" : "source+ptx";
+    const std::string code = machine.is_amd ? "amdgpu" : "ptx";
+    return machine.compiled_launches == machine.launches ? code : "source+" + code;
   }
   [[nodiscard]] bool used_approximation() const override {
     return context_.machine.used_approximation;
@@ -182,27 +181,17 @@ class Emulator : public Device {
       return emu::Dim3{size[0], size[1], size[2]};
     };
     const std::vector<std::byte> arguments = packed(launch.arguments);
+    const emu::Site site = {launch.file, launch.line, 0};
+    const emu::Dim3 grid = dim3(launch.grid);
+    const emu::Dim3 block = dim3(launch.block);
     if (!launch.kernel.is_source) {
-      return context_.launch(
-          emu::CompiledLaunch{static_cast<emu::CompiledKernel*>(launch.kernel.handle),
-                              {launch.file, launch.line, 0},
-                              dim3(launch.grid),
-                              dim3(launch.block),
-                              std::nullopt,
-                              launch.shared_bytes,
-                              arguments,
-                              opt_in});
+      const auto* kernel = static_cast<emu::CompiledKernel*>(launch.kernel.handle);
+      return context_.launch(emu::CompiledLaunch{kernel, site, grid, block, std::nullopt,
+                                                 launch.shared_bytes, arguments, opt_in});
     }
-    return context_.launch(
-        emu::Launch{launch.kernel.name,
-                    {launch.file, launch.line, 0},
-                    dim3(launch.grid),
-                    dim3(launch.block),
-                    launch.shared_bytes,
-                    reinterpret_cast<decltype(Code::emulated)>(launch.kernel.handle),
-                    arguments.data(),
-                    arguments.size(),
-                    opt_in});
+    const auto entry = reinterpret_cast<decltype(Code::emulated)>(launch.kernel.handle);
+    return context_.launch(emu::Launch{launch.kernel.name, site, grid, block, launch.shared_bytes,
+                                       entry, arguments.data(), arguments.size(), opt_in});
   }
 
   std::map<const void*, std::unique_ptr<emu::CompiledModule>> modules_;  // by their images

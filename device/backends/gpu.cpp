@@ -9,6 +9,8 @@
 #include "arch/launch_limits.hpp"
 #include "device/backends/service.hpp"
 
+#include "device/backends/images.hpp"
+
 namespace kcts {
 namespace {
 
@@ -177,10 +179,8 @@ void Gpu::report(const Finding& finding, bool sticky) {
 
 const void* Gpu::image_for(const Code& code, const std::string& arch_name) const {
   const bool is_replaced = replacements.contains(code.images);
-  for (const kcts_image* image = is_replaced ? replacements.at(code.images) : code.images;
-       image != nullptr && image->arch != nullptr; ++image) {
-    if (image->arch == arch_name) return image->data;
-  }
+  const kcts_image* images = is_replaced ? replacements.at(code.images) : code.images;
+  if (const void* image = image_in(images, arch_name)) return image;
   if (is_replaced) throw Unsupported("the folder of --kernels lacks this kernel's module");
   throw Unsupported(fmt::format("the kernels were not built for {}{}", arch_name,
                                 arch_name == "cuda" ? "" : "; add it to CMAKE_HIP_ARCHITECTURES"));

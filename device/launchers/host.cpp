@@ -139,7 +139,7 @@ void Host::start_exported(KernelName kernel, const Geometry& geometry, ArgumentL
   const kcts_image* images =
       entry == found->second.entry ? builtin_images() : kernels_.fault_images;
   if (kernels_.is_compiled && images == nullptr)
-    return unsupported("this build lacks the fault's PTX; see KCTS_COMPILED_FAULTS");
+    return unsupported("this build has not compiled the fault; see KCTS_COMPILED_FAULTS");
   // A fault may hang or write out of bounds, so a real GPU gets none of its code.
   if (*kernels_.fault != '\0' && strcmp(target().kind, "emu") != 0) images = nullptr;
   start(images, kernels_.is_compiled ? nullptr : entry, kernel, geometry, arguments);

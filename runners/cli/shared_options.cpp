@@ -75,7 +75,7 @@ std::vector<Target> TargetOptions::chosen_for(const std::string& implementation)
   // Python and the vendors' libraries have no kernels to emulate.
   const bool is_host_code = is_python(implementation) || implementation == "vendor";
   if (names.empty() && is_compiled(implementation))
-    return choose_targets({kDefaultCompiledTarget}, architectures());
+    return choose_targets(default_compiled_targets(architectures()), architectures());
   const bool takes_cpu = names.empty() && is_host_code && present_gpus().empty();
   return choose_targets(takes_cpu ? std::vector<std::string>{"cpu"} : names, architectures());
 }

@@ -47,7 +47,8 @@ std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
   const Constraints constraints(op, constraints_of(load_implementation("portable"), op));
   std::vector<std::pair<size_t, Job>> numbered;
   std::vector<std::string> names = options.targets.names;
-  if (names.empty() && is_compiled(options.implementation)) names = {kDefaultCompiledTarget};
+  if (names.empty() && is_compiled(options.implementation))
+    names = default_compiled_targets(architectures);
   for (const Target& target :
        choose_targets(names.empty() ? kDefaultEmulatedTargets : names, architectures)) {
     require(target.is_emulated(),

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "device/backends/images.hpp"
+#include "device/interface/images.hpp"
 #include "runners/engine/worker/cards.hpp"
 #include "support/text.hpp"
 
@@ -64,6 +66,18 @@ std::vector<Target> choose_targets(const std::vector<std::string>& names,
     if (seen.insert(target.text()).second) targets.push_back(target);
   }
   return targets;
+}
+
+bool has_compiled_kernels(const Architecture& arch) {
+  return image_in(builtin_images(), image_name(arch)) != nullptr;
+}
+
+std::vector<std::string> default_compiled_targets(const Architectures& architectures) {
+  std::vector<std::string> names = kDefaultEmulatedTargets;
+  std::erase_if(names, [&](const std::string& name) {
+    return !has_compiled_kernels(architectures.find(Target::parse(name, architectures).arch));
+  });
+  return names.empty() ? kDefaultEmulatedTargets : names;
 }
 
 }  // namespace kcts

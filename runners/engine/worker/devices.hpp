@@ -17,4 +17,9 @@ std::vector<Target> choose_targets(const std::vector<std::string>& names,
 
 inline const std::vector<std::string> kDefaultEmulatedTargets = {"emu:gfx942", "emu:sm_90"};
 
+/// Whether the build has the suite's kernels as a GPU of this architecture would get them.
+bool has_compiled_kernels(const Architecture& arch);
+/// Those of the default emulated targets that it has them for; all, if it has none.
+std::vector<std::string> default_compiled_targets(const Architectures& architectures);
+
 }  // namespace kcts

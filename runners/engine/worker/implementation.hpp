@@ -7,8 +7,6 @@
 
 namespace kcts {
 
-inline constexpr const char* kDefaultCompiledTarget = "emu:sm_90";
-
 inline bool is_python(const std::string& name) { return name == "torch" || name.ends_with(".py"); }
 
 /// Whether a path ends in `.so`, or in that and a version.

@@ -9,6 +9,7 @@
 
 #include <thread>
 
+#include "device/interface/images.hpp"
 #include "device/sources/this_build.hpp"
 #include "emulator/runtimes/stand_ins.hpp"
 #include "runners/engine/description.hpp"
@@ -182,13 +183,20 @@ class Server {
               "--kernels is for cuda:N and hip:N; {} runs source, not a GPU's code", open.target);
       software = kernels_.emplace(open.kernels, device).software;
     } else if (is_compiled(open.implementation) && subject_.target.capacity() != Capacity::gpu) {
-      require(device.arch.vendor == "nvidia",
-              "--impl compiled runs PTX, so it needs an NVIDIA target such as {}, not {}",
-              kDefaultCompiledTarget, open.target);
+      require(subject_.target.is_emulated(),
+              "--impl compiled runs a GPU's code, so it needs a target such as {}, not {}",
+              kDefaultEmulatedTargets[0], open.target);
+      const bool is_amd = device.arch.vendor == "amd";
       require(
-          !std::string_view(this_build::kCudaCodes).empty(),
-          "this kcts has no PTX for --impl compiled; build it where CUDA's toolkit is installed");
-      software = built_in_software("cuda");
+          has_compiled_kernels(device.arch),
+          "this kcts has no kernels compiled for {}; build it {}", device.arch.name,
+          is_amd ? "with that in CMAKE_HIP_ARCHITECTURES" : "where CUDA's toolkit is installed");
+      try {
+        device.load({builtin_images(), nullptr});
+      } catch (const Unsupported& lack) {
+        refuse("{}", lack.what());
+      }
+      software = built_in_software(is_amd ? "hip" : "cuda");
     } else if (has_suite_kernels(open.implementation)) {
       software = built_in_software(subject_.target.kind);
     }
