@@ -19,7 +19,8 @@ struct TileFormat {
   minifloat::Spec row_spec;
   minifloat::Spec column_spec;
   SumType sum_type;
-  int depth;  // a multiple of 4
+  int depth;
+  bool is_scaled = false;  // whether rows and columns have scales
 };
 
 class [[gnu::visibility("default")]] Tile {
@@ -27,20 +28,23 @@ class [[gnu::visibility("default")]] Tile {
   struct Row {
     TileLine codes = {};
     uint64_t absent = 0;  // the places that a sparse row leaves out, whose codes are 0
+    int scale = 0;        // the exponent of a factor of the whole row
   };
 
   /// Both arguments must outlive it.
   Tile(const TileFormat& format, const std::array<Row, kTileRows>& rows);
 
   /// Adds the product of each row and `column` to that row's sum.
-  void add_products(const TileLine& column, TileSums& sums) const;
+  void add_products(const TileLine& column, TileSums& sums, int column_scale = 0) const;
   /// The definition, for one row.
-  [[nodiscard]] float sum_of(int row, const TileLine& column, float sum) const;
+  [[nodiscard]] float sum_of(int row, const TileLine& column, float sum,
+                             int column_scale = 0) const;
 
   /// Eight rows, with each value of k in a vector.
   struct Half {
     alignas(32) float values[kMostTileDepth][8];
     alignas(32) int32_t exponents[kMostTileDepth][8];
+    alignas(32) int32_t scales[8];
     int32_t largest_exponent;
   };
 

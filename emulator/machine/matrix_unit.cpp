@@ -10,8 +10,6 @@ namespace {
 constexpr int kNoExponent = -126;
 // The least that Hopper aligns to. Only products of bf16 and tf32 get so low.
 constexpr int kLeastAlignment = -133;
-constexpr int kGuardBits = 7;     // more that the products' sum keeps, where it is added last
-constexpr int kSumGuardBits = 2;  // more that RDNA keeps of a running sum that is the largest term
 
 double two_to(int exponent) { return std::bit_cast<double>(uint64_t(exponent + 1023) << 52); }
 
@@ -58,12 +56,20 @@ int largest_exponent(const Accumulator& unit, std::span<const Product> products,
   return least;
 }
 
+int top_on_rdna(const Accumulator& unit, std::span<const Product> products, float sum,
+                SumType type) {
+  return largest_exponent(unit, products,
+                          std::max(exponent_of(sum), least_exponent(type)) - kSumGuardBits);
+}
+
 /// RDNA4.
-float add_floored(const Accumulator& unit, std::span<const Product> products, float sum) {
+float add_floored(const Accumulator& unit, std::span<const Product> products, float sum,
+                  SumType type) {
   const auto bits = static_cast<int>(unit.alignment_bits);
-  const int top = largest_exponent(unit, products, exponent_of(sum) - kSumGuardBits);
+  const int top = top_on_rdna(unit, products, sum, type);
   const double of_sum = sum * two_to(bits - top);
-  __int128_t count = of_sum > -1 && of_sum < 0 ? 0 : static_cast<int64_t>(std::floor(of_sum));
+  const bool vanishes = std::fabs(of_sum) < 1 && top - bits > least_exponent(type);
+  __int128_t count = vanishes ? 0 : static_cast<int64_t>(std::floor(of_sum));
   const auto middle = std::find_if(products.begin(), products.end(), [&](const Product& product) {
     return 2 * (product.k % unit.block) >= unit.block;
   });
@@ -76,14 +82,15 @@ float add_floored(const Accumulator& unit, std::span<const Product> products, fl
     }
     count += total.at(top);
   }
-  return rounded(count, top - bits, unit);
+  return rounded(count, top - bits, unit, type);
 }
 
 /// RDNA3, which subtracts by adding a one's complement.
-float add_complemented(const Accumulator& unit, std::span<const Product> products, float sum) {
+float add_complemented(const Accumulator& unit, std::span<const Product> products, float sum,
+                       SumType type) {
   const auto bits = static_cast<int>(unit.alignment_bits);
   const bool negative = std::signbit(sum);
-  const int top = largest_exponent(unit, products, exponent_of(sum) - kSumGuardBits);
+  const int top = top_on_rdna(unit, products, sum, type);
   const auto steps_in = [&](double value) {
     return static_cast<int64_t>(std::fabs(value) * two_to(bits - top));
   };
@@ -93,7 +100,7 @@ float add_complemented(const Accumulator& unit, std::span<const Product> product
     count += std::signbit(product.value) == negative ? steps : ~steps;
   }
   if (negative) count -= unit.block - std::ssize(products);
-  const float result = rounded(negative ? -count : count, top - bits, unit);
+  const float result = rounded(negative ? -count : count, top - bits, unit, type);
   return std::fabs(result) < two_to(kNoExponent) ? 0 : result;
 }
 
@@ -117,8 +124,9 @@ float add_block(const Accumulator& unit, std::span<const Product> products, floa
   for (const Product& product : products) plain += product.value;
   if (!std::isfinite(plain)) return static_cast<float>(plain);
   if (unit.order == Accumulator::Order::together) return add_together(unit, products, sum, type);
-  if (unit.order == Accumulator::Order::floored) return add_floored(unit, products, sum);
-  if (unit.order == Accumulator::Order::complemented) return add_complemented(unit, products, sum);
+  if (unit.order == Accumulator::Order::floored) return add_floored(unit, products, sum, type);
+  if (unit.order == Accumulator::Order::complemented)
+    return add_complemented(unit, products, sum, type);
 
   const auto bits = static_cast<int>(unit.alignment_bits);
   const int sum_exponent = exponent_of(sum);
@@ -140,14 +148,14 @@ float add_block(const Accumulator& unit, std::span<const Product> products, floa
   const bool vanishes = parity != 0 && sum_exponent < top - bits - 1;
   dot.count *= 1 << kGuardBits;
   const __int128_t kept = vanishes ? 0 : static_cast<int64_t>(std::floor(steps));
-  return rounded(dot.at(top) + kept * (1 << kGuardBits), top - bits - kGuardBits, unit);
+  return rounded(dot.at(top) + kept * (1 << kGuardBits), top - bits - kGuardBits, unit, type);
 }
 
 }  // namespace
 
 float accumulate(const Accumulator& profile, std::span<const Product> products, int depth,
                  float sum, SumType type) {
-  const Accumulator unit = profile.known ? profile : Accumulator{.block = 32, .alignment_bits = 52};
+  const Accumulator unit = as_emulated(profile);
   size_t end = 0;
   for (int64_t k = 0; k < depth; k += unit.block) {
     const size_t first = end;
@@ -156,6 +164,7 @@ float accumulate(const Accumulator& profile, std::span<const Product> products, 
     sum = first == end && sum == 0
               ? 0
               : add_block(unit, products.subspan(first, end - first), sum, type);
+    if (type == SumType::bf16) sum = minifloat::float_of(minifloat::bits_of(sum) & 0xFFFF0000);
   }
   return sum;
 }
