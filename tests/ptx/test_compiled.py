@@ -60,7 +60,8 @@ FAULTS = [line.split()[0] for line in kcts("list", "faults").splitlines()]
 
 @pytest.mark.parametrize("fault", [fault for fault in FAULTS if fault not in ONLY_ON_AMD])
 def test_a_fault_is_caught_in_compiled_form(fault):
-    report = kcts("audit", "--impl", "compiled", "--fault", fault, "--shrink-time", 0)
+    options = ["--target", "emu:sm_90", "--fault", fault, "--shrink-time", 0]
+    report = kcts("audit", "--impl", "compiled", *options)
     assert report.endswith("1 of 1 faults caught\n")
 
 
@@ -71,17 +72,16 @@ def test_source_says_that_source_ran(tmp_path):
 
 def test_without_reaches_the_compiled_kernels(tmp_path):
     options = ["--op", "scaled_grouped_mm", "--tier", "gate", "--max-bytes", "256KiB"]
-    cases = run(tmp_path, *options, "--without", "wgmma")
+    cases = run(tmp_path, "--target", "emu:sm_90", *options, "--without", "wgmma")
     assert not any("hopper" in kernel for case in cases for kernel in case.get("kernels", []))
 
 
-@pytest.mark.parametrize("target", ["cpu", "emu:gfx942"])
-def test_other_chips_are_refused(target):
-    report = kcts("run", "--impl", "compiled", "--target", target, status=2)
-    assert "needs an NVIDIA target" in report
+def test_the_cpu_is_refused():
+    assert "runs a GPU's code" in kcts("run", "--impl", "compiled", "--target", "cpu", status=2)
 
 
 def test_a_finding_has_the_line_of_the_source():
-    report = kcts("run", "--impl", "compiled:missing-barrier", "--shrink-time", 0, status=1)
+    options = ["--target", "emu:sm_90", "--shrink-time", 0]
+    report = kcts("run", "--impl", "compiled:missing-barrier", *options, status=1)
     assert "quantize_blockwise.cu:" in report
     assert "--impl compiled:missing-barrier" in report
