@@ -66,7 +66,7 @@ void add_floats(const Arithmetic& how, const Architecture& arch, const Rows& row
   };
   std::array<Tile::Row, kTileRows> tile_rows;
   for (int row = 0; row < kTileRows; ++row) {
-    auto& [codes, absent] = tile_rows[row];
+    auto& [codes, absent, scale] = tile_rows[row];
     unpack(rows[row], how.row_type, codes);
     for (int k = 0; how.is_negated && k < how.depth; ++k) codes[k] ^= format.row_spec.sign;
     for (int k = 0; how.is_sparse && k < how.depth; ++k) {
