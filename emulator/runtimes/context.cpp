@@ -1,5 +1,6 @@
 #include "emulator/runtimes/context.hpp"
 
+#include "emulator/amdgpu/services.hpp"
 #include "emulator/defects/defects.hpp"
 #include "emulator/isa/rounding.hpp"
 #include "emulator/machine/host_lock.hpp"
@@ -58,7 +59,9 @@ bool Context::launch(const Launch& launch) {
 bool Context::launch(const CompiledLaunch& launch) {
   const HostLock lock;
   const DefaultFloatEnvironment environment;
-  return waves_->launch(launch);
+  const bool has_run = waves_->launch(launch);
+  amdgpu::end_services();
+  return has_run;
 }
 
 std::vector<Finding> Context::take_findings() {

@@ -3,6 +3,7 @@
 
 #include "emulator/amdgpu/decoder.hpp"
 #include "emulator/amdgpu/memory_model.hpp"
+#include "emulator/amdgpu/services.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -118,7 +119,9 @@ void trap(Decoder& decoder) {
   constexpr int64_t kDebugTrap = 3;
   if (decoder.immediate(0) == kDebugTrap) return;  // it does nothing without a debugger
   decoder.emit([](Wavefront& wave) {
-    wave.fail(Kind::error, "the kernel stopped at a trap", wave.first_lane());
+    const std::string& said = failed_assertion();
+    wave.fail(Kind::error, "the kernel stopped at a trap" + (said.empty() ? "" : ", after " + said),
+              wave.first_lane());
   });
 }
 
@@ -128,6 +131,8 @@ bool takes_message(Decoder& decoder, std::string_view name) {
 }
 
 void send_message(Decoder& decoder) {
+  if (takes_message(decoder, "MSG_INTERRUPT"))
+    return decoder.emit([](Wavefront& wave) { serve_hostcalls(wave); });
   if (!takes_message(decoder, "MSG_DEALLOC_VGPRS")) Decoder::not_modelled();
 }
 

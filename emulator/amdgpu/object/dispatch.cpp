@@ -1,6 +1,7 @@
 #include "emulator/amdgpu/object/dispatch.hpp"
 
 #include "emulator/amdgpu/addresses.hpp"
+#include "emulator/amdgpu/services.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -65,7 +66,9 @@ std::optional<uint64_t> Dispatch::hidden_argument(std::string_view kind) const {
   if (kind == "private_base") return kPrivateAperture >> 32;
   if (kind == "queue_ptr") return queue_address();
   if (kind == "multigrid_sync_arg") return address_of(launch.grid_workspace);
-  if (kind == "hostcall_buffer" || kind == "heap_v1" || kind == "printf_buffer") return 0;
+  if (kind == "hostcall_buffer") return address_of(hostcall_buffer());
+  if (kind == "heap_v1") return address_of(heap_of_malloc());
+  if (kind == "printf_buffer") return address_of(printf_buffer(formats));
   // The last two are for OpenCL's launches from a kernel.
   if (kind == "none" || kind == "default_queue" || kind == "completion_action") return 0;
   return std::nullopt;

@@ -11,6 +11,7 @@ struct Dispatch {
   const std::byte* descriptor;
   const std::byte* arguments;
   uint32_t private_bytes;
+  std::span<const std::string> formats;
 
   /// Nothing if the emulator does not know this kind.
   [[nodiscard]] std::optional<uint64_t> hidden_argument(std::string_view kind) const;

@@ -103,6 +103,12 @@ Image::Image(const ElfFile& file) {
     }
   }
   add_margin(bytes_ + kMarginBytes);
+  // Code reaches a __managed__ variable through a pointer, which the runtime sets.
+  for (const auto& [name, pointer] : variables_) {
+    const Region* managed = variable(std::string(name) + ".managed");
+    if (managed != nullptr && pointer->holds(pointer->first, sizeof(void*)))
+      std::memcpy(pointer->first, static_cast<const void*>(&managed->first), sizeof(void*));
+  }
 }
 
 void Image::map(std::span<const Section* const> sections) {

@@ -106,7 +106,8 @@ void Kernel::begin_launch(WaveExecutor& executor) {
   std::fill(std::min(arguments.end, end), end, std::byte{0});
   arguments.end = end;
   const Dispatch dispatch{*executor.launch, descriptor_bytes_.data(), arguments.first,
-                          static_cast<uint32_t>(private_bytes(*executor.launch))};
+                          static_cast<uint32_t>(private_bytes(*executor.launch)),
+                          metadata_.formats};
   for (const Argument& argument : metadata_.arguments) {
     if (argument.kind == "by_value" || argument.kind == "global_buffer") continue;
     const auto value =

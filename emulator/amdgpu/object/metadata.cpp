@@ -10,6 +10,7 @@ namespace {
 class Reader {
  public:
   std::vector<KernelMetadata> kernels;
+  std::vector<std::string> formats;
 
   bool start_object(size_t /*size*/) {
     if (path_ == kKernel) kernels.emplace_back();
@@ -37,6 +38,7 @@ class Reader {
 
   bool string(const std::string& text) {
     const std::string_view field = within(kKernel);
+    if (path_ == "/amdhsa.printf/*") formats.push_back(text);
     if (field == "/.name") kernels.back().name = text;
     if (field == "/.symbol") kernels.back().descriptor = text;
     if (field == "/.args/*/.value_kind") kernels.back().arguments.back().kind = text;
@@ -86,6 +88,10 @@ std::vector<KernelMetadata> read_metadata(Bytes note) {
   Reader reader;
   nlohmann::json::sax_parse(text.begin(), text.end(), &reader,
                             nlohmann::json::input_format_t::msgpack, false);
+  for (KernelMetadata& kernel : reader.kernels) {
+    if (std::ranges::count(kernel.arguments, "hidden_printf_buffer", &Argument::kind) > 0)
+      kernel.formats = reader.formats;
+  }
   return std::move(reader.kernels);
 }
 

@@ -21,6 +21,7 @@ struct KernelMetadata {
   uint32_t argument_bytes = 0;
   uint32_t most_threads = 0;
   std::vector<uint32_t> required_block;
+  std::vector<std::string> formats;  // all of the code object's, if it has printf's buffer
 };
 
 /// Throws InputError if the note is malformed.
