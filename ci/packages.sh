@@ -23,8 +23,8 @@ need_packages() {
   run_apt install --no-install-recommends "${missing[@]}"
 }
 
-# HIP's headers, and the newest Clang that the distribution has. Sets amd_architectures to the GPUs
-# that it can compile for.
+# HIP's headers and device libraries, and the newest Clang that the distribution has. Sets
+# amd_architectures to the GPUs that it can compile for.
 need_amd_packages() {
   amd_architectures=""
   if in_conda_environment; then return; fi
@@ -33,7 +33,7 @@ need_amd_packages() {
     run_apt update
     clang=$(apt-cache pkgnames clang- | grep -oP '^clang-\K\d+$' | sort -n | tail -n 1)
   fi
-  need_packages libamdhip64-dev {clang,lld,llvm}-"$clang"
+  need_packages libamdhip64-dev rocm-device-libs {clang,clang-tools,lld,llvm}-"$clang"
   amd_architectures="gfx90a;gfx942;gfx950;gfx1100;gfx1201;gfx1250"
   if [ "$clang" -lt 22 ]; then amd_architectures="gfx90a;gfx942;gfx1100;gfx1201"; fi
 }

@@ -7,6 +7,14 @@
 #include "support/error.hpp"
 
 namespace kcts::emu {
+namespace {
+
+std::array<const char*, 3> libraries_for(const Architecture& arch) {
+  if (arch.vendor == "amd") return {"/libamdhip64.so.7", "/libamdhip64.so.6", "/libamdhip64.so.5"};
+  return {"/libcuda.so.1", "/libcudart.so.12", "/libcudart.so.13"};
+}
+
+}  // namespace
 
 std::string stand_in_folder() {
   Dl_info self{};
@@ -16,17 +24,22 @@ std::string stand_in_folder() {
   // Installed, and in a build's folder.
   for (const char* place : {"/kcts/stand-ins", "/stand-ins"}) {
     std::string folder = file.substr(0, file.rfind('/')) + place;
-    if (access((folder + "/libcuda.so.1").c_str(), R_OK) == 0) return folder;
+    if (access((folder + "/libkcts_redirect.so").c_str(), R_OK) == 0) return folder;
   }
   return "";
 }
 
-void load_stand_ins(const Architecture& arch) {
+bool has_stand_ins(const Architecture& arch) {
   const std::string folder = stand_in_folder();
-  if (arch.vendor != "nvidia" || folder.empty()) return;
+  return !folder.empty() && (arch.vendor == "amd" || arch.vendor == "nvidia") &&
+         access((folder + libraries_for(arch)[0]).c_str(), R_OK) == 0;
+}
+
+void load_stand_ins(const Architecture& arch) {
+  if (!has_stand_ins(arch)) return;
   // The loader looks among the libraries that it has before it follows any run path.
-  for (const char* name : {"/libcuda.so.1", "/libcudart.so.12", "/libcudart.so.13"}) {
-    if (dlopen((folder + name).c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr)
+  for (const char* name : libraries_for(arch)) {
+    if (dlopen((stand_in_folder() + name).c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr)
       throw RunError(fmt::format("cannot load a stand-in: {}", dlerror()));
   }
   static Context& while_loading = *new Context();

@@ -8,8 +8,10 @@
 
 namespace kcts::emu {
 
-/// Empty if this build has none.
+/// Empty if it is not beside this library.
 [[gnu::visibility("default")]] std::string stand_in_folder();
+/// NVIDIA's are built only where CUDA's toolkit is.
+[[gnu::visibility("default")]] bool has_stand_ins(const Architecture& arch);
 
 /// From now on, what asks for this vendor's libraries by name gets the stand-ins, if there are any.
 /// Until another context is made current, they act as a chip of `arch` whose findings are dropped.

@@ -1,5 +1,6 @@
 """Runs commands under `kcts exec`."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +33,11 @@ def python(script, *arguments, **settings):
     return run(
         sys.executable, "-S", "-c", f"from ctypes import *\n{script}", *arguments, **settings
     )
+
+
+def exports(library):
+    listed = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+    return set(re.findall(r" [TW] (\S+)", listed))
 
 
 def headings(done):

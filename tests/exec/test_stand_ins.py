@@ -6,7 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from exec.running import NVCC, PROGRAMS, STAND_INS, TOOLKIT, headings, needs_cuda, play, python, run
+from exec.running import (
+    NVCC,
+    PROGRAMS,
+    STAND_INS,
+    TOOLKIT,
+    exports,
+    headings,
+    needs_cuda,
+    play,
+    python,
+    run,
+)
 from harness import CMAKE_CACHE
 
 pytestmark = needs_cuda
@@ -21,11 +32,6 @@ STATUSES = {"launches": 1, "trap": 1, "assertion": 1, "driver": 1, "device": 3, 
 def test_calls_give_what_they_gave_on_a_gpu(topic):
     done = run(PROGRAMS / "calls", topic, status=STATUSES.get(topic, 0))
     assert done.stdout.splitlines() == (RECORDED / f"{topic}.txt").read_text().splitlines()
-
-
-def exports(library):
-    listed = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
-    return set(re.findall(r" [TW] (\S+)", listed))
 
 
 def test_every_function_of_the_toolkit_resolves_with_its_version():

@@ -5,14 +5,11 @@ Driver.emulated().load(text).launch("kernel", x, np.int32(5), block=32)  # x is 
 """
 
 import ctypes
-import os
 from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
-from pathlib import Path
 
 import numpy as np
 
-# Not from harness.py, which needs a build: a machine that only records results has none.
-BUILD = Path(os.environ.get("KCTS_BUILD", Path(__file__).resolve().parents[2] / "build"))
+import sessions
 
 JIT_ERROR_LOG_BUFFER = 5
 JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6
@@ -25,8 +22,8 @@ class DriverError(RuntimeError):
 
 
 class Driver:
-    def __init__(self, library):
-        self.library = ctypes.CDLL(str(library))
+    def __init__(self, library, target=None):
+        self.library, self.target = ctypes.CDLL(str(library)), target
         self.device, context = c_int(), c_void_p()
         self.call("cuInit", 0)
         self.call("cuDeviceGet", byref(self.device), 0)
@@ -39,11 +36,11 @@ class Driver:
 
     @classmethod
     def emulated(cls, target="emu:sm_90"):
-        """The stand-in reads its target once, so a process has only the first that it asks for."""
-        os.environ["KCTS_EXEC_TARGET"] = target
-        return cls(BUILD / "stand-ins/libcuda.so.1")
+        return cls(sessions.BUILD / "stand-ins/libcuda.so.1", target)
 
     def call(self, function, *arguments, log=None):
+        if self.target:
+            sessions.use(self.target)
         status = getattr(self.library, function)(*arguments)
         if status != 0:
             name = c_char_p()

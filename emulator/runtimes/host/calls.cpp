@@ -11,14 +11,48 @@
 namespace kcts::emu::host {
 namespace {
 
+constexpr std::pair<int, const char*> kUsualWords[] = {
+    {0, "no error"},
+    {1, "invalid argument"},
+    {2, "out of memory"},
+    {9, "invalid configuration argument"},
+    {12, "invalid pitch argument"},
+    {13, "invalid device symbol"},
+    {21, "invalid copy direction for memcpy"},
+    {98, "invalid device function"},
+    {101, "invalid device ordinal"},
+    {209, "no kernel image is available for execution on the device"},
+    {400, "invalid resource handle"},
+    {500, "named symbol not found"},
+    {700, "an illegal memory access was encountered"},
+    {701, "too many resources requested for launch"},
+    {710, "device-side assert triggered"},
+    {716, "misaligned address"},
+    {719, "unspecified launch failure"},
+    {720, "too many blocks in cooperative launch"},
+    {801, "operation not supported"},
+};
+
 const HostCall* outermost_call = nullptr;
 
 Machine& machine() { return Context::current().machine; }
 
-Error attempt(Needs needs, Body body) {
+bool has_device_of(Vendor vendor) {
+  if (architecture().name.empty() && !begin_session()) return false;
+  if (is_amd() == (vendor == Vendor::amd)) return true;
+  // No finding, as a program may look for both vendors' GPUs.
+  static bool has_told = false;
+  if (!std::exchange(has_told, true)) {
+    std::fprintf(stderr, "kcts: %s finds no GPU on emu:%s; it needs a target such as emu:%s\n",
+                 is_amd() ? "CUDA" : "HIP", architecture().name.c_str(),
+                 is_amd() ? "sm_90" : "gfx942");
+  }
+  return false;
+}
+
+Error attempt(Needs needs, Body body, Vendor vendor) {
   try {
-    if (needs != Needs::nothing)
-      expect(!architecture().name.empty() || begin_session(), Error::no_device);
+    expect(needs == Needs::nothing || has_device_of(vendor), Error::no_device);
     if (needs == Needs::working_device && fault() != Error::none) return fault();
     name_subject(outermost_call->name);
     body();
@@ -34,18 +68,26 @@ Error attempt(Needs needs, Body body) {
 
 }  // namespace
 
-Error serve(const HostCall& call, Needs needs, Body body) {
+const char* usual_words(int code) {
+  for (const auto& [number, words] : kUsualWords) {
+    if (number == code) return words;
+  }
+  return nullptr;
+}
+
+Error serve(const HostCall& call, Needs needs, Body body, Vendor vendor) {
   const HostLock lock;
-  if (outermost_call != nullptr) return attempt(needs, body);
+  if (outermost_call != nullptr) return attempt(needs, body, vendor);
   // A program's callback may throw.
   const std::unique_ptr<const HostCall, void (*)(const HostCall*)> until_return(
       outermost_call = &call, [](const HostCall*) { outermost_call = nullptr; });
-  return attempt(needs, body);
+  return attempt(needs, body, vendor);
 }
 
 const HostCall& current_call() { return *outermost_call; }
 
 const Architecture& architecture() { return machine().arch; }
+bool is_amd() { return machine().is_amd; }
 int multiprocessors() { return machine().multiprocessors(); }
 
 Error fault() {

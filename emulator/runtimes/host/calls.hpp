@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "emulator/runtimes/host_access.hpp"
@@ -25,6 +26,8 @@ enum class Error : uint16_t {
   invalid_pitch = 12,
   invalid_symbol = 13,
   invalid_direction = 21,
+  missing_configuration = 52,
+  invalid_function = 98,
   no_device = 100,
   invalid_device = 101,
   invalid_context = 201,
@@ -51,6 +54,9 @@ enum class Error : uint16_t {
   invalid_cluster = 912,
 };
 
+/// What both vendors say of an error, since programs look for these words. Null for a rare one.
+const char* usual_words(int code);
+
 /// Thrown to end a call with an error.
 struct Refusal {
   Error error;
@@ -76,11 +82,15 @@ enum class Needs : uint8_t {
   working_device,  // on which no kernel has faulted
 };
 
-/// Runs `body` under the host lock. In a nested call, findings name the outermost.
-Error serve(const HostCall& call, Needs needs, Body body);
+enum class Vendor : uint8_t { nvidia, amd };
+
+/// Runs `body` under the host lock. In a nested call, findings name the outermost. A runtime finds
+/// no device if the chip is another vendor's.
+Error serve(const HostCall& call, Needs needs, Body body, Vendor vendor = Vendor::nvidia);
 
 const HostCall& current_call();
 const Architecture& architecture();
+bool is_amd();
 int multiprocessors();
 /// What every call gives since a kernel faulted, if one has.
 Error fault();
@@ -102,6 +112,20 @@ template <class Value, class Result>
 void offer(Value* pointer, Result result) {
   if (pointer != nullptr) *pointer = result;
 }
+
+/// One of the emulator's objects, as the opaque pointer that a runtime has for it.
+template <class Handle, class Object>
+void give_handle(Handle* result, Object& object) {
+  given(result) = reinterpret_cast<Handle>(&object);
+}
+
+template <class Handle>
+std::span<const void* const> handles(const Handle* first, size_t count) {
+  expect(first != nullptr || count == 0);
+  return {reinterpret_cast<const void* const*>(first), count};
+}
+
+inline void expect_device(int device) { expect(device == 0, Error::invalid_device); }
 
 /// Ends a call that has had a finding. A program of its own can go on, but a case of the suite
 /// ends.

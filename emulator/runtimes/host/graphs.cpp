@@ -20,6 +20,11 @@ void expect_in(const Graph& graph, const void* node) {
 
 }  // namespace
 
+Work calling(void (*function)(void*), void* data) {
+  expect(function != nullptr);
+  return [=] { function(data); };
+}
+
 Graph::~Graph() {
   for (const Node& node : nodes_) owners().erase(&node);
 }
@@ -44,6 +49,12 @@ void Graph::copy_to(Graph& empty) const {
   for (const Node& node : nodes_) {
     for (const void* earlier : node.after) empty.order(copies[earlier], copies[&node]);
   }
+}
+
+std::vector<const void*> Graph::handles() const {
+  std::vector<const void*> all;
+  for (const Node& node : nodes_) all.push_back(&node);
+  return all;
 }
 
 std::vector<const void*> Graph::leaves() const {
@@ -91,6 +102,11 @@ Work ReadyGraph::work() const {
       if (fault() == Error::none) step.work();
     }
   };
+}
+
+void give_list(std::span<const void* const> all, const void** to, size_t& count) {
+  for (size_t i = 0; to != nullptr && i < count; ++i) to[i] = i < all.size() ? all[i] : nullptr;
+  if (to == nullptr || count > all.size()) count = all.size();
 }
 
 Graph& create_graph() { return Handles<Graph>::add(new Graph()); }

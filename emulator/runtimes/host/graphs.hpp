@@ -14,6 +14,8 @@ namespace kcts::emu::host {
 /// A launch, a copy or a call of the host, which holds its arguments and can be done many times.
 using Work = std::function<void()>;
 
+Work calling(void (*function)(void*), void* data);
+
 class Graph {
  public:
   struct Node {
@@ -29,6 +31,7 @@ class Graph {
   Node& add(Work work, std::span<const void* const> after);
   void order(const void* earlier, const void* later);
   void copy_to(Graph& empty) const;
+  [[nodiscard]] std::vector<const void*> handles() const;
   /// Those that nothing comes after.
   [[nodiscard]] std::vector<const void*> leaves() const;
   [[nodiscard]] const std::deque<Node>& nodes() const { return nodes_; }
@@ -57,6 +60,9 @@ class ReadyGraph {
 
   std::vector<Step> steps_;
 };
+
+/// As both vendors give a list: its length if `to` is null, and otherwise up to `count` members.
+void give_list(std::span<const void* const> all, const void** to, size_t& count);
 
 Graph& create_graph();
 Graph& graph_of(const void* handle);

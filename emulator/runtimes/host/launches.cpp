@@ -16,16 +16,47 @@
 namespace kcts::emu::host {
 namespace {
 
+/// These have no destructors, as a program may launch while it exits.
+thread_local std::array<Configuration, 16> configurations;
+thread_local size_t depth = 0;
+thread_local const void* place_of_chevrons = nullptr;
+
 /// A grid that is too large for the emulated chip may fit a real one, so only this refuses it.
-constexpr uint64_t kMostRealMultiprocessors = 192;
+uint64_t most_real_multiprocessors() { return is_amd() ? 304 : 192; }
+
+/// What the barrier of AMD's device library reads, and where it counts arrivals.
+struct AmdGrid {
+  const void* barrier_of_devices = nullptr;
+  uint32_t number = 0;
+  uint32_t grids = 1;
+  uint64_t threads_before = 0;
+  uint64_t threads;
+  uint64_t arrivals = 0;
+  uint32_t blocks;
+};
 
 /// Where the blocks of a cooperative launch count their arrivals.
-const void* fresh_grid_workspace() {
+const void* fresh_grid_workspace(const LaunchShape& shape) {
   constexpr size_t kBytes = 64;
   static Region& region =
       *new Region("the grid's barrier", Region::Space::global, kBytes, 0, kBytes, nullptr);
   region.refill(std::byte{0});
+  if (is_amd()) {
+    const AmdGrid grid{.threads = volume_of(shape.grid) * volume_of(shape.block),
+                       .blocks = static_cast<uint32_t>(volume_of(shape.grid))};
+    region.back_all();
+    std::memcpy(region.first, &grid, sizeof grid);
+  }
   return region.first;
+}
+
+int64_t round_up(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
+
+/// As many as its vector registers leave room for on an AMD multiprocessor.
+int64_t most_resident_threads(const CompiledKernel& kernel) {
+  const int granule = vector_registers() / 64;
+  const int64_t waves = vector_registers() / round_up(std::max(kernel.registers, 1), granule);
+  return std::min<int64_t>(multiprocessor().threads, 4 * waves * architecture().wave);
 }
 
 /// The limits that come from the runtime, and that the machine does not know of.
@@ -44,17 +75,19 @@ void check_shape(const Function& function, const LaunchShape& shape, const HostC
   const auto threads = static_cast<int64_t>(volume_of(shape.block));
   if (!shape.is_cooperative || threads <= 0) return;
   const int each = resident_blocks(function, threads, shape.shared_bytes);
-  if (each > 0 && volume_of(shape.grid) > each * kMostRealMultiprocessors) {
+  if (each > 0 && volume_of(shape.grid) > each * most_real_multiprocessors()) {
     refuse_launch(Error::cooperative_grid_too_large,
                   fmt::format("a cooperative grid has {} blocks; a multiprocessor holds {}",
                               volume_of(shape.grid), each));
   }
 }
 
-Error error_of_refused(const LaunchShape& shape, const Finding& cause) {
+Error error_of_refused(const Function& function, const LaunchShape& shape, const Finding& cause) {
   const auto [x, y, z] = shape.block;
   if (exceeded_launch_limit(architecture(), {shape.grid.x, shape.grid.y, shape.grid.z}, {x, y, z}))
     return Error::invalid_configuration;
+  if (is_amd() && std::cmp_greater(volume_of(shape.block), most_threads(function)))
+    return Error::launch_failure;
   return cause.evidence.find("cluster") == std::string::npos ? Error::invalid_value
                                                              : Error::invalid_cluster;
 }
@@ -82,16 +115,37 @@ void launch(const Function& function, const LaunchShape& shape,
                   shape.shared_bytes,
                   arguments,
                   false,
-                  shape.is_cooperative ? fresh_grid_workspace() : nullptr});
+                  shape.is_cooperative ? fresh_grid_workspace(shape) : nullptr,
+                  shape.stack_bytes});
   if (machine.used_approximation) note(JournalEntry::Event::approximation);
   machine.used_approximation |= had_approximated;
 
   const std::optional<Finding>& cause = machine.stop_cause;
   if (cause && cause->kind >= Kind::launch_limit && cause->kind <= Kind::shared_limit)
-    refuse_call(error_of_refused(shape, *cause));
+    refuse_call(error_of_refused(function, shape, *cause));
 }
 
 }  // namespace
+
+void push_configuration(const Configuration& configuration) {
+  if (depth == configurations.size()) lack("launches that are nested so deeply");
+  configurations[depth++] = configuration;
+}
+
+void pop_configuration(Dim3& grid, Dim3& block, size_t& shared_bytes, void*& stream) {
+  expect(depth > 0, Error::missing_configuration);
+  const Configuration& top = configurations[--depth];
+  grid = top.shape.grid;
+  block = top.shape.block;
+  shared_bytes = top.shape.shared_bytes;
+  stream = top.stream;
+  place_of_chevrons = top.return_address;
+}
+
+const void* place_of_launch(const void* caller) {
+  const void* place = std::exchange(place_of_chevrons, nullptr);
+  return place == nullptr ? caller : place;
+}
 
 Dim3 cluster_of(const Function& function, const LaunchShape& shape) {
   return shape.cluster.value_or(
@@ -116,9 +170,14 @@ Work launching(const Function& function, const LaunchShape& shape,
   };
 }
 
-// From the table of compute capabilities in CUDA's programming guide.
+// From the table of compute capabilities in CUDA's programming guide, and ROCm's hip_platform.cpp.
 Multiprocessor multiprocessor() {
   const int chip = chip_number(architecture().name);
+  if (is_amd()) {
+    constexpr int kThreads = 2048;
+    const auto waves = static_cast<int>(kThreads / architecture().wave);
+    return {chip, kThreads, waves, architecture().shared_bytes, false};
+  }
   const bool is_for_data_centres = chip == 80 || chip / 10 == 9 || chip / 10 == 10;
   return {.chip = chip,
           .threads = is_for_data_centres ? 2048 : 1536,
@@ -127,6 +186,11 @@ Multiprocessor multiprocessor() {
                                         : 24,
           .shared_bytes = architecture().shared_bytes + Multiprocessor::kReservedSharedBytes,
           .has_clusters = chip >= 90};
+}
+
+int vector_registers() {
+  if (architecture().wave == 32) return 1536;
+  return architecture().name == "gfx908" ? 256 : 512;
 }
 
 int64_t most_threads(const Function& function) {
@@ -154,15 +218,13 @@ int resident_blocks(const Function& function, int64_t threads, size_t dynamic_sh
       std::cmp_greater(dynamic_shared, most_dynamic_shared(function))) {
     return 0;
   }
-  const auto round_up = [](int64_t value, int64_t unit) {
-    return (value + unit - 1) / unit * unit;
-  };
   const int64_t shared = static_cast<int64_t>(function.kernel().shared_bytes + dynamic_shared) +
-                         Multiprocessor::kReservedSharedBytes;
+                         (is_amd() ? 0 : Multiprocessor::kReservedSharedBytes);
   const Multiprocessor room = multiprocessor();
+  const int64_t resident = is_amd() ? most_resident_threads(function.kernel()) : room.threads;
   return static_cast<int>(
-      std::min({int64_t{room.blocks}, room.threads / round_up(threads, arch.wave),
-                room.shared_bytes / round_up(shared, kSharedUnit)}));
+      std::min({int64_t{room.blocks}, resident / round_up(threads, arch.wave),
+                room.shared_bytes / round_up(std::max<int64_t>(shared, 1), kSharedUnit)}));
 }
 
 }  // namespace kcts::emu::host

@@ -2,6 +2,7 @@
 
 #include "emulator/machine/heap.hpp"
 #include "emulator/runtimes/host/handles.hpp"
+#include "emulator/runtimes/host/modules.hpp"
 
 namespace kcts::emu::host {
 namespace {
@@ -19,11 +20,20 @@ void forget(Allocation allocation) {
   if (allocation.kind == MemoryKind::registered) {
     delete Region::at(allocation.start);
   } else {
+    Region::at(allocation.start)->is_freed = false;  // as a graph's may be
     free_region(allocation.start);
   }
   if (allocation.kind == MemoryKind::device) used_device_bytes -= allocation.bytes;
   if (allocation.pool != nullptr) allocation.pool->used -= allocation.bytes;
   allocations().erase(allocation.start);
+}
+
+/// Null for the policies of reuse, as nothing is used again.
+uint64_t* counter_of(Pool& pool, int attribute) {
+  enum : uint8_t { release_threshold = 4, reserved, most_reserved, used, most_used };
+  if (attribute == release_threshold) return &pool.release_threshold;
+  if (attribute == reserved || attribute == used) return &pool.used;
+  return attribute == most_reserved || attribute == most_used ? &pool.most_used : nullptr;
 }
 
 }  // namespace
@@ -52,14 +62,31 @@ void* allocate_pitched(size_t width, size_t rows, size_t& pitch) {
 void release(MemoryKind kind, const void* address) {
   if (address == nullptr) return;
   const auto entry = allocations().find(address);
-  if (entry == allocations().end()) {
-    const Region* region = Region::at(address);
-    expect(region != nullptr && region->is_freed && region->start() == address);
+  Region* region = Region::at(address);
+  if (region != nullptr && region->is_freed && region->start() == address)
     refuse_call(Error::invalid_value, Kind::use_after_free, region->name + " is freed twice");
-  }
+  expect(region != nullptr && entry != allocations().end());
   const MemoryKind actual = entry->second.kind;
   expect(kind == (actual == MemoryKind::managed ? MemoryKind::device : actual));
-  forget(entry->second);
+  if (entry->second.is_of_graph) {
+    region->is_freed = true;
+  } else {
+    forget(entry->second);
+  }
+}
+
+void* reserve_for_graph(size_t bytes) {
+  expect(bytes > 0);
+  void* address = allocate(MemoryKind::device, bytes);
+  allocations()[address].is_of_graph = true;
+  return address;
+}
+
+void allocate_reserved(const void* address) {
+  expect(allocations().contains(address));
+  Region& region = *Region::at(address);
+  region.is_freed = false;
+  region.refill(kPoison);
 }
 
 void release_all() {
@@ -92,7 +119,14 @@ Allocation allocation_at(const void* address) {
   }
   if (const auto own = allocations().find(region->first); own != allocations().end())
     return own->second;
-  return {MemoryKind::device, region->first, static_cast<size_t>(region->end - region->first)};
+  return {is_managed_variable(region->first) ? MemoryKind::managed : MemoryKind::device,
+          region->first, static_cast<size_t>(region->end - region->first)};
+}
+
+void expect_managed(const void* address, size_t bytes) {
+  const Allocation found = allocation_at(address);
+  expect(found.kind == MemoryKind::managed &&
+         bytes <= found.bytes - (static_cast<const std::byte*>(address) - found.start));
 }
 
 size_t free_device_bytes() { return kDeviceBytes - used_device_bytes; }
@@ -117,6 +151,20 @@ void destroy_pool(const void* handle) {
   }
   if (chosen_pool == handle) chosen_pool = nullptr;
   Handles<Pool>::erase(handle);
+}
+
+void get_attribute(Pool& pool, int attribute, void* value) {
+  if (const uint64_t* counter = counter_of(pool, attribute)) {
+    given(static_cast<uint64_t*>(value)) = *counter;
+  } else {
+    given(static_cast<int*>(value)) = 0;
+  }
+}
+
+void set_attribute(Pool& pool, int attribute, const void* value) {
+  uint64_t* counter = counter_of(pool, attribute);
+  expect(counter != &pool.used);
+  if (counter != nullptr) *counter = given(static_cast<const uint64_t*>(value));
 }
 
 }  // namespace kcts::emu::host

@@ -26,6 +26,7 @@ struct Allocation {
   size_t bytes = 0;
   unsigned flags = 0;
   Pool* pool = nullptr;
+  bool is_of_graph = false;
 
   [[nodiscard]] bool is_on_host() const {
     return kind == MemoryKind::pinned || kind == MemoryKind::registered;
@@ -38,11 +39,16 @@ void* allocate_pitched(size_t width, size_t rows, size_t& pitch);
 /// `kind` is device, which takes managed memory too, or pinned. Null is ignored.
 void release(MemoryKind kind, const void* address);
 void release_all();
+/// For a node that allocates. The address outlives a free, as each run of the graph gives it again.
+void* reserve_for_graph(size_t bytes);
+void allocate_reserved(const void* address);
 void register_memory(void* address, size_t bytes, unsigned flags);
 void unregister_memory(const void* address);
 
 /// The one that holds `address`. A module's variables and the suite's tensors are device memory.
 Allocation allocation_at(const void* address);
+/// Hints about managed memory are checked, and change nothing.
+void expect_managed(const void* address, size_t bytes);
 size_t free_device_bytes();
 
 Pool& default_pool();
@@ -52,6 +58,9 @@ void make_current(Pool& pool);
 Pool& create_pool();
 Pool& pool_of(const void* handle);
 void destroy_pool(const void* handle);
+/// Both vendors number a pool's attributes alike.
+void get_attribute(Pool& pool, int attribute, void* value);
+void set_attribute(Pool& pool, int attribute, const void* value);
 
 }  // namespace kcts::emu::host
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
 #include <fstream>
 
 #include "emulator/runtimes/host/handles.hpp"
@@ -45,7 +46,7 @@ const CompiledKernel& Function::kernel() const {
   const CompiledKernel* found = module.find_kernel(name);
   if (found == nullptr) {
     refuse_call(Error::no_code_for_chip, Kind::not_modelled,
-                "the PTX for this chip has no kernel " + name);
+                "the code for this chip has no kernel " + name);
   }
   return *found;
 }
@@ -64,6 +65,12 @@ CompiledModule& Module::code() {
     *pointer = region->first;
     symbols()[region->first] = {this, name, Symbol::Is::managed_variable};
   }
+  for (const auto& [name, variable] : own_variables_) {
+    Region* pointer = code_->find_variable(name);
+    if (pointer == nullptr || !pointer->holds(pointer->first, sizeof(void*))) continue;
+    pointer->back_all();
+    std::memcpy(pointer->first, static_cast<void*>(&variable->first), sizeof(void*));
+  }
   return *code_;
 }
 
@@ -80,6 +87,7 @@ Function& Module::function(const std::string& name) {
 }
 
 Region& Module::variable(const std::string& name) {
+  if (own_variables_.contains(name)) return *own_variables_[name];
   Region* region = nullptr;
   reading_code([&] { region = code().find_variable(name); });
   expect(region != nullptr, Error::not_found);
@@ -97,6 +105,18 @@ void Module::name_variable(const void* shadow, const std::string& name) {
 
 void Module::name_managed_variable(void** pointer, const std::string& name) {
   managed_.emplace_back(pointer, name);
+}
+
+void* Module::add_managed_variable(const std::string& name,
+                                   std::span<const std::byte> first_value) {
+  const size_t bytes = first_value.size();
+  Region& region = *(own_variables_[name] = std::make_unique<Region>(name, Region::Space::global,
+                                                                     bytes, 0, bytes, nullptr));
+  region.is_variable = true;
+  region.back_all();
+  std::memcpy(region.first, first_value.data(), bytes);
+  symbols()[region.first] = {this, name, Symbol::Is::managed_variable};
+  return region.first;
 }
 
 void Module::reset() {

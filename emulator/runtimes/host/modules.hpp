@@ -48,6 +48,10 @@ class Module {
   /// When the module is loaded, `*pointer` gets the variable's address, for the host to use.
   void name_managed_variable(void** pointer, const std::string& name);
 
+  /// For HIP, whose kernels reach such a variable through a pointer of this name. Returns its
+  /// memory, which starts as `first_value`.
+  void* add_managed_variable(const std::string& name, std::span<const std::byte> first_value);
+
   /// Gives its variables their first values again, unless the image is gone.
   void reset();
 
@@ -60,6 +64,7 @@ class Module {
   std::unique_ptr<CompiledModule> code_;
   std::map<std::string, Function> functions_;
   std::vector<std::pair<void**, std::string>> managed_;
+  std::map<std::string, std::unique_ptr<Region>> own_variables_;
 };
 
 /// For code that is part of the program. It is read when it is first used.

@@ -1,5 +1,8 @@
 #include "emulator/runtimes/host/session.hpp"
 
+#include <utility>
+
+#include "emulator/machine/host_lock.hpp"
 #include "emulator/runtimes/context.hpp"
 #include "emulator/runtimes/waivers.hpp"
 #include "support/error.hpp"
@@ -64,15 +67,19 @@ Session* session = nullptr;
 }  // namespace
 
 bool begin_session() {
-  static const bool has_begun = [] {
-    try {
-      session = new Session();
-    } catch (const InputError& error) {
-      std::fprintf(stderr, "kcts: %s\n", error.what());
-    }
-    return session != nullptr;
-  }();
+  static const bool has_begun = kcts_emu_begin_session();
   return has_begun;
+}
+
+extern "C" bool kcts_emu_begin_session() {
+  const HostLock lock;
+  delete std::exchange(session, nullptr);
+  try {
+    session = new Session();
+  } catch (const InputError& error) {
+    std::fprintf(stderr, "kcts: %s\n", error.what());
+  }
+  return session != nullptr;
 }
 
 void name_subject(const std::string& subject) {

@@ -69,9 +69,14 @@ Architecture chosen_chip(const std::string& name, const Architectures& architect
   const Target target = Target::parse(name, architectures);
   require(target.is_emulated(), "exec needs a target such as emu:sm_90, not {}", target.text());
   const Architecture& arch = architectures.find(target.arch);
-  require(arch.vendor == "nvidia",
-          "exec runs CUDA programs, so it needs an NVIDIA target such as emu:sm_90, not {}",
-          target.text());
+  require(
+      arch.vendor == "nvidia" || arch.vendor == "amd",
+      "exec runs CUDA and HIP programs, so it needs a GPU such as emu:sm_90 or emu:gfx942, not {}",
+      target.text());
+  if (emu::stand_in_folder().empty()) throw RunError("the stand-ins of this kcts are missing");
+  if (!emu::has_stand_ins(arch))
+    throw RunError(
+        "this kcts has no stand-ins for CUDA; build it where CUDA's toolkit is installed");
   return arch;
 }
 
@@ -88,9 +93,6 @@ void put_first(const char* variable, const std::string& path) {
 
 void set_environment(const ExecOptions& options, const RunHeader& header, const Journal& journal) {
   const std::string folder = emu::stand_in_folder();
-  if (folder.empty())
-    throw RunError(
-        "this kcts has no stand-ins for CUDA; build it where CUDA's toolkit is installed");
   if (folder.find_first_of(":;") != std::string::npos)
     throw RunError(fmt::format("the loader cannot use {}, as its name has a ':' or a ';'", folder));
   put_first("LD_AUDIT", folder + "/libkcts_redirect.so");
@@ -135,7 +137,8 @@ ExitStatus exec(const ExecOptions& options) {
   set_environment(options, header, journal);
   if (results) results->set_aside();
   const CommandEnd end = run_in_foreground(options.command);
-  const ExecOutcome outcome = judge_exec(header, emu::read_journal(journal.path), waivers, end);
+  const ExecOutcome outcome = judge_exec(header, arch.vendor == "amd" ? "amdgpu" : "ptx",
+                                         emu::read_journal(journal.path), waivers, end);
   for (const std::string& line : outcome.remarks) print_error(line.c_str());
   if (results) results->write(outcome.run);
   return static_cast<ExitStatus>(outcome.status);
@@ -144,7 +147,7 @@ ExitStatus exec(const ExecOptions& options) {
 }  // namespace
 
 Command exec_command() {
-  return make_command("exec", "Run a CUDA program with the emulator as its GPU", exec);
+  return make_command("exec", "Run a CUDA or HIP program with the emulator as its GPU", exec);
 }
 
 }  // namespace kcts

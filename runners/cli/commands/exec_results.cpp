@@ -50,7 +50,8 @@ struct Subject {
 };
 
 std::map<std::string, Subject> subjects_of(const std::vector<emu::JournalEntry>& journal,
-                                           emu::Waivers& waivers, const std::string& target) {
+                                           emu::Waivers& waivers, const std::string& target,
+                                           const std::string& code) {
   std::set<std::string> kernels;
   std::map<std::string, Subject> subjects;
   for (const auto& [event, name, finding] : journal) {
@@ -58,7 +59,7 @@ std::map<std::string, Subject> subjects_of(const std::vector<emu::JournalEntry>&
     Subject& subject = subjects[case_of(kernels.contains(name) ? "kernel" : "call", name)];
     if (is_new_kernel) {
       subject.result.kernels.push_back(name);
-      subject.result.ran = "ptx";
+      subject.result.ran = code;
     }
     subject.result.approximate |= event == Event::approximation;
     if (event != Event::finding) continue;
@@ -84,8 +85,9 @@ Result result_of(const CommandEnd& end) {
 
 }  // namespace
 
-ExecOutcome judge_exec(const RunHeader& header, const std::vector<emu::JournalEntry>& journal,
-                       emu::Waivers& waivers, const CommandEnd& end) {
+ExecOutcome judge_exec(const RunHeader& header, const std::string& code,
+                       const std::vector<emu::JournalEntry>& journal, emu::Waivers& waivers,
+                       const CommandEnd& end) {
   const std::string& target = header.targets[0].target;
   ExecOutcome outcome{{"", header, {}}, end.status, {}};
   Run& run = outcome.run;
@@ -93,7 +95,7 @@ ExecOutcome judge_exec(const RunHeader& header, const std::vector<emu::JournalEn
   bool has_kernel = false;
   bool is_approximate = false;
   waivers.visit(target);
-  for (const auto& [text, subject] : subjects_of(journal, waivers, target)) {
+  for (const auto& [text, subject] : subjects_of(journal, waivers, target, code)) {
     run.records.push_back({text, target, std::ssize(run.records), subject.settled(), true});
     counts.add(run.records.back().result);
     has_kernel |= !subject.result.kernels.empty();
@@ -114,7 +116,7 @@ ExecOutcome judge_exec(const RunHeader& header, const std::vector<emu::JournalEn
   }
   if (!has_run(whole.status)) outcome.status = kNothingTested;
   if (has_failed) outcome.status = kDoesNotConform;
-  whole.ran = has_kernel ? "ptx" : "";
+  whole.ran = has_kernel ? code : "";
   whole.approximate = is_approximate;
   whole.seconds = end.seconds;
   run.records.push_back(

@@ -16,7 +16,9 @@ struct ExecOutcome {
   std::vector<std::string> remarks;
 };
 
-ExecOutcome judge_exec(const RunHeader& header, const std::vector<emu::JournalEntry>& journal,
-                       emu::Waivers& waivers, const CommandEnd& end);
+/// `code` is what results say that the kernels ran as.
+ExecOutcome judge_exec(const RunHeader& header, const std::string& code,
+                       const std::vector<emu::JournalEntry>& journal, emu::Waivers& waivers,
+                       const CommandEnd& end);
 
 }  // namespace kcts

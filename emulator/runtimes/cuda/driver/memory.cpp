@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "emulator/runtimes/cuda/driver/driver.hpp"
-#include "emulator/runtimes/host/modules.hpp"
 #include "emulator/runtimes/host/streams.hpp"
 
 using namespace kcts::emu::cuda;
@@ -25,19 +24,10 @@ void allocate_from(Pool& pool, CUdeviceptr* address, size_t bytes, CUstream stre
   given(address) = number(allocate(MemoryKind::device, bytes, 0, &pool));
 }
 
-Allocation allocation_of(CUdeviceptr address) {
-  Allocation found = allocation_at(pointer(address));
-  if (is_managed_variable(found.start)) found.kind = MemoryKind::managed;
-  return found;
-}
+Allocation allocation_of(CUdeviceptr address) { return allocation_at(pointer(address)); }
 
-/// Hints are checked, and change nothing.
 CUresult hint(CUdeviceptr address, size_t bytes) {
-  return call([&] {
-    const Allocation found = allocation_of(address);
-    expect(found.kind == MemoryKind::managed &&
-           bytes <= number(found.start) + found.bytes - address);
-  });
+  return call([&] { expect_managed(pointer(address), bytes); });
 }
 
 void describe(void* result, CUpointer_attribute attribute, CUdeviceptr address) {
@@ -69,22 +59,6 @@ void describe(void* result, CUpointer_attribute attribute, CUdeviceptr address) 
       return give(number(found.pool));
     default:
       lack("the pointer attribute " + std::to_string(attribute));
-  }
-}
-
-/// Null for the policies of reuse, as nothing is used again.
-uint64_t* counter_of(Pool& pool, CUmemPool_attribute attribute) {
-  switch (attribute) {
-    case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD:
-      return &pool.release_threshold;
-    case CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT:
-    case CU_MEMPOOL_ATTR_USED_MEM_CURRENT:
-      return &pool.used;
-    case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH:
-    case CU_MEMPOOL_ATTR_USED_MEM_HIGH:
-      return &pool.most_used;
-    default:
-      return nullptr;
   }
 }
 
@@ -242,20 +216,10 @@ CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc*, size_t) {
 }
 
 CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
-  return call([&] {
-    if (const uint64_t* counter = counter_of(pool_of(pool), attribute)) {
-      given(static_cast<uint64_t*>(value)) = *counter;
-    } else {
-      given(static_cast<int*>(value)) = 0;
-    }
-  });
+  return call([&] { get_attribute(pool_of(pool), attribute, value); });
 }
 
 CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
-  return call([&] {
-    uint64_t* counter = counter_of(pool_of(pool), attribute);
-    expect(counter != &pool_of(pool).used);
-    if (counter != nullptr) *counter = given(static_cast<uint64_t*>(value));
-  });
+  return call([&] { set_attribute(pool_of(pool), attribute, value); });
 }
 }

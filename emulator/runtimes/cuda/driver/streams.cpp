@@ -7,15 +7,6 @@
 
 using namespace kcts::emu::cuda;
 
-namespace {
-
-Work calling(CUhostFn function, void* data) {
-  expect(function != nullptr);
-  return [=] { function(data); };
-}
-
-}  // namespace
-
 extern "C" {
 
 CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
@@ -167,10 +158,8 @@ CUresult cuGraphDestroy(CUgraph graph) {
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
   return call([&] {
-    const auto& all = graph_of(graph).nodes();
-    for (size_t i = 0; nodes != nullptr && i < given(count); ++i)
-      nodes[i] = reinterpret_cast<CUgraphNode>(i < all.size() ? number(&all[i]) : 0);
-    if (nodes == nullptr || given(count) > all.size()) given(count) = all.size();
+    give_list(graph_of(graph).handles(), const_cast<const void**>(reinterpret_cast<void**>(nodes)),
+              given(count));
   });
 }
 

@@ -1,9 +1,6 @@
 // What nvcc's host code calls, launches, and kernels' attributes.
 #include <cuda_runtime_api.h>
 
-#include <array>
-#include <utility>
-
 #include "emulator/runtimes/cuda/launch_attributes.hpp"
 #include "emulator/runtimes/cuda/runtime/runtime.hpp"
 #include "emulator/runtimes/host/streams.hpp"
@@ -11,22 +8,6 @@
 using namespace kcts::emu::cuda;
 
 namespace {
-
-/// What stands between `<<<` and `>>>`.
-struct Configuration {
-  dim3 grid;
-  dim3 block;
-  size_t shared;
-  cudaStream_t stream;
-  const void* return_address;
-};
-
-/// A launch's arguments may make launches. These have no destructors, as a program may launch while
-/// it exits.
-thread_local std::array<Configuration, 16> configurations;
-thread_local size_t depth = 0;
-/// The launch itself is called from a file that nvcc made, which says nothing to a reader.
-thread_local const void* place_of_chevrons = nullptr;
 
 LaunchShape shape_of(dim3 grid, dim3 block, size_t shared) {
   return {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared};
@@ -100,21 +81,13 @@ char __cudaInitModule(void* module) {
 }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
-  if (depth == configurations.size())
-    return call([] { lack("launches that are nested so deeply"); });
-  configurations[depth++] = {grid, block, shared, stream, __builtin_return_address(0)};
-  return 0;
+  const Configuration next{shape_of(grid, block, shared), stream, __builtin_return_address(0)};
+  return call([&] { push_configuration(next); }, Needs::nothing);
 }
 
-cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, void* stream) {
-  if (depth == 0) return call([] { expect(false, Error(cudaErrorMissingConfiguration)); });
-  const Configuration& top = configurations[--depth];
-  *grid = top.grid;
-  *block = top.block;
-  *shared = top.shared;
-  *static_cast<cudaStream_t*>(stream) = top.stream;
-  place_of_chevrons = top.return_address;
-  return cudaSuccess;
+cudaError_t __cudaPopCallConfiguration(kcts::emu::Dim3* grid, kcts::emu::Dim3* block,
+                                       size_t* shared, void** stream) {
+  return call([&] { pop_configuration(*grid, *block, *shared, *stream); }, Needs::nothing);
 }
 
 cudaError_t cudaGetKernel(CUkernel* kernel, const void* stub) {
@@ -131,11 +104,9 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* stub) {
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** each, size_t shared,
                              cudaStream_t stream) {
-  const void* place = std::exchange(place_of_chevrons, nullptr);
   return call(
       [&] { stream_of(stream).submit(launch_of(kernel, shape_of(grid, block, shared), each)); },
-      Needs::working_device, "cudaLaunchKernel",
-      place == nullptr ? __builtin_return_address(0) : place);
+      Needs::working_device, "cudaLaunchKernel", place_of_launch(__builtin_return_address(0)));
 }
 
 cudaError_t __cudaLaunchKernel(CUkernel kernel, dim3 grid, dim3 block, void** each, size_t shared,

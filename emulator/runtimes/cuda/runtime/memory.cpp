@@ -4,7 +4,6 @@
 #include <cuda_runtime_api.h>
 
 #include "emulator/runtimes/cuda/runtime/runtime.hpp"
-#include "emulator/runtimes/host/modules.hpp"
 
 using namespace kcts::emu::cuda;
 
@@ -72,7 +71,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return call([&] {
     const Allocation found = allocation_at(address);
     const bool is_known = found.kind != MemoryKind::unknown;
-    const bool is_managed = found.kind == MemoryKind::managed || is_managed_variable(found.start);
+    const bool is_managed = found.kind == MemoryKind::managed;
     const cudaMemoryType type = !is_known            ? cudaMemoryTypeUnregistered
                                 : is_managed         ? cudaMemoryTypeManaged
                                 : found.is_on_host() ? cudaMemoryTypeHost
