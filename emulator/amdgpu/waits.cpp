@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "emulator/amdgpu/wave_memory.hpp"
 #include "emulator/amdgpu/wavefront.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -47,19 +48,17 @@ void Waits::issue(Queue queue, Landing landing) {
       report(slot, false, "loaded again");
     pending += count_of(queue, landing.halves);
   }
-  ring[ring.size++] = {landing, wave_.pc, 0};
+  ring[ring.size++] = {landing, wave_.pc, false};
 }
 
-void Waits::add_transfer(const Transfer& transfer) {
+void Waits::add_transfer() {
   Ring& ring = rings_[static_cast<int>(Queue::loads)];
-  transfer.memory->begin(transfer);
-  transfers_.push_back(transfer);
-  ++ring[ring.size - 1].transfers;
+  ring[ring.size - 1].has_transfer = true;
 }
 
 void Waits::retire(Queue queue) {
   Ring& ring = rings_[static_cast<int>(queue)];
-  const auto& [landing, pc, transfers] = ring[0];
+  const auto& [landing, pc, has_transfer] = ring[0];
   for (Slot slot = landing.first; slot < landing.first + landing.count; ++slot) {
     if (queue == Queue::scalar) {
       --wave_.scalars[slot].pending;
@@ -67,12 +66,9 @@ void Waits::retire(Queue queue) {
       wave_.shadows[slot].pending -= count_of(queue, landing.halves);
     }
   }
-  if (transfers != 0) {
-    for (uint32_t i = 0; i < transfers; ++i) transfers_[i].memory->end(transfers_[i]);
-    transfers_.erase(transfers_.begin(), transfers_.begin() + transfers);
-  }
   ++ring.oldest;
   --ring.size;
+  if (has_transfer) wave_.memory->land_transfer();
 }
 
 void Waits::wait(Queue queue, int most) {
@@ -91,9 +87,9 @@ void Waits::wait_for_all() {
 }
 
 void Waits::clear() {
-  transfers_.clear();  // shared memory has forgotten them
+  // Shared memory has forgotten its transfers.
   for (Ring& ring : rings_) {
-    for (uint32_t age = 0; age < ring.size; ++age) ring[age].transfers = 0;
+    for (uint32_t age = 0; age < ring.size; ++age) ring[age].has_transfer = false;
   }
   wait_for_all();
 }

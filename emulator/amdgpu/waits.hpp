@@ -3,7 +3,6 @@
 #pragma once
 
 #include "emulator/amdgpu/registers.hpp"
-#include "emulator/waves/shared_memory.hpp"
 
 namespace kcts::emu::amdgpu {
 
@@ -26,8 +25,8 @@ class Waits {
   /// Counts the running instruction, even if no lane is active. Call it once the instruction has
   /// read its operands. It reports a load that may overtake another to the same register.
   void issue(Queue queue, Landing landing = {});
-  /// Begins a transfer, which ends with the load that was last issued.
-  void add_transfer(const Transfer& transfer);
+  /// The load that was last issued ends with WaveMemory::land_transfer.
+  void add_transfer();
   /// Until at most this many are left.
   void wait(Queue queue, int most);
   void wait_for_all();
@@ -45,7 +44,7 @@ class Waits {
   struct Entry {
     Landing landing;
     const void* pc;
-    uint32_t transfers;
+    bool has_transfer;
   };
   struct Ring {
     std::array<Entry, kRingSize> entries;
@@ -63,8 +62,7 @@ class Waits {
 
   Wavefront& wave_;
   std::array<Ring, 4> rings_;
-  uint32_t after_last_store_ = 0;    // the value of `oldest` once it has completed
-  std::vector<Transfer> transfers_;  // oldest first
+  uint32_t after_last_store_ = 0;  // the value of `oldest` once it has completed
 };
 
 }  // namespace kcts::emu::amdgpu

@@ -1,6 +1,7 @@
 #include "emulator/ptx/async.hpp"
 
 #include "emulator/ptx/warp.hpp"
+#include "emulator/waves/reached_memory.hpp"
 
 namespace kcts::emu::ptx {
 namespace {
@@ -41,13 +42,8 @@ const Transfer* TransferGroups::oldest() const {
 }
 
 void complete(Warp& warp, int lane, const std::vector<Transfer>& transfers) {
-  for (const Transfer& transfer : transfers) {
-    transfer.memory->end(transfer);
-    warp.executor.access(warp.thread(lane), transfer.memory->address_of(transfer.offset),
-                         transfer.bytes, transfer.writes ? AccessKind::write : AccessKind::read, {},
-                         transfer.pc);
-    warp.stored();
-  }
+  const Accessor accessor{warp.executor, warp.thread(lane), warp.pc};
+  for (const Transfer& transfer : transfers) accessor.complete(transfer);
 }
 
 void AsyncWork::clear() {

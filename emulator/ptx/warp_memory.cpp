@@ -5,8 +5,8 @@
 
 #include "emulator/machine/wording.hpp"
 #include "emulator/ptx/addresses.hpp"
-
 #include "emulator/ptx/warp.hpp"
+#include "emulator/waves/reached_memory.hpp"
 
 namespace kcts::emu::ptx {
 namespace {
@@ -23,6 +23,10 @@ bool is_shared(Space space) { return space == Space::shared || space == Space::c
 
 const char* verb_of(AccessKind kind) { return kind == AccessKind::read ? "read" : "write"; }
 
+Accessor accessor(const Warp& warp, int lane) {
+  return {warp.executor, warp.thread(lane), warp.pc};
+}
+
 }  // namespace
 
 void Warp::require_aligned(Space space, int lane, uint64_t address, size_t alignment) {
@@ -33,10 +37,7 @@ void Warp::require_aligned(Space space, int lane, uint64_t address, size_t align
     BoundsCheck::fail_misaligned(machine, host_address(address), alignment, pc);
   const std::string name =
       is_shared(space) ? block.shared.region_at(address & kSharedOffsetMask).name : "local memory";
-  fail(Kind::misaligned,
-       fmt::format("an access to {} needs {}-byte alignment, but its address is {} past that", name,
-                   alignment, address % alignment),
-       lane);
+  accessor(*this, lane).fail_misaligned(name, address, alignment);
 }
 
 Reached Warp::reach(Space space, int lane, uint64_t address, size_t bytes, AccessKind kind,
@@ -82,17 +83,8 @@ Reached Warp::reach_shared(Space space, int lane, uint64_t address, size_t bytes
                                    : shared_place(space, lane, address);
   SharedMemory& memory = owner->shared;
   std::byte* first = memory.address_of(offset);
-  if (memory.has_transfers() && memory.region_at(offset).holds(first, bytes)) {
-    const void* transfer =
-        memory.blocking(offset, bytes, kind != AccessKind::read, is_asynchronous);
-    if (transfer != nullptr && !machine.findings.has(Kind::missing_wait)) {
-      machine.findings.add(
-          Kind::missing_wait,
-          describe(kind, bytes, memory.region_at(offset), first) +
-              " comes before the wait for asynchronous work on it",
-          fmt::format("{}\nthat work began at {}", place(lane), executor.line_of(transfer)));
-    }
-  }
+  if (memory.has_transfers())
+    accessor(*this, lane).require_landed(memory, offset, bytes, kind, is_asynchronous);
   executor.access(thread(lane), first, bytes, kind, semantics, pc);
   return {first, memory.taints_at(offset)};
 }
@@ -130,41 +122,20 @@ Taint Warp::origin_of_unwritten(const Taint* taints) {
   for (const auto& member : block.cluster->blocks) {
     const SharedMemory& memory = member->shared;
     const int64_t offset = memory.offset_of(taints);
-    if (offset < 0) continue;
-    const Taint origin = executor.origins.at(pc, Kind::uninitialised_shared, [&] {
-      return "it was read from " + memory.region_at(offset).name +
-             ", where this block has not written";
-    });
-    return memory.is_beside_written(offset) ? origin : origin | kDerived;
+    if (offset >= 0) return accessor(*this, first_lane()).origin_in_shared(memory, offset);
   }
-  return executor.origins.at(pc, Kind::undefined_value, [] {
-    return "it was read from local memory that this thread has not written";
-  });
+  return accessor(*this, first_lane()).origin_in_local();
 }
 
 Taint Warp::taint_at(Reached from, size_t offset, size_t bytes, int /*lane*/) {
   if (from.taints == nullptr) return 0;
-  Taint taint = 0;
-  for (size_t i = offset; i < offset + bytes; ++i) {
-    if (from.taints[i] == 0) return 0;
-    taint = std::max(taint, from.taints[i]);
-  }
+  const Taint taint = taint_of_element(from.taints + offset, bytes);
   return taint == kUnwrittenMemory ? origin_of_unwritten(from.taints + offset) : taint;
 }
 
 void Warp::put(Reached to, size_t offset, const void* from, size_t bytes, Taint taint, int lane) {
-  // Where no taint follows it and no finding is made, a copy of junk must not pass for an answer.
-  if (to.taints == nullptr && taint != 0 && (taint & kDerived) == 0) {
-    std::fill_n(to.bytes + offset, bytes, kPoison);
-  } else {
-    std::memcpy(to.bytes + offset, from, bytes);
-  }
-  if (to.taints != nullptr) {
-    std::memset(to.taints + offset, taint, bytes);
-  } else if ((taint & kDerived) != 0) {
-    machine.thread = thread(lane);
-    executor.origins.report(machine, taint, "is stored to global memory", pc);
-  }
+  Taint* taints = to.taints == nullptr ? nullptr : to.taints + offset;
+  accessor(*this, lane).put({to.bytes + offset, taints}, from, bytes, taint);
 }
 
 Taint Warp::load(Space space, int lane, uint64_t address, std::span<std::byte> to) {

@@ -24,11 +24,20 @@ SharedMemory::SharedMemory(const SharedLayout& layout) {
     add("shared " + name, offset, bytes);
     parts_.back().region->may_race = is_the_systems;
   }
-  add("dynamic shared memory", layout.dynamic_offset, kWindowBytes);
+  // A variable with no gap after it is one region with the dynamic memory.
+  if (parts_.empty() ||
+      parts_.back().offset + parts_.back().region->bytes() != layout.dynamic_offset) {
+    add("dynamic shared memory", layout.dynamic_offset, kWindowBytes);
+    return;
+  }
+  const Part last = std::move(parts_.back());
+  parts_.pop_back();
+  add(last.region->name, last.offset, last.region->bytes() + kWindowBytes);
 }
 
 void SharedMemory::reset(size_t dynamic_bytes, bool is_in_cluster) {
   Part& dynamic = parts_.back();
+  dynamic_bytes += dynamic.region->bytes() - kWindowBytes;
   dynamic.region->end = dynamic.region->first + dynamic_bytes;
   // Without dynamic memory, an overrun is the last variable's.
   if (parts_.size() > 1) {

@@ -4,28 +4,12 @@
 #include <cstring>
 #include <kcts/minifloat.hpp>
 
+#include "emulator/isa/integer_updates.hpp"
+
 namespace kcts::emu::ptx {
 namespace {
 
 using Op = Atomic::Op;
-
-uint64_t updated_integer(Op op, Type type, uint64_t old, uint64_t value) {
-  const int unused = 64 - std::min(bits_of(type), 64);
-  const auto rank = [&](uint64_t bits) { return bits << unused ^ uint64_t{is_signed(type)} << 63; };
-  // clang-format off
-  switch (op) {
-    case Op::add: return old + value;
-    case Op::min: return rank(value) < rank(old) ? value : old;
-    case Op::max: return rank(value) > rank(old) ? value : old;
-    case Op::bit_and: return old & value;
-    case Op::bit_or: return old | value;
-    case Op::bit_xor: return old ^ value;
-    case Op::inc: return old >= value ? 0 : old + 1;
-    case Op::dec: return old == 0 || old > value ? value : old - 1;
-    default: return value;
-  }
-  // clang-format on
-}
 
 uint32_t updated_half(Op op, minifloat::Spec spec, uint32_t old, uint32_t value) {
   const float a = widen(old & 0xFFFF, spec);
@@ -55,7 +39,8 @@ uint64_t double_sum(uint64_t old, uint64_t value, bool is_global) {
 
 uint64_t updated(const Update& update, uint64_t old, uint64_t value, bool is_global) {
   const auto [op, type, may_flush] = update;
-  if (is_integer(type)) return updated_integer(op, type, old, value);
+  if (is_integer(type))
+    return updated_integer(op, std::min(bits_of(type), 64), is_signed(type), old, value);
   if (type == Type::f32) return float_sum(old, value, may_flush && is_global);
   if (type == Type::f64) return double_sum(old, value, is_global);
   const auto spec = type == Type::f16 || type == Type::f16x2 ? minifloat::f16() : minifloat::bf16();
