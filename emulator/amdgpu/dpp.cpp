@@ -4,7 +4,6 @@ namespace kcts::emu::amdgpu {
 namespace {
 
 constexpr int kRowLanes = 16;
-constexpr int kNoLane = -1;
 
 /// The lane that `lane` reads, or kNoLane. Nothing if this modifier is no pattern.
 std::optional<int> source_of(const Modifier& pattern, int lane) {
@@ -26,44 +25,32 @@ std::optional<int> source_of(const Modifier& pattern, int lane) {
   if (name == "wave_ror") return (lane + kMostLanes - 1) % kMostLanes;
   if (name == "row_mirror") return lane ^ 15;
   if (name == "row_half_mirror") return lane ^ 7;
-  if (name == "row_bcast") return by == 15 ? row - 1 : lane > 31 ? 31 : kNoLane;
+  if (name == "row_bcast") return lane <= by ? lane : by == 15 ? row - 1 : 31;
   if (name == "row_share" || name == "row_newbcast") return row + by % kRowLanes;
   if (name == "row_xmask") return lane ^ by % kRowLanes;
   return std::nullopt;
 }
 
-struct Permutation {
-  std::array<int8_t, kMostLanes> sources;
-  Mask written;         // by the masks of rows and banks
-  bool reads_zero;      // a lane with no source does; otherwise it is not written
-  bool reads_inactive;  // RDNA's `fi`
-  std::array<Source, 2> from;
-  Slot to;
-  int words;
-
-  void operator()(Wavefront& wave) const {
-    const Mask readable = reads_inactive ? wave.all_lanes : wave.active;
-    Mask fed = 0;
-    for (int lane = 0; lane < wave.lanes; ++lane)
-      fed |= (sources[lane] == kNoLane ? 0 : readable >> sources[lane] & 1) << lane;
-    for (int word = 0; word < words; ++word) {
-      wave.require_landed(from[word].slot);
-      const uint32_t* values = wave.lanes_of(from[word]);
-      const Shadow& shadow = wave.shadows[from[word].slot];
-      uint32_t* made = wave.row(to + word);
-      for (int lane = 0; lane < wave.lanes; ++lane)
-        made[lane] = (fed >> lane & 1) != 0 ? values[sources[lane]] : 0;
-      Mask undefined = 0;
-      for_each_lane(shadow.undefined == 0 ? 0 : fed, [&](int lane) {
-        undefined |= (shadow.undefined >> sources[lane] & 1) << lane;
-      });
-      wave.shadows[to + word] = {undefined, 0, shadow.taint};
-    }
-    wave.active &= reads_zero ? written : written & fed;
-  }
-};
-
 }  // namespace
+
+Mask Permutation::apply(Wavefront& wave, Slot to, Source from) const {
+  wave.require_landed(from.slot);
+  const Mask readable = reads_inactive ? wave.all_lanes : wave.active;
+  const uint32_t* values = wave.lanes_of(from);
+  uint32_t* made = wave.row(to);
+  Mask fed = 0;
+  for (int lane = 0, count = wave.lanes; lane < count; ++lane) {
+    const bool is_fed = sources[lane] != kNoLane && (readable >> sources[lane] & 1) != 0;
+    made[lane] = is_fed ? values[sources[lane]] : 0;
+    fed |= Mask{is_fed} << lane;
+  }
+  const Shadow& shadow = wave.shadows[from.slot];
+  Mask undefined = 0;
+  for_each_lane((shadow.undefined & readable) == 0 ? 0 : fed,
+                [&](int lane) { undefined |= (shadow.undefined >> sources[lane] & 1) << lane; });
+  wave.shadows[to] = {undefined, 0, shadow.taint};
+  return reads_zero ? wave.active : wave.active & fed;
+}
 
 Value permute_lanes(Decoder& decoder, Value value, bool is_wide) {
   const auto& modifiers = decoder.statement.modifiers;
@@ -71,23 +58,23 @@ Value permute_lanes(Decoder& decoder, Value value, bool is_wide) {
       std::ranges::find_if(modifiers, [](auto& each) { return source_of(each, 0).has_value(); });
   if (pattern == modifiers.end()) Decoder::not_modelled("its DPP pattern");
   decoder.take(pattern->name);
-  const int words = is_wide ? 2 : 1;
-  Permutation step{{},
-                   0,
-                   decoder.take("bound_ctrl") != nullptr || pattern->name == "dpp8",
-                   decoder.take_number("fi") != 0,
-                   {value.low, value.high},
-                   decoder.temporary(words),
-                   words};
+  Permutation permutation = {
+      .reads_zero = decoder.take("bound_ctrl") != nullptr || pattern->name == "dpp8",
+      .reads_inactive = decoder.take_number("fi") != 0};
   const int64_t rows = decoder.take_number("row_mask", 15);
   const int64_t banks = decoder.take_number("bank_mask", 15);
+  Mask written = 0;
   for (int lane = 0; lane < kMostLanes; ++lane) {
-    step.sources[lane] = static_cast<int8_t>(source_of(*pattern, lane).value_or(kNoLane));
-    step.written |= static_cast<Mask>(rows >> lane / kRowLanes & banks >> lane % kRowLanes / 4 & 1)
-                    << lane;
+    permutation.sources[lane] = static_cast<int8_t>(source_of(*pattern, lane).value_or(kNoLane));
+    written |= static_cast<Mask>(rows >> lane / kRowLanes & banks >> lane % kRowLanes / 4 & 1)
+               << lane;
   }
-  decoder.emit(step);
-  return {{step.to}, is_wide ? Source{step.to + 1} : Source{}};
+  const Slot to = decoder.temporary(is_wide ? 2 : 1);
+  decoder.emit([=](Wavefront& wave) {
+    if (is_wide) permutation.apply(wave, to + 1, value.high);
+    wave.active = permutation.apply(wave, to, value.low) & written;
+  });
+  return {{to}, is_wide ? Source{to + 1} : Source{}};
 }
 
 }  // namespace kcts::emu::amdgpu

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "emulator/amdgpu/decoder.hpp"
+#include "emulator/isa/rounding.hpp"
 #include "emulator/machine/wide_vectors.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -58,12 +59,20 @@ struct LaneLoop {
   bool has_carry;
   size_t count;
   std::array<Type, kMostSources> sources;
+  /// The formula is written for 32 bits, and each 16-bit operand is converted to or from them.
+  bool is_widened = false;
+  bool is_reversed = false;               // it takes the first two sources in the other order
+  bool reads_subnormals = false;          // in every mode
+  std::optional<Rounding> rounding = {};  // in place of MODE's
+  /// A bit for each source that picks the result's bits from others. It must be defined in any
+  /// Flow.
+  uint8_t pickers = 0;
   alignas(8) std::array<std::byte, 48> formula = {};
 };
 
 /// Emits `result = formula(sources...)` for the active lanes. It checks waits, follows undefined
-/// values, and obeys MODE's rounding and flushing, except that a formula rounds to f16 by itself.
-/// A 16-bit result is zero-extended. `carry` is a row too.
+/// values, and obeys MODE's rounding and flushing, except that a formula that gives an F16
+/// rounds it by itself. A 16-bit result is zero-extended. `carry` is a row too.
 void emit_loop(Decoder& decoder, const LaneLoop& loop, Flow flow, Slot result,
                std::span<const Value> sources, Slot carry = 0);
 

@@ -31,6 +31,12 @@ void blend(uint32_t* to, const uint32_t* from, Mask lanes) {
   blend_half(to + kHalf, from + kHalf, lanes >> kHalf);
 }
 
+void select(uint32_t* to, const uint32_t* if_clear, const uint32_t* if_set, Mask mask, Mask lanes) {
+  // The two sets of lanes are apart, so either source may be the result.
+  blend(to, if_clear, lanes & ~mask);
+  blend(to, if_set, lanes & mask);
+}
+
 void fill(uint32_t* to, uint32_t bits) {
   for (int lane = 0; lane < kMostLanes; ++lane) to[lane] = bits;
 }
@@ -68,6 +74,10 @@ auto run(Arguments... arguments) {
 }  // namespace
 
 void blend_lanes(uint32_t* to, const uint32_t* from, Mask lanes) { run<blend>(to, from, lanes); }
+void select_lanes(uint32_t* to, const uint32_t* if_clear, const uint32_t* if_set, Mask mask,
+                  Mask lanes) {
+  run<select>(to, if_clear, if_set, mask, lanes);
+}
 void fill_lanes(uint32_t* to, uint32_t bits) { run<fill>(to, bits); }
 void spread_mask(uint32_t* to, Mask mask) { run<spread>(to, mask); }
 Mask gather_mask(const uint32_t* from) { return run<gather>(from); }

@@ -6,6 +6,9 @@
 namespace kcts::emu::amdgpu {
 
 void blend_lanes(uint32_t* to, const uint32_t* from, Mask lanes);
+/// Gives each of `lanes` the value that its bit of `mask` selects.
+void select_lanes(uint32_t* to, const uint32_t* if_clear, const uint32_t* if_set, Mask mask,
+                  Mask lanes);
 void fill_lanes(uint32_t* to, uint32_t bits);
 /// Gives each lane its bit, as 0 or 1.
 void spread_mask(uint32_t* to, Mask mask);

@@ -53,6 +53,12 @@ Value packed_source(Decoder& decoder, size_t position, Type type, int half) {
   return with_sign(decoder, {from}, type, false, is_negated);
 }
 
+void join_halves(Decoder& decoder, Slot to, Slot halves) {
+  const std::array<Value, 2> sources = {{{{halves}}, {{halves + 1}}}};
+  emit_loop(decoder, all_lanes([](uint32_t low, uint32_t high) { return high << 16 | low; }),
+            Flow::merged, to, sources);
+}
+
 void compute_packed(Decoder& decoder, const LaneLoop& loop, Flow flow) {
   if (decoder.operand_count() != 1 + loop.count) Decoder::not_modelled("its operands");
   const bool is_narrow = is_16_bit(loop.result);
@@ -66,12 +72,7 @@ void compute_packed(Decoder& decoder, const LaneLoop& loop, Flow flow) {
     if (is_float(loop.result))
       scale_and_clamp(decoder, made + half, loop.result, 1, decoder.take("clamp") != nullptr);
   }
-  if (is_narrow) {
-    const std::array<Value, 2> halves = {{{{made}}, {{made + 1}}}};
-    return emit_loop(decoder,
-                     all_lanes([](uint32_t low, uint32_t high) { return high << 16 | low; }),
-                     Flow::merged, to, halves);
-  }
+  if (is_narrow) return join_halves(decoder, to, made);
   decoder.emit([=](Wavefront& wave) {
     wave.move(to, {made});
     wave.move(to + 1, {made + 1});

@@ -19,5 +19,7 @@ void compute_packed(Decoder& decoder, const LaneLoop& loop, Flow flow = Flow::co
 /// What a packed instruction's low (0) or high (1) half reads of a source, after op_sel or
 /// op_sel_hi, and neg_lo or neg_hi.
 Value packed_source(Decoder& decoder, size_t position, Type type, int half);
+/// Packs the zero-extended values of two rows in turn into one.
+void join_halves(Decoder& decoder, Slot to, Slot halves);
 
 }  // namespace kcts::emu::amdgpu

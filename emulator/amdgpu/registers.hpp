@@ -72,7 +72,6 @@ struct Mode {
 
   uint32_t bits = kIeeeArithmetic;
 
-  [[nodiscard]] bool is_usual() const { return (bits & 0xFF) == kIeeeArithmetic; }
   /// 0 is to nearest, 1 up, 2 down and 3 towards zero. f16 and f64 share their fields.
   [[nodiscard]] int rounding(bool is_f32) const {
     return static_cast<int>(bits >> (is_f32 ? 0 : 2) & 3);

@@ -2,7 +2,6 @@
 
 #include "emulator/amdgpu/dpp.hpp"
 #include "emulator/amdgpu/lane_masks.hpp"
-#include "emulator/isa/rounding.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -36,16 +35,41 @@ bool keeps_other_half(const Decoder& decoder) {
          decoder.opcode().find("legacy") == std::string::npos;
 }
 
-/// omod gives +0 for a zero or subnormal result.
+/// omod scales the rounded result. It makes +0 of a zero or a subnormal, and flushes what it makes.
 template <class Float>
-Float scaled_and_clamped(Mode mode, Float value, float factor, bool clamps, Float least_normal) {
-  if (factor != 1) value = std::abs(value * factor) < least_normal ? 0 : value * factor;
-  if (!clamps) return value;
-  if (std::isnan(value)) return mode.clamps_nan() ? 0 : value;
-  return value > 1 ? 1 : value > 0 ? value : 0;
-}
+struct OutputModifiers {
+  Float factor;
+  Float least_normal;
+  uint32_t clamps;
+  /// Before RDNA4, the chip ignores omod in IEEE mode, and if results may be subnormal.
+  uint32_t always_scales;
+  bool is_f32;
+
+  Float operator()(Mode mode, Float value) const {
+    const bool scales =
+        (always_scales != 0 || (!mode.is_ieee() && mode.flushes_results(is_f32))) && factor != 1;
+    const Float scaled = value * (scales ? factor : 1);
+    const Float least = scales ? least_normal : 0;
+    const Float kept = std::abs(value) < least            ? 0
+                       : std::abs(value) < least / factor ? std::copysign(Float{0}, value)
+                                                          : scaled;
+    const Float clamped = kept > 1 ? 1 : kept > 0 ? kept : 0;
+    const Float of_nan = (clamps & mode.clamps_nan()) != 0 ? 0 : value;
+    return std::isnan(value) ? of_nan : clamps != 0 ? clamped : kept;
+  }
+};
 
 }  // namespace
+
+Value spread(Decoder& decoder, ScalarOperand mask) {
+  const Slot to = decoder.temporary();
+  decoder.emit([=](Wavefront& wave) {
+    const Scalar value = wave.read(mask);
+    spread_mask(wave.row(to), value.bits);
+    wave.shadows[to] = {value.undefined, 0, value.taint};
+  });
+  return {{to}};
+}
 
 Source extract(Decoder& decoder, Source from, int first_bit, int bits, bool extends_sign) {
   if (bits == 32) return from;
@@ -100,31 +124,18 @@ Value with_sign(Decoder& decoder, Value value, Type type, bool is_absolute, bool
 
 void scale_and_clamp(Decoder& decoder, Slot rows, Type type, float factor, bool clamps) {
   if (factor == 1 && !clamps) return;
-  // Before RDNA4, the chip ignores omod in IEEE mode, and if results may be subnormal.
+  if (type == Type::bf16) Decoder::not_modelled("its omod or clamp");
   const bool always_scales = decoder.family == Family::rdna4;
-  const auto factor_in = [=](Mode mode) {
-    return always_scales || (!mode.is_ieee() && mode.flushes_results(type == Type::f32)) ? factor
-                                                                                         : 1;
-  };
-  const Value value = {{rows}, is_64_bit(type) ? Source{rows + 1} : Source{}};
-  if (type == Type::f32) {
-    emit_on(decoder, rows, value, each_lane([=](Mode mode, float x) {
-              return scaled_and_clamped(mode, x, factor_in(mode), clamps, 0x1p-126F);
-            }));
-  } else if (type == Type::f64) {
-    emit_on(decoder, rows, value, each_lane([=](Mode mode, double x) {
-              return scaled_and_clamped(mode, x, factor_in(mode), clamps, 0x1p-1022);
-            }));
-  } else if (type == Type::f16) {
-    emit_on(decoder, rows, value, each_lane([=](Mode mode, F16 x) {
-              const float made = scaled_and_clamped(mode, decode(x.bits, minifloat::f16()),
-                                                    factor_in(mode), clamps, 0x1p-14F);
-              if (std::isnan(made)) return x;
-              return F16{static_cast<uint16_t>(encode_nearest(made, minifloat::f16(), false))};
-            }));
-  } else {
-    Decoder::not_modelled("its omod or clamp");
-  }
+  const bool is_f32 = type == Type::f32;
+  LaneLoop loop =
+      type == Type::f64
+          ? each_lane(OutputModifiers<double>{factor, 0x1p-1022, clamps, always_scales, false})
+          : all_lanes(OutputModifiers<float>{factor, is_f32 ? 0x1p-126F : 0x1p-14F, clamps,
+                                             always_scales, is_f32});
+  loop.result = loop.sources[0] = type;
+  loop.is_widened = type == Type::f16;
+  loop.reads_subnormals = true;
+  emit_on(decoder, rows, {{rows}, is_64_bit(type) ? Source{rows + 1} : Source{}}, loop);
 }
 
 VectorOperands::VectorOperands(Decoder& decoder, size_t first_source)
@@ -140,15 +151,7 @@ bool VectorOperands::is_high(const Operand& operand, size_t position) {
 Value VectorOperands::source(size_t position, Type type) {
   const Operand& operand = decoder_.operand(first_source_ + position);
   sources_ = std::max(sources_, position + 1);
-  if (type == Type::mask) {
-    const Slot to = decoder_.temporary();
-    decoder_.emit([to, from = decoder_.scalar_source(operand, type)](Wavefront& wave) {
-      const Scalar mask = wave.read(from);
-      spread_mask(wave.row(to), mask.bits);
-      wave.shadows[to] = {mask.undefined, 0, mask.taint};
-    });
-    return {{to}};
-  }
+  if (type == Type::mask) return spread(decoder_, mask_source(position));
   Value value = {decoder_.source(operand, type),
                  is_64_bit(type) ? decoder_.source(operand, type, 1) : Source{}};
   if (position == 0 && decoder_.statement.suffix == Statement::Suffix::dpp) {
@@ -162,6 +165,11 @@ Value VectorOperands::source(size_t position, Type type) {
     value.low = extract(decoder_, value.low, 16, 16);
   }
   return with_sign(decoder_, value, type, operand.is_absolute, operand.is_negated);
+}
+
+ScalarOperand VectorOperands::mask_source(size_t position) {
+  sources_ = std::max(sources_, position + 1);
+  return decoder_.scalar_source(decoder_.operand(first_source_ + position), Type::mask);
 }
 
 Value VectorOperands::accumulator(Type type) {
@@ -199,8 +207,10 @@ void VectorOperands::finish_result() {
   const auto to = static_cast<Slot>(operand.first);
   const Modifier* unused = decoder_.take("dst_unused");
   if (made_ == to) return;
-  if (decoder_.statement.suffix != Statement::Suffix::sdwa)
-    return insert(decoder_, to, {made_}, is_high(operand, sources_) ? 16 : 0, 16);
+  if (decoder_.statement.suffix != Statement::Suffix::sdwa) {
+    const bool is_upper = is_high(operand, sources_) || decoder_.opcode() == "v_fma_mixhi_f16";
+    return insert(decoder_, to, {made_}, is_upper ? 16 : 0, 16);
+  }
   const Field field = take_field(decoder_, "dst_sel");
   if (unused != nullptr && unused->text == "UNUSED_PRESERVE")
     return insert(decoder_, to, {made_}, field.first_bit, field.bits);

@@ -14,6 +14,8 @@ class VectorOperands {
 
   /// src0, src1 or src2. neg and abs act on the type's top bit.
   Value source(size_t position, Type type);
+  /// A source that is a mask, as it is.
+  ScalarOperand mask_source(size_t position);
   /// The result's old value, as v_fmac reads it.
   Value accumulator(Type type);
   /// The rows that the step is to write, zero-extending a 16-bit result.
@@ -39,6 +41,8 @@ class VectorOperands {
 
 // Steps that packed and unusual instructions are built from.
 
+/// A row with each lane's bit of a mask.
+Value spread(Decoder& decoder, ScalarOperand mask);
 /// Bits of a row, moved down to bit 0.
 Source extract(Decoder& decoder, Source from, int first_bit, int bits, bool extends_sign = false);
 /// Puts the low bits of `from` into part of a register, and keeps the rest.

@@ -2,6 +2,8 @@
 
 #include "emulator/ptx/program.hpp"
 
+#include "emulator/waves/cancellation.hpp"
+
 namespace kcts::emu::ptx {
 namespace {
 
@@ -58,9 +60,7 @@ void Warp::flow_slowly(Flow how, Slot result, std::span<const Slot> sources) {
     const Shadow sum = shadows[sources[0]];
     const Shadow term = shadows[sources[1]];
     flow_slowly(Flow::computed, result, sources);
-    // Otherwise every lane may have had junk, as in a histogram that nobody zeroed.
-    const bool is_unset = term.taint < kDerived || term.taint == (kUnwrittenRegister | kDerived);
-    if (is_unset && sum.taint == (term.taint | kDerived))
+    if (cancels(sum.taint, term.taint))
       shadows[result].undefined &= ~(sum.undefined & term.undefined & active);
     return;
   }

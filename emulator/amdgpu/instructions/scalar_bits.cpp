@@ -1,5 +1,6 @@
 // The scalar ALU's logic, shifts, fields and counts, and its updates of EXEC.
 #include "emulator/amdgpu/instructions/scalar_step.hpp"
+#include "emulator/isa/integers.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -72,9 +73,7 @@ ScalarResult field_mask(uint64_t a, uint64_t b, bool) {
 
 template <class T>
 ScalarResult reversed(uint64_t a, uint64_t, bool) {
-  uint64_t made = 0;
-  for (unsigned bit = 0; bit < kBits<T>; ++bit) made = made << 1 | (a >> bit & 1);
-  return {made};
+  return {reversed_bits(static_cast<T>(a))};
 }
 
 template <class T, bool kBit>

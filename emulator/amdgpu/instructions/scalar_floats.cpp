@@ -7,7 +7,7 @@ namespace {
 std::string vector_opcode(const std::string& opcode) {
   if (opcode == "s_cvt_hi_f32_f16") return "v_cvt_f32_f16";
   if (opcode.starts_with("s_fmac_")) return "v_fma_" + opcode.substr(opcode.size() - 3);
-  return "v" + opcode.substr(1);
+  return "v" + opcode.substr(opcode.starts_with("v_s_") ? 3 : 1);
 }
 
 void in_one_lane(Decoder& decoder) {
@@ -43,7 +43,7 @@ void in_one_lane(Decoder& decoder) {
 
 const InstructionFamily kFamily = {
     {"s_cmp_* s_cvt_* s_add_f* s_sub_f* s_mul_f* s_fma* s_min_f* s_max_f* s_min_num_* s_max_num_* "
-     "s_minimum_* s_maximum_* s_ceil_* s_floor_* s_trunc_* s_rndne_*",
+     "s_minimum_* s_maximum_* s_ceil_* s_floor_* s_trunc_* s_rndne_* v_s_*",
      in_one_lane},
 };
 

@@ -49,11 +49,7 @@ bool look_up(Decoder& decoder) {
   require_operands(decoder, combination < 0 ? 5 : 6);
   const auto formula = [table = static_cast<uint32_t>(decoder.immediate(4))](uint32_t a, uint32_t b,
                                                                              uint32_t c) {
-    const auto choose = [](uint32_t by, uint32_t set, uint32_t clear) {
-      return (by & set) | (~by & clear);
-    };
-    const auto row = [&](int i) { return choose(c, -(table >> (i + 1) & 1), -(table >> i & 1)); };
-    return choose(a, choose(b, row(6), row(4)), choose(b, row(2), row(0)));
+    return look_up_bits(table, a, b, c);
   };
   const auto source = [&](size_t index) { return decoder.source(decoder.operand(index)); };
   const std::span<const Operand> results = decoder.elements(0, combination < 0 ? 1 : 2);
@@ -104,7 +100,7 @@ bool funnel_shift(Decoder& decoder) {
       decoder,
       [left, limit = CountLimit(decoder)](uint32_t low, uint32_t high, uint32_t count) {
         const uint32_t by = ((32 - limit(count)) & left) | (limit(count) & ~left);
-        const uint32_t joined = low >> (by & 31) | high << 1 << (~by & 31);
+        const uint32_t joined = funnel_right(high, low, by);
         return by == 32 ? high : joined;
       },
       Flow::merged);
@@ -180,14 +176,7 @@ bool count_bits(Decoder& decoder) {
 
 bool reverse_bits(Decoder& decoder) {
   return on_integers(decoder, [&]<class T>(IntegerType, T) {
-    return compute_each(decoder, [](T a) {
-      T mask = ~T{0};
-      for (uint32_t width = kBits<T> / 2; width > 0; width /= 2) {
-        mask ^= mask << width;
-        a = (a >> width & mask) | (a & mask) << width;
-      }
-      return a;
-    });
+    return compute_each(decoder, [](T a) { return reversed_bits(a); });
   });
 }
 

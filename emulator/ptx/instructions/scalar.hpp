@@ -4,12 +4,11 @@
 
 #include <algorithm>
 
+#include "emulator/isa/integers.hpp"
 #include "emulator/isa/rounding.hpp"
 #include "emulator/ptx/lanewise.hpp"
 
 namespace kcts::emu::ptx {
-
-__extension__ using Int128 = __int128;
 
 inline void require_operands(const Decoder& decoder, size_t count) {
   if (decoder.operand_count() != count)
@@ -30,32 +29,9 @@ bool by_width(int bits, Define define) {
   return bits == 64 ? define(uint64_t{}) : define(uint32_t{});
 }
 
-struct IntegerType {
-  IntegerType(int width, bool has_sign) : bits(width), is_signed(has_sign) {}
+struct IntegerType : emu::IntegerType {
+  using emu::IntegerType::IntegerType;
   explicit IntegerType(Type type) : IntegerType(bits_of(type), ptx::is_signed(type)) {}
-
-  /// Fills the lane's higher bits with zeros, or with the sign.
-  template <class T>
-  [[nodiscard]] T extend(T lane) const {
-    const T sign = static_cast<T>(is_signed) << (bits - 1);
-    return ((lane & ~T{0} >> (8 * sizeof(T) - bits)) ^ sign) - sign;
-  }
-  /// A number whose order, as a signed one, is the lane's.
-  template <class T>
-  [[nodiscard]] std::make_signed_t<T> key(T lane) const {
-    return lane << (8 * sizeof(T) - bits) ^ static_cast<T>(!is_signed) << (8 * sizeof(T) - 1);
-  }
-  [[nodiscard]] Int128 value(uint64_t lane) const {
-    return is_signed ? Int128{static_cast<int64_t>(extend(lane))} : Int128{extend(lane)};
-  }
-  [[nodiscard]] Int128 clamp(Int128 number) const {
-    const Int128 most = (Int128{1} << (is_signed ? bits - 1 : bits)) - 1;
-    const Int128 least = is_signed ? ~most : 0;
-    return number < least ? least : number > most ? most : number;
-  }
-
-  int bits;
-  bool is_signed;
 };
 
 /// Takes the next type if it is an integer of 16 bits or more.

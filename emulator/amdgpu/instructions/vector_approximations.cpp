@@ -1,0 +1,74 @@
+// The chip's results are within an ulp of these, or for f64 within 2^29 ulps. They ignore MODE's
+// rounding, and but for sines they flush f32's subnormals in every mode.
+#include <numbers>
+
+#include "emulator/amdgpu/instructions/exact_sequences.hpp"
+#include "emulator/amdgpu/instructions/vector_names.hpp"
+
+namespace kcts::emu::amdgpu {
+namespace {
+
+void approximate(Decoder& decoder, LaneLoop loop) {
+  if (!is_in_exact_sequence(decoder)) {
+    decoder.emit([](Wavefront& wave) {
+      if (wave.active != 0) wave.machine.used_approximation = true;
+    });
+  }
+  loop.rounding = Rounding::nearest;
+  apply(decoder, loop);
+}
+
+/// `function`, on f32 or on f16 as f32.
+template <class Function>
+auto on_floats(const Decoder& decoder, Function function) {
+  // FP16_OVFL also limits the infinity that a finite source gives, so that must stay finite here.
+  const float most = ends_with(decoder, "f16") ? std::numeric_limits<float>::max()
+                                               : std::numeric_limits<float>::infinity();
+  return [=](Mode mode, float x) {
+    const float result = flushed(function(flushed(x)));
+    const float limit = std::max(most, std::abs(x));
+    return with_nan(mode, std::abs(result) > limit ? std::copysign(limit, result) : result, x);
+  };
+}
+
+template <class Function>
+void on_any_type(Decoder& decoder, Function function) {
+  if (!ends_with(decoder, "f64"))
+    return approximate(decoder, all_lanes(on_floats(decoder, function)));
+  approximate(decoder,
+              each_lane([=](Mode mode, double x) { return with_nan(mode, function(x), x); }));
+}
+
+void exponential_or_logarithm(Decoder& decoder) {
+  approximate(decoder,
+              each_lane(on_floats(decoder, [is_exponential = mentions(decoder, "exp")](float x) {
+                return is_exponential ? std::exp2(x) : std::log2(x);
+              })));
+}
+
+/// The angle is in turns. Folding it into a quarter of one is exact, so a zero comes out as +0.
+void sine_or_cosine(Decoder& decoder) {
+  approximate(decoder, each_lane([is_sine = mentions(decoder, "sin")](Mode mode, float x) {
+                if (is_sine && x == 0) return x;
+                const double turns = x - std::nearbyint(x);
+                const double folded = !is_sine                 ? 0.25 - std::abs(turns)
+                                      : std::abs(turns) > 0.25 ? std::copysign(0.5, turns) - turns
+                                                               : turns;
+                return with_nan(mode, static_cast<float>(std::sin(2 * std::numbers::pi * folded)),
+                                x);
+              }));
+}
+
+const InstructionFamily kFamily = {
+    {"v_rcp_*", [](Decoder& d) { on_any_type(d, [](auto x) { return 1 / x; }); }},
+    {"v_sqrt_*", [](Decoder& d) { on_any_type(d, [](auto x) { return std::sqrt(x); }); }},
+    {"v_rsq_*",
+     [](Decoder& d) {
+       on_any_type(d, []<class Float>(Float x) -> Float { return 1 / std::sqrt(double{x}); });
+     }},
+    {"v_exp_f16 v_exp_f32 v_log_f16 v_log_f32", exponential_or_logarithm},
+    {"v_sin_* v_cos_*", sine_or_cosine},
+};
+
+}  // namespace
+}  // namespace kcts::emu::amdgpu

@@ -1,0 +1,92 @@
+// The least, greatest and middle of floats. -0 is less than +0.
+#include "emulator/amdgpu/instructions/vector_names.hpp"
+
+namespace kcts::emu::amdgpu {
+namespace {
+
+/// A NaN loses to a number, unless it is one that spreads: any NaN for `minimum`, none for
+/// `min_num`, and for `min` a signalling one in IEEE mode.
+template <class Float>
+class Extreme {
+  using F = FloatBits<Float>;
+  using Signed = typename F::Signed;
+
+ public:
+  Extreme(const Decoder& decoder, bool is_maximum)
+      : reversed_(is_maximum ? -1 : 0),
+        always_spread_(mentions(decoder, "imum") ? 2 * F::kQuiet - 1 : 0),
+        spread_in_ieee_mode_(mentions(decoder, "_num_") ? 0 : F::kQuiet - 1),
+        keeps_first_nan_(is_rdna(decoder.family) ? -1 : 0) {}
+
+  Float operator()(Mode mode, Float a, Float b) const {
+    const Float number = key(b) < key(a) ? b : a;
+    const Float of_two_nans = keeps_first_nan_ != 0 ? with_nan(mode, a, a) : b;
+    const Float with_one_nan = std::isnan(b) ? (std::isnan(a) ? of_two_nans : a) : b;
+    const Float chosen = std::isunordered(a, b) ? with_one_nan : number;
+    const typename F::Bits payloads = always_spread_ | spread_in_ieee_mode_ * mode.is_ieee();
+    const auto spreads = [&](Float x) {
+      return typename F::Bits(F::magnitude(x) - F::kInfinity - 1) < payloads;
+    };
+    return spreads(a) ? F::quieted(a) : spreads(b) ? F::quieted(b) : chosen;
+  }
+
+ private:
+  [[nodiscard]] Signed key(Float value) const {
+    return F::magnitude(value) ^ static_cast<Signed>(F::of(value)) >> (8 * sizeof value - 1) ^
+           reversed_;
+  }
+
+  Signed reversed_;
+  // The largest payloads that spread.
+  typename F::Bits always_spread_;
+  typename F::Bits spread_in_ieee_mode_;
+  Signed keeps_first_nan_;
+};
+
+void of_two(Decoder& decoder) {
+  apply(decoder, by_float_type(decoder, [&]<class Float>(Float) {
+          return loop_on<Float>(Extreme<Float>(decoder, mentions(decoder, "_max")));
+        }));
+}
+
+void of_three(Decoder& decoder) {
+  const bool starts_with_maximum = mentions(decoder, "_max");
+  const Extreme<float> first(decoder, starts_with_maximum);
+  const Extreme<float> second(decoder, starts_with_maximum == mentions(decoder, "3_"));
+  apply(decoder, all_lanes([=](Mode mode, float a, float b, float c) {
+          return second(mode, first(mode, a, b), c);
+        }));
+}
+
+/// With a NaN it is the minimum. CDNA's manual drops the first source that equals the maximum, even
+/// a -0; RDNA was measured to tell the zeros apart.
+void median(Decoder& decoder) {
+  const Extreme<float> min(decoder, false);
+  const Extreme<float> max(decoder, true);
+  const U32 compared = is_rdna(decoder.family) ? ~0U : 0;
+  apply(decoder, all_lanes([=](Mode mode, float a, float b, float c) {
+          using minifloat::bits_of;
+          const float least = min(mode, min(mode, a, b), c);
+          const float greatest = max(mode, max(mode, a, b), c);
+          const auto difference = [&](float x) {
+            return (x == greatest ? compared : ~0U) & (bits_of(x) ^ bits_of(greatest));
+          };
+          const float middle = max(mode, difference(a) == 0 ? b : a,
+                                   std::min(difference(a), difference(b)) == 0 ? c : b);
+          return std::isunordered(a, b) ? least : std::isnan(c) ? least : middle;
+        }));
+}
+
+const InstructionFamily kFamily = {
+    {"v_min_f* v_max_f* v_min_num_* v_max_num_* v_minimum_* v_maximum_* v_pk_min_f16 v_pk_max_f16 "
+     "v_pk_min_num_f16 v_pk_max_num_f16 v_pk_minimum_f16 v_pk_maximum_f16",
+     of_two},
+    {"v_min3_f* v_max3_f* v_min3_num_* v_max3_num_* v_minimum3_* v_maximum3_* v_pk_minimum3_f16 "
+     "v_pk_maximum3_f16 "
+     "v_minmax_f* v_maxmin_f* v_minmax_num_* v_maxmin_num_* v_minimummaximum_* v_maximumminimum_*",
+     of_three},
+    {"v_med3_f* v_med3_num_*", median},
+};
+
+}  // namespace
+}  // namespace kcts::emu::amdgpu
