@@ -11,7 +11,7 @@ from amdgpu.driver import CLANG, TOOLS
 from exec.running import STAND_INS, run
 
 SOURCES = Path(__file__).parent / "hip"
-TOPICS = ["properties", "errors", "pointers", "copies", "graphs", "mappings"]
+TOPICS = ["properties", "errors", "pointers", "copies", "graphs", "values", "mappings"]
 SOUND_SCENES = ["symbols", "launches", "occupancy", "capture", "graph_nodes"]
 
 

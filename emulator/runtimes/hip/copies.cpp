@@ -153,6 +153,19 @@ Status hipMemcpyDtoDAsync(void* to, const void* from, size_t bytes, void* stream
   return call([&] { stream_of(stream).submit(directed({to}, {from}, {bytes}, on_device)); });
 }
 
+// The attributes are hints.
+Status hipMemcpyBatchAsync(void** to, void** from, const size_t* bytes, size_t count, void*,
+                           size_t*, size_t, size_t* failed, void* stream) {
+  return call([&] {
+    expect(to != nullptr && from != nullptr && bytes != nullptr);
+    for (size_t i = 0; i < count; ++i) {
+      offer(failed, i);
+      stream_of(stream).submit(copying({to[i]}, {from[i]}, {bytes[i]}));
+    }
+    offer(failed, SIZE_MAX);
+  });
+}
+
 Status hipMemcpyPeer(void* to, int device, const void* from, int peer, size_t bytes) {
   return call([&] { between_devices(to, from, bytes, device | peer)(); });
 }

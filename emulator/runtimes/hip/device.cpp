@@ -124,6 +124,10 @@ Status hipDevicePrimaryCtxRetain(void** context, int device) {
   return call([&] { expect_device(device), given(context) = primary_context(); }, Needs::device);
 }
 
+Status hipDevicePrimaryCtxReset(int device) {
+  return call([&] { expect_device(device), reset_device(); }, Needs::device);
+}
+
 Status hipDevicePrimaryCtxGetState(int device, unsigned* flags, int* is_active) {
   return call([&] { expect_device(device), offer(flags, device_flags), offer(is_active, 1); });
 }

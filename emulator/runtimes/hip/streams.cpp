@@ -20,6 +20,20 @@ Work writing(void* to, Value value) {
   return [=] { copying({to, true}, {&value}, {sizeof value})(); };
 }
 
+/// Nothing runs beside a stream, so what does not hold by now never will.
+template <class Value>
+Work awaiting(const void* address, Value wanted, unsigned condition, Value mask) {
+  expect(condition < 4);
+  return [=] {
+    Value value = 0;
+    copying({&value}, {address, true}, {sizeof value})();
+    value &= mask;
+    const std::array holds = {value >= wanted, value == wanted, (value & wanted) != 0,
+                              (~(value | wanted) & mask) != 0};
+    if (!holds[condition]) lack("a stream that waits for a value that is written later");
+  };
+}
+
 }  // namespace
 
 extern "C" {
@@ -84,6 +98,16 @@ Status hipStreamWriteValue32(void* stream, void* to, uint32_t value) {
 
 Status hipStreamWriteValue64(void* stream, void* to, uint64_t value) {
   return call([&] { stream_of(stream).submit(writing(to, value)); });
+}
+
+Status hipStreamWaitValue32(void* stream, void* address, uint32_t value, unsigned condition,
+                            uint32_t mask) {
+  return call([&] { stream_of(stream).submit(awaiting(address, value, condition, mask)); });
+}
+
+Status hipStreamWaitValue64(void* stream, void* address, uint64_t value, unsigned condition,
+                            uint64_t mask) {
+  return call([&] { stream_of(stream).submit(awaiting(address, value, condition, mask)); });
 }
 
 Status hipLaunchHostFunc(void* stream, void (*function)(void*), void* data) {

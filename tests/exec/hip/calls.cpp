@@ -226,6 +226,22 @@ void graphs() {
 #endif
 }
 
+void values() {
+  uint32_t* flag = nullptr;
+  OK(hipMalloc(&flag, 256));
+  OK(hipStreamWriteValue32(nullptr, flag, 0x1F5, 0));
+  OK(hipStreamWaitValue32(nullptr, flag, 0xF5, hipStreamWaitValueEq, 0xFF));
+  OK(hipStreamWaitValue32(nullptr, flag, 0x1F4, hipStreamWaitValueGte, ~0U));
+  EXPECT(download<uint32_t>(flag)[0], 0x1F5);
+#if HIP_VERSION >= 70100000
+  void* to[] = {flag + 1, flag + 2};
+  void* from[] = {flag, flag};
+  size_t bytes[] = {4, 1};
+  OK(hipMemcpyBatchAsync(to, from, bytes, 2, nullptr, nullptr, 0, nullptr, nullptr));
+  EXPECT(download<uint32_t>(flag)[2], 0xFFFFFFF5);
+#endif
+}
+
 void mappings() {
   hipMemAllocationProp wanted{};
   wanted.type = hipMemAllocationTypePinned;
@@ -262,5 +278,6 @@ int main(int count, char** words) {
                {"pointers", pointers},
                {"copies", copies},
                {"graphs", graphs},
+               {"values", values},
                {"mappings", mappings}});
 }
