@@ -39,10 +39,20 @@ Dwfl_Module* module_at(const void* code) {
   return entry->second;
 }
 
+/// Clang makes no index of the units by address.
+Dwarf_Die* unit_at(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) {
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
+  if (unit != nullptr && dwarf_haspc(unit, address - bias) == 1) return unit;
+  for (unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
+    if (dwarf_haspc(unit, address - bias) == 1) break;
+  }
+  return unit;
+}
+
 std::optional<std::string> look_up(const void* code) {
   const auto address = reinterpret_cast<Dwarf_Addr>(code);
   Dwarf_Addr bias = 0;
-  const Dwarf_Die* unit = dwfl_module_addrdie(module_at(code), address, &bias);
+  const Dwarf_Die* unit = unit_at(module_at(code), address, bias);
   if (unit == nullptr) return std::nullopt;
   const std::vector<SourcePlace> places = places_in_unit(*unit, address - bias);
   if (places.empty()) return std::nullopt;

@@ -78,7 +78,7 @@ def test_sound_scenes(scenes, chip):
         ("stale", ["use-after-free"], "in number"),
         ("assertion", ["error"], "after .*assertion `threadIdx.x < limit' failed"),
         ("heap_overrun", ["out-of-bounds"], "in borrow"),
-        ("texture_array", ["not-modelled"], "does not model hipMallocArray"),
+        ("texture_array", ["not-modelled"], r"in hipMallocArray at \S*scenes.hip"),
     ],
 )
 def test_findings(scenes, scene, kinds, evidence):
