@@ -37,7 +37,7 @@ def test_every_function_of_the_header_resolves():
 @needs_rocm
 @pytest.mark.parametrize("printing", ["hostcall", "buffered"])
 def test_sound_scenes(tmp_path, printing):
-    chips = ("gfx942", "gfx1100")
+    chips = ("gfx942", "gfx1100") if printing == "hostcall" else ("gfx90a",)
     option = f"-mprintf-kind={printing}"
     scenes = ROCM.build(SOURCES / "scenes.hip", tmp_path / "scenes", option, chips=chips)
     for chip in chips:

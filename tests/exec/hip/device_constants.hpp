@@ -10,7 +10,11 @@
 
 #ifdef __HIP_DEVICE_COMPILE__
 #define CONSTANT extern "C" __attribute__((constant, used)) const
+#ifdef __gfx90a__
+CONSTANT int __oclc_ISA_version = 9010;
+#else
 CONSTANT int __oclc_ISA_version = __AMDGCN_WAVEFRONT_SIZE == 32 ? 11000 : 9402;
+#endif
 CONSTANT int __oclc_ABI_version = 600;
 CONSTANT bool __oclc_wavefrontsize64 = __AMDGCN_WAVEFRONT_SIZE == 64;
 CONSTANT bool __oclc_correctly_rounded_sqrt32 = true;
