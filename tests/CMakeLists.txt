@@ -13,6 +13,7 @@ target_compile_definitions(kcts_unit_tests PRIVATE KCTS_TESTS="${CMAKE_CURRENT_S
 
 file(GLOB sources CONFIGURE_DEPENDS emulator/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS emulator/*.cu)
+list(APPEND sources ../emulator/amdgpu/object/statements.cpp) # which the library hides
 add_executable(kcts_emulator_tests ${sources})
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
 kcts_add_emulated_sources(kcts_emulator_tests SOURCES ${kernels})

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <numeric>
 #include <utility>
 
 #include "emulator/machine/wording.hpp"
@@ -12,7 +13,6 @@ namespace {
 
 constexpr uint64_t kMostImageBytes = uint64_t{1} << 38;
 constexpr uint64_t kMarginBytes = 1 << 20;
-constexpr uint64_t kLargestAlignment = 1 << 16;
 constexpr uint64_t kWordBytes = 4;
 
 enum Relocation : uint8_t {
@@ -79,7 +79,7 @@ bool is_read_only(const Section& section) {
 
 }  // namespace
 
-void Image::Unmap::operator()(std::byte* start) const { munmap(start - bytes / 2, bytes); }
+void Image::Unmap::operator()(std::byte* start) const { munmap(start - kMarginBytes, bytes); }
 
 Image::Image(const ElfFile& file) {
   const std::vector<const Section*> sections = loaded_sections(file);
@@ -102,7 +102,7 @@ Image::Image(const ElfFile& file) {
       divide_data(*section, own, has_all_symbols);
     }
   }
-  add_margin(bytes_ + kMarginBytes);
+  add_margins();
   // Code reaches a __managed__ variable through a pointer, which the runtime sets.
   for (const auto& [name, pointer] : variables_) {
     const Region* managed = variable(std::string(name) + ".managed");
@@ -113,13 +113,11 @@ Image::Image(const ElfFile& file) {
 
 void Image::map(std::span<const Section* const> sections) {
   bytes_ = end_of(*sections.back());
-  // The image starts in the middle, which leaves margins on both sides.
-  const size_t half =
-      (bytes_ + kMarginBytes) / kLargestAlignment * kLargestAlignment + kLargestAlignment;
-  void* mapping = mmap(nullptr, 2 * half, PROT_READ | PROT_WRITE,
+  const size_t mapped_bytes = bytes_ + 2 * kMarginBytes;
+  void* mapping = mmap(nullptr, mapped_bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(mapping != MAP_FAILED, "there is no room for its {} bytes", bytes_);
-  mapping_ = {static_cast<std::byte*>(mapping) + half, Unmap{2 * half}};
+  mapping_ = {static_cast<std::byte*>(mapping) + kMarginBytes, Unmap{mapped_bytes}};
   for (const Section* section : sections)
     std::ranges::copy(section->contents, mapping_.get() + section->header.sh_addr);
 }
@@ -180,23 +178,24 @@ void Image::divide_data(const Section& section, std::span<const Symbol> symbols,
     if (end > at && !is_padding)
       add_region(read_only ? "the module's constants" : "the module's data", at, end, read_only);
   };
+  Region* last = nullptr;
   for (const Symbol& symbol : symbols) {
-    if (symbol.name.ends_with(".kd")) {
-      descriptors_[symbol.name] = symbol.st_value;
-    } else if (symbol.st_size > 0 && symbol.st_value >= at) {
+    if (symbol.name.ends_with(".kd")) descriptors_[symbol.name] = symbol.st_value;
+    if (symbol.name.ends_with(".kd") || symbol.st_size == 0) continue;
+    if (symbol.st_value >= at) {
       end_gap(symbol.st_value);
       at = symbol.st_value + symbol.st_size;
-      variables_[symbol.name] =
-          &add_region(source_name(symbol.name), symbol.st_value, at, read_only);
-    } else if (symbol.st_size > 0 && regions_.back()->first == mapping_.get() + symbol.st_value) {
-      variables_[symbol.name] = regions_.back().get();
+      // Clang marks each file with a byte that nothing uses.
+      if (symbol.name.starts_with("__hip_cuid_")) continue;
+      last = &add_region(source_name(symbol.name), symbol.st_value, at, read_only);
     }
+    if (last != nullptr && last->first == mapping_.get() + symbol.st_value)
+      variables_[symbol.name] = last;
   }
   end_gap(end_of(section));
 }
 
 Region& Image::add_region(std::string name, uint64_t start, uint64_t end, bool read_only) {
-  add_margin(start);
   Region& region = *regions_.emplace_back(
       std::make_unique<Region>(mapping_.get() + start, end - start, Region::Space::global));
   region.name = std::move(name);
@@ -205,16 +204,26 @@ Region& Image::add_region(std::string name, uint64_t start, uint64_t end, bool r
   return region;
 }
 
-/// Gives what lies between the last region and `end` that region's name and bounds, so that an
-/// access there is an overrun of it.
-void Image::add_margin(uint64_t end) {
-  if (regions_.empty() || regions_.back()->end == mapping_.get() + end) return;
-  const Region& last = *regions_.back();
-  Region& margin = *regions_.emplace_back(
-      std::make_unique<Region>(last.end, mapping_.get() + end - last.end, Region::Space::global));
-  margin.name = last.name;
-  margin.first = last.first;
-  margin.end = last.end;
+// Each region has the nearer half of the space between it and the next.
+void Image::add_margins() {
+  std::byte* claimed = mapping_.get() - kMarginBytes;
+  for (size_t i = 0; i < regions_.size(); ++i) {
+    const Region& region = *regions_[i];
+    add_margin(region, claimed, region.first);
+    claimed = i + 1 == regions_.size() ? mapping_.get() + bytes_ + kMarginBytes
+                                       : std::midpoint(regions_[i + 1]->first, region.end);
+    add_margin(region, region.end, claimed);
+  }
+}
+
+/// It has the region's name and bounds, so that an access to it is an overrun of the region.
+void Image::add_margin(const Region& region, std::byte* start, std::byte* end) {
+  if (start == end) return;
+  Region& margin =
+      *margins_.emplace_back(std::make_unique<Region>(start, end - start, Region::Space::global));
+  margin.name = region.name;
+  margin.first = region.first;
+  margin.end = region.end;
   margin.is_variable = true;
 }
 

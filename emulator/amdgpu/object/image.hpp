@@ -40,12 +40,14 @@ class Image {
   void divide_code(const Section& section, std::span<const Symbol> symbols);
   void divide_data(const Section& section, std::span<const Symbol> symbols, bool has_all_symbols);
   Region& add_region(std::string name, uint64_t start, uint64_t end, bool read_only);
-  void add_margin(uint64_t end);
+  void add_margins();
+  void add_margin(const Region& region, std::byte* start, std::byte* end);
 
   std::unique_ptr<std::byte, Unmap> mapping_;
   size_t bytes_ = 0;
   std::vector<CodePiece> code_;
   std::vector<std::unique_ptr<Region>> regions_;  // in rising order
+  std::vector<std::unique_ptr<Region>> margins_;
   std::map<std::string_view, Region*> variables_;
   std::map<std::string_view, uint64_t> descriptors_;
 };

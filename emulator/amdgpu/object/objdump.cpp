@@ -16,6 +16,8 @@ namespace kcts::emu::amdgpu {
 namespace {
 
 constexpr const char* kVariable = "KCTS_LLVM_OBJDUMP";
+/// The search ends at this one. Older ones reject an instruction whose unused fields are not zero.
+constexpr int kAmpleVersion = 22;
 
 /// Unlike a pipe, it never fills, and its end does not wait for whoever else has inherited it.
 class MemoryFile {
@@ -91,12 +93,16 @@ const std::string& find_objdump(Family family, std::string_view chip) {
   std::string seen = chosen.empty() ? "there is none on PATH or in ROCm"
                                     : fmt::format("{} is {}, which is none", kVariable, chosen);
   int newest = 0;
+  std::string best;
   for (const std::string& path : chosen.empty() ? candidates() : std::vector{chosen}) {
     const int version = version_of(path);
-    if (version >= oldest_version(family)) return found[family] = path;
-    if (version > newest) seen = fmt::format("{} is of LLVM {}", path, version);
-    newest = std::max(newest, version);
+    if (version <= newest) continue;
+    newest = version;
+    best = path;
+    seen = fmt::format("{} is of LLVM {}", path, version);
+    if (version >= kAmpleVersion) break;
   }
+  if (newest >= oldest_version(family)) return found[family] = best;
   throw NoCodeForChip(fmt::format(
       "to run {}'s machine code, kcts needs llvm-objdump of LLVM {} or later, but {}. Install it "
       "with `apt-get install llvm-22` or `micromamba install -c conda-forge llvm-tools`, or give "
