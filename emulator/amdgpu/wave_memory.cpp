@@ -28,12 +28,45 @@ void with_word_type(size_t bytes, Visit visit) {
   bytes == 1 ? visit(uint8_t{}) : bytes == 2 ? visit(uint16_t{}) : visit(uint32_t{});
 }
 
-/// How many of these bytes come before the end of the allocation that has the first.
-size_t bytes_inside(const WaveExecutor& executor, const std::byte* first, size_t bytes) {
-  if (executor.observers.is_input(first, bytes)) return bytes;
-  const Region* region = Region::at(first);
+/// How many of these bytes come before the end of the region, if that has the first.
+size_t bytes_inside(const Region* region, const std::byte* first, size_t bytes) {
   if (region == nullptr || !region->holds(first, 1)) return 0;
   return std::min<size_t>(bytes, region->end - first);
+}
+
+size_t global_bytes_inside(const Wavefront& wave, const std::byte* first, size_t bytes) {
+  if (wave.executor.observers.is_input(first, bytes)) return bytes;
+  return bytes_inside(Region::at(first), first, bytes);
+}
+
+/// LLVM rounds a uniform load up to a size that the chip has, if its alignment makes that safe. So
+/// one that is aligned, and has less than doubled unless it is one word, may pass an object's end.
+size_t bytes_before_widening(const Wavefront& wave, const Footprint& load) {
+  const size_t bytes = load.bytes;
+  const std::byte* first = load.places[std::countr_zero(load.lanes)];
+  if (first != load.places[std::bit_width(load.lanes) - 1] || bytes < kWordBytes ||
+      !std::has_single_bit(bytes) ||
+      (reinterpret_cast<uintptr_t>(first) & (std::min<size_t>(bytes, 8) - 1)) != 0) {
+    return bytes;
+  }
+  const size_t inside = load.in_lds != 0
+                            ? bytes_inside(&wave.block.shared.region_at(0), first, bytes)
+                            : global_bytes_inside(wave, first, bytes);
+  if (inside == bytes || inside <= (bytes == kWordBytes ? 0 : bytes / 2)) return bytes;
+  bool is_uniform = true;
+  for_each_lane(load.lanes, [&](int lane) { is_uniform &= load.places[lane] == first; });
+  return is_uniform ? inside : bytes;
+}
+
+/// For the words of a load that lie past the end. They are reported only if they are used.
+Taint origin_past_end(const Wavefront& wave, const std::byte* first, size_t bytes) {
+  return kDerived | wave.executor.origins.at(wave.pc, Kind::out_of_bounds, [&] {
+    const Region* region = Region::at(first);
+    if (region == nullptr) return std::string("it was read from outside device memory");
+    return fmt::format("it comes from the {}, which has {} bytes",
+                       describe(AccessKind::read, bytes, *region, first),
+                       region->end - region->first);
+  });
 }
 
 }  // namespace
@@ -102,11 +135,13 @@ void WaveMemory::require_aligned(const Places& places, size_t alignment) const {
 // Loads.
 
 void WaveMemory::load(const Traffic& traffic, const Places& places, size_t bytes, Slot to) {
-  if (places.in_global != 0 && load_widened(traffic, places, bytes, to)) return;
   Footprint footprint;
   locate(places, bytes, footprint);
-  require_landed(places, bytes, AccessKind::read);
-  if (footprint.lanes != 0) wave_.model->load(traffic, footprint);
+  if (footprint.lanes != 0) {
+    footprint.bytes = bytes_before_widening(wave_, footprint);
+    require_landed(places, footprint.bytes, AccessKind::read);
+    wave_.model->load(traffic, footprint);
+  }
   for (size_t word = 0; word < words_in(bytes); ++word) {
     uint32_t* row = wave_.row(to + word);
     for_each_lane(wave_.active & ~places.lanes(), [&](int lane) { row[lane] = 0; });
@@ -119,6 +154,10 @@ void WaveMemory::load(const Traffic& traffic, const Places& places, size_t bytes
   }
   Shadows shadows;
   if (places.in_lds != 0) note_lds_taints(places, bytes, shadows);
+  for (size_t word = words_in(footprint.bytes); word < words_in(bytes); ++word) {
+    const std::byte* first = footprint.places[std::countr_zero(footprint.lanes)];
+    shadows[word] = {footprint.lanes, origin_past_end(wave_, first, bytes)};
+  }
   if (places.in_private != 0) load_private(places, bytes, to, shadows);
   for (size_t word = 0; word < words_in(bytes); ++word)
     wave_.define(to + word, shadows[word].undefined, shadows[word].taint);
@@ -167,66 +206,27 @@ void WaveMemory::load_private(const Places& places, size_t bytes, Slot to, Shado
   }
 }
 
-/// Reads the first `inside` bytes. Returns the taint of the rest.
-Taint WaveMemory::load_uniform(const Traffic& traffic, uint64_t address, size_t inside,
-                               std::span<std::byte> to) {
+// LLVM widens scalar loads more freely, and runs those that no lane needs.
+void WaveMemory::load_scalars(const Traffic& traffic, uint64_t address, size_t bytes,
+                              std::span<ScalarRegister> to) {
+  std::byte* first = host_address(address);
+  size_t inside = bytes == 0 ? 0 : global_bytes_inside(wave_, first, bytes);
+  if (inside == 0 && wave_.active != 0) inside = bytes;
+  std::array<uint32_t, kMostScalarBytes / kWordBytes> words{};
   if (inside != 0) {
     Footprint footprint;
     footprint.lanes = Mask{1} << wave_.first_lane();
     footprint.bytes = inside;
-    footprint.places[wave_.first_lane()] = host_address(address);
+    footprint.places[wave_.first_lane()] = first;
     wave_.model->load(traffic, footprint);
-    std::memcpy(to.data(), host_address(address), inside);
+    std::memcpy(words.data(), first, inside);
   }
-  std::ranges::fill(to.subspan(inside), kPoison);
-  if (words_in(inside) == words_in(to.size())) return 0;
-  return kDerived | wave_.executor.origins.at(wave_.pc, Kind::out_of_bounds, [&] {
-    const std::byte* first = host_address(address);
-    const Region* region = Region::at(first);
-    if (region == nullptr) return std::string("it was read from outside device memory");
-    return fmt::format("it comes from the {}, which has {} bytes",
-                       describe(AccessKind::read, to.size(), *region, first),
-                       region->end - region->first);
-  });
-}
-
-// LLVM rounds a load up to a size that the chip has, and runs scalar loads that no lane needs. So
-// words past the end of an allocation are reported only if they are used.
-void WaveMemory::load_scalars(const Traffic& traffic, uint64_t address, size_t bytes,
-                              std::span<ScalarRegister> to) {
-  size_t inside = bytes == 0 ? 0 : bytes_inside(wave_.executor, host_address(address), bytes);
-  if (inside == 0 && wave_.active != 0) inside = bytes;
-  std::array<uint32_t, kMostScalarBytes / kWordBytes> words{};
-  const Taint taint =
-      load_uniform(traffic, address, inside, std::as_writable_bytes(std::span(words)).first(bytes));
-  for (size_t i = 0; i < to.size(); ++i) {
-    const bool is_past = i >= words_in(inside) && i < words_in(bytes);
-    to[i] = {words[i], is_past ? ~0U : 0, to[i].pending, is_past ? taint : Taint{0}};
+  std::fill_n(reinterpret_cast<std::byte*>(words.data()) + inside, bytes - inside, kPoison);
+  for (size_t i = 0; i < to.size(); ++i) to[i] = {words[i], 0, to[i].pending};
+  for (size_t i = words_in(inside); i < words_in(bytes); ++i) {
+    to[i].undefined = ~0U;
+    to[i].taint = origin_past_end(wave_, first, bytes);
   }
-}
-
-// A uniform load may be a vector instruction too. One that LLVM has widened is aligned, and has
-// less than doubled unless it is one word.
-bool WaveMemory::load_widened(const Traffic& traffic, const Places& places, size_t bytes, Slot to) {
-  const uint64_t address = places.at[std::countr_zero(places.in_global)];
-  if (address != places.at[std::bit_width(places.in_global) - 1] || bytes < kWordBytes ||
-      !std::has_single_bit(bytes) || address % std::min<size_t>(bytes, 8) != 0 ||
-      places.in_global != wave_.active) {
-    return false;
-  }
-  const size_t inside = bytes_inside(wave_.executor, host_address(address), bytes);
-  if (inside == bytes || inside <= (bytes == kWordBytes ? 0 : bytes / 2)) return false;
-  bool is_uniform = true;
-  for_each_lane(places.in_global, [&](int lane) { is_uniform &= places.at[lane] == address; });
-  if (!is_uniform) return false;
-  std::array<uint32_t, 4> words{};
-  const Taint taint =
-      load_uniform(traffic, address, inside, std::as_writable_bytes(std::span(words)).first(bytes));
-  for (size_t i = 0; i < words_in(bytes); ++i) {
-    for_each_lane(wave_.active, [&](int lane) { wave_.row(to + i)[lane] = words[i]; });
-    wave_.define(to + i, i < words_in(inside) ? 0 : wave_.active, taint);
-  }
-  return true;
 }
 
 // Stores and atomics.

@@ -69,9 +69,6 @@ class WaveMemory {
                       bool is_asynchronous = false) const;
   void require_private(const Places& places, size_t bytes, AccessKind kind) const;
   void store_landed(const Traffic& traffic, const Places& places, size_t bytes, Slot from);
-  bool load_widened(const Traffic& traffic, const Places& places, size_t bytes, Slot to);
-  Taint load_uniform(const Traffic& traffic, uint64_t address, size_t inside,
-                     std::span<std::byte> to);
   void note_lds_taints(const Places& places, size_t bytes, Shadows& shadows) const;
   void load_private(const Places& places, size_t bytes, Slot to, Shadows& shadows);
   void store_private(const Places& places, size_t bytes, Slot from);

@@ -29,7 +29,8 @@ void Ordering::View::learn(const View& other) {
 
 void Ordering::begin_launch(int threads, int lanes) {
   *this = {};
-  threads_ = threads;
+  threads_ =
+      (threads + lanes - 1) / lanes * lanes;  // AMD's code may enable lanes that a wave lacks
   lanes_ = lanes;
 }
 

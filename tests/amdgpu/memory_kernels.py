@@ -67,7 +67,6 @@ def each_lane(chip, bodies, **options):
         {wait(chip)}"""
     end = f"""{wait(chip)}
         {set_exec(chip, 2**64 - 1)}
-        {"s_mov_b32 exec_hi, -1" if options.get("wave") == 64 else ""}
         global_store_dwordx4 v1, v[16:19], s[12:13]
         global_store_dwordx4 v1, v[20:23], s[12:13] offset:16"""
     bodies = bodies if isinstance(bodies, dict) else {"k": bodies}
@@ -75,9 +74,9 @@ def each_lane(chip, bodies, **options):
     return assemble(whole, chip, pointers=3, **options)
 
 
-def launch(code, chip, memory, given=None, lanes=None, **settings):
+def launch(code, chip, memory, given=None, **settings):
     """Runs one wave of `each_lane`, and gives its results as rows of 8 words."""
-    lanes = lanes or lanes_of(chip)
+    lanes = lanes_of(chip)
     words = np.zeros((lanes, 8), np.uint32)
     if given is not None:
         given = np.ascontiguousarray(given).view(np.uint32).reshape(lanes, -1)

@@ -32,7 +32,7 @@ def elements(cells, offset, dtype, count=1):
 
 
 @pytest.mark.parametrize("name", SPACES)
-@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("chip", ["gfx90a", "gfx942", *RDNA])
 def test_loads_and_stores_of_every_size_need_no_alignment(chip, name):
     space, offset = Space(name, chip), 7
     bodies = {form: space.load(form, registers(16, n), offset) for form, n in WORDS.items()}

@@ -42,9 +42,9 @@ def twins(chip):
         "vector_tail": (
             beyond,
             "16-byte read",
-            "global_load_dwordx4 v[2:5], v1, s[8:9] offset:{}",
-            248 - last,
-            244 - last,
+            f"{set_exec(chip, 3)}\nglobal_load_dwordx4 v[2:5], v1, s[8:9] offset:{{}}",
+            244,
+            240,
         ),
         "buffer_too_long": (
             beyond,
@@ -108,8 +108,10 @@ def twins(chip):
         ),
         "lds_across": (
             beyond,
-            "16-byte read",
-            "v_mov_b32 v3, {}\nds_read_b128 v[4:7], v3",
+            "16-byte write",
+            "v_mov_b32 v3, {}\nv_mov_b32 v2, 0\n"
+            + set_exec(chip, 1)
+            + "\nds_write_b128 v3, v[0:3]",
             260,
             248,
         ),
@@ -247,6 +249,20 @@ def test_a_load_to_lds_must_land_before_the_barrier(waits_first):
     assert set(outcome.kinds) == (set() if waits_first else {"missing-wait", "race"})
 
 
+def test_lanes_that_a_wave_lacks_may_be_enabled():
+    body = f"""s_mov_b64 exec, -1
+        v_mbcnt_lo_u32_b32 v2, -1, 0
+        v_mbcnt_hi_u32_b32 v2, -1, v2
+        v_lshlrev_b32 v1, 2, v2
+        global_atomic_add v3, v1, v2, s[8:9] sc0
+        {wait("gfx942")}
+        buffer_wbl2 sc1
+        global_store_dword v1, v2, s[10:11] sc1"""
+    x, y = np.ones(64, np.int32), np.zeros(64, np.int32)
+    assemble(body, "gfx942", pointers=2).launch(x, y, block=1)
+    assert (x - 1).tolist() == y.tolist() == list(range(64))
+
+
 def test_a_copy_of_padding_is_poison_and_no_finding():
     body = f"""v_lshlrev_b32 v1, 3, v0
         ds_write_b32 v1, v0
@@ -259,24 +275,25 @@ def test_a_copy_of_padding_is_poison_and_no_finding():
 
 
 WIDENED = """
-extern "C" __global__ void k(int* out, const int* __restrict__ words,
-                             const char* __restrict__ bytes, char last) {
-  words = static_cast<const int*>(__builtin_assume_aligned(words, 16));
-  bytes = static_cast<const char*>(__builtin_assume_aligned(bytes, 4));
-  typedef int Three __attribute__((ext_vector_type(3)));
-  Three three;
-  __builtin_memcpy(&three, words, 12);
-  out[threadIdx.x] = three.x * three.y * three.z + bytes[4] + last;
+struct alignas(4) Aligned { char byte; };
+typedef short Three __attribute__((ext_vector_type(3)));
+extern "C" __global__ void k(int* out, const Three* __restrict__ three,
+                             const Aligned __attribute__((address_space(4)))* word) {
+  __shared__ short own[3];
+  own[threadIdx.x] = threadIdx.x + 1;
+  __syncthreads();
+  const Three product = *three * *reinterpret_cast<const Three*>(own);
+  out[threadIdx.x] = product.x + product.y + product.z + word->byte;
 }
 """
 
 
 @pytest.mark.parametrize("chip", CHIPS)
 def test_loads_that_llvm_widens_are_no_bug(chip):
-    out = np.zeros(2, np.int32)
-    arguments = np.int32([2, 3, 4]), np.int8([0, 0, 0, 0, -5]), np.int8(100)
-    compile_hip(WIDENED, chip).launch(out, *arguments, block=2)
-    assert out.tolist() == [119, 119]
+    out = np.zeros(3, np.int32)
+    arguments = np.int16([2, 3, 4]), np.int8([-5])
+    compile_hip(WIDENED, chip).launch(out, *arguments, block=3)
+    assert out.tolist() == [15] * 3
 
 
 @pytest.mark.parametrize(
@@ -284,7 +301,6 @@ def test_loads_that_llvm_widens_are_no_bug(chip):
     [
         "buffer_load_format_x v2, v1, s[8:11], 0 offen",
         "tbuffer_store_format_x v2, v1, s[8:11], 0 offen",
-        "ds_gws_barrier v2 gds",
         "s_scratch_load_dword s20, s[8:9], 0",
     ],
 )

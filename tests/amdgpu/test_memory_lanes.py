@@ -3,21 +3,19 @@
 import numpy as np
 import pytest
 
-from amdgpu.driver import CHIPS, RDNA, lanes_of, needs_llvm
+from amdgpu.driver import CHIPS, lanes_of, needs_llvm
 from amdgpu.memory_kernels import each_lane, launch, random_bytes, registers, set_exec
 
 pytestmark = needs_llvm
 
 
-@pytest.mark.parametrize(
-    ("chip", "lanes"), [(chip, lanes_of(chip)) for chip in CHIPS] + [(chip, 64) for chip in RDNA]
-)
-def test_permutes(chip, lanes):
+@pytest.mark.parametrize("chip", CHIPS)
+def test_permutes(chip):
+    lanes = lanes_of(chip)
     body = "ds_bpermute_b32 v16, v8, v9 offset:8\nds_permute_b32 v17, v8, v9 offset:8"
     given = random_bytes(lanes, 8).view(np.uint32)
-    results = launch(each_lane(chip, body, wave=lanes), chip, np.zeros(1), given, lanes)
-    span = 32 if chip == "gfx1100" else lanes
-    named = np.arange(lanes) // span * span + (given[:, 0] + 8) // 4 % span
+    results = launch(each_lane(chip, body), chip, np.zeros(1), given)
+    named = (given[:, 0] + 8) // 4 % lanes
     received = np.zeros(lanes, np.uint32)
     for lane in range(lanes):
         received[named[lane]] = given[lane, 1]
@@ -74,13 +72,10 @@ def test_each_16_lanes_transpose_what_they_read_from_lds(bits):
     assert (unpacked(results[:, :words], bits) == columns).all()
 
 
-@pytest.mark.parametrize("lanes", [32, 64])
 @pytest.mark.parametrize("size", [1, 2])
-def test_each_8_lanes_transpose_what_they_read_from_global_memory(size, lanes):
-    words = 2 * size * 32 // lanes
-    body = f"global_load_tr_b{64 * size} {registers(16, words)}, v1, s[8:9]"
-    memory = random_bytes(32, 32)  # a wave of 64 uses only its first 32 addresses
-    results = launch(each_lane("gfx1201", body, wave=lanes), "gfx1201", memory, lanes=lanes)
-    blocks = memory.view(f"u{size}")[:, :8].reshape(4, 8, 8).transpose(0, 2, 1).reshape(32, 8)
-    wanted = np.vstack(np.hsplit(blocks, lanes // 32))
-    assert (results[:, :words].copy().view(f"u{size}") == wanted).all()
+def test_each_8_lanes_transpose_what_they_read_from_global_memory(size):
+    body = f"global_load_tr_b{64 * size} {registers(16, 2 * size)}, v1, s[8:9]"
+    memory = random_bytes(32, 32)
+    results = launch(each_lane("gfx1201", body), "gfx1201", memory)
+    columns = memory.view(f"u{size}")[:, :8].reshape(4, 8, 8).transpose(0, 2, 1).reshape(32, 8)
+    assert (results.view(f"u{size}")[:, :8] == columns).all()

@@ -17,9 +17,14 @@ ScalarOperand first_half_of_resource(const Operand& resource) {
   return {resource.first, true};
 }
 
+/// With no lane active, it may be anything.
+uint64_t read_term(Wavefront& wave, ScalarOperand term) {
+  return wave.active != 0 ? wave.read_defined(term, kUse) : wave.read(term).bits;
+}
+
 std::array<uint32_t, 4> read_resource(Wavefront& wave, ScalarOperand first_half) {
-  return std::bit_cast<std::array<uint32_t, 4>>(std::array{
-      wave.read_defined(first_half, kUse), wave.read_defined({first_half.first + 2, true}, kUse)});
+  return std::bit_cast<std::array<uint32_t, 4>>(
+      std::array{read_term(wave, first_half), read_term(wave, {first_half.first + 2, true})});
 }
 
 void set_lanes(Places& places, Mask in_global, Mask in_lds, Mask in_private) {
@@ -115,20 +120,17 @@ void Address::resolve(Wavefront& wave, Parts& parts, bool is_atomic) const {
       return resolve_flat(wave, places);
     case Segment::scratch:
       set_lanes(places, 0, 0, wave.active);
-      return add_words(wave, places, wave.read_defined(displacement_, kUse) + offset);
+      return add_words(wave, places, read_term(wave, displacement_) + offset);
     case Segment::buffer:
       return resolve_buffer(wave, parts, is_atomic);
   }
 }
 
 std::pair<uint64_t, size_t> Address::resolve_scalar(Wavefront& wave) const {
-  // The low bits of each term are ignored. With no lane active, the result may never be used.
+  // The low bits of each term are ignored.
   const uint64_t kept = ~(std::min<uint64_t>(bytes_, 4) - 1);
-  const auto read = [&](ScalarOperand from) {
-    return wave.active != 0 ? wave.read_defined(from, kUse) : wave.read(from).bits;
-  };
-  const uint64_t distance = (read(displacement_) & kept) + (offset & kept);
-  if (segment == Segment::scalar) return {(read(base_) & kept) + distance, bytes_};
+  const uint64_t distance = (read_term(wave, displacement_) & kept) + (offset & kept);
+  if (segment == Segment::scalar) return {(read_term(wave, base_) & kept) + distance, bytes_};
   const BufferResource buffer(wave.family, read_resource(wave, base_), 0, false);
   const uint64_t size = buffer.scalar_bytes & kept;
   return {(buffer.base & kept) + distance, std::min(bytes_, size - std::min(size, distance))};
@@ -142,7 +144,7 @@ void Address::add_words(const Wavefront& wave, Places& places, uint32_t addend) 
 
 void Address::resolve_lds(Wavefront& wave, Parts& parts) const {
   if (adds_lane) {
-    const uint32_t first = wave.read_defined({kM0}, kUse) & 0xFFFF;
+    const uint32_t first = read_term(wave, {kM0}) & 0xFFFF;
     return place_in_lds(parts.places[0], wave.active, first + offset, 4);
   }
   for (size_t part = 0; part < addresses; ++part) {
@@ -153,7 +155,7 @@ void Address::resolve_lds(Wavefront& wave, Parts& parts) const {
 
 void Address::resolve_global(Wavefront& wave, Places& places) const {
   set_lanes(places, wave.active, 0, 0);
-  const uint64_t base = offset + (wave.active != 0 ? wave.read_defined(base_, kUse) : 0);
+  const uint64_t base = offset + read_term(wave, base_);
   if (adds_lane) {
     for (int lane = 0; lane < kMostLanes; ++lane) places.at[lane] = base + 4 * lane;
     return;
@@ -176,7 +178,7 @@ void Address::resolve_flat(Wavefront& wave, Places& places) const {
 }
 
 void Address::resolve_buffer(Wavefront& wave, Parts& parts, bool is_atomic) const {
-  const uint32_t scalar_offset = wave.read_defined(displacement_, kUse);
+  const uint32_t scalar_offset = read_term(wave, displacement_);
   const BufferResource buffer(wave.family, read_resource(wave, base_), scalar_offset, is_indexed_);
   if ((buffer.base & kUpperWord) == kPrivateBufferBase) {
     // Scalar offsets count the bytes of the whole wave.

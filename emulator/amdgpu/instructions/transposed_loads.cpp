@@ -7,8 +7,6 @@
 namespace kcts::emu::amdgpu {
 namespace {
 
-constexpr int kAddressedLanesOnRdna = 32;
-
 struct TransposedLoad {
   void operator()(Wavefront& wave) const {
     Parts parts;
@@ -16,23 +14,21 @@ struct TransposedLoad {
     if (wave.active != 0) {
       if (wave.active != wave.all_lanes)
         wave.not_modelled("a transposing load that only part of a wave reaches");
-      Places& places = parts.places[0];
-      if (address.segment == Segment::lds) wave.memory->require_aligned(places, alignment);
-      places.in_global &= ~Mask{0} >> (kMostLanes - addressed_lanes);
-      wave.memory->load(traffic, places, parts.bytes, loaded);
+      if (address.segment == Segment::lds)
+        wave.memory->require_aligned(parts.places[0], words == 3 ? 4 : 8);
+      wave.memory->load(traffic, parts.places[0], parts.bytes, loaded);
       transpose(wave);
     }
-    address.issue(wave, parts, {to, result_words});
+    address.issue(wave, parts, {to, words});
   }
 
   void transpose(Wavefront& wave) const {
-    const int per_lane = 32 * loaded_words / bits;
-    const int per_result = 32 * result_words / bits;
+    const int per_lane = 32 * words / bits;
     // The fifth word lets any element be read as a part of 64 bits.
     std::array<std::array<uint32_t, 5>, kMostLanes> sources{};
     Mask undefined = 0;
-    for (int word = 0; word < loaded_words; ++word) {
-      for (int lane = 0; lane < addressed_lanes; ++lane)
+    for (int word = 0; word < words; ++word) {
+      for (int lane = 0; lane < wave.lanes; ++lane)
         sources[lane][word] = wave.row(loaded + word)[lane];
       undefined |= wave.shadows[loaded + word].undefined;
     }
@@ -40,12 +36,9 @@ struct TransposedLoad {
     for (int lane = 0; lane < wave.lanes; ++lane) {
       std::array<uint64_t, 4> result{};
       std::array<Taint, 4> least{0xFF, 0xFF, 0xFF, 0xFF};  // a word is undefined only as a whole
-      // In a wave of 64 on RDNA, the upper lanes get the second halves of the columns.
-      const int column = lane % addressed_lanes;
-      for (int i = 0; i < per_result; ++i) {
-        const int index =
-            (lane / addressed_lanes * per_result + i) * group + (column & (group - 1));
-        const int source = (column & -group) + (index >> std::countr_zero<unsigned>(per_lane));
+      for (int i = 0; i < per_lane; ++i) {
+        const int index = i * group + (lane & (group - 1));
+        const int source = (lane & -group) + (index >> std::countr_zero<unsigned>(per_lane));
         const int bit = (index & (per_lane - 1)) * bits;
         uint64_t pair = 0;
         std::memcpy(&pair, &sources[source][bit / 32], sizeof pair);
@@ -54,12 +47,12 @@ struct TransposedLoad {
         if (undefined != 0)
           least[word] = std::min(least[word], wave.taint_of(loaded + bit / 32, source));
       }
-      for (int word = 0; word < result_words; ++word) {
+      for (int word = 0; word < words; ++word) {
         wave.row(to + word)[lane] = result[word] | (word == 0 ? 0 : result[word - 1] >> 32);
         if (undefined != 0) shadows[word].note(lane, least[word]);
       }
     }
-    for (int word = 0; word < result_words; ++word)
+    for (int word = 0; word < words; ++word)
       wave.define(to + word, shadows[word].undefined, shadows[word].taint);
   }
 
@@ -67,12 +60,9 @@ struct TransposedLoad {
   Traffic traffic;
   int bits;  // of an element
   int group;
-  int addressed_lanes;
-  size_t alignment;
+  int words;
   Slot loaded;
-  int loaded_words;
   Slot to;
-  int result_words;
 };
 
 int take_element_bits(Mnemonic& name) {
@@ -89,19 +79,15 @@ void emit_transposed_load(Decoder& d, Mnemonic& name, Segment segment) {
   if (!element || element->bytes < 8 || element->bytes > 16) Decoder::not_modelled();
   const bool is_lds = segment == Segment::lds;
   const int words = element->words();
-  const int addressed_lanes = is_lds ? d.lanes : kAddressedLanesOnRdna;
-  const int result_words = words * addressed_lanes / d.lanes;
+  if (!is_lds && d.lanes == kMostLanes) Decoder::not_modelled("in a wave of 64");
   d.emit(TransposedLoad{
       .address = Address(d, name, segment, 1, element->bytes),
       .traffic = Traffic::take(d, AccessKind::read),
       .bits = is_lds ? take_element_bits(name) : element->bytes,
       .group = is_lds ? 16 : 8,
-      .addressed_lanes = addressed_lanes,
-      .alignment = element->bytes == 12 ? size_t{4} : size_t{8},
+      .words = words,
       .loaded = d.temporary(words),
-      .loaded_words = words,
-      .to = Decoder::rows(d.operand(0), result_words),
-      .result_words = result_words,
+      .to = Decoder::rows(d.operand(0), words),
   });
 }
 
