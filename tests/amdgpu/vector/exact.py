@@ -15,7 +15,7 @@ QUIET = 1 << 51
 class Mode:
     """The MODE register. Of each pair, the first is for f32, and the second for f16 and f64."""
 
-        is_rdna: bool = False
+    is_rdna: bool = False
     roundings: tuple = (NEAREST, NEAREST)
     denormals: tuple = (3, 3)
     dx10_clamp: bool = True
@@ -75,7 +75,9 @@ class Format:
             return double_of((sign < 0) << 63 | 0x7FF << 52 | fraction << 52 - self.fraction)
         if exponent == 0:
             return sign * math.ldexp(0 if flushes else fraction, 1 - self.bias - self.fraction)
-        return sign * math.ldexp(fraction + (1 << self.fraction), exponent - self.bias - self.fraction)
+        return sign * math.ldexp(
+            fraction + (1 << self.fraction), exponent - self.bias - self.fraction
+        )
 
     def encode(self, value, rounding=NEAREST, flushes=False, saturates=False):
         negative = is_negative(value)

@@ -275,13 +275,13 @@ def stochastic(form, value, random):
     return form.encode(units * unit) | form.sign * is_negative(value)
 
 
-def cube(x, y, z):
+def cube(mode, x, y, z):
     """The face, its two coordinates, and twice the major axis."""
     if abs(z) >= abs(x) and abs(z) >= abs(y):
-        return 4.0 + (z < 0), -x if z < 0 else x, -y, exact.scaled(z, 1)
+        return 4.0 + (z < 0), -x if z < 0 else x, -y, exact.multiply(mode, F32, z, 2.0)
     if abs(y) >= abs(x):
-        return 2.0 + (y < 0), x, -z if y < 0 else z, exact.scaled(y, 1)
-    return 0.0 + (x < 0), z if x < 0 else -z, -y, exact.scaled(x, 1)
+        return 2.0 + (y < 0), x, -z if y < 0 else z, exact.multiply(mode, F32, y, 2.0)
+    return 0.0 + (x < 0), z if x < 0 else -z, -y, exact.multiply(mode, F32, x, 2.0)
 
 
 def two_over_pi(bits):
@@ -343,4 +343,4 @@ define("cvt_sr_bf16_f32", "u16 < f32 u32", lambda _, *v: stochastic(BF16, *v))
 for i in range(4):
     define(f"cvt_f32_ubyte{i}", "f32 < u32", lambda _, a, i=i: float(a >> 8 * i & 0xFF))
 for i, name in enumerate(("id", "sc", "tc", "ma")):
-    define(f"cube{name}_f32", THREE, lambda _, *v, i=i: cube(*v)[i])
+    define(f"cube{name}_f32", THREE, lambda m, *v, i=i: cube(m, *v)[i])
