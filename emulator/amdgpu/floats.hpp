@@ -1,4 +1,4 @@
-// AMD's rules for NaNs and subnormals. What is inline has no branch.
+// AMD's rules for NaNs and subnormals. What is always inlined has no branch.
 #pragma once
 
 #include "emulator/amdgpu/registers.hpp"
@@ -29,46 +29,54 @@ struct FloatBits {
   static Float quieted(Float nan) { return value(of(nan) | kQuiet); }
 };
 
+/// A conditional that stays one: compilers merge several into branches, which they cannot
+/// vectorise.
 template <class Float>
-Float first_nan() {
+[[gnu::always_inline]] inline Float pick(bool condition, Float if_true, Float if_false) {
+  using F = FloatBits<Float>;
+  const auto mask = -static_cast<typename F::Bits>(condition);
+  return F::value((F::of(if_true) & mask) | (F::of(if_false) & ~mask));
+}
+
+template <class Float>
+[[gnu::always_inline]] inline Float first_nan() {
   return FloatBits<Float>::kInvalid;
 }
 
 template <class Float, class... Rest>
-Float first_nan(Float first, Rest... rest) {
-  const auto later = first_nan<Float>(rest...);
-  return std::isnan(first) ? first : later;
+[[gnu::always_inline]] inline Float first_nan(Float first, Rest... rest) {
+  return pick(std::isnan(first), first, first_nan<Float>(rest...));
 }
 
 /// A result that is a NaN becomes the first NaN among the operands, which IEEE mode quiets.
 template <class Float, class... Operands>
-Float with_nan(Mode mode, Float result, Operands... operands) {
+[[gnu::always_inline]] inline Float with_nan(Mode mode, Float result, Operands... operands) {
   using F = FloatBits<Float>;
   const auto nan = F::of(first_nan<Float>(operands...)) | F::kQuiet * mode.is_ieee();
-  return std::isnan(result) ? F::value(nan) : result;
+  return pick(std::isnan(result), F::value(nan), result);
 }
 
 template <class Float>
-Float flushed(Float value) {
-  return std::abs(value) < std::numeric_limits<Float>::min() ? std::copysign(Float{0}, value)
-                                                             : value;
+[[gnu::always_inline]] inline Float flushed(Float value) {
+  return pick(std::abs(value) < std::numeric_limits<Float>::min(), std::copysign(Float{0}, value),
+              value);
 }
 
 /// Where results are flushed, so is one that only its coarser rounding as a subnormal brought up to
 /// the least normal number. `twice` is the rounding of twice the exact result.
 template <class Float>
-Float unless_tiny(Mode mode, Float result, Float twice) {
+[[gnu::always_inline]] inline Float unless_tiny(Mode mode, Float result, Float twice) {
   using F = FloatBits<Float>;
   const typename F::Signed least = 2 * F::kQuiet * mode.flushes_results(F::kIsF32);
   const bool is_tiny = std::max(F::magnitude(result), (F::magnitude(twice) >> 1) + 1) <= least;
-  return is_tiny ? std::copysign(Float{0}, result) : result;
+  return pick(is_tiny, std::copysign(Float{0}, result), result);
 }
 
 template <class Float>
-Float fused(Mode mode, Float a, Float b, Float c) {
+[[gnu::always_inline]] inline Float fused(Mode mode, Float a, Float b, Float c) {
   const Float result = unless_tiny(mode, std::fma(a, b, c), std::fma(a + a, b, c + c));
   // Zero times infinity takes precedence over a NaN addend.
-  return with_nan(mode, result, a, b, std::isnan(a * b) ? FloatBits<Float>::kInvalid : c);
+  return with_nan(mode, result, a, b, pick(std::isnan(a * b), FloatBits<Float>::kInvalid, c));
 }
 
 inline Rounding rounding_of(Mode mode, bool is_f32) {
@@ -79,7 +87,7 @@ inline Rounding rounding_of(Mode mode, bool is_f32) {
 
 // These keep a NaN's sign and payload, and leave it signalling if it can be.
 
-inline float widen_f16(uint32_t bits) {
+[[gnu::always_inline]] inline float widen_f16(uint32_t bits) {
   const uint32_t nan = (bits & 0x8000) << 16 | kF32.infinity | (bits & 0x3FF) << 13;
   const float value = decode(bits, minifloat::f16());
   return std::isnan(value) ? minifloat::float_of(nan) : value;

@@ -1,6 +1,7 @@
 #include "emulator/amdgpu/vector_operands.hpp"
 
 #include "emulator/amdgpu/dpp.hpp"
+#include "emulator/amdgpu/floats.hpp"
 #include "emulator/amdgpu/lane_masks.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -45,17 +46,17 @@ struct OutputModifiers {
   uint32_t always_scales;
   bool is_f32;
 
-  Float operator()(Mode mode, Float value) const {
-    const bool scales =
-        (always_scales != 0 || (!mode.is_ieee() && mode.flushes_results(is_f32))) && factor != 1;
-    const Float scaled = value * (scales ? factor : 1);
-    const Float least = scales ? least_normal : 0;
-    const Float kept = std::abs(value) < least            ? 0
-                       : std::abs(value) < least / factor ? std::copysign(Float{0}, value)
-                                                          : scaled;
-    const Float clamped = kept > 1 ? 1 : kept > 0 ? kept : 0;
-    const Float of_nan = (clamps & mode.clamps_nan()) != 0 ? 0 : value;
-    return std::isnan(value) ? of_nan : clamps != 0 ? clamped : kept;
+  [[gnu::always_inline]] Float operator()(Mode mode, Float value) const {
+    const uint32_t scales =
+        (always_scales | (uint32_t{!mode.is_ieee()} & mode.flushes_results(is_f32))) &
+        (factor != 1);
+    const Float product = pick(std::abs(value) < least_normal / factor,
+                               std::copysign(Float{0}, value), value * factor);
+    const Float scaled =
+        pick(scales != 0, pick(std::abs(value) < least_normal, Float{0}, product), value);
+    const Float clamped = pick(scaled > 0, pick(scaled > 1, Float{1}, scaled), Float{0});
+    const Float of_nan = pick((clamps & mode.clamps_nan()) != 0, Float{0}, value);
+    return pick(std::isnan(value), of_nan, pick(clamps != 0, clamped, scaled));
   }
 };
 
@@ -154,7 +155,8 @@ Value VectorOperands::source(size_t position, Type type) {
   if (type == Type::mask) return spread(decoder_, mask_source(position));
   Value value = {decoder_.source(operand, type),
                  is_64_bit(type) ? decoder_.source(operand, type, 1) : Source{}};
-  if (position == 0 && decoder_.statement.suffix == Statement::Suffix::dpp) {
+  // LLVM gives some comparisons no suffix.
+  if (position == 0 && (decoder_.has("row_mask") || decoder_.has("dpp8"))) {
     value = permute_lanes(decoder_, value, is_64_bit(type));
     is_narrowed_ = true;
   }

@@ -94,7 +94,7 @@ def one_of(*options):
 @pytest.mark.parametrize("chip", ["gfx950", "gfx1100"])
 def test_neg_and_abs(chip):
     names = [
-        *ON_FLOATS,
+        *(name for name in ON_FLOATS if not FORMS[name].is_packed),
         "v_cndmask_b32",
         "v_cndmask_b16",
         "v_cmp_class_f16",
@@ -120,7 +120,7 @@ def test_clamp(chip, settings):
     names = [
         name
         for name in DISTINCT
-        if not re.search("qsad|cvt_pk_f16|cvt_pk_?rtz|pack|cvt_pk_bf16|cvt_f32_bf16", name)
+        if not re.search("align|qsad|cvt_pk_f16|cvt_pk_?rtz|pack|cvt_pk_bf16|cvt_f32_bf16", name)
     ]
     assert check(chip, [Use(name, clamp=True) for name in names], **settings) > 150
 
@@ -171,7 +171,7 @@ def test_packed_operands(chip):
 @pytest.mark.parametrize("chip", CDNA[2:])
 def test_sdwa(chip):
     choices = {"fields": three_of(*FIELDS), "unused": one_of("PAD", "SEXT", "PRESERVE")}
-    names = [name for name in DISTINCT if not FORMS[name].ulps]
+    names = [name for name in DISTINCT if not FORMS[name].ulps and not FORMS[name].is_packed]
     uses = drawn(names, 1, **choices, signs=three_of("{}", "sext({})"))
     uses += drawn(names, 1, **choices, signs=three_of("{}", "-{}", "|{}|"))
     assert check(chip, uses) > 100

@@ -157,7 +157,7 @@ def test_single_lanes_and_masks(chip, wave):
     check(chip, models, wave)
 
 
-@pytest.mark.parametrize("chip, wave", [("gfx1100", 32), ("gfx1100", 64), ("gfx1201", 32)])
+@pytest.mark.parametrize("chip, wave", [each for each in WAVES if each[0] in RDNA])
 def test_permutes_in_rows(chip, wave):
     def model(selectors, other_row, **rules):
         def apply(w):
@@ -296,7 +296,7 @@ CDNA_CONSTANTS = {"v_pk_add_f32 v[8:9], 1.0, 2.0 op_sel_hi:[0,0]": 0x40400000_40
 RDNA_CONSTANTS = {
     "v_lshrrev_b64 v[8:9], 0, 0x80000000": 0x80000000,
     "v_ashrrev_i64 v[8:9], 0, 0x80000000": 0xFFFFFFFF80000000,
-    "v_mov_b32 v2, 0x40004200\n v_pk_fmac_f16 v8, 2.0, v2": 0x44004600,
+    "v_mov_b32 v2, 0x40004200\n v_pk_fmac_f16 v8, 0x40004000, v2": 0x44004600,
 }
 SCALAR_APPROXIMATIONS = {
     f"s_mov_b32 s20, {source}\n v_s_{name} s21, {operand}\n v_mov_b32 v8, s21": result

@@ -16,6 +16,7 @@ struct Place {
   [[nodiscard]] bool is(std::string_view name) const {
     return part->opcode.find(name) != std::string::npos;
   }
+  [[nodiscard]] bool copies() const { return is("_mov_") || is("readfirstlane"); }
   [[nodiscard]] std::span<const Operand> sources() const {
     return std::span(part->operands).subspan(part->operands.empty() ? 0 : 1);
   }
@@ -36,15 +37,16 @@ class Neighbours {
     for (size_t i = reader.index; i-- > 0 && reader.index - i < kReach;) {
       for (const Place& place : parts(i)) {
         if (!writes(place, source)) continue;
-        const bool copies = place.is("_mov_") || place.is("readfirstlane");
-        if (!copies || place.sources().empty() || place.sources()[0].count == 0) return place;
+
+        if (!place.copies() || place.sources().empty() || place.sources()[0].count == 0)
+          return place;
         return writer(place, place.sources()[0]);
       }
     }
     return std::nullopt;
   }
 
-  /// Whether a statement that reads the result passes the test.
+  /// Whether a statement that reads the result, or a copy of it, passes the test.
   [[nodiscard]] bool has_reader(Place origin, const std::function<bool(Place)>& passes) const {
     if (origin.part->operands.empty()) return false;
     const Operand& result = origin.part->operands[0];
@@ -53,7 +55,7 @@ class Neighbours {
       for (const Place& place : parts(i)) {
         const bool reads =
             std::ranges::any_of(place.sources(), [&](auto& each) { return overlap(each, result); });
-        if (reads && passes(place)) return true;
+        if (reads && (place.copies() ? has_reader(place, passes) : passes(place))) return true;
         is_overwritten |= writes(place, result);
       }
       if (is_overwritten) break;

@@ -33,6 +33,7 @@ void in_one_lane(Decoder& decoder) {
     wave.row(row)[0] = 0;  // the upper half of a 16-bit result
     wave.shadows[row].undefined = 1;
   });
+  decoder.take_all();
   decoder.decode_part(part);
   decoder.emit([=](Wavefront& wave) {
     const Taint taint = wave.taint_of(row, 0);

@@ -43,9 +43,12 @@ void to_pair_of_f16(Decoder& decoder) {
   convert_pair(decoder, loop);
 }
 
-/// It flushes and quiets, unlike the manuals' pseudocode. LLVM relies on that.
+/// It flushes and quiets its sources, unlike the manuals' pseudocode. LLVM relies on that.
 void pack_f16(Decoder& decoder) {
-  convert_pair(decoder, between_floats(Type::f16, Type::f16), Flow::moved);
+  const auto quieted = [](Mode mode, F16 x) -> uint16_t {
+    return x.bits | ((x.bits & 0x7FFF) > 0x7C00 ? 0x200 * mode.is_ieee() : 0);
+  };
+  convert_pair(decoder, all_lanes(quieted), Flow::moved);
 }
 
 U32 bf16_nan_of(float nan) { return minifloat::bits_of(nan) >> 16 | 0x40; }

@@ -93,38 +93,38 @@ void fuse_and_scale(Decoder& decoder) {
   operands.finish();
 }
 
-/// Of the magnitudes, where a quotient overflows or underflows.
+/// Gives the quotient its sign, and replaces it where an operand is special or it is out of range.
 template <class Float>
-Float mended_magnitude(Mode mode, bool is_half, U32 is_negative, Float quotient, Float denominator,
-                       Float numerator) {
+struct Mend {
   using F = FloatBits<Float>;
-  const U32 rounding = mode.rounding(F::kIsF32);
-  const U32 is_away = rounding == 1 + is_negative ? 1 : 0;
-  // f32's largest number overflows as an f16, by that type's rules.
-  const U32 stays_finite = is_half ? 1 : rounding == 0 ? 0 : 1 - is_away;
-  const Float finite = F::value(F::magnitude(quotient) >= F::kInfinity ? F::kInfinity - stays_finite
-                                                                       : F::magnitude(quotient));
-  const bool underflows =
-      F::exponent(numerator) - F::exponent(denominator) < -(F::kBias + F::kFraction);
-  // A zero or an infinity among the operands makes their quotient exact.
-  const bool is_special =
-      std::max<typename F::Bits>(F::magnitude(numerator) - 1, F::magnitude(denominator) - 1) >=
-      F::kInfinity - 1;
-  const Float special = std::abs(numerator / denominator);
-  return is_special ? special : underflows ? F::value(is_away) : finite;
-}
+  using Bits = typename F::Bits;
+
+  /// f32's largest number overflows as an f16, by that type's rules.
+  Bits is_half;
+
+  [[gnu::always_inline]] Float operator()(Mode mode, Float quotient, Float denominator,
+                                          Float numerator) const {
+    const Bits sign = (F::of(denominator) ^ F::of(numerator)) & F::kSign;
+    const Bits rounding = mode.rounding(F::kIsF32);
+    const Bits is_away = rounding == 1 + sign / F::kSign;
+    const Bits stays_finite = is_half | (std::min<Bits>(rounding, 1) - is_away);
+    const Float in_range = pick(F::magnitude(quotient) >= F::kInfinity,
+                                F::value(F::kInfinity - stays_finite), std::abs(quotient));
+    const bool underflows =
+        F::exponent(numerator) - F::exponent(denominator) < -(F::kBias + F::kFraction);
+    // A zero, an infinity or a NaN among the operands makes their quotient exact.
+    const bool is_special = std::max<Bits>(F::magnitude(numerator) - 1,
+                                           F::magnitude(denominator) - 1) >= F::kInfinity - 1;
+    const Float size = pick(is_special, std::abs(numerator / denominator),
+                            pick(underflows, F::value(is_away), in_range));
+    return pick(std::isnan(size), F::quieted(first_nan(numerator, denominator)),
+                F::value(sign | F::of(size)));
+  }
+};
 
 void mend(Decoder& decoder) {
   apply(decoder, by_float_type(decoder, [&]<class Float>(Float) {
-          using F = FloatBits<Float>;
-          return loop_on<Float>([is_half = ends_with(decoder, "f16")](
-                                    Mode mode, Float quotient, Float denominator, Float numerator) {
-            const auto sign = (F::of(denominator) ^ F::of(numerator)) & F::kSign;
-            const Float size = mended_magnitude(mode, is_half, sign != 0 ? 1 : 0, quotient,
-                                                denominator, numerator);
-            const Float nan = F::quieted(first_nan(numerator, denominator));
-            return std::isnan(size) ? nan : F::value(sign | F::of(size));
-          });
+          return loop_on<Float>(Mend<Float>{ends_with(decoder, "f16")});
         }));
 }
 

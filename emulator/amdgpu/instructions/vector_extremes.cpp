@@ -18,16 +18,16 @@ class Extreme {
         spread_in_ieee_mode_(mentions(decoder, "_num_") ? 0 : F::kQuiet - 1),
         keeps_first_nan_(is_rdna(decoder.family) ? -1 : 0) {}
 
-  Float operator()(Mode mode, Float a, Float b) const {
-    const Float number = key(b) < key(a) ? b : a;
-    const Float of_two_nans = keeps_first_nan_ != 0 ? with_nan(mode, a, a) : b;
-    const Float with_one_nan = std::isnan(b) ? (std::isnan(a) ? of_two_nans : a) : b;
-    const Float chosen = std::isunordered(a, b) ? with_one_nan : number;
+  [[gnu::always_inline]] Float operator()(Mode mode, Float a, Float b) const {
+    const Float of_two_nans = pick(keeps_first_nan_ != 0, with_nan(mode, a, a), b);
+    const Float if_b_is_nan = pick(std::isnan(a), of_two_nans, a);
+    const Float if_b_is_number = pick(std::isnan(a), b, pick(key(b) < key(a), b, a));
     const typename F::Bits payloads = always_spread_ | spread_in_ieee_mode_ * mode.is_ieee();
-    const auto spreads = [&](Float x) {
-      return typename F::Bits(F::magnitude(x) - F::kInfinity - 1) < payloads;
+    const auto unless_spreads = [&](Float x, Float otherwise) {
+      return pick(typename F::Bits(F::magnitude(x) - F::kInfinity - 1) < payloads, F::quieted(x),
+                  otherwise);
     };
-    return spreads(a) ? F::quieted(a) : spreads(b) ? F::quieted(b) : chosen;
+    return unless_spreads(a, unless_spreads(b, pick(std::isnan(b), if_b_is_nan, if_b_is_number)));
   }
 
  private:
@@ -53,9 +53,8 @@ void of_three(Decoder& decoder) {
   const bool starts_with_maximum = mentions(decoder, "_max");
   const Extreme<float> first(decoder, starts_with_maximum);
   const Extreme<float> second(decoder, starts_with_maximum == mentions(decoder, "3_"));
-  apply(decoder, all_lanes([=](Mode mode, float a, float b, float c) {
-          return second(mode, first(mode, a, b), c);
-        }));
+  apply(decoder, all_lanes([=](Mode mode, float a, float b, float c) __attribute__((
+                               always_inline)) { return second(mode, first(mode, a, b), c); }));
 }
 
 /// With a NaN it is the minimum. CDNA's manual drops the first source that equals the maximum, even
@@ -64,16 +63,17 @@ void median(Decoder& decoder) {
   const Extreme<float> min(decoder, false);
   const Extreme<float> max(decoder, true);
   const U32 compared = is_rdna(decoder.family) ? ~0U : 0;
-  apply(decoder, all_lanes([=](Mode mode, float a, float b, float c) {
+  apply(decoder,
+        all_lanes([=](Mode mode, float a, float b, float c) __attribute__((always_inline)) {
           using minifloat::bits_of;
           const float least = min(mode, min(mode, a, b), c);
           const float greatest = max(mode, max(mode, a, b), c);
           const auto difference = [&](float x) {
-            return (x == greatest ? compared : ~0U) & (bits_of(x) ^ bits_of(greatest));
+            return (compared | -U32{x != greatest}) & (bits_of(x) ^ bits_of(greatest));
           };
-          const float middle = max(mode, difference(a) == 0 ? b : a,
-                                   std::min(difference(a), difference(b)) == 0 ? c : b);
-          return std::isunordered(a, b) ? least : std::isnan(c) ? least : middle;
+          const float middle = max(mode, pick(difference(a) == 0, b, a),
+                                   pick(std::min(difference(a), difference(b)) == 0, c, b));
+          return pick(std::isunordered(a, b), least, pick(std::isnan(c), least, middle));
         }));
 }
 

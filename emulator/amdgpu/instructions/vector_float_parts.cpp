@@ -36,6 +36,7 @@ void mantissa(Decoder& decoder) {
 }
 
 void exponent(Decoder& decoder) {
+  decoder.take("clamp");  // every exponent fits
   apply(decoder, by_float_type(decoder, []<class Float>(Float) {
           return each_lane([](Float x) -> int32_t {
             return std::isfinite(x) && x != 0 ? std::ilogb(x) + 1 : 0;

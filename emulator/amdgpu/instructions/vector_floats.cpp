@@ -16,7 +16,7 @@ void add(Decoder& decoder) {
 }
 
 template <class Float>
-Float product(Mode mode, Float a, Float b) {
+[[gnu::always_inline]] inline Float product(Mode mode, Float a, Float b) {
   return with_nan(mode, unless_tiny(mode, a * b, (a + a) * b), a, b);
 }
 
@@ -37,18 +37,21 @@ void fuse(Decoder& decoder) {
 }
 
 void fuse_halves(Decoder& decoder) {
-  apply_to_three(decoder, all_lanes([](Mode mode, float a, float b, float c) {
-                   const float rounded = fused(mode, a, b, c);
-                   // Two roundings in one direction are as good as one, but two to the nearest are
-                   // not.
-                   const float odd = fused_to_odd(a, b, c);
-                   const float bound =
-                       mode.rounding(false) == 0 ? std::numeric_limits<float>::infinity() : 0;
-                   return std::abs(rounded) < bound ? odd : rounded;
-                 }));
+  apply_to_three(
+      decoder, all_lanes([](Mode mode, float a, float b, float c) __attribute__((always_inline)) {
+        const float rounded = fused(mode, a, b, c);
+        // Two roundings in one direction are as good as one, but two to the nearest are
+        // not.
+        const float odd = fused_to_odd(a, b, c);
+        const float bound = mode.rounding(false) == 0 ? std::numeric_limits<float>::infinity() : 0;
+        return pick(std::abs(rounded) < bound, odd, rounded);
+      }));
 }
 
 void accumulate_pairs(Decoder& decoder) {
+  if (std::ranges::any_of(decoder.statement.operands,
+                          [](auto& each) { return each.is_negated || each.is_absolute; }))
+    Decoder::not_modelled("its neg or abs");
   Statement part = decoder.statement;
   part.opcode = "v_pk_fma_f16";
   part.operands.push_back(decoder.operand(0));
@@ -77,16 +80,15 @@ void fuse_mixed(Decoder& decoder) {
 }
 
 /// It rounds the product, and flushes subnormals in every mode.
-float unfused(Mode mode, float a, float b, float c) {
+[[gnu::always_inline]] inline float unfused(Mode mode, float a, float b, float c) {
   mode.bits &= ~Mode::kIeeeArithmetic;
   const float rounded = flushed(product(mode, flushed(a), flushed(b)));
   return with_nan(mode, flushed(rounded + flushed(c)), rounded, c);
 }
 
 void multiply_then_add(Decoder& decoder) {
-  apply_to_three(decoder, all_lanes([](Mode mode, float a, float b, float c) {
-                   return unfused(mode, a, b, c);
-                 }));
+  apply_to_three(decoder, all_lanes([](Mode mode, float a, float b, float c) __attribute__((
+                                        always_inline)) { return unfused(mode, a, b, c); }));
 }
 
 void multiply_then_add_halves(Decoder& decoder) {

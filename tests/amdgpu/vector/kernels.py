@@ -6,6 +6,7 @@ word after them has the lane's bit of VCC, and the next says whether the lane is
 
 import re
 import subprocess
+import tempfile
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def llvm_mc(chip, lines, *options):
 
 
 def opcode_of(line):
-    return re.sub(r"(_e32|_e64|_sdwa|_dpp)*$", "", line.split()[0])
+    return re.sub(r"(_e32|_e64|_dpp)*$", "", line.split()[0])
 
 
 def exist(chip, lines):
@@ -73,7 +74,9 @@ def run(chip, pieces, lanes, mode=None, wave=None):
         body += [f"s_add_u32 s8, s8, {4 * WORDS * threads}", "s_addc_u32 s9, s9, 0"]
     after = np.array(lanes, np.uint32)
     code = assemble("\n".join(body), chip, wave=wave)
-    code.launch(after, grid=threads // wave, block=wave)
+    with tempfile.NamedTemporaryFile("w", suffix=".toml") as profiles:
+        print(f"[arch.{chip}]\nwave = {wave}", file=profiles, flush=True)
+        code.launch(after, grid=threads // wave, block=wave, profiles=profiles.name)
     code.unload()
     return after
 

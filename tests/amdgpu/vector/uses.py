@@ -90,7 +90,7 @@ class Use:
         elif self.fields:
             first, size = FIELDS[self.fields[1 + i]]
             code = signed(code >> first, size) if "sext" in sign else (code >> first) % 2**size
-        elif bits == 16:
+        elif bits == 16 and kind[0] != "#":
             code >>= 16 * (self.high_result if kind[0] == "=" else self.high[i])
         code = code % 2 ** (bits - ("|" in sign)) ^ ("-" in sign) << bits - 1
         kind = kind.lstrip("=#")
