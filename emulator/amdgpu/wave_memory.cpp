@@ -4,9 +4,8 @@
 
 #include <cstring>
 
-#include "emulator/amdgpu/lane_masks.hpp"
 #include "emulator/amdgpu/wavefront.hpp"
-#include "emulator/machine/wording.hpp"
+#include "emulator/amdgpu/widened_loads.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -28,47 +27,6 @@ void with_word_type(size_t bytes, Visit visit) {
   bytes == 1 ? visit(uint8_t{}) : bytes == 2 ? visit(uint16_t{}) : visit(uint32_t{});
 }
 
-/// How many of these bytes come before the end of the region, if that has the first.
-size_t bytes_inside(const Region* region, const std::byte* first, size_t bytes) {
-  if (region == nullptr || !region->holds(first, 1)) return 0;
-  return std::min<size_t>(bytes, region->end - first);
-}
-
-size_t global_bytes_inside(const Wavefront& wave, const std::byte* first, size_t bytes) {
-  if (wave.executor.observers.is_input(first, bytes)) return bytes;
-  return bytes_inside(Region::at(first), first, bytes);
-}
-
-/// LLVM rounds a uniform load up to a size that the chip has, if its alignment makes that safe. So
-/// one that is aligned, and has less than doubled unless it is one word, may pass an object's end.
-size_t bytes_before_widening(const Wavefront& wave, const Footprint& load) {
-  const size_t bytes = load.bytes;
-  const std::byte* first = load.places[std::countr_zero(load.lanes)];
-  if (first != load.places[std::bit_width(load.lanes) - 1] || bytes < kWordBytes ||
-      !std::has_single_bit(bytes) ||
-      (reinterpret_cast<uintptr_t>(first) & (std::min<size_t>(bytes, 8) - 1)) != 0) {
-    return bytes;
-  }
-  const size_t inside = load.in_lds != 0
-                            ? bytes_inside(&wave.block.shared.region_at(0), first, bytes)
-                            : global_bytes_inside(wave, first, bytes);
-  if (inside == bytes || inside <= (bytes == kWordBytes ? 0 : bytes / 2)) return bytes;
-  bool is_uniform = true;
-  for_each_lane(load.lanes, [&](int lane) { is_uniform &= load.places[lane] == first; });
-  return is_uniform ? inside : bytes;
-}
-
-/// For the words of a load that lie past the end. They are reported only if they are used.
-Taint origin_past_end(const Wavefront& wave, const std::byte* first, size_t bytes) {
-  return kDerived | wave.executor.origins.at(wave.pc, Kind::out_of_bounds, [&] {
-    const Region* region = Region::at(first);
-    if (region == nullptr) return std::string("it was read from outside device memory");
-    return fmt::format("it comes from the {}, which has {} bytes",
-                       describe(AccessKind::read, bytes, *region, first),
-                       region->end - region->first);
-  });
-}
-
 }  // namespace
 
 void WaveMemory::begin() {
@@ -88,15 +46,19 @@ void WaveMemory::locate(const Places& places, size_t bytes, Footprint& footprint
     std::memcpy(footprint.places.data(), places.at.data(), wave_.lanes * sizeof(uint64_t));
   if (places.in_lds == 0) return;
   std::byte* lds = wave_.block.shared.address_of(0);
+  uint32_t bits = 0;
   for_each_lane(places.in_lds, [&](int lane) {
     const auto offset = static_cast<uint32_t>(places.at[lane]);
-    if (offset >= SharedMemory::kWindowBytes) [[unlikely]] {
-      wave_.fail(Kind::out_of_bounds,
-                 fmt::format("{}-byte access to shared memory at byte {}", bytes,
-                             static_cast<int32_t>(offset)),
-                 lane);
-    }
     footprint.places[lane] = lds + offset;
+    bits |= offset;
+  });
+  for_each_lane(bits < SharedMemory::kWindowBytes ? 0 : places.in_lds, [&](int lane) {
+    const auto offset = static_cast<uint32_t>(places.at[lane]);
+    if (offset < SharedMemory::kWindowBytes) return;
+    wave_.fail(Kind::out_of_bounds,
+               fmt::format("{}-byte access to shared memory at byte {}", bytes,
+                           static_cast<int32_t>(offset)),
+               lane);
   });
 }
 
@@ -167,9 +129,13 @@ void WaveMemory::note_lds_taints(const Places& places, size_t bytes, Shadows& sh
   SharedMemory& lds = wave_.block.shared;
   const Taint* taints = lds.taints_at(0);
   for (size_t word = 0; word < words_in(bytes); ++word) {
-    for_each_lane(places.in_lds, [&](int lane) {
-      const uint32_t offset = places.at[lane] + word * kWordBytes;
-      if (taints[offset] == 0) return;
+    const auto offset_of = [&](int lane) -> uint32_t {
+      return places.at[lane] + word * kWordBytes;
+    };
+    Taint any = 0;
+    for_each_lane(places.in_lds, [&](int lane) { any |= taints[offset_of(lane)]; });
+    for_each_lane(any == 0 ? 0 : places.in_lds, [&](int lane) {
+      const uint32_t offset = offset_of(lane);
       const Taint taint = taint_of_element(taints + offset, std::min(bytes, kWordBytes));
       shadows[word].note(
           lane, taint == kUnwrittenMemory ? accessor(lane).origin_in_shared(lds, offset) : taint);
@@ -185,21 +151,7 @@ void WaveMemory::load_private(const Places& places, size_t bytes, Slot to, Shado
     Taint unwritten = 0;
     for_each_lane(places.in_private, [&](int lane) {
       const uint32_t offset = places.at[lane] + word * kWordBytes;
-      std::array<std::byte, kWordBytes> value{};
-      std::array<Taint, kWordBytes> taints{};
-      if (count == kWordBytes && offset % kWordBytes == 0) {
-        const Reached from = private_.at(lane, offset);
-        std::memcpy(value.data(), from.bytes, kWordBytes);
-        std::memcpy(taints.data(), from.taints, kWordBytes);
-      } else {
-        for (size_t i = 0; i < count; ++i) {
-          const Reached from = private_.at(lane, offset + i);
-          value[i] = *from.bytes;
-          taints[i] = *from.taints;
-        }
-      }
-      row[lane] = std::bit_cast<uint32_t>(value);
-      const Taint taint = taint_of_element(taints.data(), count);
+      const Taint taint = private_.read(lane, offset, count, row[lane]);
       if (taint == kUnwrittenMemory && unwritten == 0) unwritten = accessor(lane).origin_in_local();
       shadows[word].note(lane, taint == kUnwrittenMemory ? unwritten : taint);
     });
@@ -271,19 +223,8 @@ void WaveMemory::store_private(const Places& places, size_t bytes, Slot from) {
   for (size_t word = 0; word < words_in(bytes); ++word) {
     for_each_lane(places.in_private, [&](int lane) {
       const uint32_t offset = places.at[lane] + word * kWordBytes;
-      const uint32_t value = wave_.row(from + word)[lane];
-      const Taint taint = wave_.taint_of(from + word, lane);
-      if (count == kWordBytes && offset % kWordBytes == 0) {
-        const Reached to = private_.at(lane, offset);
-        std::memcpy(to.bytes, &value, kWordBytes);
-        std::memset(to.taints, taint, kWordBytes);
-        return;
-      }
-      for (size_t i = 0; i < count; ++i) {
-        const Reached to = private_.at(lane, offset + i);
-        *to.bytes = static_cast<std::byte>(value >> 8 * i);
-        *to.taints = taint;
-      }
+      private_.write(lane, offset, count, wave_.row(from + word)[lane],
+                     wave_.taint_of(from + word, lane));
     });
   }
 }

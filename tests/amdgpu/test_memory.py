@@ -96,9 +96,10 @@ def test_global_addresses(chip):
             global_store_addtid_b32 v1, s[8:9] offset:2048"""
     lane, memory = np.arange(lanes_of(chip)), np.arange(1024, dtype=np.uint32)
     results = launch(each_lane(chip, body), chip, memory)
-    assert (results[:, :3].T == [lane + 2, 8 * lane + 1, 8 * lane]).all()
+    assert (results[:, :3] == np.c_[lane + 2, 8 * lane + 1, 8 * lane]).all()
     if chip in RDNA:
-        assert (results[:, 3] == lane + 3).all() and (memory[512:544] == 32 * lane).all()
+        assert (results[:, 3] == lane + 3).all()
+        assert (memory[512:544] == 32 * lane).all()
 
 
 @pytest.mark.parametrize("chip", CHIPS)
@@ -145,7 +146,7 @@ def test_scratch_addresses_are_sums(chip):
     given = random_bytes(lanes_of(chip), 8).view(np.uint32)
     code = each_lane(chip, old if chip == "gfx90a" else new, scratch=20)
     results = launch(code, chip, np.zeros(1), given)
-    assert (results[:, :3].T == [given[:, 0], given[:, 1] >> 16, given[:, 0]]).all()
+    assert (results[:, :3] == np.c_[given[:, 0], given[:, 1] >> 16, given[:, 0]]).all()
 
 
 def test_blocks_of_registers_skip_those_that_m0_leaves_out():
@@ -158,7 +159,8 @@ def test_blocks_of_registers_skip_those_that_m0_leaves_out():
         global_store_block v1, v[8:39], s[8:9]"""
     given, memory = random_bytes(32, 16).view(np.uint32), np.zeros((32, 8), np.uint32)
     results = launch(each_lane("gfx1201", body, scratch=16), "gfx1201", memory, given)
-    assert (results[:, :4] == given * [0, 1, 0, 1]).all() and (memory == results).all()
+    assert (results[:, :4] == given * [0, 1, 0, 1]).all()
+    assert (memory == results).all()
 
 
 @pytest.mark.parametrize("chip", CHIPS)

@@ -57,7 +57,8 @@ def updated(code, chip, kernel, rows, bits):
     memory = np.zeros((lanes_of(chip), 256 // bits), operands.dtype)
     memory[:, 0] = operands[:, 0]
     results = launch(code, chip, memory, operands[:, 1:], kernel=kernel).view(operands.dtype)
-    assert (results[:, 0] == operands[:, 0]).all() and not memory[:, 1:].any(), kernel
+    assert (results[:, 0] == operands[:, 0]).all(), kernel
+    assert not memory[:, 1:].any(), kernel
     return memory[: len(rows), 0].tolist()
 
 

@@ -26,7 +26,9 @@ def test_each_word_of_a_raw_buffer_is_clipped_alone(chip):
         "moved": f"""{start}
             s_mov_b32 s20, 8
             buffer_load_dwordx4 v[16:19], v2, s[16:19], s20 offen offset:4""",
-        "short": f"{start}\nv_lshlrev_b32 v2, 1, v0\nbuffer_load_ushort v16, v2, s[16:19], s20 offen",
+        "short": f"""{start}
+            v_lshlrev_b32 v2, 1, v0
+            buffer_load_ushort v16, v2, s[16:19], s20 offen""",
     }
     code, lanes = each_lane(chip, bodies), lanes_of(chip)
 
@@ -51,7 +53,8 @@ def test_lanes_are_masked_as_triton_does(chip):
     offsets[[3, 5]] = 4, 0
     memory = numbered(4)
     results = launch(each_lane(chip, body), chip, memory, offsets)
-    assert results[:6, 0].tolist() == [0, 0, 0, 2, 0, 1] and not results[6:].any()
+    assert results[:6, 0].tolist() == [0, 0, 0, 2, 0, 1]
+    assert not results[6:].any()
     assert memory.tolist() == [1, 2, 5, 3]
 
 
@@ -60,7 +63,8 @@ def test_an_atomic_out_of_range_gives_zero(chip):
     body = f"{resource(chip, 36)}\n{Space('buffer', chip).atomic('add_x2', 2, 2)}"
     memory = numbered(10)
     results = launch(each_lane(chip, body), chip, memory, np.full(lanes_of(chip), 100, np.uint64))
-    assert results[0, :2].tolist() == [1, 2] and not results[1:].any()
+    assert results[0, :2].tolist() == [1, 2]
+    assert not results[1:].any()
     assert memory.tolist() == [101, *range(2, 11)]
 
 
@@ -95,11 +99,11 @@ def test_a_buffer_may_add_the_lane_and_swizzle(chip):
     }
     code, lane = each_lane(chip, bodies), np.arange(lanes_of(chip))
     results = launch(code, chip, numbered(192), kernel="linear")
-    assert (results[:, :2].T == [3 * lane + 2, 3 * lane + 3]).all()
+    assert (results[:, :2] == np.c_[3 * lane + 2, 3 * lane + 3]).all()
     # Each 16 lanes have their first words together, then their second, then their third.
     first = lane // 16 * 48 + lane % 16 + 1
     results = launch(code, chip, numbered(192), kernel="swizzled")
-    assert (results[:, :2].T == [first + 16, first + 32]).all()
+    assert (results[:, :2] == np.c_[first + 16, first + 32]).all()
 
 
 @pytest.mark.parametrize("chip", CHIPS)

@@ -229,9 +229,11 @@ def test_each_bad_access_is_found_and_its_twin_is_not(chip):
     for name, (kind, words, *_) in twins(chip).items():
         arrays = np.zeros(65, np.uint32), np.zeros(64, np.uint32)
         good = code.run(*arrays, kernel=f"good_{name}", block=lanes_of(chip), shared=16)
-        assert not good.findings and not good.error, f"{name}: {good.evidence}"
+        assert not good.findings, f"{name}: {good.evidence}"
+        assert not good.error, f"{name}: {good.evidence}"
         bad = code.run(*arrays, kernel=f"bad_{name}", block=lanes_of(chip), shared=16)
-        assert bad.kinds == [kind] and words in bad.evidence, f"{name}: {bad.evidence}"
+        assert bad.kinds == [kind], f"{name}: {bad.evidence}"
+        assert words in bad.evidence, f"{name}: {bad.evidence}"
 
 
 @pytest.mark.parametrize("waits_first", [False, True])
@@ -306,4 +308,5 @@ def test_loads_that_llvm_widens_are_no_bug(chip):
 )
 def test_what_is_not_modelled_is_named(statement):
     outcome = assemble(statement, "gfx942").run(np.zeros(1))
-    assert outcome.kinds == ["not-modelled"] and statement.split()[0] in outcome.evidence
+    assert outcome.kinds == ["not-modelled"]
+    assert statement.split()[0] in outcome.evidence

@@ -19,7 +19,8 @@ def test_permutes(chip):
     received = np.zeros(lanes, np.uint32)
     for lane in range(lanes):
         received[named[lane]] = given[lane, 1]
-    assert (results[:, 0] == given[named, 1]).all() and (results[:, 1] == received).all()
+    assert (results[:, 0] == given[named, 1]).all()
+    assert (results[:, 1] == received).all()
 
 
 def test_a_permute_may_fetch_from_inactive_lanes():
