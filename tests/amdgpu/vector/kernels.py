@@ -75,7 +75,7 @@ def run(chip, pieces, lanes, mode=None, wave=None):
     after = np.array(lanes, np.uint32)
     code = assemble("\n".join(body), chip, wave=wave)
     with tempfile.NamedTemporaryFile("w", suffix=".toml") as profiles:
-        print(f"[arch.{chip}]\nwave = {wave}", file=profiles, flush=True)
+        print(f"version = 1\n[arch.{chip}]\nwave = {wave}", file=profiles, flush=True)
         code.launch(after, grid=threads // wave, block=wave, profiles=profiles.name)
     code.unload()
     return after
