@@ -43,7 +43,7 @@ void WaveMemory::locate(const Places& places, size_t bytes, Footprint& footprint
   footprint.in_lds = places.in_lds;
   footprint.bytes = bytes;
   if (places.in_global != 0)
-    std::memcpy(footprint.places.data(), places.at.data(), wave_.lanes * sizeof(uint64_t));
+    footprint.places = std::bit_cast<decltype(footprint.places)>(places.at);
   if (places.in_lds == 0) return;
   std::byte* lds = wave_.block.shared.address_of(0);
   uint32_t bits = 0;

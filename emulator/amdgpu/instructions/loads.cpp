@@ -7,8 +7,6 @@ namespace {
 
 using Half = Operand::Half;
 
-constexpr int kBlockWords = 32;
-
 /// Fills rows with whole words.
 struct Load {
   void operator()(Wavefront& wave, Parts& parts) const {
@@ -78,19 +76,13 @@ void emit_half_load(Decoder& d, const Address& address, Traffic traffic, Element
   });
 }
 
-/// M0 says which of 32 registers to load.
 void emit_block_load(Decoder& d, Mnemonic& name, Segment segment) {
   const Address address(d, name, segment, 1, 4);
   d.emit([address, traffic = Traffic::take(d, AccessKind::read),
           to = Decoder::rows(d.operand(0), kBlockWords)](Wavefront& wave) {
-    const uint64_t chosen = wave.read_defined({kM0}, "chooses registers");
-    Parts parts;
-    address.resolve(wave, parts);
-    for (int word = 0; word < kBlockWords; ++word) {
-      if ((chosen >> word & 1) != 0) wave.memory->load(traffic, parts.places[0], 4, to + word);
-      for (uint64_t& at : parts.places[0].at) at += 4;
-    }
-    address.issue(wave, parts, {to, kBlockWords});
+    address.move_block(wave, {to, kBlockWords}, [&](const Places& places, int word) {
+      wave.memory->load(traffic, places, 4, to + word);
+    });
   });
 }
 

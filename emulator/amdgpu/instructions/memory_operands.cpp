@@ -209,6 +209,18 @@ void Address::resolve_buffer(Wavefront& wave, Parts& parts, bool is_atomic) cons
   for (size_t word = 0; word < parts.count; ++word) place(parts.places[word], 4 * word);
 }
 
+void Address::move_block(Wavefront& wave, Landing landing,
+                         const std::function<void(const Places& places, int word)>& visit) const {
+  const uint64_t chosen = wave.read_defined({kM0}, "chooses registers");
+  Parts parts;
+  resolve(wave, parts);
+  for (int word = 0; word < kBlockWords; ++word) {
+    if ((chosen >> word & 1) != 0) visit(parts.places[0], word);
+    for (uint64_t& at : parts.places[0].at) at += 4;
+  }
+  issue(wave, parts, landing);
+}
+
 void Address::issue(Wavefront& wave, const Parts& parts, Landing landing) const {
   if (is_scalar()) return wave.waits.issue(Queue::scalar, landing);
   if (segment == Segment::lds) return wave.waits.issue(Queue::lds, landing);

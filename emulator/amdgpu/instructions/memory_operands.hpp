@@ -7,6 +7,9 @@
 
 namespace kcts::emu::amdgpu {
 
+/// The registers of RDNA4's block loads and stores.
+inline constexpr int kBlockWords = 32;
+
 /// One access, as those that it is made of: LDS's two addresses, or a buffer's single words.
 struct Parts {
   size_t count;
@@ -36,6 +39,9 @@ class Address {
   void resolve(Wavefront& wave, Parts& parts, bool is_atomic = false) const;
   /// For a scalar access: its address, and how many bytes are in range.
   std::pair<uint64_t, size_t> resolve_scalar(Wavefront& wave) const;
+  /// For a block of registers: visits each that M0 chooses, and counts the instruction.
+  void move_block(Wavefront& wave, Landing landing,
+                  const std::function<void(const Places& places, int word)>& visit) const;
   /// Counts the instruction, whose results are in `landing`.
   void issue(Wavefront& wave, const Parts& parts, Landing landing = {}) const;
 

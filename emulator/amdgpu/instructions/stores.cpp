@@ -4,8 +4,6 @@
 namespace kcts::emu::amdgpu {
 namespace {
 
-constexpr int kBlockWords = 32;
-
 /// A buffer's data come before its address.
 size_t address_index(Segment segment) { return segment == Segment::buffer ? 1 : 0; }
 
@@ -56,22 +54,14 @@ void emit_store(Decoder& d, Mnemonic& name, Segment segment) {
   });
 }
 
-/// M0 says which of 32 registers to store.
 void emit_block_store(Decoder& d, Mnemonic& name, Segment segment) {
   const Address address(d, name, segment, 0, 4);
   d.emit([address, traffic = Traffic::take(d, AccessKind::write),
           from = Decoder::rows(d.operand(1), kBlockWords)](Wavefront& wave) {
-    const uint64_t chosen = wave.read_defined({kM0}, "chooses registers");
-    Parts parts;
-    address.resolve(wave, parts);
-    for (int word = 0; word < kBlockWords; ++word) {
-      if ((chosen >> word & 1) != 0) {
-        wave.require_landed(from + word);
-        wave.memory->store(traffic, parts.places[0], 4, from + word);
-      }
-      for (uint64_t& at : parts.places[0].at) at += 4;
-    }
-    address.issue(wave, parts);
+    address.move_block(wave, {}, [&](const Places& places, int word) {
+      wave.require_landed(from + word);
+      wave.memory->store(traffic, places, 4, from + word);
+    });
   });
 }
 
