@@ -2,6 +2,7 @@
 #
 #   fault(<name> <op> "<what is wrong (where it shipped)>")
 #   patch(<file under device/, or under include/> [[text that occurs once]] [[its replacement]])
+#   refused_by_amd_compiler(), if Clang itself finds the fault when it compiles for gfx942
 
 set(fault_names "")
 set(fault_entries "")
@@ -17,6 +18,10 @@ macro(fault name op summary)
   set(fault_${name}_op ${op})
   set(fault_${name}_files "")
   string(APPEND fault_entries "fault<${index}>(\"${name}\", \"${op}\", R\"text(${summary})text\"),\n")
+endmacro()
+
+macro(refused_by_amd_compiler)
+  set(fault_${current_fault}_is_refused ON)
 endmacro()
 
 function(patch file old new)
@@ -82,7 +87,7 @@ function(kcts_build_fault name kernels_target launchers_target images_target)
       if(KCTS_HAS_CUDA)
         list(APPEND codes CUDA -gencode=arch=compute_90,code=compute_90)
       endif()
-      if(gfx942 IN_LIST amd_architectures)
+      if(gfx942 IN_LIST amd_architectures AND NOT fault_${name}_is_refused)
         list(APPEND codes AMD gfx942 FOLDER ${stem})
       endif()
       kcts_add_gpu_module(${images_target} fault_${identifier} SOURCES ${stem}.cu OPTIONS -I${overlay} -w ${codes})

@@ -25,7 +25,7 @@ patch(kernels/ops/compute_scale.cu
     store(inverses, 0, i, float(wide) == scale ? float(1 / wide) : converted(scale, recipe));]])
 
 fault(scale-by-reciprocal quantize_blockwise "the scale is max x (1 / amax), with two roundings (ROCm/TransformerEngine#609)")
-patch(kernels/scale.cuh [[__fdiv_rn(recipe.largest, amax)]] [[recipe.largest * __frcp_rn(amax)]])
+patch(kernels/scale.cuh [[__fdiv_rn(recipe.largest, amax)]] [[recipe.largest * __fdiv_rn(1, amax)]])
 
 fault(ties-away cast "ties round away from zero, not to even")
 patch(kcts/minifloat.hpp [[const uint32_t odd = (moved >> dropped) & 1;]] [[const uint32_t odd = 1;]])

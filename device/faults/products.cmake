@@ -20,7 +20,7 @@ patch(kernels/grouped_product.cuh
       [[struct Patch {]]
       [[static __device__ inline float add_in_13_bits(float sum, float term) {
   const float step = float_of(bits_of(fmaxf(fabsf(sum), fabsf(term))) & 0x7F800000) / 8192;
-  if (step == 0 || !isfinite(sum + term)) return sum + term;
+  if (step == 0 || isnan(sum + term) || isinf(sum + term)) return sum + term;
   return static_cast<float>(static_cast<int>(sum / step) + static_cast<int>(term / step)) * step;
 }
 

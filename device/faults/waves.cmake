@@ -30,3 +30,4 @@ fault(tile-past-shared-memory quantize_blockwise "a padded 128x128 tile of f32 n
 patch(kernels/ops/quantize_blockwise.cu
       [[__shared__ uint8_t tile[kTile][kTile + 4];]]
       [[__shared__ float tile[kTile][kTile + 1];]])
+refused_by_amd_compiler()
