@@ -129,7 +129,8 @@ def test_the_descriptor_sets_the_mode(chip):
 
 
 def refusal(outcome, kind):
-    assert outcome.kinds == [kind] and outcome.error
+    assert outcome.kinds == [kind]
+    assert outcome.error
     return outcome.evidence
 
 
@@ -161,7 +162,8 @@ def test_a_block_must_have_the_size_that_the_kernel_requires():
     # Of the same length in MessagePack, so that nothing moves.
     spare = b"\xbb.private_segment_fixed_size\x00"
     required = b"\xb4.reqd_workgroup_size\x93\xce\0\0\0\x08\x02\x01"
-    assert len(spare) == len(required) and spare in image
+    assert len(spare) == len(required)
+    assert spare in image
     code = assemble("", "gfx942")
     code.image = image.replace(spare, required)
     code.launch(NO_POINTER, block=(8, 2))

@@ -46,7 +46,8 @@ def mark_of(image, chip):
 
 def refusal(image, chip, kind):
     outcome = Code(image, chip).run(np.zeros(1, np.int32))
-    assert outcome.kinds == [kind] and outcome.error
+    assert outcome.kinds == [kind]
+    assert outcome.error
     return outcome.evidence
 
 
@@ -247,7 +248,8 @@ def test_a_kernel_cannot_write_a_constant():
     .popsection
     """
     outcome = assemble(body, "gfx942").run(np.uint64(0))
-    assert outcome.kinds == ["stray-write"] and "of table" in outcome.evidence
+    assert outcome.kinds == ["stray-write"]
+    assert "of table" in outcome.evidence
 
 
 def test_an_undefined_symbol_is_named():
@@ -260,7 +262,8 @@ def test_bytes_that_are_no_instruction_matter_only_when_reached():
     code = assemble(bodies, "gfx942")
     code.launch(np.uint64(0))
     outcome = code.run(np.uint64(0), kernel="other")
-    assert outcome.kinds == ["not-modelled"] and ".long 0xffffffff" in outcome.evidence
+    assert outcome.kinds == ["not-modelled"]
+    assert ".long 0xffffffff" in outcome.evidence
 
 
 # The disassembler is looked for once in a process.
@@ -303,9 +306,13 @@ def test_the_disassembler_runs_whatever_the_program_did_to_its_process(tmp_path)
 def test_a_missing_or_old_or_failing_disassembler_is_named(tmp_path):
     nowhere = {"PATH": str(tmp_path), "ROCM_PATH": str(tmp_path), "KCTS_LLVM_OBJDUMP": ""}
     said = in_a_new_process("gfx942", **nowhere)
-    assert "not-modelled" in said and "there is none" in said and "apt-get install llvm-" in said
+    assert "not-modelled" in said
+    assert "there is none" in said
+    assert "apt-get install llvm-" in said
     fake_objdump(tmp_path / "old", 19, "echo out of order >&2")
     said = in_a_new_process("gfx1100", KCTS_LLVM_OBJDUMP=str(tmp_path / "old"))
-    assert "LLVM 21 or later" in said and "old is of LLVM 19" in said
+    assert "LLVM 21 or later" in said
+    assert "old is of LLVM 19" in said
     said = in_a_new_process("gfx942", KCTS_LLVM_OBJDUMP=str(tmp_path / "old"))
-    assert "not-modelled" in said and "old failed: out of order" in said
+    assert "not-modelled" in said
+    assert "old failed: out of order" in said
