@@ -24,7 +24,8 @@ inline Bytes part_of(Bytes whole, uint64_t offset, uint64_t count, const char* w
 template <class Value>
 Value read_at(Bytes whole, uint64_t offset, const char* what) {
   Value value;
-  std::memcpy(&value, part_of(whole, offset, sizeof value, what).data(), sizeof value);
+  std::memcpy(static_cast<void*>(&value), part_of(whole, offset, sizeof value, what).data(),
+              sizeof value);
   return value;
 }
 

@@ -16,7 +16,7 @@ constexpr size_t kUsualBytes = 16 << 10;
 /// An ELF file that has nothing but these pieces. Each is a section, so that bytes which are no
 /// instruction cannot reach into the next.
 std::string file_of(std::span<const CodePiece> pieces, const std::byte* base, uint32_t flags) {
-  constexpr std::string_view kNames("\0.text\0", 8);
+  using std::literals::operator""sv;
   std::string file(sizeof(Elf64_Ehdr), '\0');
   std::vector<Elf64_Shdr> sections(1);
   const auto add = [&](uint32_t type, std::string_view contents) -> Elf64_Shdr& {
@@ -24,13 +24,13 @@ std::string file_of(std::span<const CodePiece> pieces, const std::byte* base, ui
     file += contents;
     return sections.back();
   };
-  add(SHT_STRTAB, kNames);
+  add(SHT_STRTAB, "\0.text\0\0"sv);
   for (const CodePiece& piece : pieces) {
     Elf64_Shdr& section = add(SHT_PROGBITS, as_text(piece.bytes));
     section.sh_flags = SHF_ALLOC | SHF_EXECINSTR;
     section.sh_addr = piece.bytes.data() - base;
   }
-  file.resize(file.size() + file.size() % alignof(Elf64_Shdr));
+  while (file.size() % alignof(Elf64_Shdr) != 0) file += '\0';
 
   Elf64_Ehdr header{};
   std::ranges::copy(std::string_view(ELFMAG "\2\1\1\x40\2"), header.e_ident);  // for HSA, version 4

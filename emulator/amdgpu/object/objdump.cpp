@@ -75,7 +75,8 @@ std::vector<std::string> candidates() {
     while (const dirent* file = files ? readdir(files.get()) : nullptr) {
       const std::string name = file->d_name;
       if (name.starts_with(kName))
-        by_version.emplace(-std::strtol(&name[kName.size()], nullptr, 10), folder + '/' + name);
+        by_version.emplace(-std::strtol(&name[kName.size()], nullptr, 10),
+                           fmt::format("{}/{}", folder, name));
     }
   }
   std::vector<std::string> paths = {variable_or("ROCM_PATH", "/opt/rocm") +

@@ -61,9 +61,9 @@ bool strip(Text& text, Text front, Text back = "") {
 /// Whether all of the text is such a number.
 template <class Number, class... Base>
 bool read_number(Text text, Number& number, Base... base) {
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
-  return error == std::errc() && stop == end;
+  const auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  return error == std::errc() && stop == text.data() + text.size();
 }
 
 std::optional<int64_t> integer_in(Text text) {
