@@ -19,7 +19,7 @@ constexpr size_t kPrintfBytes = 4 << 20;
 /// malloc cuts small blocks out of slabs, and finds a block's slab by rounding its address down.
 constexpr size_t kSlabBytes = 2 << 20;
 
-enum class Service : uint32_t { print = 2, memory = 3 };  // NOLINT(performance-enum-size)
+enum class Service : uint32_t { none = 0, print = 2, memory = 3 };  // NOLINT(performance-enum-size)
 
 /// What one lane sends, and gets its answer in.
 using Payload = std::array<uint64_t, 8>;

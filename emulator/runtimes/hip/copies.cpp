@@ -7,11 +7,11 @@ using kcts::emu::Region;
 namespace {
 
 enum Direction : uint16_t {
-  host_to_host,
-  to_device,
-  to_host,
-  on_device,
-  inferred,
+  host_to_host = 0,
+  to_device = 1,
+  to_host = 2,
+  on_device = 3,
+  inferred = 4,
   on_device_by_engine = 1024,
 };
 

@@ -87,7 +87,6 @@ Work kcts::emu::hip::launch_of(const void* kernel, LaunchShape shape, void** eac
 
 extern "C" {
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are HIP's names
 Status __hipPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared, void* stream) {
   const Configuration next{{grid, block, shared}, stream, __builtin_return_address(0)};
   return call_quietly([&] { push_configuration(next); });
@@ -96,7 +95,6 @@ Status __hipPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared, void* st
 Status __hipPopCallConfiguration(Dim3* grid, Dim3* block, size_t* shared, void** stream) {
   return call_quietly([&] { pop_configuration(*grid, *block, *shared, *stream); });
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 Status hipLaunchKernel(const void* kernel, Dim3 grid, Dim3 block, void** each, size_t shared,
                        void* stream) {

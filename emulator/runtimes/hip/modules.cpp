@@ -61,7 +61,6 @@ Function& kcts::emu::hip::kernel_of(const void* kernel) {
   }
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are HIP's names
 extern "C" {
 
 void* __hipRegisterFatBinary(const void* image) {
@@ -90,8 +89,6 @@ void __hipRegisterManagedVar(void* module, void** pointer, const std::byte* firs
 
 // A program may never use its texture. If it does, that call is refused.
 void __hipRegisterTexture() {}
-
-// NOLINTEND(bugprone-reserved-identifier)
 
 // The options that may follow are for a compiler, and HIP ignores them too.
 Status hipModuleLoadData(void** module, const void* image) {

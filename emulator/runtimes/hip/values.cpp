@@ -17,11 +17,10 @@ ChannelFormat hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
   return {x, y, z, w, kind};
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): before Clang 15, host code calls these for _Float16
+// Before Clang 15, host code calls these for _Float16.
 float __gnu_h2f_ieee(uint16_t bits) { return kcts::minifloat::widen(bits, kcts::minifloat::f16()); }
 
 uint16_t __gnu_f2h_ieee(float value) {
   return kcts::minifloat::narrow(value, kcts::minifloat::f16());
 }
-// NOLINTEND(bugprone-reserved-identifier)
 }
