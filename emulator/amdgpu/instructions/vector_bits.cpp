@@ -1,6 +1,7 @@
 // Logic, shifts, and fields of bits. Compilers build words from parts with these, and some parts
 // may be undefined.
 #include "emulator/amdgpu/instructions/vector_names.hpp"
+#include "emulator/amdgpu/instructions/words.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -33,27 +34,46 @@ void look_up(Decoder& decoder) {
         always_set != 0 ? Flow::inserted : Flow::merged);
 }
 
-template <class T>
+/// What a right shift brings in. `sign` is 1 for an arithmetic one.
+U32 fill_of(U32 top_word, U32 sign) { return -(top_word >> 31 & sign); }
+
 void shift(Decoder& decoder) {
   if (decoder.opcode().starts_with("v_pk_")) decoder.take("clamp");
   const IntegerType type = last_integer_type(decoder);
   const U32 counts = type.bits - 1;
-  if (mentions(decoder, "lshl")) {
-    // An index is widened and then shifted, so its lower word alone decides.
-    return apply(decoder, all_lanes([=](U32 by, T a) { return a << (by & counts); }),
-                 sizeof(T) == 8 ? Flow::computed : Flow::moved);
-  }
-  LaneLoop loop = all_lanes([counts, sign = T{type.is_signed}](U32 by, T a) {
-    const T fill = -(a >> (8 * sizeof(T) - 1) & sign);
-    return (a ^ fill) >> (by & counts) ^ fill;
+  const auto left = [=](U32 by, U32 a) { return a << (by & counts); };
+  const auto right = [counts, sign = U32{type.is_signed}](U32 by, U32 a) {
+    return (a ^ fill_of(a, sign)) >> (by & counts) ^ fill_of(a, sign);
+  };
+  apply(decoder, mentions(decoder, "lshl") ? all_lanes(left) : all_lanes(right), Flow::moved);
+}
+
+/// An index is widened and then shifted, so its lower word alone decides whether this is defined.
+void shift_words_left(Decoder& decoder) {
+  compute(decoder, all_lanes([](U32 by, Words a) {
+            const U32 low = a.low << by % 32;
+            const U32 high = a.high << by % 32 | a.low >> 1 >> (31 - by % 32);
+            const U32 is_far = -(by >> 5 & 1);
+            return Words{low & ~is_far, choose_bits(is_far, low, high)};
+          }));
+}
+
+void shift_words_right(Decoder& decoder) {
+  const bool is_signed = ends_with(decoder, "i64");
+  LaneLoop loop = all_lanes([sign = U32{is_signed}](U32 by, Words a) {
+    const U32 fill = fill_of(a.high, sign);
+    const U32 high = funnel_right(fill, a.high, by);
+    const U32 is_far = -(by >> 5 & 1);
+    return Words{choose_bits(is_far, high, funnel_right(a.high, a.low, by)),
+                 choose_bits(is_far, fill, high)};
   });
-  if (sizeof(T) == 8 && type.is_signed) loop.sources[1] = Type::i64;
-  apply(decoder, loop, Flow::moved);
+  if (is_signed) loop.sources[1] = Type::i64;
+  compute(decoder, loop, Flow::moved);
 }
 
 void extract_field(Decoder& decoder) {
   compute(decoder, all_lanes([sign = U32{ends_with(decoder, "i32")}](U32 a, U32 first, U32 count) {
-            const U32 fill = -(a >> 31 & sign);
+            const U32 fill = fill_of(a, sign);
             const U32 limit = 1U << count % 32;
             const U32 field = ((a ^ fill) >> first % 32 ^ fill) & (limit - 1);
             const U32 top = limit >> 1 & -sign;
@@ -87,7 +107,7 @@ U32 permuted(U32 high, U32 low, U32 selectors) {
 void find_bit(Decoder& decoder) {
   const bool is_from_top = !ends_with(decoder, "b32");
   compute(decoder, each_lane([is_from_top, sign = U32{ends_with(decoder, "i32")}](U32 a) -> U32 {
-            const U32 bits = a ^ -(a >> 31 & sign);
+            const U32 bits = a ^ fill_of(a, sign);
             if (bits == 0) return ~0U;
             return is_from_top ? std::countl_zero(bits) : std::countr_zero(bits);
           }));
@@ -116,8 +136,9 @@ const InstructionFamily kFamily = {
        combine(d, all_lanes([](U32 a, U32 by, U32 b) { return a << by % 32 | b; }), 1);
      }},
     {"v_lshlrev_* v_lshrrev_* v_ashrrev_* v_pk_lshlrev_b16 v_pk_lshrrev_b16 v_pk_ashrrev_i16",
-     shift<U32>},
-    {"v_lshlrev_b64 v_lshrrev_b64 v_ashrrev_i64", shift<U64>},
+     shift},
+    {"v_lshlrev_b64", shift_words_left},
+    {"v_lshrrev_b64 v_ashrrev_i64", shift_words_right},
     {"v_bfe_u32 v_bfe_i32", extract_field},
     {"v_bfi_b32",
      [](Decoder& d) {

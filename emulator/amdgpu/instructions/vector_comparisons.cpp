@@ -1,5 +1,6 @@
 // v_cmp writes a mask, and v_cmpx writes EXEC.
 #include "emulator/amdgpu/instructions/vector_names.hpp"
+#include "emulator/amdgpu/instructions/words.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -40,9 +41,9 @@ LaneLoop on_integers(const Decoder& decoder) {
   if (type.bits < 64)
     return all_lanes(
         [=](U32 a, U32 b) { return (outcome<int32_t>(a ^ bias, b ^ bias) & holds) != 0; });
-  LaneLoop loop = all_lanes([=](U64 a, U64 b) {
-    const U32 high = outcome<int32_t>(a >> 32 ^ bias, b >> 32 ^ bias);
-    return ((high == kEqual ? outcome<U32>(a, b) : high) & holds) != 0;
+  LaneLoop loop = all_lanes([=](Words a, Words b) {
+    const U32 high = outcome<int32_t>(a.high ^ bias, b.high ^ bias);
+    return ((high == kEqual ? outcome(a.low, b.low) : high) & holds) != 0;
   });
   if (type.is_signed) loop.sources[0] = loop.sources[1] = Type::i64;
   return loop;

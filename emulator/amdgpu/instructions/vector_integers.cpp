@@ -1,5 +1,6 @@
 // Integer arithmetic. `clamp` makes a result saturate.
 #include "emulator/amdgpu/instructions/vector_names.hpp"
+#include "emulator/amdgpu/instructions/words.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -33,7 +34,7 @@ struct CarryChain {
   Carried<U32> operator()(U32 a, U32 b, U32 carry_in) const {
     const U32 first = a ^ inverted;
     const U32 sum = first + b + carry_in;
-    const U32 carry = ((first & b) | ((first | b) & ~sum)) >> 31;
+    const U32 carry = carry_of(first, b, sum);
     return {(sum | (-carry & saturated)) ^ inverted, carry != 0};
   }
 };
@@ -74,38 +75,41 @@ void multiply(Decoder& decoder) {
                                       }));
 }
 
-/// The unsigned product counts a negative factor as 2^32 too much.
-U64 product_of(IntegerType type, U32 a, U32 b) {
-  const U32 sign = type.is_signed ? 1 : 0;
+/// The unsigned product counts a negative factor as 2^32 too much. `sign` is 1 if they have one.
+[[gnu::always_inline]] inline Words product_of(U32 sign, U32 a, U32 b) {
   const U32 excess = (-(a >> 31 & sign) & b) + (-(b >> 31 & sign) & a);
-  return U64{a} * b - (U64{excess} << 32);
+  return {a * b, static_cast<U32>(U64{a} * b >> 32) - excess};
 }
 
 void multiply_high(Decoder& decoder) {
-  compute(decoder, all_lanes([type = last_integer_type(decoder)](U32 a, U32 b) -> U32 {
-            return product_of(type, type.extend(a), type.extend(b)) >> 32;
+  compute(decoder, all_lanes([type = last_integer_type(decoder)](U32 a, U32 b) {
+            return product_of(type.is_signed, type.extend(a), type.extend(b)).high;
           }));
 }
 
 /// The carry is bit 64 of the exact result.
 void multiply_add_wide(Decoder& decoder) {
   const IntegerType factor = last_integer_type(decoder);
-  const IntegerType sum = {64, factor.is_signed};
-  const auto exact = [=, clamps = saturates(decoder)](U32 a, U32 b, U64 c) -> Carried<U64> {
+  const auto saturating = [=](U32 a, U32 b, U64 c) -> Carried<U64> {
+    const IntegerType sum = {64, factor.is_signed};
     const Int128 whole = factor.value(a) * factor.value(b) + sum.value(c);
-    return {static_cast<U64>(clamps ? sum.clamp(whole) : whole), (whole >> 64 & 1) != 0};
+    return {static_cast<U64>(sum.clamp(whole)), (whole >> 64 & 1) != 0};
   };
-  LaneLoop loop =
-      factor.is_signed || saturates(decoder)
-          ? each_lane(exact)
-          : all_lanes([](U32 a, U32 b, U64 c) -> Carried<U64> {
-              const U64 product = U64{a} * b;
-              const U64 total = product + c;
-              return {total,
-                      static_cast<int32_t>(((product & c) | ((product | c) & ~total)) >> 32) < 0};
-            });
+  const auto wrapping = [sign = U32{factor.is_signed}](U32 a, U32 b, Words c) -> Carried<Words> {
+    const Words product = product_of(sign, a, b);
+    const Words sum = product + c;
+    return {sum, (carry_of(product.high, c.high, sum.high) ^
+                  ((product.high ^ c.high) >> 31 & sign)) != 0};
+  };
+  LaneLoop loop = saturates(decoder) ? each_lane(saturating) : all_lanes(wrapping);
   if (factor.is_signed) loop.sources[2] = Type::i64;
   compute(decoder, loop);
+}
+
+void shift_and_add_wide(Decoder& decoder) {
+  compute(decoder, all_lanes([](Words a, U32 by, Words b) {
+            return Words{a.low << by % 8, a.high << by % 8 | a.low >> 1 >> (31 - by % 8)} + b;
+          }));
 }
 
 /// Flipping the bits of `order` turns the comparison into a signed minimum.
@@ -215,10 +219,7 @@ const InstructionFamily kFamily = {
      [](Decoder& d) {
        compute(d, all_lanes([](U32 a, U32 by, U32 b) { return (a << by % 32) + b; }));
      }},
-    {"v_lshl_add_u64",
-     [](Decoder& d) {
-       compute(d, all_lanes([](U64 a, U32 by, U64 b) { return (a << by % 8) + b; }));
-     }},
+    {"v_lshl_add_u64", shift_and_add_wide},
     {"v_sad_* v_msad_u8", [](Decoder& d) { compute(d, each_lane(Differences(d))); }},
     {"v_qsad_pk_u16_u8 v_mqsad_pk_u16_u8", sliding_differences},
     {"v_mqsad_u32_u8", wide_sliding_differences},
