@@ -24,10 +24,11 @@ ON_FLOATS = [
 ]
 
 TESTED_ELSEWHERE = re.compile(
-    r"v_(cmpx_|accvgpr_|movrel|swap|pk_mov|readlane|readfirstlane|writelane|mbcnt|permlane|div_scale|div_fmas"
-    r"|fma_mix|bitop3|mqsad_u32|s_|nop|pipeflush|dot|mfma|smfmac|wmma|swmmac|cvt_.*(fp|bf)[468]|cvt_scalef32)"
+    r"v_(cmpx_|accvgpr_|movrel|swap|pk_mov|readlane|readfirstlane|writelane|mbcnt|permlane"
+    r"|div_scale|div_fmas|fma_mix|bitop3|mqsad_u32|s_|nop|pipeflush"
+    r"|dot|mfma|smfmac|wmma|swmmac|cvt_.*(fp|bf)[468]|cvt_scalef32)"
 )
-# Exceptions are not modelled; the rest are for graphics, and the manuals do not define the first two.
+# The first four are for graphics, and the last is for exceptions.
 NOT_MODELLED = {
     "v_exp_legacy_f32",
     "v_log_legacy_f32",
@@ -59,7 +60,7 @@ def test_every_instruction_on_edge_and_random_operands(chip):
 
 
 @pytest.mark.parametrize(
-    "chip, settings",
+    ("chip", "settings"),
     [
         ("gfx90a", {"roundings": (UP, ZERO), "denormals": (0, 3)}),
         ("gfx942", {"roundings": (DOWN, UP), "denormals": (3, 0)}),
@@ -115,7 +116,7 @@ def test_neg_and_abs(chip):
     )
 
 
-@pytest.mark.parametrize("chip, settings", [("gfx950", {}), ("gfx1100", {"dx10_clamp": False})])
+@pytest.mark.parametrize(("chip", "settings"), [("gfx950", {}), ("gfx1100", {"dx10_clamp": False})])
 def test_clamp(chip, settings):
     names = [
         name
@@ -126,7 +127,7 @@ def test_clamp(chip, settings):
 
 
 @pytest.mark.parametrize(
-    "chip, settings",
+    ("chip", "settings"),
     [
         ("gfx942", {"ieee": False, "denormals": (0, 0)}),
         ("gfx942", {"denormals": (0, 0)}),

@@ -1,4 +1,4 @@
-"""What Clang builds from several vector instructions, and how undefined values pass through them."""
+"""What Clang builds from several vector instructions, and how undefined values travel."""
 
 import numpy as np
 import pytest
@@ -34,7 +34,7 @@ def kernel(
     expression,
     index="__builtin_amdgcn_workgroup_id_x() * 256 + __builtin_amdgcn_workitem_id_x()",
 ):
-    return f"""extern "C" __global__ void {name}({kind}* __restrict__ x, const {kind}* __restrict__ y) {{
+    return f"""extern "C" __global__ void {name}({kind}* x, const {kind}* y) {{
       const unsigned i = {index};
       const {kind} a = x[i], b = y[i];
       x[i] = {expression};
@@ -72,7 +72,8 @@ def flushed(values):
 
 
 @pytest.mark.parametrize(
-    "chip, flags", [(chip, "-O2") for chip in CHIPS] + [("gfx942", "-fgpu-flush-denormals-to-zero")]
+    ("chip", "flags"),
+    [(chip, "-O2") for chip in CHIPS] + [("gfx942", "-fgpu-flush-denormals-to-zero")],
 )
 def test_divisions_and_roots_are_exact_and_not_marked(chip, flags):
     code = compile_hip(SOURCE, chip, flags)

@@ -94,28 +94,19 @@ void permute_in_rows(Decoder& decoder) {
   });
 }
 
-Permutation across(int distance, bool reads_zero, bool reads_inactive) {
-  Permutation permutation = {.reads_zero = reads_zero, .reads_inactive = reads_inactive};
-  for (int lane = 0; lane < kMostLanes; ++lane) permutation.sources[lane] = lane ^ distance;
-  return permutation;
-}
-
+/// It swaps the halves of a wave of 64 lanes. The manual makes it s_nop in a wave of 32.
 void exchange_halves_of_wave(Decoder& decoder) {
-  // The manual makes it s_nop in a wave of 32.
-  if (decoder.lanes != kMostLanes) return;
-  decoder.emit([to = Decoder::rows(decoder.operand(0)), from = Decoder::rows(decoder.operand(1)),
-                permuted = decoder.temporary(),
-                permutation = across(32, false, true)](Wavefront& wave) {
-    copy_permuted(wave, to, permuted, permutation.apply(wave, permuted, {from}));
-  });
+  if (decoder.lanes == kMostLanes) Decoder::not_modelled();
 }
 
 /// Swaps the odd groups of lanes of one register with the even groups of another.
 void swap_groups(Decoder& decoder) {
   const bool is_half = mentions(decoder, "permlane32");
   const Mask even = is_half ? 0xFFFFFFFF : 0x0000FFFF0000FFFF;
-  const Permutation permutation = across(is_half ? 32 : 16, decoder.take_number("bound_ctrl") != 0,
-                                         decoder.take_number("fi") != 0);
+  Permutation permutation = {.reads_zero = decoder.take_number("bound_ctrl") != 0,
+                             .reads_inactive = decoder.take_number("fi") != 0};
+  for (int lane = 0; lane < kMostLanes; ++lane)
+    permutation.sources[lane] = lane ^ (is_half ? 32 : 16);
   const Slot first = Decoder::rows(decoder.operand(0));
   const Slot second = Decoder::rows(decoder.operand(1));
   const Slot permuted = decoder.temporary(2);

@@ -94,7 +94,7 @@ class Format:
 
         exponent = top.bit_length() - bottom.bit_length()
         exponent -= top << max(-exponent, 0) < bottom << max(exponent, 0)
-        # A result is tiny if it is below the normal numbers after a rounding with no least exponent.
+        # Whether a result is flushed is decided after a rounding that has no least exponent.
         carries = in_units(exponent - self.fraction) >> self.fraction + 1
         if flushes and exponent + carries < 1 - self.bias:
             return sign

@@ -1,4 +1,4 @@
-"""Floats and conversions. A formula gives the exact result, which is then rounded."""
+"""Arithmetic on floats. A formula gives the exact result, which is then rounded."""
 
 import math
 import operator
@@ -6,8 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 from amdgpu.vector import exact
-from amdgpu.vector.exact import BF16, F16, F32, F64, FLOATS, INVALID, is_nan, is_negative, quiet
-from amdgpu.vector.forms import define, joined, saturated, signed
+from amdgpu.vector.exact import F16, F32, F64, FLOATS, INVALID, is_nan, is_negative, quiet
+from amdgpu.vector.forms import define
 
 
 def order(value):
@@ -98,15 +98,6 @@ def fix_quotient(mode, form, quotient, denominator, numerator):
     if form != F16 and form.exponent(top) - form.exponent(bottom) < -form.bias - form.fraction:
         return Fraction(sign, 2**2000)
     return sign * abs(quotient) if math.isfinite(quotient) else Fraction(sign * 2**2000)
-
-
-def to_integer(value, kind, rounded=math.trunc):
-    return 0 if is_nan(value) else saturated(rounded(Fraction(max(-1e20, min(value, 1e20)))), kind)
-
-
-def normalised(value, kind):
-    least, scale = (-1, 32767) if kind == "i16" else (0, 65535)
-    return 0 if is_nan(value) else round(Fraction(max(least, min(value, 1))) * scale)
 
 
 def approximation(form, function, keeps_denormals=False):
@@ -222,57 +213,9 @@ def define_for(t, form):
             f"cmp_{opposites}_{t}", f"flag < {t} {t}", lambda _, a, b, holds=holds: not holds(a, b)
         )
 
-    for kind in (integer, "u" + integer[1:]):
-        define(f"cvt_{t}_{kind}", f"{t} < {kind}", lambda _, a: Fraction(a))
-        define(f"cvt_{kind}_{t}", f"{kind} < {t}", lambda _, a, kind=kind: to_integer(a, kind))
-    for other in FLOATS:
-        define(f"cvt_{t}_{other}", f"{t} < {other}", of_numbers(lambda _, a: a))
-    for kind in ("i16", "u16"):
-        define(f"cvt_norm_{kind}_{t}", f"{kind} < {t}", lambda _, a, kind=kind: normalised(a, kind))
-        define(
-            f"cvt_pknorm_{kind}_{t} cvt_pk_norm_{kind}_{t}",
-            f"u32 < {t} {t}",
-            lambda _, *v, kind=kind: joined([normalised(x, kind) for x in v], 16),
-        )
-        define(
-            f"cvt_pk_{kind}_{t}",
-            f"u32 < {t} {t}",
-            lambda _, *v, kind=kind: joined([to_integer(x, kind) for x in v], 16),
-        )
-
 
 for name, form in FLOATS.items():
     define_for(name, form)
-
-
-def halves(mode, rounding, *values):
-    mode = replace(mode, roundings=(rounding, rounding))
-    return joined([F16.write(mode, quiet(mode, x) if is_nan(x) else x) for x in values], 16)
-
-
-def saturating_nan(rounded):
-    """RDNA was measured to saturate a NaN by its sign, where the manuals give 0."""
-    return lambda mode, a: to_integer(
-        math.copysign(math.inf, a) if is_nan(a) and mode.is_rdna else a, "i32", rounded
-    )
-
-
-def insert_byte(mode, value, place, into):
-    rounded = (round, math.ceil, math.floor, math.trunc)[mode.roundings[0]]
-    return into & ~(0xFF << place % 4 * 8) | to_integer(value, "u8", rounded) << place % 4 * 8
-
-
-def stochastic(form, value, random):
-    """The top bits of `random` are added below the last place, and the sum is truncated."""
-    if not math.isfinite(value):
-        return form.encode(value) | is_nan(value) << form.fraction - 1
-    dropped = 23 - form.fraction
-    exponent = math.frexp(max(abs(value), form.least_normal))[1]
-    unit = Fraction(2) ** (exponent - 1 - form.fraction)
-    units = (
-        math.floor(abs(Fraction(value)) / unit * 2**dropped) + (random >> 32 - dropped)
-    ) >> dropped
-    return form.encode(units * unit) | form.sign * is_negative(value)
 
 
 def cube(mode, x, y, z):
@@ -314,33 +257,5 @@ define("fma_dx9_zero_f32", THREE, zero_wins(exact.fma, True))
 define("fmac_dx9_zero_f32", "f32 < f32 f32 =f32", zero_wins(exact.fma, True))
 define("rcp_iflag_f32", "f32 < f32", approximation(F32, reciprocal), ulps=1)
 define("trig_preop_f64", "f64 < f64 u32", segment_of_two_over_pi)
-define("cvt_flr_i32_f32 cvt_floor_i32_f32", "i32 < f32", saturating_nan(math.floor))
-define(
-    "cvt_rpi_i32_f32 cvt_nearest_i32_f32",
-    "i32 < f32",
-    saturating_nan(lambda a: math.floor(a + Fraction(1, 2))),
-)
-define("cvt_off_f32_i4", "f32 < u32", lambda _, a: signed(a, 4) / 16)
-define("cvt_pk_u8_f32", "u32 < f32 u32 u32", insert_byte)
-define("cvt_pkaccum_u8_f32", "u32 < f32 u32 =u32", insert_byte)
-define(
-    "cvt_pkrtz_f16_f32 cvt_pk_rtz_f16_f32", "u32 < f32 f32", lambda m, *v: halves(m, exact.ZERO, *v)
-)
-define("cvt_pk_f16_f32", "u32 < f32 f32", lambda m, *v: halves(m, exact.NEAREST, *v))
-define(
-    "pack_b32_f16",
-    "u32 < f16 f16",
-    lambda m, *v: joined([F16.encode(quiet(m, x) if is_nan(x) else x) for x in v], 16),
-)
-define(
-    "cvt_pk_bf16_f32",
-    "u32 < f32 f32",
-    lambda _, *v: joined([BF16.encode(x) | 0x40 * is_nan(x) for x in v], 16),
-)
-define("cvt_f32_bf16", "u32 < u16", lambda _, a: a << 16)
-define("cvt_sr_f16_f32", "u16 < f32 u32", lambda _, *v: stochastic(F16, *v))
-define("cvt_sr_bf16_f32", "u16 < f32 u32", lambda _, *v: stochastic(BF16, *v))
-for i in range(4):
-    define(f"cvt_f32_ubyte{i}", "f32 < u32", lambda _, a, i=i: float(a >> 8 * i & 0xFF))
 for i, name in enumerate(("id", "sc", "tc", "ma")):
     define(f"cube{name}_f32", THREE, lambda m, *v, i=i: cube(m, *v)[i])

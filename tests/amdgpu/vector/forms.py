@@ -9,8 +9,8 @@ FORMS = {}
 class Form:
     """`formula` takes the mode and the sources' values, and gives the results' values.
 
-    A type is like f32 or i16, or is `flag`, a lane's bit of a mask. Before a type, `=` marks the destination's old value, and `#` a
-    literal.
+    A type is like f32 or i16, or is `flag`, a lane's bit of a mask. Before a type, `=` marks the
+    destination's old value, and `#` a literal.
     """
 
     results: tuple

@@ -6,7 +6,6 @@ word after them has the lane's bit of VCC, and the next says whether the lane is
 
 import re
 import subprocess
-import tempfile
 
 import numpy as np
 
@@ -47,9 +46,9 @@ def set_mode(chip, mode):
     return [f"s_setreg_imm32_b32 hwreg(1, {bits}), {value:d}" for bits, value in settings.items()]
 
 
-def run(chip, pieces, lanes, mode=None, wave=None):
+def run(chip, pieces, lanes, mode=None):
     """Gives the lanes as each piece left them. `lanes` has shape (pieces, threads, WORDS)."""
-    wave = wave or lanes_of(chip)
+    wave = lanes_of(chip)
     vcc, (execute, move) = (
         vcc_of(wave),
         ("exec", "s_mov_b64") if wave == 64 else ("exec_lo", "s_mov_b32"),
@@ -73,10 +72,8 @@ def run(chip, pieces, lanes, mode=None, wave=None):
         body += [f"global_store_{size} v1, {rows}, s[8:9] offset:{at}" for size, rows, at in parts]
         body += [f"s_add_u32 s8, s8, {4 * WORDS * threads}", "s_addc_u32 s9, s9, 0"]
     after = np.array(lanes, np.uint32)
-    code = assemble("\n".join(body), chip, wave=wave)
-    with tempfile.NamedTemporaryFile("w", suffix=".toml") as profiles:
-        print(f"version = 1\n[arch.{chip}]\nwave = {wave}", file=profiles, flush=True)
-        code.launch(after, grid=threads // wave, block=wave, profiles=profiles.name)
+    code = assemble("\n".join(body), chip)
+    code.launch(after, grid=threads // wave, block=wave)
     code.unload()
     return after
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from amdgpu.driver import RDNA, lanes_of
-from amdgpu.vector import exact, float_forms, integer_forms, kernels  # noqa: F401
+from amdgpu.vector import conversion_forms, exact, float_forms, integer_forms, kernels  # noqa: F401
 from amdgpu.vector.exact import FLOATS, Mode
 from amdgpu.vector.forms import FORMS, saturated, signed
 from amdgpu.vector.kernels import FLAG, IDLE, RESULT
@@ -186,9 +186,8 @@ def check(chip, uses, threads=128, **settings):
             found = lane[RESULT + 1] << 32 | lane[RESULT], lane[FLAG]
             if found != wanted and not is_near(use, found, wanted):
                 words = " ".join(f"{word:x}" for word in given)
-                wrong.append(
-                    f"{use.text(chip)} on {words}: {found[0]:x} {found[1]}, not {wanted[0]:x} {wanted[1]}"
-                )
+                outcome = "{:x} {}, not {:x} {}".format(*found, *wanted)
+                wrong.append(f"{use.text(chip)} on {words}: {outcome}")
                 break
     assert not wrong, "\n".join(wrong)
     return len(uses)
