@@ -16,7 +16,9 @@ struct Place {
   [[nodiscard]] bool is(std::string_view name) const {
     return part->opcode.find(name) != std::string::npos;
   }
-  [[nodiscard]] bool copies() const { return is("_mov_") || is("readfirstlane"); }
+  [[nodiscard]] bool copies() const {
+    return (is("_mov_") || is("readfirstlane")) && sources().size() == 1;
+  }
   [[nodiscard]] std::span<const Operand> sources() const {
     return std::span(part->operands).subspan(part->operands.empty() ? 0 : 1);
   }
@@ -34,12 +36,11 @@ class Neighbours {
 
   /// The statement that last wrote a source, before any copies.
   [[nodiscard]] std::optional<Place> writer(Place reader, const Operand& source) const {
-    for (size_t i = reader.index; i-- > 0 && reader.index - i < kReach;) {
+    for (size_t i = reader.index; i-- > 0;) {
       for (const Place& place : parts(i)) {
         if (!writes(place, source)) continue;
 
-        if (!place.copies() || place.sources().empty() || place.sources()[0].count == 0)
-          return place;
+        if (!place.copies() || place.sources()[0].count == 0) return place;
         return writer(place, place.sources()[0]);
       }
     }
@@ -50,7 +51,7 @@ class Neighbours {
   [[nodiscard]] bool has_reader(Place origin, const std::function<bool(Place)>& passes) const {
     if (origin.part->operands.empty()) return false;
     const Operand& result = origin.part->operands[0];
-    for (size_t i = origin.index + 1; i < end_of_reach(origin); ++i) {
+    for (size_t i = origin.index + 1; i < statements_.size(); ++i) {
       bool is_overwritten = false;
       for (const Place& place : parts(i)) {
         const bool reads =
@@ -64,15 +65,17 @@ class Neighbours {
   }
 
   [[nodiscard]] bool is_followed_by(Place origin, std::string_view name) const {
-    for (size_t i = origin.index + 1; i < end_of_reach(origin); ++i) {
+    for (size_t i = origin.index + 1; i < statements_.size(); ++i) {
       if (Place{i, &statements_[i]}.is(name)) return true;
     }
     return false;
   }
 
-  /// Whether a source is this constant, or a register that was set to it.
-  [[nodiscard]] bool uses(Place place, int64_t bits) const {
-    const auto is_it = [&](const Operand& each) { return each.count == 0 && each.value == bits; };
+  /// Whether a source is this integer or real constant, or a register that was set to it.
+  [[nodiscard]] bool uses(Place place, int64_t bits, double real = 0) const {
+    const auto is_it = [&](const Operand& each) {
+      return each.count == 0 && each.value == bits && each.real == real;
+    };
     return std::ranges::any_of(place.sources(), [&](const Operand& source) {
       const std::optional<Place> origin = writer(place, source);
       return is_it(source) ||
@@ -81,10 +84,6 @@ class Neighbours {
   }
 
  private:
-  [[nodiscard]] size_t end_of_reach(Place origin) const {
-    return std::min(statements_.size(), origin.index + kReach);
-  }
-
   [[nodiscard]] std::vector<Place> parts(size_t index) const {
     std::vector<Place> places = {{index, &statements_[index]}};
     for (const Statement& second : statements_[index].dual) places.push_back({index, &second});
@@ -122,9 +121,8 @@ bool corrects_root(const Neighbours& code, Place root) {
 /// Goldschmidt's iteration starts from half the reciprocal root. Zero and infinity are put back
 /// last.
 bool refines_root(const Neighbours& code, Place reciprocal_root) {
-  const auto halves = [](Place product) {
-    return product.is("mul_f") &&
-           std::ranges::any_of(product.sources(), [](auto& each) { return each.real == 0.5; });
+  const auto halves = [&](Place product) {
+    return product.is("mul_f") && code.uses(product, 0, 0.5);
   };
   return code.has_reader(reciprocal_root, halves) &&
          code.is_followed_by(reciprocal_root, "cmp_class");
@@ -137,8 +135,10 @@ bool is_in_exact_sequence(const Decoder& decoder) {
   const auto found =
       std::ranges::lower_bound(statements, decoder.statement.address, {}, &Statement::address);
   if (found == statements.end() || found->operands.size() != 2) return false;
-  const Neighbours code(statements);
-  const Place place = {static_cast<size_t>(found - statements.begin()), &*found};
+  const auto before = std::min<size_t>(found - statements.begin(), kReach);
+  const auto after = std::min<size_t>(statements.end() - found, kReach);
+  const Neighbours code({found - before, found + after});
+  const Place place = {before, &*found};
   if (place.is("rcp")) return divides(code, place);
   if (place.is("sqrt")) return corrects_root(code, place);
   return place.is("rsq") && refines_root(code, place);
