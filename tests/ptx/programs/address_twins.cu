@@ -7,15 +7,8 @@
 namespace {
 
 __global__ void __launch_bounds__(64) bounded(int* /*data*/, bool /*bad*/) {}
-__global__ void __cluster_dims__(2) in_pairs(int* /*data*/, bool /*bad*/) {}
 template <int kWhich>
 __global__ void idle() {}
-
-void opts_in(bool bad) {
-  constexpr int kBytes = 50 * 1024;
-  cudaFuncSetAttribute(idle<1>, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes);
-  (bad ? idle<0> : idle<1>)<<<1, 1, kBytes>>>();
-}
 
 template <int kWhich>
 __global__ void overruns_one_of_three(int* data, bool bad) {
@@ -45,12 +38,6 @@ __global__ void overruns_a_variable(int* /*data*/, bool bad) {
   atomicAdd(&totals[threadIdx.x % (bad ? 9 : 8)], 1);  // here
 }
 
-__global__ void overruns_the_heap(int* /*data*/, bool bad) {
-  auto* own = static_cast<volatile char*>(malloc(10));
-  own[bad ? 10 : 9] = 1;  // here
-  free(const_cast<char*>(own));
-}
-
 __global__ void fills(int* data) {
   data[threadIdx.x] = 1;  // here
 }
@@ -63,14 +50,6 @@ void frees_first(bool bad) {
   if (!bad) cudaFree(data);
 }
 
-__global__ void frees_on_the_device(int* data, bool bad) {
-  auto* own = static_cast<int*>(malloc(sizeof(int)));
-  *own = 1;
-  if (bad) free(own);
-  data[threadIdx.x] = *static_cast<volatile int*>(own);  // here
-  if (!bad) free(own);
-}
-
 __device__ __noinline__ void leaks_its_frame(int* volatile* place, int index, bool bad) {
   int own[4] = {1, 2, 3, 4};
   if (bad) *place = &own[index];
@@ -80,14 +59,6 @@ __global__ void reads_a_returned_frame(int* data, bool bad) {
   int* volatile pointer = &data[threadIdx.x];
   leaks_its_frame(&pointer, data[threadIdx.x], bad);
   data[threadIdx.x] = *pointer;  // here
-}
-
-__global__ void __cluster_dims__(2) outlives_its_neighbour(int* data, bool bad) {
-  __shared__ int value;
-  value = 1;
-  sync_cluster();
-  data[blockIdx.x] = *in_other_block(&value);  // here
-  if (!bad) sync_cluster();
 }
 
 __global__ void misaligns_shared(int* data, bool bad) {
@@ -167,15 +138,47 @@ __global__ void sets_a_bit_field(int* data, bool bad) {
   data[threadIdx.x] = fields[threadIdx.x ^ 1].low + 1;  // here
 }
 
+__global__ void all_store_one_value(int* data, bool bad) {
+  data[0] = bad ? static_cast<int>(threadIdx.x) : 7;  // here
+}
+
+#ifndef __HIP__  // The others are compiled for AMD's chips too.
+
+__global__ void __cluster_dims__(2) in_pairs(int* /*data*/, bool /*bad*/) {}
+
+void opts_in(bool bad) {
+  constexpr int kBytes = 50 * 1024;
+  cudaFuncSetAttribute(idle<1>, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes);
+  (bad ? idle<0> : idle<1>)<<<1, 1, kBytes>>>();
+}
+
+__global__ void overruns_the_heap(int* /*data*/, bool bad) {
+  auto* own = static_cast<volatile char*>(malloc(10));
+  own[bad ? 10 : 9] = 1;  // here
+  free(const_cast<char*>(own));
+}
+
+__global__ void frees_on_the_device(int* data, bool bad) {
+  auto* own = static_cast<int*>(malloc(sizeof(int)));
+  *own = 1;
+  if (bad) free(own);
+  data[threadIdx.x] = *static_cast<volatile int*>(own);  // here
+  if (!bad) free(own);
+}
+
+__global__ void __cluster_dims__(2) outlives_its_neighbour(int* data, bool bad) {
+  __shared__ int value;
+  value = 1;
+  sync_cluster();
+  data[blockIdx.x] = *in_other_block(&value);  // here
+  if (!bad) sync_cluster();
+}
+
 __global__ void prints_what_is_unwritten(int* /*data*/, bool bad) {
   extern __shared__ int words[];
   if (!bad) words[threadIdx.x] = 0;
   __syncthreads();
   if (threadIdx.x == 0) printf("%.0d", words[1]);  // here
-}
-
-__global__ void all_store_one_value(int* data, bool bad) {
-  data[0] = bad ? static_cast<int>(threadIdx.x) : 7;  // here
 }
 
 __global__ void asserts(int* /*data*/, bool bad) {
@@ -185,6 +188,8 @@ __global__ void asserts(int* /*data*/, bool bad) {
 __global__ void reaches_the_unknown(int* /*data*/, bool bad) {
   if (bad) asm volatile("pmevent 1;");  // here
 }
+
+#endif
 
 }  // namespace
 
@@ -198,20 +203,14 @@ std::vector<Twins> address_twins() {
        [](bool bad) { idle<0><<<dim3(1, bad ? 65536 : 9), 1>>>(); }},
       {"LaunchBounds", arch, "launch-limit", "65 threads.*allow 64",
        [](bool bad) { bad ? run<bounded, 1, 65>(bad) : run<bounded, 1, 64>(bad); }},
-      {"HalfACluster", arch, "launch-limit", "cluster",
-       [](bool bad) { bad ? run<in_pairs, 3>(bad) : run<in_pairs, 4>(bad); }},
-      {"NoOptIn", arch, "shared-limit", "unless the kernel opts in", opts_in},
       {"FirstShared", arch, bounds, "first at byte 512", run<overruns_one_of_three<0>>},
       {"SecondShared", arch, bounds, "second at byte 512", run<overruns_one_of_three<1>>},
       {"ThirdShared", arch, bounds, "third at byte 512", run<overruns_one_of_three<2>>},
       {"LocalOverrun", arch, bounds, "local memory .* at byte 32", run<overruns_the_stack>},
       {"ConstantOverrun", arch, bounds, "weights at byte 32", run<overruns_a_constant>},
       {"VariableOverrun", arch, bounds, "totals at byte 32", run<overruns_a_variable>},
-      {"HeapOverrun", arch, bounds, "at byte 10", run<overruns_the_heap>},
       {"FreedByTheHost", arch, "use-after-free", "write", frees_first},
-      {"FreedByTheKernel", arch, "use-after-free", "read", run<frees_on_the_device>},
       {"ReturnedFrame", arch, "use-after-free", "leaks_its_frame", run<reads_a_returned_frame>},
-      {"ExitedBlock", arch, "use-after-free", "has exited", run<outlives_its_neighbour, 2, 1>},
       {"MisalignedShared", arch, "misaligned", "8-byte alignment", run<misaligns_shared>},
       {"UndefinedBranch", arch, "undefined-value", "branch", run<branches_on_unwritten>},
       {"UndefinedAddress", arch, "undefined-value", "address", run<indexes_by_unwritten>},
@@ -220,8 +219,17 @@ std::vector<Twins> address_twins() {
       {"SpeculativeLoad", arch, "uninitialised-shared", "half", run<loads_before_it_knows>},
       {"UnzeroedHistogram", arch, "uninitialised-shared", "counts", run<scans_a_histogram, 1, 32>},
       {"BitField", arch, "uninitialised-shared", "fields", run<sets_a_bit_field>},
-      {"PrintedJunk", arch, "uninitialised-shared", "printed", run<prints_what_is_unwritten>},
       {"RedundantStores", arch, "race", "write", run<all_store_one_value, 2>},
+#ifndef __HIP__
+      {"HalfACluster", arch, "launch-limit", "cluster",
+       [](bool bad) { bad ? run<in_pairs, 3>(bad) : run<in_pairs, 4>(bad); }},
+      {"NoOptIn", arch, "shared-limit", "unless the kernel opts in", opts_in},
+      {"HeapOverrun", arch, bounds, "at byte 10", run<overruns_the_heap>},
+      {"FreedByTheKernel", arch, "use-after-free", "read", run<frees_on_the_device>},
+      {"ExitedBlock", arch, "use-after-free", "has exited", run<outlives_its_neighbour, 2, 1>},
+      {"PrintedJunk", arch, "uninitialised-shared", "printed", run<prints_what_is_unwritten>},
       {"Assertion", arch, "error", "threadIdx.x != 70.*thread .70,0,0.", run<asserts>},
-      {"UnknownInstruction", arch, "not-modelled", "pmevent", run<reaches_the_unknown>}};
+      {"UnknownInstruction", arch, "not-modelled", "pmevent", run<reaches_the_unknown>},
+#endif
+  };
 }

@@ -1,4 +1,4 @@
-// Twins that nvcc compiles. A comment "here" marks the lines that a finding may name first.
+// Twins that are compiled for a GPU. A comment "here" marks the lines that a finding may name first.
 #pragma once
 
 #include "tests/emulator/twins.hpp"
@@ -19,6 +19,8 @@ __device__ inline void expect(bool holds) {
   if (!holds) __trap();
 }
 
+#ifndef __HIP__
+
 __device__ inline unsigned in_shared(const void* pointer) {
   return __cvta_generic_to_shared(pointer);
 }
@@ -32,3 +34,5 @@ __device__ inline void sync_cluster() {
 __device__ inline int* in_other_block(int* pointer) {
   return static_cast<int*>(__cluster_map_shared_rank(pointer, blockIdx.x ^ 1));
 }
+
+#endif
