@@ -183,13 +183,18 @@ bool Idioms::swaps_a_float() const {
 
 bool Idioms::tests_for_update() const {
   const Statement& load = function_[at_];
-  if (!begins(load, {"ds_"}) || load.operands.size() != 2) return false;
-  const Registers address = registers_of(load.operands[1]);
-  for (const Statement& statement : next(kNear)) {
+  const auto updates = [](const Statement& s) { return begins(s, {"ds_"}) && is_atomic(s); };
+  if (!begins(load, {"ds_"}) || std::ranges::none_of(next(kLongestLoop), updates)) return false;
+  Registers seen = effect_of(load).writes;
+  bool is_compared = false;
+  for (const Statement& statement : next(kLongestLoop)) {
     if (is_barrier(statement)) break;
-    if (!begins(statement, {"ds_"}) || !is_atomic(statement)) continue;
-    if (offset_of(statement) == offset_of(load) && (effect_of(statement).reads & address).any())
-      return true;
+    if (updates(statement))
+      return is_compared && offset_of(statement) == offset_of(load) && !names(statement, {"_add"});
+    const Effect effect = effect_of(statement);
+    const bool sees = (effect.reads & seen).any();
+    is_compared |= sees && is_comparison(statement);
+    effect.mark(seen, sees);
   }
   return false;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "emulator/amdgpu/wavefront.hpp"
+#include "emulator/checks/lockstep_order.hpp"
 #include "emulator/machine/wording.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -154,7 +155,7 @@ void MemoryModel::load(const Traffic& traffic, const Footprint& footprint) {
 void MemoryModel::finish_read(const Traffic& traffic, const Footprint& footprint, uint64_t seen) {
   order().hear(wave_.number);
   // It may be taking a lock, which it must not hold through a pause.
-  if (traffic.polls) wave_.machine.block.pauses_at_fence = false;
+  if (traffic.polls || traffic.is_swap) wave_.machine.block.pauses_at_fence = false;
   const Poll poll{seen, footprint.lanes != footprint.in_lds, traffic.only_waits};
   if (wave_.polls.note(wave_.executor, poll, wave_.thread(std::countr_zero(footprint.lanes)),
                        wave_.pc)) {

@@ -10,6 +10,12 @@ constexpr uint32_t kNever = ~uint32_t{0};
 
 }  // namespace
 
+void LockstepOrder::Heard::learn(Heard other) {
+  in_block = std::max(in_block, other.in_block);
+  in_device = std::max(in_device, other.in_device);
+  acquired = std::max(acquired, other.acquired);
+}
+
 void LockstepOrder::run_block(uint64_t block, size_t waves) {
   block_ = &blocks_[block];
   block_->waves.resize(waves);
@@ -26,10 +32,7 @@ void LockstepOrder::end_block(bool may_signal_later) {
 void LockstepOrder::barrier() {
   block_->barriers.push_back(order_.now());
   Heard all;
-  for (const WaveOrder& wave : block_->waves) {
-    all = {std::max(all.in_block, wave.heard.in_block),
-           std::max(all.in_device, wave.heard.in_device)};
-  }
+  for (const WaveOrder& wave : block_->waves) all.learn(wave.heard);
   for (WaveOrder& wave : block_->waves) wave.heard = all;
 }
 
@@ -43,6 +46,11 @@ void LockstepOrder::log(int wave, Act act) {
 }
 
 void LockstepOrder::write_back(int wave) { log(wave, Act::write_back); }
+
+void LockstepOrder::invalidate(int wave) {
+  Heard& heard = block_->waves[wave].heard;
+  heard.acquired = heard.in_device;
+}
 
 void LockstepOrder::signal(int wave, Scope scope) {
   log(wave, scope == Scope::block ? Act::signal_to_block : Act::signal_to_device);
@@ -61,23 +69,25 @@ void LockstepOrder::signal_late(uint32_t time, int wave, Scope scope) {
 }
 
 void LockstepOrder::read(uint32_t time, Scope scope) {
-  reading_.in_block = std::max(reading_.in_block, time);
-  if (scope != Scope::block) reading_.in_device = std::max(reading_.in_device, time);
+  reading_.learn({time, scope == Scope::block ? 0 : time});
 }
 
 void LockstepOrder::hear(int wave) {
   const Heard news = std::exchange(reading_, {});
   Heard& heard = block_->waves[wave].heard;
-  heard.in_device = std::max(heard.in_device, news.in_device);
-  if (news.in_block <= heard.in_block) return;
-  heard.in_block = news.in_block;
-  if (order_.block_at(news.in_block) != order_.block_at(order_.now())) return;
+  const bool is_from_own_block = news.in_block > heard.in_block &&
+                                 order_.block_at(news.in_block) == order_.block_at(order_.now());
+  heard.learn(news);
+  if (!is_from_own_block) return;
   // The wave that signalled passes on what it has heard from other blocks.
-  for (const WaveOrder& other : block_->waves)
-    heard.in_device = std::max(heard.in_device, std::min(other.heard.in_device, news.in_block));
+  for (const WaveOrder& other : block_->waves) {
+    heard.learn({0, std::min(other.heard.in_device, news.in_block),
+                 std::min(other.heard.acquired, news.in_block)});
+  }
 }
 
-bool LockstepOrder::precedes(uint32_t time, int earlier_wave, Need need, int wave) const {
+bool LockstepOrder::precedes(Earlier earlier, int wave, bool may_be_stale) const {
+  auto [time, earlier_wave, need] = earlier;
   const auto found = blocks_.find(order_.block_at(time));
   if (found == blocks_.end()) return false;
   const BlockOrder& block = found->second;
@@ -94,12 +104,16 @@ bool LockstepOrder::precedes(uint32_t time, int earlier_wave, Need need, int wav
     if (!is_own_wave && event->time < barrier && event->heard < first_signal) continue;
     if (event->act == Act::write_back) {
       need = Need::nothing;
+      may_be_stale = false;
       continue;
     }
     if (is_own_block) return true;
     first_signal = std::min(first_signal, event->time);
     if (need == Need::wait && (!is_own_wave || event->completed > time)) need = Need::nothing;
-    if (need == Need::nothing && event->act == Act::signal_to_device) return true;
+    if (need == Need::nothing && event->act == Act::signal_to_device &&
+        (!may_be_stale || event->time <= heard.acquired)) {
+      return true;
+    }
   }
   return false;
 }

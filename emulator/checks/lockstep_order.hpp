@@ -15,6 +15,11 @@ class LockstepOrder {
  public:
   /// What an access needs before a signal can hand it to another block.
   enum class Need : uint8_t { nothing, wait, write_back };
+  struct Earlier {
+    uint32_t time;
+    int wave;
+    Need need;
+  };
 
   explicit LockstepOrder(Ordering& order) : order_(order) {}
 
@@ -26,6 +31,7 @@ class LockstepOrder {
   /// The wave's stores and atomics so far have completed.
   void complete(int wave);
   void write_back(int wave);
+  void invalidate(int wave);
   /// Comes after the accesses that make it.
   void signal(int wave, Scope scope);
   /// After a plain store to LDS. If it is a flag, what comes later is not handed over.
@@ -37,7 +43,9 @@ class LockstepOrder {
   /// Ends an instruction. Its own accesses do not follow what it has read.
   void hear(int wave);
 
-  [[nodiscard]] bool precedes(uint32_t time, int earlier_wave, Need need, int wave) const;
+  /// A plain load `may_be_stale`. So it needs its own block to have invalidated its caches, or, as
+  /// in CUDA's guide, a whole fence on the other side.
+  [[nodiscard]] bool precedes(Earlier earlier, int wave, bool may_be_stale) const;
 
  private:
   enum class Act : uint8_t { write_back, signal_to_block, signal_to_device };
@@ -53,6 +61,9 @@ class LockstepOrder {
   struct Heard {
     uint32_t in_block = 0;
     uint32_t in_device = 0;
+    uint32_t acquired = 0;  // `in_device`, at the last invalidation
+
+    void learn(Heard other);
   };
   struct WaveOrder {
     Heard heard;

@@ -1,4 +1,5 @@
 // What the check for races does only for AMD's machine code.
+#include "emulator/checks/lockstep_order.hpp"
 #include "emulator/checks/races.hpp"
 
 namespace kcts::emu {
@@ -16,7 +17,7 @@ bool RaceCheck::may_hide_atomic_stores(const Region& region) const {
 
 LockstepOrder& RaceCheck::lockstep(Machine& machine) {
   check_clock(machine);
-  return *lockstep_;  // NOLINT(bugprone-unchecked-optional-access): only AMD's code asks
+  return *lockstep_;
 }
 
 void RaceCheck::note_flag(std::span<const std::byte> bytes) {
@@ -37,6 +38,12 @@ bool RaceCheck::was_just_read(const std::byte* address, int thread, const void* 
   const Record read = cell->reads[0];
   return read.time >= order_.last_barrier() && pc_of(read) == pc &&
          actor_of(read.thread) == actor_of(thread);
+}
+
+void RaceCheck::fence_in_lockstep(int thread, Order side) {
+  if (side == Order::acquire) lockstep_->invalidate(wave_of(thread));
+  // Where stores need no write-back, a whole fence shows only by its invalidation.
+  if (side == Order::release || !caches_.keeps_plain_stores) lockstep_->write_back(wave_of(thread));
 }
 
 /// Notes which writes an acquiring access reads.
@@ -74,7 +81,7 @@ RaceCheck::Record RaceCheck::as_atomic_if_hidden(Record record, Record other, co
   return record;
 }
 
-bool RaceCheck::precedes(Record earlier, int thread) const {
+bool RaceCheck::precedes(Record earlier, int thread, bool may_be_stale) const {
   const auto time = static_cast<uint32_t>(earlier.time);
   if (order_.precedes({time, actor_of(earlier.thread)}, actor_of(thread))) return true;
   if (!lockstep_) return false;
@@ -83,7 +90,7 @@ bool RaceCheck::precedes(Record earlier, int thread) const {
       earlier.is(AccessKind::read) || (earlier.is_update() && earlier.flag != 0);
   const bool is_cached = caches_.keeps_plain_stores && earlier.strength != kDeviceAtomic;
   const Need need = has_returned ? Need::nothing : is_cached ? Need::write_back : Need::wait;
-  return lockstep_->precedes(time, wave_of(earlier.thread), need, wave_of(thread));
+  return lockstep_->precedes({time, wave_of(earlier.thread), need}, wave_of(thread), may_be_stale);
 }
 
 }  // namespace kcts::emu

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "emulator/checks/lockstep_order.hpp"
 #include "emulator/machine/wording.hpp"
 
 namespace kcts::emu {
@@ -18,6 +19,9 @@ Semantics shared_with(const Access& access) {
 
 }  // namespace
 
+RaceCheck::RaceCheck() = default;
+RaceCheck::~RaceCheck() = default;
+
 void RaceCheck::on_launch(Machine& machine) {
   arena_start_.resize(size_t{1} << 22);
   arena_.emplace(arena_start_.data(), arena_start_.size());
@@ -25,8 +29,7 @@ void RaceCheck::on_launch(Machine& machine) {
   order_.begin_launch(machine.threads, static_cast<int>(machine.arch.wave));
   const bool is_in_lockstep = machine.is_compiled && machine.is_amd;
   actor_size_ = is_in_lockstep ? static_cast<int>(machine.arch.wave) : 1;
-  lockstep_.reset();
-  if (is_in_lockstep) lockstep_.emplace(order_);
+  lockstep_ = is_in_lockstep ? std::make_unique<LockstepOrder>(order_) : nullptr;
   flags_.clear();
   widened_.clear();
 }
@@ -67,11 +70,8 @@ void RaceCheck::on_page(Machine& machine, const Access& access) const {
 }
 
 void RaceCheck::on_fence(Machine& machine, Semantics semantics) {
-  if (!lockstep_) {
-    order_.fence(machine.thread, semantics);
-  } else if (semantics.order == Order::release) {
-    lockstep_->write_back(wave_of(machine.thread));
-  }
+  lockstep_ ? fence_in_lockstep(machine.thread, semantics.order)
+            : order_.fence(machine.thread, semantics);
   check_clock(machine);
 }
 
@@ -183,7 +183,7 @@ bool RaceCheck::was_observed(const Cell& cell, Record write, int thread) const {
                may_overlap(write.strength < seen.strength ? write : seen,
                            write.strength < seen.strength ? seen : write,
                            order_.block_at(write.time) == order_.block_at(seen.time)) &&
-               precedes(seen, thread);
+               precedes(seen, thread, false);
       });
 }
 
@@ -210,7 +210,8 @@ void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_
                            (earlier.thread ^ now.thread) < static_cast<uint64_t>(machine.arch.wave);
   const bool is_weaker = a.strength < b.strength;
   if (may_overlap(is_weaker ? a : b, is_weaker ? b : a, in_one_block) ||
-      precedes(earlier, machine.thread) || was_observed(cell, earlier, machine.thread)) {
+      precedes(earlier, machine.thread, now.is(AccessKind::read) && now.strength == kPlain) ||
+      was_observed(cell, earlier, machine.thread)) {
     return;
   }
   // A widened atomic repeats if its neighbour changes, so it can lose no store to that.

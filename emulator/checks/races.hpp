@@ -8,11 +8,13 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "emulator/checks/lockstep_order.hpp"
+#include "emulator/checks/ordering.hpp"
 #include "emulator/checks/widened_atomics.hpp"
 #include "emulator/machine/observer.hpp"
 
 namespace kcts::emu {
+
+class LockstepOrder;
 
 /// Two accesses race if they overlap, come from different threads, at least one writes, they are
 /// not both atomic within each other's scope, and neither happens before the other.
@@ -28,6 +30,9 @@ class RaceCheck : public Observer {
     bool marks_atomic_stores = true;
     bool keeps_plain_stores = false;  // from other blocks, until a write-back
   };
+
+  RaceCheck();
+  ~RaceCheck();
 
   void on_launch(Machine& machine);
   void on_block(Machine& machine);
@@ -201,7 +206,7 @@ class RaceCheck : public Observer {
   /// Whether, since the last barrier, this thread and another stored one value here.
   [[nodiscard]] bool has_stored_alike(const std::byte* granule, Record now) const;
   static bool may_overlap(Record a, Record b, bool in_one_block);
-  [[nodiscard]] bool precedes(Record earlier, int thread) const;
+  [[nodiscard]] bool precedes(Record earlier, int thread, bool may_be_stale) const;
   void watch_store(Machine& machine, const Access& access, Record earlier,
                    std::span<const std::byte> bytes);
   [[nodiscard]] bool was_observed(const Cell& cell, Record write, int thread) const;
@@ -211,13 +216,14 @@ class RaceCheck : public Observer {
 
   static const Cell* cell_at(const Page& page, size_t offset);
   [[nodiscard]] bool may_hide_atomic_stores(const Region& region) const;
+  void fence_in_lockstep(int thread, Order side);
   void read_signals(Machine& machine, const Access& access);
   [[nodiscard]] Record as_atomic_if_hidden(Record record, Record other, const Region& region,
                                            const std::byte* address) const;
 
   Ordering order_;
   int actor_size_ = 1;
-  std::optional<LockstepOrder> lockstep_;
+  std::unique_ptr<LockstepOrder> lockstep_;
   Caches caches_;
   std::unordered_set<const std::byte*> flags_;  // by their words
   WidenedAtomics widened_;
