@@ -40,13 +40,15 @@ def without_launch_syntax(source: Path, build: Path) -> Path:
 
 def command_for(source: Path, build: Path) -> list[str]:
     common = ["--", "-std=c++20", f"-I{ROOT / 'include'}", f"-I{ROOT}"]
-    if source.parent.name == "amd":
+    twins = Path("tests/amdgpu/twins")
+    if source.parent.name == "amd" or source.parent == twins:
         device = [
             "-xhip",
             "--offload-arch=gfx942",
             "--offload-device-only",
             "-nogpuinc",
             "-nogpulib",
+            f"-I{ROOT / twins}",
         ]
         return [*TIDY, str(source), *common, *device]
     if source.suffix != ".cu":

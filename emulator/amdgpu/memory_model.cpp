@@ -27,8 +27,8 @@ uint64_t hash_of(const std::byte* place, size_t bytes) {
   return hash;
 }
 
-/// As in CUDA's guide, a reader needs no fence. A volatile access to LDS is mostly a bet on
-/// lockstep, and so still races unless it waits for a flag.
+/// A volatile access to LDS is mostly a bet on lockstep, and so still races unless it waits for a
+/// flag.
 Semantics semantics_of_load(const Traffic& load, bool is_in_lds) {
   Semantics semantics{Order::plain, load.scope, load.may_be_widened};
   if (load.polls) {

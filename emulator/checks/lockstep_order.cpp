@@ -50,6 +50,7 @@ void LockstepOrder::write_back(int wave) { log(wave, Act::write_back); }
 void LockstepOrder::invalidate(int wave) {
   Heard& heard = block_->waves[wave].heard;
   heard.acquired = heard.in_device;
+  log(wave, Act::invalidation);
 }
 
 void LockstepOrder::signal(int wave, Scope scope) {
@@ -102,11 +103,9 @@ bool LockstepOrder::precedes(Earlier earlier, int wave, bool may_be_stale) const
        event != block.events.end() && event->time <= horizon; ++event) {
     const bool is_own_wave = event->wave == earlier_wave && event->time < barrier;
     if (!is_own_wave && event->time < barrier && event->heard < first_signal) continue;
-    if (event->act == Act::write_back) {
-      need = Need::nothing;
-      may_be_stale = false;
-      continue;
-    }
+    if (event->act == Act::write_back) need = Need::nothing;
+    if (event->act == Act::invalidation) may_be_stale = false;  // the end of a whole fence
+    if (event->act < Act::signal_to_block) continue;
     if (is_own_block) return true;
     first_signal = std::min(first_signal, event->time);
     if (need == Need::wait && (!is_own_wave || event->completed > time)) need = Need::nothing;

@@ -48,7 +48,7 @@ class LockstepOrder {
   [[nodiscard]] bool precedes(Earlier earlier, int wave, bool may_be_stale) const;
 
  private:
-  enum class Act : uint8_t { write_back, signal_to_block, signal_to_device };
+  enum class Act : uint8_t { write_back, invalidation, signal_to_block, signal_to_device };
 
   struct Event {
     uint32_t time;

@@ -41,9 +41,8 @@ bool RaceCheck::was_just_read(const std::byte* address, int thread, const void* 
 }
 
 void RaceCheck::fence_in_lockstep(int thread, Order side) {
-  if (side == Order::acquire) lockstep_->invalidate(wave_of(thread));
-  // Where stores need no write-back, a whole fence shows only by its invalidation.
-  if (side == Order::release || !caches_.keeps_plain_stores) lockstep_->write_back(wave_of(thread));
+  const int wave = wave_of(thread);
+  side == Order::acquire ? lockstep_->invalidate(wave) : lockstep_->write_back(wave);
 }
 
 /// Notes which writes an acquiring access reads.

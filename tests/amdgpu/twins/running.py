@@ -1,7 +1,6 @@
 """Builds the twins for a chip, and runs them on the stand-in runtime."""
 
 import ctypes
-import functools
 import tempfile
 from pathlib import Path
 
@@ -44,10 +43,11 @@ def build(chip, path, level="-O2"):
     folders = ("-I", HERE, "-I", ROOT, "-I", ROOT / "include")
     runtime = BUILD / "stand-ins/libamdhip64.so.7"
     files = (HERE / "library.hip", "-o", path, f"-Wl,{runtime}")
-    tool(CLANG, *hip.split(), level, "-Xarch_host", "-O0", f"--offload-arch={chip}", *folders, *files)
+    tool(
+        CLANG, *hip.split(), level, "-Xarch_host", "-O0", f"--offload-arch={chip}", *folders, *files
+    )
 
 
-@functools.cache
 def library_for(chip):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"twins_{chip}.so")

@@ -1,0 +1,43 @@
+"""Atomics on one or two bytes, which Clang makes on their word."""
+
+import numpy as np
+import pytest
+
+from amdgpu.driver import CHIPS, compile_hip, needs_llvm
+
+pytestmark = needs_llvm
+
+SOURCE = """
+#define KERNEL(name, type) extern "C" __global__ void name(type* x, int count)
+#define ATOMIC(op, to, value) __hip_atomic_fetch_##op(to, value, __ATOMIC_RELAXED, 4)
+KERNEL(add_halves, _Float16) { ATOMIC(add, &x[threadIdx.x % count], (_Float16)1); }
+KERNEL(add_to_the_last, _Float16) { ATOMIC(add, &x[count - 1], (_Float16)1); }
+KERNEL(add_bytes, unsigned char) { ATOMIC(add, &x[threadIdx.x % count], (unsigned char)1); }
+KERNEL(flip_bytes, unsigned char) { ATOMIC(xor, &x[threadIdx.x % count], (unsigned char)3); }
+KERNEL(add_words, unsigned) { ATOMIC(add, &x[count], 1U); }
+"""
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_one_that_passes_the_edge_is_a_warning_unless_it_changes_what_is_there(chip):
+    code = compile_hip(SOURCE, chip)
+
+    def run(kernel, dtype, size, count):
+        x = np.zeros(size, dtype)
+        outcome = code.run(x, np.int32(count), kernel=kernel, block=15)
+        return outcome.kinds, x.tolist()
+
+    warning = ["widened-atomic"]
+    assert run("add_halves", np.float16, 4, 3) == ([], [5, 5, 5, 0])
+    assert run("add_halves", np.float16, 3, 3) == (warning, [5, 5, 5])
+    assert run("add_to_the_last", np.float16, 3, 3) == (warning, [0, 0, 15])
+    assert run("add_bytes", np.uint8, 5, 5) == (warning, [3] * 5)
+    assert run("flip_bytes", np.uint8, 5, 5) == (warning, [3] * 5)
+    for kernel, dtype, size, count in [
+        ("add_to_the_last", np.float16, 3, 4),
+        ("add_to_the_last", np.float16, 4, 5),
+        ("add_bytes", np.uint8, 5, 6),
+        ("flip_bytes", np.uint8, 5, 6),
+        ("add_words", np.uint8, 5, 1),
+    ]:
+        assert run(kernel, dtype, size, count)[0][-1:] == ["out-of-bounds"], kernel
