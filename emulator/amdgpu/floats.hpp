@@ -7,8 +7,11 @@
 namespace kcts::emu::amdgpu {
 
 template <class Float>
+using BitsOf = std::conditional_t<sizeof(Float) == 8, uint64_t, uint32_t>;
+
+template <class Float>
 struct FloatBits {
-  using Bits = std::conditional_t<sizeof(Float) == 8, uint64_t, uint32_t>;
+  using Bits = BitsOf<Float>;
   /// Processors compare signed lanes more cheaply.
   using Signed = std::make_signed_t<Bits>;
 
@@ -34,7 +37,7 @@ struct FloatBits {
 template <class Float>
 [[gnu::always_inline]] inline Float pick(bool condition, Float if_true, Float if_false) {
   using F = FloatBits<Float>;
-  const auto mask = -static_cast<typename F::Bits>(condition);
+  const auto mask = -static_cast<BitsOf<Float>>(condition);
   return F::value((F::of(if_true) & mask) | (F::of(if_false) & ~mask));
 }
 

@@ -47,15 +47,14 @@ struct OutputModifiers {
   bool is_f32;
 
   [[gnu::always_inline]] Float operator()(Mode mode, Float value) const {
-    const uint32_t scales =
-        (always_scales | (uint32_t{!mode.is_ieee()} & mode.flushes_results(is_f32))) &
-        (factor != 1);
+    const uint32_t is_allowed = uint32_t{!mode.is_ieee()} & uint32_t{mode.flushes_results(is_f32)};
+    const uint32_t scales = (always_scales | is_allowed) & uint32_t{factor != 1};
     const Float product = pick(std::abs(value) < least_normal / factor,
                                std::copysign(Float{0}, value), value * factor);
     const Float scaled =
         pick(scales != 0, pick(std::abs(value) < least_normal, Float{0}, product), value);
     const Float clamped = pick(scaled > 0, pick(scaled > 1, Float{1}, scaled), Float{0});
-    const Float of_nan = pick((clamps & mode.clamps_nan()) != 0, Float{0}, value);
+    const Float of_nan = pick((clamps & uint32_t{mode.clamps_nan()}) != 0, Float{0}, value);
     return pick(std::isnan(value), of_nan, pick(clamps != 0, clamped, scaled));
   }
 };
@@ -126,13 +125,13 @@ Value with_sign(Decoder& decoder, Value value, Type type, bool is_absolute, bool
 void scale_and_clamp(Decoder& decoder, Slot rows, Type type, float factor, bool clamps) {
   if (factor == 1 && !clamps) return;
   if (type == Type::bf16) Decoder::not_modelled("its omod or clamp");
-  const bool always_scales = decoder.family == Family::rdna4;
+  const uint32_t always_scales = decoder.family == Family::rdna4 ? 1 : 0;
   const bool is_f32 = type == Type::f32;
-  LaneLoop loop =
-      type == Type::f64
-          ? each_lane(OutputModifiers<double>{factor, 0x1p-1022, clamps, always_scales, false})
-          : all_lanes(OutputModifiers<float>{factor, is_f32 ? 0x1p-126F : 0x1p-14F, clamps,
-                                             always_scales, is_f32});
+  LaneLoop loop = type == Type::f64
+                      ? each_lane(OutputModifiers<double>{factor, 0x1p-1022, uint32_t{clamps},
+                                                          always_scales, false})
+                      : all_lanes(OutputModifiers<float>{factor, is_f32 ? 0x1p-126F : 0x1p-14F,
+                                                         uint32_t{clamps}, always_scales, is_f32});
   loop.result = loop.sources[0] = type;
   loop.is_widened = type == Type::f16;
   loop.reads_subnormals = true;

@@ -21,7 +21,7 @@ def test_moves_between_registers(chip):
     models = {"v_swap_b32 v2, v8\n v_nop": lambda w: w.write(v2=w.v[8], v8=w.v[2])}
     if chip in CDNA:
         models |= {
-            "v_accvgpr_write a3, v2\n v_accvgpr_mov_b32 a200, a3\n v_accvgpr_read v8, a200": lambda w: (
+            "v_accvgpr_write a3, v2\n v_accvgpr_mov_b32 a9, a3\n v_accvgpr_read v8, a9": lambda w: (
                 w.write(v8=w.v[2])
             ),
             "v_pk_mov_b32 v[2:3], v[2:3], v[2:3] op_sel:[1,0]": lambda w: w.write(

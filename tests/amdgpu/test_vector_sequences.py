@@ -73,7 +73,8 @@ def flushed(values):
 
 @pytest.mark.parametrize(
     ("chip", "flags"),
-    [(chip, "-O2") for chip in CHIPS] + [("gfx942", "-fgpu-flush-denormals-to-zero")],
+    [(chip, "-O2") for chip in CHIPS]
+    + [("gfx942", "-fgpu-flush-denormals-to-zero"), ("gfx942", "-O0")],
 )
 def test_divisions_and_roots_are_exact_and_not_marked(chip, flags):
     code = compile_hip(SOURCE, chip, flags)

@@ -97,7 +97,7 @@ void fuse_and_scale(Decoder& decoder) {
 template <class Float>
 struct Mend {
   using F = FloatBits<Float>;
-  using Bits = typename F::Bits;
+  using Bits = BitsOf<Float>;
 
   /// f32's largest number overflows as an f16, by that type's rules.
   Bits is_half;

@@ -9,7 +9,7 @@ namespace {
 template <class Float>
 class Extreme {
   using F = FloatBits<Float>;
-  using Signed = typename F::Signed;
+  using Signed = std::make_signed_t<BitsOf<Float>>;
 
  public:
   Extreme(const Decoder& decoder, bool is_maximum)
@@ -22,9 +22,9 @@ class Extreme {
     const Float of_two_nans = pick(keeps_first_nan_ != 0, with_nan(mode, a, a), b);
     const Float if_b_is_nan = pick(std::isnan(a), of_two_nans, a);
     const Float if_b_is_number = pick(std::isnan(a), b, pick(key(b) < key(a), b, a));
-    const typename F::Bits payloads = always_spread_ | spread_in_ieee_mode_ * mode.is_ieee();
+    const BitsOf<Float> payloads = always_spread_ | spread_in_ieee_mode_ * mode.is_ieee();
     const auto unless_spreads = [&](Float x, Float otherwise) {
-      return pick(typename F::Bits(F::magnitude(x) - F::kInfinity - 1) < payloads, F::quieted(x),
+      return pick(BitsOf<Float>(F::magnitude(x) - F::kInfinity - 1) < payloads, F::quieted(x),
                   otherwise);
     };
     return unless_spreads(a, unless_spreads(b, pick(std::isnan(b), if_b_is_nan, if_b_is_number)));
@@ -38,8 +38,8 @@ class Extreme {
 
   Signed reversed_;
   // The largest payloads that spread.
-  typename F::Bits always_spread_;
-  typename F::Bits spread_in_ieee_mode_;
+  BitsOf<Float> always_spread_;
+  BitsOf<Float> spread_in_ieee_mode_;
   Signed keeps_first_nan_;
 };
 

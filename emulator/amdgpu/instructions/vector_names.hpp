@@ -23,7 +23,7 @@ inline bool ends_with(const Decoder& decoder, std::string_view suffix) {
 inline IntegerType last_integer_type(const Decoder& decoder) {
   const std::string& opcode = decoder.opcode();
   const size_t last = opcode.rfind('_') + 1;
-  return {std::atoi(&opcode[last + 1]), opcode[last] == 'i'};
+  return {static_cast<int>(std::strtol(&opcode[last + 1], nullptr, 10)), opcode[last] == 'i'};
 }
 
 /// If the opcode ends in a type of 16 bits, each operand of 32 bits becomes one of 16.
