@@ -199,6 +199,21 @@ bool Idioms::tests_for_update() const {
   return false;
 }
 
+bool Idioms::seeds_a_swap() const {
+  if (std::ranges::none_of(next(kLongestLoop), is_compare_and_swap)) return false;
+  Registers copies = effect_of(function_[at_]).writes;
+  for (const Statement& statement : next(kLongestLoop)) {
+    if (is_barrier(statement)) break;
+    const Effect effect = effect_of(statement);
+    const bool sees = (effect.reads & copies).any();
+    if (sees && is_compare_and_swap(statement)) return true;
+    const bool computes =
+        names(statement, {"_add", "_sub", "_mul", "_mad", "_fma", "_min", "_max", "_cvt", "_cmp"});
+    effect.mark(copies, sees && !computes && !reads_memory(statement));
+  }
+  return false;
+}
+
 bool Idioms::may_be_widened() const {
   const Statement& statement = function_[at_];
   if (!is_load(statement))

@@ -26,6 +26,8 @@ class Idioms {
   [[nodiscard]] bool swaps_a_float() const;
   /// A load from LDS that decides whether an atomic on its address is needed.
   [[nodiscard]] bool tests_for_update() const;
+  /// For a load: a compare-and-swap expects its value, and is repeated if that was stale.
+  [[nodiscard]] bool seeds_a_swap() const;
   /// A load that could begin a compare-and-swap loop; or a compare-and-swap or a bitwise atomic.
   [[nodiscard]] bool may_be_widened() const;
   /// For a store of a sum: where the loads of its terms are.

@@ -55,7 +55,7 @@ Traffic Traffic::take(Decoder& d, AccessKind kind, bool returns) {
   bool may_poll = traffic.is_marked || statement.opcode.starts_with("ds_") ||
                   (d.family == Family::cdna2 && !statement.opcode.starts_with("s_"));
   if (kind == AccessKind::read) {
-    traffic.tests_for_update = idioms.tests_for_update();
+    traffic.tests_for_update = idioms.tests_for_update() || idioms.seeds_a_swap();
   } else {
     traffic.is_swap = amdgpu::is_swap(statement);
     traffic.signals = !is_on_floats(statement) && !idioms.swaps_a_float();
