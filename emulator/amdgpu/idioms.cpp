@@ -9,6 +9,7 @@ namespace {
 // How far to look, in statements.
 constexpr size_t kLongestLoop = 96;
 constexpr size_t kNear = 24;
+constexpr size_t kFar = 512;
 
 using Registers = std::bitset<kNamedRows + kNamedScalars>;
 
@@ -200,10 +201,10 @@ bool Idioms::tests_for_update() const {
 }
 
 bool Idioms::seeds_a_swap() const {
-  if (std::ranges::none_of(next(kLongestLoop), is_compare_and_swap)) return false;
+  if (begins(function_[at_], {"s_"})) return false;
   Registers copies = effect_of(function_[at_]).writes;
-  for (const Statement& statement : next(kLongestLoop)) {
-    if (is_barrier(statement)) break;
+  for (const Statement& statement : next(kFar)) {
+    if (is_barrier(statement) || copies.none()) break;
     const Effect effect = effect_of(statement);
     const bool sees = (effect.reads & copies).any();
     if (sees && is_compare_and_swap(statement)) return true;
