@@ -39,7 +39,7 @@ def test_the_calls_agree_with_the_headers(tmp_path):
 @needs_rocm
 @pytest.mark.parametrize("release", [5, 6, 7])
 def test_every_function_of_the_real_runtime_resolves(release):
-    real = {name.split("@")[0] for name in exports(DEBIAN.runtime) if "hip" in name}
+    real = {name.split("@")[0] for name in exports(DEBIAN.runtime) if "amd_dbgapi" not in name}
     assert len(real) > 350
     assert real <= exports(stand_in(release))
 

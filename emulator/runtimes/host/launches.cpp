@@ -16,9 +16,13 @@
 namespace kcts::emu::host {
 namespace {
 
-/// These have no destructors, as a program may launch while it exits.
-thread_local std::array<Configuration, 16> configurations;
-thread_local size_t depth = 0;
+/// Never destroyed, as a program may launch while it exits. It is on the heap, because a library
+/// that is loaded late has little room for a thread's own variables.
+std::vector<Configuration>& configurations() {
+  thread_local auto& open = *new std::vector<Configuration>();
+  return open;
+}
+
 thread_local const void* place_of_chevrons = nullptr;
 
 /// A grid that is too large for the emulated chip may fit a real one, so only this refuses it.
@@ -128,13 +132,13 @@ void launch(const Function& function, const LaunchShape& shape,
 }  // namespace
 
 void push_configuration(const Configuration& configuration) {
-  if (depth == configurations.size()) lack("launches that are nested so deeply");
-  configurations[depth++] = configuration;
+  configurations().push_back(configuration);
 }
 
 void pop_configuration(Dim3& grid, Dim3& block, size_t& shared_bytes, void*& stream) {
-  expect(depth > 0, Error::missing_configuration);
-  const Configuration& top = configurations[--depth];
+  expect(!configurations().empty(), Error::missing_configuration);
+  const Configuration top = configurations().back();
+  configurations().pop_back();
   grid = top.shape.grid;
   block = top.shape.block;
   shared_bytes = top.shape.shared_bytes;
