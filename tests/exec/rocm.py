@@ -80,7 +80,10 @@ def assert_the_calls_agree_with_the_headers(rocm, folder):
         "gfx1201": "gfx1201 12.0: 32 lanes, 65536 bytes",
     }.items():
         done = on_amd(calls, *TOPICS, chip=chip, status=3)
-        assert (done.stdout, done.stderr) == (description + "\n", f"no kernel ran on emu:{chip}\n")
+        assert (done.stdout, done.stderr) == (
+            description + "\n",
+            f"kcts: no kernel ran on emu:{chip}\n",
+        )
 
 
 def assert_it_prints(scenes, chip):
