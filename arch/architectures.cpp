@@ -22,6 +22,7 @@ std::vector<std::string> property_keys() {
           "shared_kib_without_opt_in",
           "fp8",
           "fp8_mfma",
+          "wmma",
           "fp8_mma_via_f16",
           "fp8_saturates",
           "atomics_flush_subnormals",
@@ -34,6 +35,8 @@ std::vector<std::string> property_keys() {
           "max_total_threads",
           "accumulator"};
 }
+
+bool may_have_wmma(const Architecture& arch) { return arch.vendor == "amd" && arch.wave == 32; }
 
 void read_accumulators(const toml::node* node, bool known, Architecture& arch) {
   if (node == nullptr) return;
@@ -92,6 +95,7 @@ void read_properties(const TomlTable& table, Architecture& arch) {
   read_kib(table, "shared_kib_without_opt_in", arch.shared_bytes_without_opt_in);
   table.read_choice("fp8", arch.fp8, {"none", "ocp", "fnuz"});
   table.read("fp8_mfma", arch.fp8_mfma);
+  table.read_choice("wmma", arch.wmma, {"none", "rdna3", "rdna4"});
   table.read("fp8_mma_via_f16", arch.fp8_mma_via_f16);
   table.read("fp8_saturates", arch.fp8_saturates);
   table.read("atomics_flush_subnormals", arch.atomics_flush_subnormals);
@@ -153,6 +157,7 @@ Properties properties_of(const Architecture& arch) {
   add("fp8", toml_string(arch.fp8));
   if (arch.fp8 != "none") add("fp8_saturates", arch.fp8_saturates);
   add("fp8_mfma", arch.fp8_mfma);
+  if (may_have_wmma(arch)) add("wmma", toml_string(arch.wmma));
   add("packed_atomic_f16", arch.packed_atomic_f16);
   add("packed_atomic_bf16", arch.packed_atomic_bf16);
   add("atomics_flush_subnormals", arch.atomics_flush_subnormals);
@@ -216,6 +221,7 @@ void Architectures::add_text(std::string_view text, const std::string& path) {
     arch.name = name;
     read_properties(table, arch);
     arch.fp8_mfma &= arch.wave == 64 && arch.fp8 != "none";  // `like` may have brought it
+    if (!may_have_wmma(arch)) arch.wmma = "none";
     read_defect(table, *node, arch);
     entries_.insert_or_assign(name, arch);
     profiled_.insert(name);

@@ -16,8 +16,10 @@ constexpr auto kDefects = std::to_array<Entry>({
      [](const Architecture& arch) { return arch.fp8 != "none"; }},
     {"packed-atomic-loses-high-half", "a packed atomic",
      [](const Architecture& arch) { return arch.packed_atomic_f16 || arch.packed_atomic_bf16; }},
-    {"matrix-unit-swaps-two-lanes", "fp8_mfma",
-     [](const Architecture& arch) { return arch.fp8_mfma; }},
+    {"matrix-unit-swaps-two-lanes", "an FP8 MFMA or WMMA",
+     [](const Architecture& arch) {
+       return arch.fp8_mfma || (arch.wmma == "rdna4" && arch.fp8 != "none");
+     }},
     {"barrier-lets-a-wave-through"},
     {"load-sometimes-flips-a-bit"},
     {"ballot-drops-the-last-lane"},

@@ -1,4 +1,6 @@
 // Atomics, conversion instructions and matrix instructions.
+#include <cmath>
+
 #include "cases/basics/basic.hpp"
 #include "reference/basics/basics.hpp"
 #include "support/mix.hpp"
@@ -178,7 +180,7 @@ Names products(const Traits& chip) {
     }
   }
   Names cases;
-  for (const std::string unit : {"mfma", "mma", "wgmma"}) {
+  for (const std::string unit : {"mfma", "mma", "wgmma", "wmma"}) {
     for (const auto& [a, b] : pairs) {
       if (unit == "wgmma" && !is_fp8(a)) continue;
       for (const char* fill : {"integers", "single"}) {
@@ -206,10 +208,20 @@ void build_product(const Case& c, Problem& problem) {
   const auto one_in_a_row = [=, depth = tile[2], key = problem.key("k")](Index i) {
     return static_cast<Index>(mix(key, i / depth) % depth) == i % depth ? a.bits(i) : 0;
   };
-  problem.add_input("a", is_single ? a.redefined(a.dtype(), one_in_a_row) : a);
-  problem.add_input("b", operand("b", tile[1]));
-  problem.add_input("c", whole_numbers(DType::f32, {tiles, tile[0], tile[1]}, problem.key("c"),
-                                       is_single ? 0 : 1024));
+  // RDNA3's unit is exact only if no term is negative, so there a sign belongs to a value of k.
+  const auto add_input = [&](const char* name, const Tensor& values) {
+    if (c.word("unit") != "wmma" || is_fp8(a.dtype())) return problem.add_input(name, values);
+    const bool is_sum = values.dtype() == DType::f32;
+    const auto with_sign_of_k = [=, depth = tile[2], key = problem.key("signs")](Index i) {
+      const double size = std::fabs(values.value(i));
+      return encode(values.dtype(), is_sum || mix(key, i % depth) % 2 == 0 ? size : -size);
+    };
+    problem.add_input(name, values.redefined(values.dtype(), with_sign_of_k));
+  };
+  add_input("a", is_single ? a.redefined(a.dtype(), one_in_a_row) : a);
+  add_input("b", operand("b", tile[1]));
+  add_input("c", whole_numbers(DType::f32, {tiles, tile[0], tile[1]}, problem.key("c"),
+                               is_single ? 0 : 1024));
 }
 
 std::string lacks_unit(const Attributes& call, const Traits& chip) {
@@ -217,9 +229,10 @@ std::string lacks_unit(const Attributes& call, const Traits& chip) {
   const DType dtype = call.dtype("a_type");
   bool has_it = !is_fp8(dtype) || is_native(dtype, chip);
   if (unit == "wgmma") return has_it && chip.name == "sm_90" ? "" : "it has no such instruction";
-  has_it &= unit == "mma"
-                ? chip.vendor == "nvidia" && chip.wave == 32
-                : chip.vendor == "amd" && chip.wave == 64 && (chip.fp8_mfma || !is_fp8(dtype));
+  if (unit == "mma") has_it &= chip.vendor == "nvidia" && chip.wave == 32;
+  if (unit == "mfma")
+    has_it &= chip.vendor == "amd" && chip.wave == 64 && (chip.fp8_mfma || !is_fp8(dtype));
+  if (unit == "wmma") has_it &= is_fp8(dtype) ? chip.wmma == "rdna4" : chip.wmma != "none";
   if (!has_it) return "it has no such instruction";
   return call.integer("tiles") * chip.wave > most_threads(chip)
              ? "a block cannot have so many waves"

@@ -23,6 +23,7 @@ enum Use : uint16_t {
   mfma = 1 << 11,
   wgmma = 1 << 12,
   adds_vectors = 1 << 13,
+  wmma = 1 << 14,
 
   stages = shared | barriers,
   reduces = stages | shuffles,
@@ -68,6 +69,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"*_quantize", "*", reduces | narrows},
     {"scaled_grouped_mm", "scaled_grouped_mm_[kg]*", widens},
     {"scaled_grouped_mm", "*_mfma_*", mfma},
+    {"scaled_grouped_mm", "*_wmma_*", wmma},
     {"scaled_grouped_mm", "hopper_*", wgmma},
     {"scaled_mm", "*", stages | widens},
     {"scatter_add", "add_along_*", adds},
@@ -126,6 +128,7 @@ Names primitives_used(const Case& c, const Traits& chip, const Names& kernels) {
   add_if(adds_f32, atomic("add", DType::f32));
   if (has_vector_atomics(chip)) add_if(adds_vectors, kVectorAtomic);
   if (chip.fp8_mfma) add_if(mfma, matrix("mfma", DType::e5m2));
+  if (chip.wmma == "rdna4") add_if(wmma, matrix("wmma", DType::e5m2));
   if (chip.name == "sm_90") {
     add_if(wgmma, matrix("wgmma", DType::e5m2));
     add_if(wgmma, conversion(DType::f32, DType::bf16));

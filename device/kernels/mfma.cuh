@@ -1,6 +1,7 @@
 // The main loop of an FP8 product on CDNA's matrix cores. Each wave of 64 takes 16 rows of a tile.
 #pragma once
 
+#include "device/kernels/fragments.cuh"
 #include "device/kernels/grouped_product.cuh"
 
 #ifdef KCTS_HAS_FP8_MFMA
@@ -9,19 +10,8 @@ namespace kcts::kernels {
 
 constexpr int kMfmaLines = 16;
 constexpr int kMfmaDepth = 32;
-constexpr int kFragment = 8;  // bytes of one line that a lane holds
 
 using MfmaSums = float __attribute__((vector_size(16)));
-
-/// What lies outside `lines`, or from `end_k` on, is zero.
-static __device__ inline int64_t load_fragment(const View lines, int64_t line, int64_t k,
-                                               int64_t end_k) {
-  uint64_t bytes = 0;
-  for (int i = 0; line < lines.rows && i < kFragment && k + i < end_k; ++i) {
-    bytes |= uint64_t{load_bits(lines, line, k + i)} << (8 * i);
-  }
-  return static_cast<int64_t>(bytes);
-}
 
 static __device__ __forceinline__ MfmaSums multiply_add(bool a_is_bf8, bool b_is_bf8, int64_t a,
                                                         int64_t b, MfmaSums sums) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/kernels/common.cuh"
+#include "device/kernels/wmma.cuh"
 #include "device/probe/probe.hpp"
 
 #ifdef KCTS_EMULATED
@@ -30,12 +31,41 @@ static __device__ __forceinline__ Word packed(const uint16_t* operands, unsigned
   }                                                                                                \
   return sums[0]
 
+#ifdef KCTS_HAS_WMMA
+/// Calls `multiply(half, k, sums)` for each 16 values of k.
+template <class Multiply>
+static __device__ __forceinline__ float wmma_dot(const Dot& dot, Multiply multiply) {
+  kernels::WmmaSums sums;
+  for (int i = 0; i < kernels::kWmmaRows; ++i) sums[i] = dot.sum;
+  for (unsigned k = 0; k < kDepth; k += 16) multiply(threadIdx.x / kernels::kWmmaLines, k, sums);
+  return sums[0];
+}
+
+static __device__ inline float wmma_f16_dot(const Dot& dot) {
+  return wmma_dot(dot, [&](unsigned half, unsigned k, kernels::WmmaSums& sums) {
+    kernels::wmma_f16(half, dot.a + k, dot.b + k, sums);
+  });
+}
+#endif
+
+#ifdef KCTS_HAS_RDNA4_WMMA
+static __device__ inline float wmma_fp8_dot(const Dot& dot) {
+  return wmma_dot(dot, [&](unsigned half, unsigned k, kernels::WmmaSums& sums) {
+    const auto bytes = [&](const uint16_t* line) {
+      return static_cast<int64_t>(packed<uint64_t, 8>(line, k + 8 * half));
+    };
+    kernels::wmma_fp8(true, true, bytes(dot.a), bytes(dot.b), sums);
+  });
+}
+#endif
+
 #ifdef KCTS_EMULATED
 
 static __device__ inline void describe(Facts& facts) {
   const emulated::Instructions has = emulated::instructions();
   facts.converts_fp8 = facts.has_unit[0] = static_cast<uint32_t>(has.fp8);
   facts.has_fp8_mfma = static_cast<uint32_t>(kcts_amd_features.fp8_mfma);
+  if (kcts_amd_features.wmma != emu::AmdWmma::none) facts.wmma = kernels::has_rdna4_wmma() ? 4 : 3;
   facts.has_unit[1] = 1;
   for (int i = 0; has.fp8 && i < 2; ++i) {
     const float value = facts.to_convert[i];
@@ -50,9 +80,13 @@ static __device__ inline bool has_packed_atomic(Type type) {
                            : emulated::instructions().add_bf16x2;
 }
 
-static __device__ inline float f16_dot(const Dot& dot) { return emulated::dot(dot, false); }
+static __device__ inline float f16_dot(const Dot& dot) {
+  return kcts_amd_features.wmma == emu::AmdWmma::none ? emulated::dot(dot, false)
+                                                      : wmma_f16_dot(dot);
+}
 
 static __device__ inline float fp8_dot(const Dot& dot) {
+  if (kernels::has_rdna4_wmma()) return wmma_fp8_dot(dot);
   if (!kcts_amd_features.fp8_mfma) return emulated::dot(dot, true);
   KCTS_MFMA_DOT(__builtin_amdgcn_mfma_f32_16x16x32_bf8_bf8, int64_t, 8);
 }
@@ -128,12 +162,19 @@ static __device__ inline void describe([[maybe_unused]] Facts& facts) {
 #if __has_builtin(__builtin_amdgcn_mfma_f32_16x16x16f16)
   facts.has_unit[1] = 1;
 #endif
+#ifdef KCTS_HAS_WMMA
+  facts.wmma = kernels::has_rdna4_wmma() ? 4 : 3;
+  facts.has_unit[0] = static_cast<uint32_t>(kernels::has_rdna4_wmma());
+  facts.has_unit[1] = 1;
+#endif
 }
 
 static __device__ inline float f16_dot([[maybe_unused]] const Dot& dot) {
 #if __has_builtin(__builtin_amdgcn_mfma_f32_16x16x16f16)
   using Halves = _Float16 __attribute__((vector_size(8)));
   KCTS_MFMA_DOT(__builtin_amdgcn_mfma_f32_16x16x16f16, Halves, 16);
+#elif defined(KCTS_HAS_WMMA)
+  return wmma_f16_dot(dot);
 #else
   return 0;
 #endif
@@ -142,6 +183,8 @@ static __device__ inline float f16_dot([[maybe_unused]] const Dot& dot) {
 static __device__ inline float fp8_dot([[maybe_unused]] const Dot& dot) {
 #if __has_builtin(__builtin_amdgcn_mfma_f32_16x16x32_bf8_bf8)
   KCTS_MFMA_DOT(__builtin_amdgcn_mfma_f32_16x16x32_bf8_bf8, int64_t, 8);
+#elif defined(KCTS_HAS_RDNA4_WMMA)
+  return wmma_fp8_dot(dot);
 #else
   return 0;
 #endif

@@ -15,6 +15,7 @@ struct Facts {
   uint32_t converts_fp8;
   uint32_t converted[2];
   uint32_t has_fp8_mfma;
+  uint32_t wmma;          // 3 or 4 for RDNA3's or RDNA4's, or 0
   uint32_t has_unit[2];   // for FP8, and for f16
   uint32_t pair_sums[2];  // of f16 and of bf16: each thread adds (1, 2), if the instruction exists
   float atomic_sum;       // of `subnormal` alone

@@ -141,6 +141,21 @@ bool is_exact(const Tensor& a, const Tensor& b, const Tensor& c) {
   return is_within(c, 0);
 }
 
+/// Whether no term is negative, not even a zero. Only then is RDNA3's unit exact.
+bool has_no_negative_term(const Tensor& a, const Tensor& b, const Tensor& c) {
+  const Index depth = a.dim(2);
+  const auto follows_first_row = [&](const Tensor& lines) {
+    for (Index i = 0; i < lines.size(); ++i) {
+      if (std::signbit(lines.value(i)) != std::signbit(a.value(i % depth))) return false;
+    }
+    return true;
+  };
+  for (Index i = 0; i < c.size(); ++i) {
+    if (std::signbit(c.value(i))) return false;
+  }
+  return follows_first_row(a) && follows_first_row(b);
+}
+
 Answers matrix_reference(const Call& call) {
   const Tensor& a = call.input("a");
   const Tensor& b = call.input("b");
@@ -159,6 +174,8 @@ Answers matrix_reference(const Call& call) {
   require(is_exact(a, b, c),
           "the sums must be exact: either a and b are whole up to 7 and c up to 1024, or c is 0 "
           "and each row of a has one term");
+  require(unit != "wmma" || is_fp8(a.dtype()) || has_no_negative_term(a, b, c),
+          "for wmma on f16, c must not be negative, and a and b must have one sign at each k");
   const auto element = [=](Index i) {
     const Index row = i / cols;
     const Index col = row / rows * cols + i % cols;
@@ -172,16 +189,17 @@ Answers matrix_reference(const Call& call) {
 Signature matrix_signature() {
   DTypes types = {DType::f16};
   types.insert(types.end(), kFp8.begin(), kFp8.end());
-  return {.name = "basic_matrix",
-          .summary = "One matrix instruction for each tile, by a wave of its own.",
-          .inputs = {{"a", "[tiles, M, K]", "a_type", "the rows"},
-                     {"b", "[tiles, N, K]", "b_type", "the columns"},
-                     {"c", "[tiles, M, N]", DType::f32, "the sums before"}},
-          .outputs = {{"d", "[tiles, M, N]", DType::f32, "a times the transpose of b, plus c"}},
-          .attributes = {Attribute::integer("tiles", "1", "waves in the block; for wgmma, blocks"),
-                         Attribute::choice("unit", {"mfma", "mma", "wgmma"}, "the instruction"),
-                         Attribute::dtype("a_type", types, "the type of a"),
-                         Attribute::dtype("b_type", types, "the type of b")}};
+  return {
+      .name = "basic_matrix",
+      .summary = "One matrix instruction for each tile, by a wave of its own.",
+      .inputs = {{"a", "[tiles, M, K]", "a_type", "the rows"},
+                 {"b", "[tiles, N, K]", "b_type", "the columns"},
+                 {"c", "[tiles, M, N]", DType::f32, "the sums before"}},
+      .outputs = {{"d", "[tiles, M, N]", DType::f32, "a times the transpose of b, plus c"}},
+      .attributes = {Attribute::integer("tiles", "1", "waves in the block; for wgmma, blocks"),
+                     Attribute::choice("unit", {"mfma", "mma", "wgmma", "wmma"}, "the instruction"),
+                     Attribute::dtype("a_type", types, "the type of a"),
+                     Attribute::dtype("b_type", types, "the type of b")}};
 }
 
 const Registration<Op> matrix({matrix_signature(), matrix_reference}, Listed::no);
@@ -189,7 +207,7 @@ const Registration<Op> matrix({matrix_signature(), matrix_reference}, Listed::no
 }  // namespace
 
 Shape matrix_tile(const std::string& unit, DType dtype) {
-  const Index depth = is_fp8(dtype) ? 32 : 16;
+  const Index depth = is_fp8(dtype) && unit != "wmma" ? 32 : 16;
   if (unit == "wgmma") return {64, 128, depth};
   return {16, unit == "mma" ? 8 : 16, depth};
 }

@@ -43,6 +43,7 @@ def run(folder, *options, status=0):
     [
         ("gfx942", {"matrix instruction f16"}),
         ("gfx1100", set()),
+        ("gfx1201", set()),
         ("sm_90", {"vector atomic add", *(f"matrix instruction {unit}" for unit in UNITS)}),
     ],
 )
@@ -51,6 +52,7 @@ def test_a_sound_chip_passes_all_that_is_modelled(tmp_path, arch, not_modelled):
     others = {(c["status"], c["primitive"]) for c in cases if c["status"] != "pass"}
     assert others == {("not-modelled", name) for name in not_modelled}
     assert {c["primitive"] for c in cases} > {"load", "barrier", "vote", "conversion to bf16"}
+    assert "matrix instruction f16" in {c["primitive"] for c in cases}
 
 
 def test_the_cases_fit_a_small_chip(tmp_path):

@@ -95,7 +95,7 @@ def test_host_code_is_not_called_emulated(tmp_path):
 
 def test_a_run_says_when_no_matrix_unit_was_used():
     product = ["run", "--op", "scaled_grouped_mm", "--target"]
-    assert "no matrix unit was used: scaled_grouped_mm" in kcts(*product, "emu:gfx1201")
+    assert "no matrix unit was used: scaled_grouped_mm" in kcts(*product, "emu:gfx1100")
     assert "no matrix unit" not in kcts(*product, "emu:gfx942")
 
 

@@ -23,6 +23,9 @@ NEED = {
     "scaled_grouped_mm_mfma_kernel": "v_mfma_f32_16x16x32_fp8_fp8",
     "basic_mfma_fp8_kernel": "v_mfma_f32_16x16x32_fp8_fp8",
     "basic_mfma_f16_kernel": "v_mfma_f32_16x16x16",
+    "scaled_grouped_mm_wmma_kernel": "v_wmma_f32_16x16x16_fp8_fp8",
+    "basic_wmma_fp8_kernel": "v_wmma_f32_16x16x16_fp8_fp8",
+    "basic_wmma_f16_kernel": "v_wmma_f32_16x16x16_f16",
     "basic_convert_fp8_kernel": "v_cvt_pk_fp8_f32",
 }
 FOR_NVIDIA = {"basic_mma_f16_kernel", "basic_mma_fp8_kernel", "basic_wgmma_kernel"}
@@ -34,6 +37,9 @@ HAVE = {
     "v_cvt_f32_fp8": {"gfx942", "gfx950", "gfx1201", "gfx1250"},
     "v_mfma_f32_16x16x32_fp8_fp8": {"gfx942", "gfx950"},
     "v_mfma_f32_16x16x32_bf8_fp8": {"gfx942", "gfx950"},
+    "v_wmma_f32_16x16x16_fp8_fp8": {"gfx1201"},
+    "v_wmma_f32_16x16x16_bf8_bf8": {"gfx1201"},
+    "v_wmma_f32_16x16x16_f16": {"gfx1100", "gfx1201"},
     "global_atomic_pk_add_f16": {"gfx90a", "gfx942", "gfx950", "gfx1201", "gfx1250"},
     "global_atomic_pk_add_bf16": {"gfx942", "gfx950", "gfx1201", "gfx1250"},
 }

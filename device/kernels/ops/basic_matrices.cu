@@ -2,6 +2,7 @@
 // has no such instruction, and the case is then unsupported.
 #include "device/kernels/basics.cuh"
 #include "device/kernels/mfma.cuh"
+#include "device/kernels/wmma.cuh"
 
 namespace kcts::kernels::basics {
 
@@ -30,6 +31,41 @@ KCTS_KERNEL void basic_mfma_fp8_kernel(const Tiles args) {
   });
 }
 KCTS_EXPORT(basic_mfma_fp8_kernel);
+#endif
+
+#ifdef KCTS_HAS_WMMA
+
+/// `multiply` gets the lane's half of the wave, and the number of its row of a and of b.
+template <class Multiply>
+static __device__ __forceinline__ void run_wmma(const Tiles& args, Multiply multiply) {
+  const uint32_t top = threadIdx.x / 32 * kWmmaLines;
+  const uint32_t half = threadIdx.x % 32 / kWmmaLines;
+  const uint32_t line = threadIdx.x % kWmmaLines;
+  const auto place = [&](int i) { return (top + wmma_row(half, i)) * kWmmaLines + line; };
+  WmmaSums sums;
+  for (int i = 0; i < kWmmaRows; ++i) sums[i] = args.c[place(i)];
+  multiply(half, top + line, sums);
+  for (int i = 0; i < kWmmaRows; ++i) args.d[place(i)] = sums[i];
+}
+
+KCTS_KERNEL void basic_wmma_f16_kernel(const Tiles args) {
+  run_wmma(args, [&](uint32_t half, uint32_t row, WmmaSums& sums) {
+    wmma_f16(half, reinterpret_cast<const uint16_t*>(args.a) + 16 * row,
+             reinterpret_cast<const uint16_t*>(args.b) + 16 * row, sums);
+  });
+}
+KCTS_EXPORT(basic_wmma_f16_kernel);
+
+#endif
+
+#ifdef KCTS_HAS_RDNA4_WMMA
+KCTS_KERNEL void basic_wmma_fp8_kernel(const Tiles args) {
+  run_wmma(args, [&](uint32_t half, uint32_t row, WmmaSums& sums) {
+    wmma_fp8(args.a_is_e5m2, args.b_is_e5m2, element<int64_t>(args.a, 2 * row + half),
+             element<int64_t>(args.b, 2 * row + half), sums);
+  });
+}
+KCTS_EXPORT(basic_wmma_fp8_kernel);
 #endif
 
 #ifdef KCTS_EMULATED

@@ -1,6 +1,7 @@
 #include "device/interface/ops/scaled_grouped_mm.hpp"
 #include "device/kernels/mfma.cuh"
 #include "device/kernels/scaled_product.cuh"
+#include "device/kernels/wmma_product.cuh"
 
 namespace kcts::kernels::scaled_grouped_mm {
 
@@ -29,17 +30,27 @@ KCTS_KERNEL void scaled_grouped_mm_kernel(const Args args) {
 }
 KCTS_EXPORT(scaled_grouped_mm_kernel);
 
+/// Sums leave a matrix unit after so many, which is precise enough for either mode.
+[[maybe_unused]] constexpr int kPromotedTerms = 128;
+
 #ifdef KCTS_HAS_FP8_MFMA
-/// Sums leave the matrix unit every 128 terms, which is precise enough for either mode.
 KCTS_KERNEL void scaled_grouped_mm_mfma_kernel(const Args args) {
   multiply_rowwise(args, [](const GroupOperands& g, int64_t top, int64_t left, Patch& patch) {
-    constexpr int kPromotedTerms = 128;
     for (int64_t k = 0; k < g.a.cols; k += kPromotedTerms) {
       accumulate_on_mfma(g, top, left, k, least(k + kPromotedTerms, g.a.cols), patch);
     }
   });
 }
 KCTS_EXPORT(scaled_grouped_mm_mfma_kernel);
+#endif
+
+#ifdef KCTS_HAS_RDNA4_WMMA
+KCTS_KERNEL void scaled_grouped_mm_wmma_kernel(const Args args) {
+  multiply_rowwise(args, [](const GroupOperands& g, int64_t top, int64_t left, Patch& patch) {
+    accumulate_on_wmma(g, top, left, kPromotedTerms, patch);
+  });
+}
+KCTS_EXPORT(scaled_grouped_mm_wmma_kernel);
 #endif
 
 /// For every other scaling, and for a bias.

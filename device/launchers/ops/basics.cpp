@@ -164,10 +164,14 @@ static void launch_matrix(Host& host) {
   }
   const bool is_f16 = host.is("a_type", "f16");
   if (!is_f16 && host.is("unit", "mfma")) rely_on(host, NativePath::fp8_mfma);
-  const char* on_amd = is_f16 ? "basic_mfma_f16_kernel" : "basic_mfma_fp8_kernel";
+  if (!is_f16 && host.is("unit", "wmma")) rely_on(host, NativePath::fp8_wmma);
+  const char* on_cdna = is_f16 ? "basic_mfma_f16_kernel" : "basic_mfma_fp8_kernel";
+  const char* on_rdna = is_f16 ? "basic_wmma_f16_kernel" : "basic_wmma_fp8_kernel";
   const char* on_nvidia = is_f16 ? "basic_mma_f16_kernel" : "basic_mma_fp8_kernel";
-  host.launch(host.is("unit", "mfma") ? on_amd : on_nvidia, {{}, {tiles * host.target().wave_size}},
-              args);
+  host.launch(host.is("unit", "mfma")   ? on_cdna
+              : host.is("unit", "wmma") ? on_rdna
+                                        : on_nvidia,
+              {{}, {tiles * host.target().wave_size}}, args);
 }
 
 [[maybe_unused]] static const bool kRegistered[] = {

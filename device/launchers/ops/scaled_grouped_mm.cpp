@@ -25,10 +25,11 @@ static void launch(Host& host) {
   }
   const Type type = args.product.a.type;
   const char* flavour = type == Type::e4m3fn || type == Type::e5m2 ? "ocp" : "fnuz";
-  if (host.target().fp8_mfma != 0 && strcmp(host.target().matrix_fp8, flavour) == 0) {
-    host.launch("scaled_grouped_mm_mfma_kernel", {grid, {kBlock}}, args);
-    return;
-  }
+  const bool is_native = strcmp(host.target().matrix_fp8, flavour) == 0;
+  if (is_native && host.target().fp8_mfma != 0)
+    return host.launch("scaled_grouped_mm_mfma_kernel", {grid, {kBlock}}, args);
+  if (is_native && host.target().fp8_wmma != 0)
+    return host.launch("scaled_grouped_mm_wmma_kernel", {grid, {kBlock}}, args);
   host.launch("scaled_grouped_mm_kernel", {grid, {kBlock}}, args);
 }
 

@@ -100,6 +100,7 @@ Findings measure(Device& device) {
                     facts.built_for, arch.name));
   }
   arch.wave = facts.lanes;
+  if (facts.wmma != 0) arch.wmma = fmt::format("rdna{}", facts.wmma);
   read_fp8(facts, findings);
   arch.packed_atomic_f16 = adds_pairs(facts.pair_sums[0], DType::f16, findings);
   arch.packed_atomic_bf16 = adds_pairs(facts.pair_sums[1], DType::bf16, findings);
