@@ -63,6 +63,7 @@ INVENTED["radeon"] = INVENTED["matrix"] | {
         "b16": unit(4, 25, 23, "nearest_even", "complemented", False) | {"exact": False},
     }
 }
+INVENTED["radeon32"] = INVENTED["radeon"] | {"wave": 32, "fp8_mfma": False, "wmma": "rdna4"}
 NARROW = 'accumulator.fp8 = {block=32, alignment_bits=7, sum_bits=7, rounding="toward_zero"}'
 
 
@@ -92,7 +93,7 @@ def test_it_recovers_an_invented_one(name, tmp_path):
     given = write_profile(tmp_path / "given.toml", name)
     files = ["--profile", given, "--out", tmp_path / "found.toml"]
     # Each of the others has a unit that keeps fewer bits than any known one.
-    report = kcts("probe", "--target", f"emu:{name}", *files, status=int(name != "radeon"))
+    report = kcts("probe", "--target", f"emu:{name}", *files, status=int("radeon" not in name))
     assert "not in the built-in table" in report
     assert tomllib.loads((tmp_path / "found.toml").read_text())["arch"] == {name: INVENTED[name]}
     kcts(

@@ -18,13 +18,15 @@ CAST = "cast:v1:rows=2,cols=4,to=e5m2"
             ["*_add", "group*backward"],
         ),
         ("matrix-unit-swaps-two-lanes", "fp8-mfma", "fp8-conversion", ["scaled_grouped_mm"]),
+        ("matrix-unit-swaps-two-lanes", "fp8-wmma", "fp8-mfma", ["scaled_grouped_mm"]),
     ],
 )
 def test_ops_pass_on_a_broken_chip_without_the_broken_feature(
     defect, feature, other, ops, tmp_path
 ):
     profile = tmp_path / "chip.toml"
-    profile.write_text(f'version = 1\n[arch.broken]\nlike = "gfx942"\ndefect = "{defect}"\n')
+    like = "gfx1201" if feature == "fp8-wmma" else "gfx942"
+    profile.write_text(f'version = 1\n[arch.broken]\nlike = "{like}"\ndefect = "{defect}"\n')
     run = ["run", "--profile", profile, "--target", "emu:broken", "--shrink-time", 0]
     run += [word for op in ops for word in ("--op", op)]
     kcts(*run, "--without", other, "--fail-fast", status=1)

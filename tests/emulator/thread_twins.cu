@@ -93,6 +93,15 @@ __global__ void multiplies_in_some_lanes(int* /*data*/, bool bad) {
     __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(0, 0, kcts::emu::Float4{}, 0, 0, 0);
 }
 
+template <bool kInSomeLanes>
+__global__ void multiplies_on_rdna3(int* /*data*/, bool bad) {
+  using Halves = uint16_t __attribute__((vector_size(32)));
+  using Sums = float __attribute__((vector_size(32)));
+  const Halves line = {static_cast<uint16_t>(threadIdx.x % (bad ? 32 : 16))};
+  if (bad && kInSomeLanes && threadIdx.x >= 16) return;
+  [[maybe_unused]] const Sums sums = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(line, line, Sums{});
+}
+
 }  // namespace
 
 std::vector<Twins> thread_twins() {
@@ -121,5 +130,7 @@ std::vector<Twins> thread_twins() {
           {"MfmaLanePattern", "gfx942", "not-modelled", "permutes", run<multiplies>},
           {"MfmaInSomeLanes", "gfx942", "not-modelled", "only some lanes",
            run<multiplies_in_some_lanes>},
+          {"WmmaHalvesDiffer", "gfx1100", "not-modelled", "differ between the halves", run<multiplies_on_rdna3<false>>},
+          {"WmmaInSomeLanes", "gfx1100", "not-modelled", "only some lanes", run<multiplies_on_rdna3<true>>},
           {"Trap", "sm_90", "error", "__trap", run<traps>}};
 }
