@@ -164,7 +164,8 @@ float accumulate(const Accumulator& profile, std::span<const Product> products, 
     sum = first == end && sum == 0
               ? 0
               : add_block(unit, products.subspan(first, end - first), sum, type);
-    if (type == SumType::bf16) sum = minifloat::float_of(minifloat::bits_of(sum) & 0xFFFF0000);
+    // Not by a mask on the float's bits, which GCC 12.2 leaves out.
+    if (type == SumType::bf16) sum = widen(minifloat::bits_of(sum) >> 16, minifloat::bf16());
   }
   return sum;
 }

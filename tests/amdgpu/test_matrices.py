@@ -223,7 +223,7 @@ def test_an_undefined_element_spoils_only_its_own_sums(register, lane, spoilt):
     masked = "\n".join(start + within(lanes, *clear))
     assert outcome_of(p, masked).kinds == []
     one_left = "\n".join(start + within(lanes & ~(1 << spoilt), *clear))
-    assert outcome_of(p, one_left).kinds == ["uninitialised"]
+    assert outcome_of(p, one_left).kinds == ["undefined-value"]
 
 
 def test_an_operand_must_have_been_waited_for():

@@ -1,5 +1,6 @@
 // v_dot*: the products of the elements of two words, added to a third operand. The forms that end
 // in `c` or `acc` add to their result.
+#include "emulator/amdgpu/floats.hpp"
 #include "emulator/amdgpu/instructions/small_floats.hpp"
 #include "emulator/amdgpu/lanewise.hpp"
 #include "emulator/machine/matrix_unit.hpp"
@@ -86,9 +87,6 @@ struct FloatDot {
 
   /// CDNA adds in f32, and flushes subnormals whatever MODE says.
   [[nodiscard]] float in_order(std::span<const Product> products, float sum) const {
-    const auto flushed = [](float x) {
-      return std::isnormal(x) || !std::isfinite(x) ? x : std::copysign(0.0F, x);
-    };
     const auto first = static_cast<float>(products[0].value);
     const auto second = static_cast<float>(products[1].value);
     return flushed(adds_sum_last ? first + second + flushed(sum) : flushed(sum) + first + second);

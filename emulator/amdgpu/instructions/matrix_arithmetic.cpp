@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "emulator/amdgpu/floats.hpp"
 #include "emulator/machine/matrix_tile.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -19,10 +20,6 @@ uint32_t& word_of(const MatrixBlock& block, size_t row, size_t column, int word 
 }
 
 int depth_of(const MatrixBlock& block) { return static_cast<int>(block.product.b.places.size()); }
-
-float flushed(float value) {
-  return std::abs(value) < FLT_MIN ? std::copysign(0.0F, value) : value;
-}
 
 Spec spec_of(Type half) { return half == Type::f16 ? minifloat::f16() : minifloat::bf16(); }
 

@@ -1,5 +1,7 @@
 """Runs instructions on given registers, and packs numbers into them."""
 
+import tempfile
+
 import ml_dtypes
 import numpy as np
 
@@ -66,7 +68,7 @@ class Kernels:
     """Each body runs between a load and a store of `count` registers from v8 on."""
 
     def __init__(self, bodies, chip, count, wave=None, **descriptor):
-        self.lanes, self.count = wave or lanes_of(chip), count
+        self.chip, self.lanes, self.count = chip, wave or lanes_of(chip), count
         self.names = {body: f"k{i}" for i, body in enumerate(dict.fromkeys(bodies))}
         size = "dwordx4" if chip in CDNA else "b128"
         parts = [(named(8 + i, 4), f"s[8:9] offset:{4 * i}") for i in range(0, count, 4)]
@@ -85,9 +87,11 @@ class Kernels:
         for first, part in given.items():
             part = part.reshape(threads, -1)
             words[:threads, first - 8 : first - 8 + part.shape[1]] = part
-        grid = len(words) // self.lanes
-        outcome = self.code.run(words, kernel=self.names[body], grid=grid, block=self.lanes)
-        return outcome, words[:threads]
+        launch = {"kernel": self.names[body], "grid": len(words) // self.lanes, "block": self.lanes}
+        # Only a profile lets RDNA run waves of 64.
+        with tempfile.NamedTemporaryFile("w", buffering=1) as profile:
+            profile.write(f"version = 1\n[arch.{self.chip}]\nwave = {self.lanes}\n")
+            return self.code.run(words, profiles=profile.name, **launch), words[:threads]
 
     def run(self, body, given):
         """Returns the registers, with v8 as column 0."""
