@@ -58,7 +58,12 @@ def float_forms(chip):
         swapped = "v_dot2_f32_f16 v8, v9, v10, 2.0 op_sel:[1,0,0] op_sel_hi:[0,1,1]"
         forms[swapped] = "f32", "f16", "f16", lambda c, a, b: 2 + np.vecdot(a[:, ::-1], b)
     if chip == "gfx1100":
-        forms["v_dot2acc_f32_f16 v8, 2.0, v10"] = "f32", "f16", "f16", lambda c, a, b: c + 2 * b.sum(1)
+        forms["v_dot2acc_f32_f16 v8, 2.0, v10"] = (
+            "f32",
+            "f16",
+            "f16",
+            lambda c, a, b: c + 2 * b.sum(1),
+        )
     for x, y in [(x, y) for x in ("fp8", "bf8") for y in ("fp8", "bf8")] * (chip == "gfx1201"):
         body = f"v_dot4_f32_{x}_{y} v8, v9, v10, v8 neg_lo:[0,0,1] neg_hi:[0,0,1]"
         forms[body] = "f32", x, y, lambda c, a, b: np.vecdot(a, b) - abs(c)

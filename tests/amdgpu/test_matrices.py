@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from amdgpu.driver import CDNA, CHIPS, RDNA, lanes_of, needs_llvm
+from amdgpu.driver import CDNA, CHIPS, RDNA, needs_llvm
 from amdgpu.matrix import forms
 from amdgpu.matrix.product import EXTRA, REGISTERS, SUMS, A, B, Product
 from amdgpu.matrix.registers import SATURATE, Kernels, pack
@@ -17,9 +17,9 @@ def product_of(chip, opcode, **more):
     return Product(chip, next(form for form in known if opcode in form.opcode), **more)
 
 
-def check(chip, trials, wave=None, **descriptor):
+def check(chip, trials, **descriptor):
     """A trial is a product, a body, the expected result and perhaps more registers."""
-    kernels = Kernels([trial[1] for trial in trials], chip, REGISTERS, wave, **descriptor)
+    kernels = Kernels([trial[1] for trial in trials], chip, REGISTERS, **descriptor)
     for product, body, expected, *more in trials:
         words = kernels.run(body, product.registers() | dict(*more))
         assert_array_equal(product.result(words), expected, body)
@@ -29,16 +29,22 @@ def outcome_of(product, body):
     return Kernels([body], product.chip, REGISTERS).attempt(body, product.registers())[0]
 
 
-@pytest.mark.parametrize(("chip", "wave"), [(c, lanes_of(c)) for c in CHIPS] + [(c, 64) for c in RDNA])
-def test_every_form(chip, wave):
+@pytest.mark.parametrize("chip", CHIPS)
+def test_every_form(chip):
     known = forms.of_cdna(chip) if chip in CDNA else forms.of_rdna(chip)
-    products = [Product(chip, form, wave) for form in known]
-    check(chip, [(p, p.text(), p.expected()) for p in products], wave)
+    products = [Product(chip, form) for form in known]
+    check(chip, [(p, p.text(), p.expected()) for p in products])
 
 
 def test_blocks_of_a_are_broadcast():
     trials = []
-    for opcode, cbsz, abid in [("32x32x1_2b", 1, 1), ("16x16x4_4b_f16", 1, 0), ("16x16x4_4b_i8", 2, 3), ("4x4x4_16b_bf16", 2, 1), ("4x4x4_16b_f16", 4, 13)]:
+    for opcode, cbsz, abid in [
+        ("32x32x1_2b", 1, 1),
+        ("16x16x4_4b_f16", 1, 0),
+        ("16x16x4_4b_i8", 2, 3),
+        ("4x4x4_16b_bf16", 2, 1),
+        ("4x4x4_16b_f16", 4, 13),
+    ]:
         p = product_of("gfx942", opcode)
         taken = (np.arange(p.form.blocks) >> cbsz << cbsz) + abid
         trials.append((p, p.text(f"cbsz:{cbsz} abid:{abid}"), p.a[taken] @ p.b.mT + p.c))
@@ -105,20 +111,20 @@ def test_each_32_elements_have_a_scale():
 
 
 @pytest.mark.parametrize(
-    ("chip", "wave", "opcode", "modifiers", "index_set"),
+    ("chip", "opcode", "modifiers", "index_set"),
     [
-        ("gfx942", 64, "smfmac_f32_16x16x32_f16", "abid:3", 3),
-        ("gfx942", 64, "smfmac_f32_16x16x32_f16", "cbsz:1 abid:3", 0),
-        ("gfx942", 64, "smfmac_i32_32x32x32", "abid:1", 1),
-        ("gfx950", 64, "smfmac_f32_32x32x32_bf16", "abid:1", 1),
-        ("gfx950", 64, "smfmac_i32_16x16x128", "abid:1", 0),
-        ("gfx1201", 32, "swmmac_f32_16x16x32_f16", "index_key:1", 1),
-        ("gfx1201", 64, "swmmac_f32_16x16x32_fp8", "index_key:3", 3),
+        ("gfx942", "smfmac_f32_16x16x32_f16", "abid:3", 3),
+        ("gfx942", "smfmac_f32_16x16x32_f16", "cbsz:1 abid:3", 0),
+        ("gfx942", "smfmac_i32_32x32x32", "abid:1", 1),
+        ("gfx950", "smfmac_f32_32x32x32_bf16", "abid:1", 1),
+        ("gfx950", "smfmac_i32_16x16x128", "abid:1", 0),
+        ("gfx1201", "swmmac_f32_16x16x32_f16", "index_key:1", 1),
+        ("gfx1201", "swmmac_f32_16x16x32_fp8", "index_key:1", 1),
     ],
 )
-def test_a_set_of_indices_is_chosen(chip, wave, opcode, modifiers, index_set):
-    p = product_of(chip, opcode, lanes=wave, index_set=index_set)
-    check(chip, [(p, p.text(modifiers), p.expected())], wave)
+def test_a_set_of_indices_is_chosen(chip, opcode, modifiers, index_set):
+    p = product_of(chip, opcode, index_set=index_set)
+    check(chip, [(p, p.text(modifiers), p.expected())])
 
 
 def test_a_sparse_row_skips_what_it_has_no_element_for():

@@ -6,7 +6,17 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from amdgpu.driver import needs_llvm
-from amdgpu.matrix.registers import SATURATE, Kernels, codes_of, dtype_of, named, pack, unpack, values_of, width_of
+from amdgpu.matrix.registers import (
+    SATURATE,
+    Kernels,
+    codes_of,
+    dtype_of,
+    named,
+    pack,
+    unpack,
+    values_of,
+    width_of,
+)
 
 pytestmark = [needs_llvm, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 WITH_FP8 = ["gfx942", "gfx950", "gfx1201"]
@@ -56,7 +66,10 @@ def test_every_code_is_widened(chip, name):
         bodies |= {f"{pair} v[8:9], v10.l": [0, 1], f"{pair} v[8:9], v10.h": [2, 3]}
     else:
         bodies = {f"{single}_sdwa v8, v10 src0_sel:BYTE_{i}": [i] for i in range(4)}
-        bodies |= {f"{pair} v[8:9], v10": [0, 1], f"{pair}_sdwa v[8:9], v10 src0_sel:WORD_1": [2, 3]}
+        bodies |= {
+            f"{pair} v[8:9], v10": [0, 1],
+            f"{pair}_sdwa v[8:9], v10 src0_sel:WORD_1": [2, 3],
+        }
     bodies[f"{single} v8, v10"] = [0]
     kernels = Kernels(bodies, chip, 4)
     for body, taken in bodies.items():
@@ -101,7 +114,9 @@ def test_stochastic_rounding(chip, name):
     random = np.random.default_rng(0)
     x = within_range(random, name, chip, 1024)
     seeds = random.integers(0, 2**32, 1024, np.uint32)
-    selects = [f"byte_sel:{i}" if chip == "gfx1201" else f"op_sel:[0,0,{i % 2},{i // 2}]" for i in range(4)]
+    selects = [
+        f"byte_sel:{i}" if chip == "gfx1201" else f"op_sel:[0,0,{i % 2},{i // 2}]" for i in range(4)
+    ]
     bodies = [f"v_cvt_sr_{name}_f32 v8, v10, v11 {select}" for select in selects]
     kernels = Kernels(bodies, chip, 4)
     for place, body in enumerate(bodies):
@@ -124,10 +139,18 @@ def test_every_code_is_widened_with_every_scale(wide):
     for name, count in forms:
         bits = count * width_of(name)
         place = {8: 2 + count % 2, 16: 1}.get(bits, 0)
-        select = "" if count == 32 else f"op_sel:[{place % 2},{place // 2},{int(count == 1 and wide == 'f16')}]"
+        select = (
+            ""
+            if count == 32
+            else f"op_sel:[{place % 2},{place // 2},{int(count == 1 and wide == 'f16')}]"
+        )
         packing = {1: "", 2: "pk_", 32: "pk32_"}[count]
         to, source = named(16, -(-count * width_of(wide) // 32)), named(8, -(-bits // 32))
-        trials[f"v_cvt_scalef32_{packing}{wide}_{name} {to}, {source}, v14 {select}"] = name, count, place
+        trials[f"v_cvt_scalef32_{packing}{wide}_{name} {to}, {source}, v14 {select}"] = (
+            name,
+            count,
+            place,
+        )
     kernels = Kernels(trials, "gfx950", 40)
     for body, (name, count, place) in trials.items():
         threads = max(2 ** width_of(name) // count, 1)
@@ -144,7 +167,7 @@ def test_every_code_is_widened_with_every_scale(wide):
 
 
 def narrowing(name, wide, is_stochastic):
-    """The instruction, from v16 and on to v8; its count of elements; and the field that it writes."""
+    """The instruction from v16 to v8, its count of elements, and the field that it writes."""
     count = {8: 1 if is_stochastic else 2, 6: 32, 4: 2}[width_of(name)]
     packing = {1: "", 2: "pk_", 32: "pk32_"}[count]
     words = -(-count * width_of(wide) // 32)
@@ -153,7 +176,9 @@ def narrowing(name, wide, is_stochastic):
         packing = packing.replace("pk32", "2xpk16")
         sources = [named(16, words // 2), named(16 + words // 2, words // 2)]
     sources += ["v15"] * is_stochastic + ["v14"]
-    place, select = {8: (2, [0, 0, 0, 1]), 16: (1, [0] * len(sources) + [1])}.get(count * width_of(name), (0, None))
+    place, select = {8: (2, [0, 0, 0, 1]), 16: (1, [0] * len(sources) + [1])}.get(
+        count * width_of(name), (0, None)
+    )
     opcode = f"v_cvt_scalef32_{'sr_' * is_stochastic}{packing}{name}_{wide}"
     text = f"{opcode} {named(8, 6 if count == 32 else 1)}, {', '.join(sources)}"
     return text + (f" op_sel:{select}" if select else ""), count, place
@@ -197,5 +222,7 @@ def test_scaled_stochastic_rounding_draws_a_number_for_each_element(wide):
             seeds.append(seeds[-1] << 1 ^ (seeds[-1] >> 31) * 197)
         more = {14: scales_of(np.full(128, 125))[0], 15: seeds[0]}
         got = narrowed(kernels, body, name, wide, count, place, codes, more)
-        expected = by_chance(4 * values_of(codes, wide, "gfx950"), np.stack(seeds, 1), name, "gfx950")
+        expected = by_chance(
+            4 * values_of(codes, wide, "gfx950"), np.stack(seeds, 1), name, "gfx950"
+        )
         assert_array_equal(got, expected, body)

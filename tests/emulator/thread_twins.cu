@@ -130,7 +130,9 @@ std::vector<Twins> thread_twins() {
           {"MfmaLanePattern", "gfx942", "not-modelled", "permutes", run<multiplies>},
           {"MfmaInSomeLanes", "gfx942", "not-modelled", "only some lanes",
            run<multiplies_in_some_lanes>},
-          {"WmmaHalvesDiffer", "gfx1100", "not-modelled", "differ between the halves", run<multiplies_on_rdna3<false>>},
-          {"WmmaInSomeLanes", "gfx1100", "not-modelled", "only some lanes", run<multiplies_on_rdna3<true>>},
+          {"WmmaHalvesDiffer", "gfx1100", "not-modelled", "differ between the halves",
+           run<multiplies_on_rdna3<false>>},
+          {"WmmaInSomeLanes", "gfx1100", "not-modelled", "only some lanes",
+           run<multiplies_on_rdna3<true>>},
           {"Trap", "sm_90", "error", "__trap", run<traps>}};
 }

@@ -1,4 +1,4 @@
-"""Triton's products, compiled for AMD's chips. They are outside evidence of where lanes hold what."""
+"""Triton's products, compiled for AMD's chips. They are outside evidence for the lane layouts."""
 
 import numpy as np
 import pytest
@@ -38,7 +38,9 @@ def scaled_product(a, b, a_scales, b_scales, d, a_type: tl.constexpr, b_type: tl
 
 def run(kernel, chip, lines, instruction, arrays, types, constants):
     names = kernel.arg_names
-    signature = dict(zip(names, [f"*{name}" for name in types] + ["constexpr"] * len(constants), strict=True))
+    signature = dict(
+        zip(names, [f"*{name}" for name in types] + ["constexpr"] * len(constants), strict=True)
+    )
     source = ASTSource(kernel, signature, dict(zip(names[len(types) :], constants, strict=True)))
     options = {"num_warps": 2, "matrix_instr_nonkdim": lines}
     made = triton.compile(source, GPUTarget("hip", chip, lanes_of(chip)), options)
@@ -75,7 +77,10 @@ def test_dot(chip, lines, a_type, b_type, instruction):
     # RDNA3 is exact only if no term is negative.
     a, b = operands(0) if (chip, a_type) == ("gfx1100", "f16") else operands()
     types = (a_type, b_type, {"i8": "i32", "f64": "f64"}.get(a_type, "f32"))
-    arrays = [x.astype(dtype_of(name, chip)) for x, name in zip((a, b, np.zeros((M, N))), types, strict=True)]
+    arrays = [
+        x.astype(dtype_of(name, chip))
+        for x, name in zip((a, b, np.zeros((M, N))), types, strict=True)
+    ]
     fp8 = ("fp8e4b8", "fp8e5b16") if chip == "gfx942" else ("fp8e4nv", "fp8e5")
     pointers = [(POINTERS | {"fp8": fp8[0], "bf8": fp8[1]})[name] for name in types]
     precision = "tf32" if "xf32" in instruction else "ieee"
@@ -83,15 +88,27 @@ def test_dot(chip, lines, a_type, b_type, instruction):
     assert_array_equal(arrays[2], a @ b.T)
 
 
-@pytest.mark.parametrize(("lines", "a_type", "b_type"), [(16, "fp8", "fp4"), (32, "fp4", "bf8"), (16, "fp4", "fp4")])
+@pytest.mark.parametrize(
+    ("lines", "a_type", "b_type"), [(16, "fp8", "fp4"), (32, "fp4", "bf8"), (16, "fp4", "fp4")]
+)
 def test_dot_scaled(lines, a_type, b_type):
     a, b = operands()
     random = np.random.default_rng(1)
     scales = [random.integers(125, 130, (count, K // 32), np.uint8) for count in (M, N)]
-    packed = [pack(codes_of(x, name, "gfx950"), width_of(name)) for x, name in ((a, a_type), (b, b_type))]
+    packed = [
+        pack(codes_of(x, name, "gfx950"), width_of(name)) for x, name in ((a, a_type), (b, b_type))
+    ]
     d = np.zeros((M, N), np.float32)
     names = [SCALED_NAMES[a_type], SCALED_NAMES[b_type]]
     instruction = f"v_mfma_scale_f32_{lines}x{lines}"
-    run(scaled_product, "gfx950", lines, instruction, [*packed, *scales, d], ["u8"] * 4 + ["fp32"], names)
+    run(
+        scaled_product,
+        "gfx950",
+        lines,
+        instruction,
+        [*packed, *scales, d],
+        ["u8"] * 4 + ["fp32"],
+        names,
+    )
     a_scales, b_scales = (2.0 ** (x.repeat(32, 1) - 127.0) for x in scales)
     assert_array_equal(d, (a * a_scales) @ (b * b_scales).T)

@@ -45,13 +45,13 @@ void write_sums(Wavefront& wave, const Sums& sums, const Results& results) {
   }
 }
 
-/// Returns the lanes, among the first 16, of which some copy is undefined.
+/// Returns the lanes, among the first 16, of which either copy is undefined.
 Mask require_repeated(const Wavefront& wave, const Factors& factors, Mask undefined) {
-  for (int first = 16; first < wave.lanes; first += 16) undefined |= undefined >> first & 0xFFFF;
+  undefined = (undefined | undefined >> 16) & 0xFFFF;
   for (int i = 0; i < factors.registers; ++i) {
     const uint32_t* words = wave.row(factors.first + i);
-    for (int lane = 16; lane < wave.lanes; ++lane) {
-      if (words[lane] != words[lane % 16] && (undefined >> lane % 16 & 1) == 0)
+    for (int lane = 0; lane < 16; ++lane) {
+      if (words[lane] != words[lane + 16] && (undefined >> lane & 1) == 0)
         wave.not_modelled("a WMMA of RDNA3 whose operands differ between the halves of the wave");
     }
   }

@@ -25,7 +25,7 @@ struct MatrixProduct {
   Factors b;
   Sums sums;
   int lines;
-  bool is_repeated = false;  // RDNA3's A and B must be the same in every 16 lanes
+  bool is_repeated = false;  // RDNA3's A and B must be the same in both halves of the wave
   bool clamps = false;       // a sum of integers
 };
 

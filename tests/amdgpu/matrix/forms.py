@@ -81,10 +81,9 @@ def of_rdna(chip):
 
 
 def factor_places(chip, lanes, form, name, depth, is_dense_b=False):
-    """The block, line and k of each item of each lane. A k past `depth` is not read."""
+    """The block, line and k of each item of each lane."""
     width = width_of(name)
-    copies = lanes // 16 if chip == "gfx1100" else 1
-    items = max(depth * form.lines * form.blocks * copies // lanes, 32 // width)
+    items = depth if chip == "gfx1100" else depth * form.lines * form.blocks // lanes
     lane, item = np.indices((lanes, items))
     block, part = lane // form.lines % form.blocks, lane // (form.lines * form.blocks)
     if chip == "gfx1100":
@@ -92,8 +91,6 @@ def factor_places(chip, lanes, form, name, depth, is_dense_b=False):
     elif chip == "gfx1201" and width == 16:
         run = 8 if is_dense_b else 4
         k = item // run * 2 * run + part * run + item % run
-    elif chip == "gfx1201" and items * lanes // 16 == depth:
-        k = part % 2 * depth // 2 + part // 2 * items + item
     elif width >= 8 and items * width == 256:
         k = item // (items // 2) * depth // 2 + part * items // 2 + item % (items // 2)
     else:
@@ -107,9 +104,9 @@ def sum_places(chip, lanes, form):
     lane, item = np.indices((lanes, form.blocks * n * n // lanes))
     group = lane // n
     if chip == "gfx1100":
-        block, row = 0 * lane, item * lanes // 16 + group
+        block, row = 0 * lane, 2 * item + group
     elif chip == "gfx1201":
-        block, row = 0 * lane, group % 2 * 8 + group // 2 * 4 + item
+        block, row = 0 * lane, 8 * group + item
     elif form.sums == "f64":
         block, row = (group % 4, lane // 16) if n == 4 else (0 * lane, 4 * item + group)
     elif n == 4:

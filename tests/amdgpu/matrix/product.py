@@ -12,8 +12,8 @@ REGISTERS = 52
 
 
 class Product:
-    def __init__(self, chip, form, lanes=None, index_set=0):
-        self.chip, self.form, self.lanes = chip, form, lanes or lanes_of(chip)
+    def __init__(self, chip, form, index_set=0):
+        self.chip, self.form, self.lanes = chip, form, lanes_of(chip)
         self.index_set = index_set
         self.half = 0  # of RDNA3's 16-bit sums
         random = np.random.default_rng(form.lines * form.depth)
@@ -42,8 +42,7 @@ class Product:
     def in_lanes(self, matrix, name, is_b=False):
         depth = matrix.shape[-1]
         is_dense_b = is_b and self.form.is_sparse
-        block, line, k = factor_places(self.chip, self.lanes, self.form, name, depth, is_dense_b)
-        return np.where(k < depth, matrix[block, line, k % depth], 1)
+        return matrix[factor_places(self.chip, self.lanes, self.form, name, depth, is_dense_b)]
 
     def has_spaced_sums(self):
         return self.chip == "gfx1100" and width_of(self.form.sums) == 16

@@ -1,7 +1,5 @@
 """Runs instructions on given registers, and packs numbers into them."""
 
-import tempfile
-
 import ml_dtypes
 import numpy as np
 
@@ -67,8 +65,8 @@ def named(first, count, bank="v"):
 class Kernels:
     """Each body runs between a load and a store of `count` registers from v8 on."""
 
-    def __init__(self, bodies, chip, count, wave=None, **descriptor):
-        self.chip, self.lanes, self.count = chip, wave or lanes_of(chip), count
+    def __init__(self, bodies, chip, count, **descriptor):
+        self.lanes, self.count = lanes_of(chip), count
         self.names = {body: f"k{i}" for i, body in enumerate(dict.fromkeys(bodies))}
         size = "dwordx4" if chip in CDNA else "b128"
         parts = [(named(8 + i, 4), f"s[8:9] offset:{4 * i}") for i in range(0, count, 4)]
@@ -78,7 +76,7 @@ class Kernels:
         start += ["s_wait_loadcnt 0" if chip == "gfx1201" else "s_waitcnt vmcnt(0)"]
         end = [f"global_store_{size} v1, {to}, {at}" for to, at in parts]
         texts = {name: "\n".join([*start, body, *end]) for body, name in self.names.items()}
-        self.code = assemble(texts, chip, wave=wave, **descriptor)
+        self.code = assemble(texts, chip, **descriptor)
 
     def attempt(self, body, given):
         """`given` has words for each thread, by the number of their first register."""
@@ -88,13 +86,10 @@ class Kernels:
             part = part.reshape(threads, -1)
             words[:threads, first - 8 : first - 8 + part.shape[1]] = part
         launch = {"kernel": self.names[body], "grid": len(words) // self.lanes, "block": self.lanes}
-        # Only a profile lets RDNA run waves of 64.
-        with tempfile.NamedTemporaryFile("w", buffering=1) as profile:
-            profile.write(f"version = 1\n[arch.{self.chip}]\nwave = {self.lanes}\n")
-            return self.code.run(words, profiles=profile.name, **launch), words[:threads]
+        return self.code.run(words, **launch), words[:threads]
 
     def run(self, body, given):
         """Returns the registers, with v8 as column 0."""
         outcome, words = self.attempt(body, given)
-        assert not outcome.findings and not outcome.error, f"{body}: {outcome.evidence}"
+        assert (outcome.kinds, outcome.error) == ([], ""), f"{body}: {outcome.evidence}"
         return words
