@@ -15,7 +15,7 @@ constexpr size_t kLongestName = 200;
 bool is_toolkit_file(std::string_view path) {
   const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
   return has("/triton/language/") || has("/include/c++/") || has("/include/hip/") ||
-         has("/device-libs/") ||
+         has("/device-libs/") || has("/kcts/amd/") ||
          (has("/include/") && (has("/cuda/") || has("/cuda-") || has("/nvidia/") ||
                                has("/targets/") || has("/lib/clang/") || has("/opt/rocm")));
 }

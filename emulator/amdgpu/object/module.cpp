@@ -49,7 +49,13 @@ const CompiledKernel* Module::find_kernel(std::string_view name) {
   return &kernel->compiled();
 }
 
-std::string Module::line_of(const std::byte* pc) {
+const std::string& Module::line_of(const std::byte* pc) {
+  std::string& line = lines_[pc];
+  if (line.empty()) line = find_line(pc);
+  return line;
+}
+
+std::string Module::find_line(const std::byte* pc) {
   const CodePiece* piece = image_.code_at(pc);
   if (piece == nullptr) return name_;
   const uint64_t address = pc - image_.bytes().data();

@@ -22,7 +22,7 @@ class Module final : public CompiledModule {
 
   [[nodiscard]] const Image& image() const { return image_; }
   Program& program() { return program_; }
-  std::string line_of(const std::byte* pc);
+  const std::string& line_of(const std::byte* pc);
 
  private:
   struct Entry {
@@ -31,6 +31,7 @@ class Module final : public CompiledModule {
   };
 
   static std::map<std::string, Entry, std::less<>> read_kernels(const ElfFile& file);
+  std::string find_line(const std::byte* pc);
 
   std::string name_;
   std::string target_;
@@ -39,6 +40,7 @@ class Module final : public CompiledModule {
   std::map<std::string, Entry, std::less<>> kernels_;
   Disassembly disassembly_;
   Program program_;
+  std::map<const std::byte*, std::string> lines_;  // a warning may come in every case
 };
 
 }  // namespace kcts::emu::amdgpu
