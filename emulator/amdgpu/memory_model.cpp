@@ -167,6 +167,7 @@ void MemoryModel::write(const Traffic& traffic, const Footprint& footprint, Act 
   if (footprint.lanes == 0) return;
   const bool is_global = footprint.lanes != footprint.in_lds;
   const bool is_store = traffic.kind == AccessKind::write;
+  order().write(wave_.number);
   has_stored_ |= is_global && !traffic.returns;
   is_store ? store_lanes(traffic, footprint, act, action)
            : update_lanes(traffic, footprint, act, action);

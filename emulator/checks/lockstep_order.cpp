@@ -87,6 +87,18 @@ void LockstepOrder::hear(int wave) {
   }
 }
 
+void LockstepOrder::write(int wave) {
+  WaveOrder& state = block_->waves[wave];
+  state.last_write = order_.now();
+  if (state.report) std::exchange(state.report, nullptr)();
+}
+
+void LockstepOrder::report_once_written(int wave, uint32_t time, std::function<void()> report) {
+  WaveOrder& state = block_->waves[wave];
+  if (state.last_write >= time) return report();
+  if (!state.report) state.report = std::move(report);
+}
+
 bool LockstepOrder::precedes(Earlier earlier, int wave, bool may_be_stale) const {
   auto [time, earlier_wave, need] = earlier;
   const auto found = blocks_.find(order_.block_at(time));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
 #include "emulator/checks/ordering.hpp"
@@ -43,6 +44,11 @@ class LockstepOrder {
   /// Ends an instruction. Its own accesses do not follow what it has read.
   void hear(int wave);
 
+  /// Comes before each of the wave's stores and atomics.
+  void write(int wave);
+  /// Calls `report` once the wave has written anything since this time, which may be never.
+  void report_once_written(int wave, uint32_t time, std::function<void()> report);
+
   /// A plain load `may_be_stale`. So it needs its own block to have invalidated its caches, or, as
   /// in CUDA's guide, a whole fence on the other side.
   [[nodiscard]] bool precedes(Earlier earlier, int wave, bool may_be_stale) const;
@@ -68,6 +74,8 @@ class LockstepOrder {
   struct WaveOrder {
     Heard heard;
     uint32_t completed = 0;
+    uint32_t last_write = 0;
+    std::function<void()> report;
   };
   struct BlockOrder {
     std::vector<WaveOrder> waves;

@@ -244,7 +244,17 @@ void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_
       (now.is(AccessKind::write) && earlier.is(AccessKind::read) && earlier.flag != 0)) {
     return watch_store(machine, access, earlier, granule);
   }
-  report(machine, Kind::race, access, machine.thread, earlier);
+  const Record read = now.is(AccessKind::read) ? now : earlier;
+  if (!lockstep_ || !in_one_block || !read.is(AccessKind::read) || read.strength != kPlain ||
+      access.page->region->is_on_chip()) {
+    return report(machine, Kind::race, access, machine.thread, earlier);
+  }
+  // Where Triton has more threads than elements, spare waves load copies of them and store nothing.
+  lockstep_->report_once_written(wave_of(read.thread),
+                                 now.is(AccessKind::read) ? now.time + 1 : earlier.time,
+                                 [this, &machine, access, thread = machine.thread, earlier] {
+                                   report(machine, Kind::race, access, thread, earlier);
+                                 });
 }
 
 /// Leaves a race to be judged once it is known whether the access changes these bytes.

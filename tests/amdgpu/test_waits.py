@@ -9,7 +9,7 @@ pytestmark = needs_llvm
 
 
 def twins(chip):
-    """Each has the instructions that begin, a wait that is too weak, one that is enough, and a use."""
+    """Each has its loads, a wait that is too weak, one that is enough, and a use."""
     word = "dword" if chip in CDNA else "b32"
     read = "ds_read_b32" if chip in CDNA else "ds_load_b32"
     is_rdna4 = chip == "gfx1201"

@@ -100,6 +100,13 @@ __global__ void tests_before_an_atomic(int* data, bool bad) {
   expect(bad || most == kBlock - 1);
 }
 
+/// All waves load the elements that the first updates. Only in a bad kernel do the others use them.
+__global__ void has_spare_waves(int* data, bool bad) {
+  int value = data[threadIdx.x % 32];  // here
+  asm volatile("" : "+v"(value));
+  if (threadIdx.x < (bad ? kBlock : 32)) data[threadIdx.x] = value + 1;  // here
+}
+
 template <int kStaying>
 __global__ void leaves_early(int* data, bool bad) {
   if (bad && threadIdx.x >= kStaying) return;
@@ -167,6 +174,7 @@ std::vector<Twins> lockstep_twins() {
        launch<clears_a_histogram>},
       {"CountIsReadTooSoon", arch, "race", "atomic update", launch<reads_a_count_too_soon>},
       {"TestBeforeAnAtomic", arch, "race", "write", launch<tests_before_an_atomic>},
+      {"SpareWaves", arch, "race", "read", launch<has_spare_waves>},
       {"LanesLeave", arch, "early-exit", "6 of 256 threads, the first being .250,",
        launch<leaves_early<250>>},
       {"WavesLeave", arch, "early-exit", "128 of 256 threads", launch<leaves_early<128>>},
