@@ -24,6 +24,7 @@ enum class Attribute : uint16_t {
   cooperative_launch = 10,
   overlaps = 12,
   global_cache = 14,
+  host_atomics = 15,
   l2_bytes = 19,
   local_cache = 20,
   major = 23,
@@ -86,6 +87,7 @@ int64_t value_of(Attribute attribute) {
     case cooperative_launch:
     case overlaps:
     case global_cache:
+    case host_atomics:
     case local_cache:
     case managed_memory:
     case stream_priorities:
@@ -194,7 +196,8 @@ std::span<const Field> new_layout() {
       {multiprocessors}, zeros(2), {maps_host_memory}, zeros(41), wide(surface_alignment),
       {concurrent_kernels}, zeros(5), {copy_engines}, {unified_addresses}, {memory_clock_rate},
       {bus_width}, {l2_bytes}, zeros(1), {resident_threads}, {stream_priorities}, {global_cache},
-      {local_cache}, wide(resident_shared_bytes), {resident_registers}, {managed_memory}, zeros(5),
+      {local_cache}, wide(resident_shared_bytes), {resident_registers}, {managed_memory}, zeros(2),
+      {host_atomics}, zeros(2),
       {concurrent_managed_access}, zeros(1), {uses_host_pointers}, {cooperative_launch}, zeros(1),
       wide(opted_shared_bytes), zeros(2), {resident_blocks}, zeros(1), wide(zero),
       {registers_host_memory}, zeros(3), {pools}, zeros(103), {gcn_name, Field::kNameBytes},

@@ -65,6 +65,7 @@ void properties() {
   SAME(managedMemory, ManagedMemory);
   SAME(concurrentManagedAccess, ConcurrentManagedAccess);
 #if HIP_VERSION_MAJOR >= 6
+  SAME(hostNativeAtomicSupported, HostNativeAtomicSupported);
   SAME(surfaceAlignment, SurfaceAlignment);
   SAME(unifiedAddressing, UnifiedAddressing);
   SAME(sharedMemPerMultiprocessor, SharedMemPerMultiprocessor);
@@ -74,6 +75,7 @@ void properties() {
   SAME(hostRegisterSupported, HostRegisterSupported);
   SAME(memoryPoolsSupported, MemoryPoolsSupported);
 #endif
+  EXPECT(attribute(hipDeviceAttributeHostNativeAtomicSupported), 1);
   EXPECT(card.minor, attribute(hipDeviceAttributeComputeCapabilityMinor));
   int version = 0;
   OK(hipRuntimeGetVersion(&version));
