@@ -38,6 +38,31 @@ need_amd_packages() {
   if [ "$clang" -lt 22 ]; then amd_architectures="gfx90a;gfx942;gfx1100;gfx1201"; fi
 }
 
+# Unpacks the HIP headers of Debian's coming releases into build/hip-headers/VERSION, and installs
+# nothing of them. Those of its stable releases have no hip_fp8.h.
+need_recent_hip_headers() {
+  local folder=$PWD/build/hip-headers keyring=/usr/share/keyrings/debian-archive-keyring.gpg suite file
+  if in_conda_environment || [ -d "$folder" ]; then return; fi
+  need_packages debian-archive-keyring
+  echo "Fetching with apt-get, into $folder: libamdhip64-dev of Debian sid and experimental"
+  (
+    scratch=$(mktemp -d)
+    trap 'rm -r "$scratch"' EXIT
+    cd "$scratch"
+    mkdir -p lists/partial unpacked
+    for suite in sid experimental; do
+      echo "deb [signed-by=$keyring] http://deb.debian.org/debian $suite main"
+    done >sources.list
+    apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- -o Dir::Cache="$PWD"
+      -o Dir::State::Lists="$PWD/lists" -o Acquire::Languages=none -o APT::Sandbox::User="$(id -un)")
+    "${apt[@]}" update
+    "${apt[@]}" download libamdhip64-dev/{sid,experimental}
+    for file in *.deb; do dpkg-deb -x "$file" "unpacked/$(dpkg-deb -f "$file" Version | cut -d- -f1)"; done
+    mkdir -p "$(dirname "$folder")"
+    mv unpacked "$folder"
+  )
+}
+
 build_packages() { awk '!/^#/ { print $1 }' cmake/dependencies.txt; }
 need_build_packages() { need_packages cmake ninja-build $(build_packages) "$@"; }
 

@@ -40,31 +40,9 @@ function(kcts_compile_for_amd image source what arch)
     VERBATIM)
 endfunction()
 
-# kcts_add_gpu_module(<target> <name> SOURCES <file>... [OPTIONS <for both compilers>...] [CUDA <nvcc option>...]
-#                     [AMD <architecture>... FOLDER <where ARCH.hsaco goes>])
-#
-# Compiles the sources together into one module, and gives `target` the function
-# `const kcts_image* kcts::<name>_images()`. With neither CUDA nor AMD, that list is empty.
-function(kcts_add_gpu_module target name)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" FOLDER "SOURCES;OPTIONS;CUDA;AMD")
+# Gives `target` the function `const kcts_image* kcts::<name>_images()`, with a file for each architecture.
+function(kcts_embed_images target name architectures images)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  list(TRANSFORM arg_SOURCES REPLACE "(.+)" "#include \"\\1\"\n")
-  list(JOIN arg_SOURCES "" includes)
-  file(CONFIGURE OUTPUT ${stem}.cu CONTENT "@includes@" @ONLY)
-
-  set(architectures ${arg_AMD})
-  set(images "")
-  foreach(arch IN LISTS arg_AMD)
-    file(MAKE_DIRECTORY ${arg_FOLDER})
-    list(APPEND images ${arg_FOLDER}/${arch}.hsaco)
-    kcts_compile_for_amd(${arg_FOLDER}/${arch}.hsaco ${stem}.cu "the ${name} kernels" ${arch} ${arg_OPTIONS})
-  endforeach()
-  if(arg_CUDA)
-    list(APPEND architectures cuda)
-    list(APPEND images ${stem}.fatbin)
-    kcts_compile_for_nvidia(${stem}.fatbin ${stem}.cu "the ${name} kernels" ${arg_OPTIONS} ${arg_CUDA})
-  endif()
-
   set(definitions "")
   set(entries "")
   foreach(arch image IN ZIP_LISTS architectures images)
@@ -85,4 +63,32 @@ const kcts_image* @name@_images() {
 ]])
   set_source_files_properties(${stem}_images.cpp PROPERTIES OBJECT_DEPENDS "${images}")
   target_sources(${target} PRIVATE ${stem}_images.cpp)
+endfunction()
+
+# kcts_add_gpu_module(<target> <name> SOURCES <file>... [OPTIONS <for both compilers>...] [CUDA <nvcc option>...]
+#                     [AMD <architecture>... FOLDER <where ARCH.hsaco goes>])
+#
+# Compiles the sources together into one module, and embeds it. With neither CUDA nor AMD, its list
+# of images is empty.
+function(kcts_add_gpu_module target name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" FOLDER "SOURCES;OPTIONS;CUDA;AMD")
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  list(TRANSFORM arg_SOURCES REPLACE "(.+)" "#include \"\\1\"\n")
+  list(JOIN arg_SOURCES "" includes)
+  file(CONFIGURE OUTPUT ${stem}.cu CONTENT "@includes@" @ONLY)
+
+  set(architectures ${arg_AMD})
+  set(images "")
+  foreach(arch IN LISTS arg_AMD)
+    file(MAKE_DIRECTORY ${arg_FOLDER})
+    list(APPEND images ${arg_FOLDER}/${arch}.hsaco)
+    kcts_compile_for_amd(${arg_FOLDER}/${arch}.hsaco ${stem}.cu "the ${name} kernels" ${arch} ${arg_OPTIONS})
+  endforeach()
+  if(arg_CUDA)
+    list(APPEND architectures cuda)
+    list(APPEND images ${stem}.fatbin)
+    kcts_compile_for_nvidia(${stem}.fatbin ${stem}.cu "the ${name} kernels" ${arg_OPTIONS} ${arg_CUDA})
+  endif()
+
+  kcts_embed_images(${target} ${name} "${architectures}" "${images}")
 endfunction()
