@@ -38,7 +38,7 @@ std::array<Operand, kMostThreads> b_operands;
 
 [[gnu::visibility("default")]] void wmma_16x16x16(Site site, AmdWmma generation,
                                                   minifloat::Spec a_spec, minifloat::Spec b_spec,
-                                                  WmmaLane& given) {
+                                                  WmmaLane& lane) {
   Machine& machine = running_executor("a WMMA").machine;
   if (kcts_amd_features.wmma != generation) trap("a WMMA that this architecture lacks", site);
   machine.used_matrix_unit = true;
@@ -46,13 +46,13 @@ std::array<Operand, kMostThreads> b_operands;
   const bool is_rdna3 = generation == AmdWmma::rdna3;
   const bool is_fp8 = a_spec.sign == 0x80;
   const int thread = machine.thread;
-  const int lane = thread % kLanes;
-  const int first = thread - lane;
-  int port = lane;
+  const int number = thread % kLanes;
+  const int first = thread - number;
+  int port = number;
   if (machine.defect != nullptr && is_fp8)
-    machine.defect->on_matrix_operands(machine, port, given.a[0], given.b[0]);
-  a_operands[first + port] = operand_of(given.a, a_spec, is_rdna3 ? kDepth : kDepth / 2);
-  b_operands[first + port] = operand_of(given.b, b_spec, is_rdna3 ? kDepth : kDepth / 2);
+    machine.defect->on_matrix_operands(machine, port, lane.a[0], lane.b[0]);
+  a_operands[first + port] = operand_of(lane.a, a_spec, is_rdna3 ? kDepth : kDepth / 2);
+  b_operands[first + port] = operand_of(lane.b, b_spec, is_rdna3 ? kDepth : kDepth / 2);
   if (active_mask(site) != ~uint32_t{0})
     not_modelled("a WMMA that only some lanes of the wave reach", site);
   if (is_rdna3 && (a_operands[thread].words != a_operands[thread ^ kLines].words ||
@@ -64,8 +64,8 @@ std::array<Operand, kMostThreads> b_operands;
       as_emulated(is_fp8 ? machine.arch.fp8_accumulator : machine.arch.b16_accumulator,
                   a_spec.bias == minifloat::bf16().bias);
   const int run = is_rdna3 ? kDepth : is_fp8 ? 8 : 4;
-  const int half = lane / kLines;
-  const int column = lane % kLines;
+  const int half = number / kLines;
+  const int column = number % kLines;
   for (int i = 0; i < 8; ++i) {
     const int row = is_rdna3 ? 2 * i + half : 8 * half + i;
     std::array<Product, kDepth> products;
@@ -78,9 +78,9 @@ std::array<Operand, kMostThreads> b_operands;
         count += products[count].value != 0 || std::signbit(products[count].value) ? 1 : 0;
       }
     }
-    given.sums[i] = accumulate(unit, std::span(products).first(count), kDepth, given.sums[i]);
+    lane.sums[i] = accumulate(unit, std::span(products).first(count), kDepth, lane.sums[i]);
     if (machine.defect != nullptr && is_fp8)
-      machine.defect->on_matrix_result(machine, row, column, given.sums[i]);
+      machine.defect->on_matrix_result(machine, row, column, lane.sums[i]);
   }
   active_mask(site);  // every lane has read the operands
   --machine.block.lanes_in_matrix_unit;
