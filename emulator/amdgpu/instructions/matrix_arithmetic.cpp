@@ -110,22 +110,32 @@ void add_tile(const MatrixBlock& block, const TileFormat& format, size_t top, in
   }
 }
 
+void flush(std::span<TileSums> sums) {
+  for (TileSums& column : sums) {
+    for (float& sum : column) sum = flushed(sum);
+  }
+}
+
 void add_narrow_floats(const MatrixBlock& block) {
   const TileFormat format = format_of(block);
-  const bool flushes_sums = block.wave.family == Family::cdna2;
+  const bool flushes = block.wave.family == Family::cdna2;
+  const bool is_plain = format.sum_type == SumType::f32 && !block.wave.mode.saturates();
   const size_t columns = block.columns.size();
   for (size_t top = 0; top < block.rows.size(); top += kTileRows) {
     const size_t height = std::min<size_t>(kTileRows, block.rows.size());
     std::array<TileSums, kMostLines> sums = {};
     for (size_t i = 0; i < height; ++i) {
+      const uint32_t* words = &word_of(block, top + i, 0);
       for (size_t j = 0; j < columns; ++j)
-        sums[j][i] =
-            flushes_sums ? flushed(load_sum(block, top + i, j)) : load_sum(block, top + i, j);
+        sums[j][i] = is_plain ? float_of(words[j]) : load_sum(block, top + i, j);
     }
+    if (flushes) flush(sums);
     for (int k = 0; k < depth_of(block); k += format.depth) add_tile(block, format, top, k, sums);
+    if (flushes) flush(sums);
     for (size_t i = 0; i < height; ++i) {
-      for (size_t j = 0; j < columns; ++j)
-        store_sum(block, top + i, j, flushes_sums ? flushed(sums[j][i]) : sums[j][i]);
+      uint32_t* words = &word_of(block, top + i, 0);
+      for (size_t j = 0; is_plain && j < columns; ++j) words[j] = bits_of(sums[j][i]);
+      for (size_t j = 0; !is_plain && j < columns; ++j) store_sum(block, top + i, j, sums[j][i]);
     }
   }
 }

@@ -7,6 +7,18 @@
 namespace kcts::emu::amdgpu {
 namespace {
 
+/// It may read one word past the `count`.
+template <int kBits>
+void unpack(const uint32_t* __restrict words, size_t count, uint32_t* __restrict codes) {
+  constexpr int kWords = kBits / std::gcd(kBits, 32);  // that end where a code does
+  for (const uint32_t* end = words + count; words < end; words += kWords) {
+#pragma GCC unroll 16
+    for (int bit = 0; bit < 32 * kWords; bit += kBits)
+      *codes++ =
+          (uint64_t{words[bit / 32 + 1]} << 32 | words[bit / 32]) >> bit % 32 & ((1 << kBits) - 1);
+  }
+}
+
 void spread(const Wavefront& wave, const Factors& from, Slot indices, int first_lane, Line& line) {
   for (int k = static_cast<int>(from.places.size()) - 2; k >= 0; k -= 2) {
     const auto [lane, item] = from.places[k];
@@ -44,33 +56,35 @@ Factors::Factors(Decoder& decoder, size_t operand, Element type, int depth, int 
       groups(turns.begin(), turns.end()) {
   registers = (items * type.bits + 31) / 32;
   first = Decoder::rows(decoder.operand(operand), registers);
-  if (run <= 0 || items % run != 0) Decoder::not_modelled("its shape");
+  if (run <= 0 || items % run != 0 || run * type.bits % 32 != 0 ||
+      depth * type.bits > 8 * kMostDepth)
+    Decoder::not_modelled("its shape");
   for (int k = 0; k < depth; ++k) {
     const auto [item, turn] = std::div(k / run, static_cast<int>(turns.size()));
     places.push_back(
         {static_cast<uint8_t>(turns[turn]), static_cast<uint8_t>(item * run + k % run)});
   }
+  for (int bit = 0; bit < depth * type.bits; bit += 32) {
+    const auto [lane, item] = places[bit / type.bits];
+    words.push_back({lane, static_cast<uint8_t>((item * type.bits + bit % type.bits) / 32)});
+  }
   std::iota(lane_map.begin(), lane_map.end(), 0);
 }
 
 void Factors::read(const Wavefront& wave, int first_lane, Line& line) const {
-  const int bits = element.bits;
-  const int ignored =
-      element.kind == Element::Kind::narrow_float ? bits - width_of(element.spec) : 0;
-  uint32_t* code = line.codes.data();
-  for (const auto [group, item] : places) {
-    const auto word = [&, lane = lane_map[first_lane + group]](int bit) {
-      return wave.row(first + bit / 32)[lane];
-    };
-    const int bit = item * bits;
-    if (bits == 64) {
-      *code++ = word(bit);
-      *code++ = word(bit + 32) ^ signs;
-      continue;
-    }
-    const uint64_t words = uint64_t{word(bit + bits - 1)} << 32 | (word(bit) ^ signs);
-    *code++ = static_cast<uint32_t>((words >> bit % 32 & ((uint64_t{1} << bits) - 1)) >> ignored);
+  std::array<uint32_t, kMostDepth / 4 + 1> packed = {};
+  const size_t count = words.size();
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t word = wave.row(first + words[i].item)[lane_map[first_lane + words[i].lane]];
+    packed[i] = element.bits == 64 && i % 2 == 0 ? word : word ^ signs;
   }
+  uint32_t* codes = line.codes.data();
+  if (element.bits == 4) unpack<4>(packed.data(), count, codes);
+  if (element.bits == 6) unpack<6>(packed.data(), count, codes);
+  if (element.bits == 8) unpack<8>(packed.data(), count, codes);
+  if (element.bits == 16) unpack<16>(packed.data(), count, codes);
+  const int ignored = element.kind == Element::Kind::narrow_float ? 32 - width_of(element.spec) : 0;
+  for (size_t i = 0; element.bits >= 32 && i < count; ++i) codes[i] = packed[i] >> ignored;
   line.absent = {};
   if (indices) spread(wave, *this, *indices, first_lane, line);
 }

@@ -52,6 +52,7 @@ struct Factors {
   int items;  // in each lane
   std::vector<int> groups;
   std::vector<Place> places;  // for each k
+  std::vector<Place> words;   // for each 32 bits along k; the item is a register
   /// The lane that is read in place of each.
   std::array<uint8_t, kMostLanes> lane_map;
   /// Flips bits of each register.
