@@ -48,9 +48,8 @@ def command_for(source: Path, build: Path) -> list[str]:
             "--offload-device-only",
             "-nogpuinc",
             "-nogpulib",
-            f"-I{ROOT / twins}",
         ]
-        return [*TIDY, str(source), *common, *device]
+        return [*TIDY, str(source), "--", f"-I{ROOT / twins}", *common[1:], *device]
     if source.suffix != ".cu":
         return [*TIDY, str(source), "-p", str(build), f"--extra-arg=-idirafter{GCC_HEADERS}"]
     if source in BUILT_WITH:

@@ -36,7 +36,9 @@ void RaceCheck::on_launch(Machine& machine) {
 
 void RaceCheck::check_clock(Machine& machine) const {
   if (order_.now() + 1 < 1U << kTimeBits) return;
-  machine.not_modelled("a launch with more than 2^27 blocks, barriers and fences",
+  machine.not_modelled(lockstep_
+                           ? "a launch whose waves make more than 2^27 barriers, fences and stores"
+                           : "a launch with more than 2^27 blocks, barriers and fences",
                        machine.place(machine.launch.site, 0));
 }
 

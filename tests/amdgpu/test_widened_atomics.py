@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from amdgpu.driver import CHIPS, compile_hip, needs_llvm
+from harness import CMAKE_CACHE, kcts, records
 
 pytestmark = needs_llvm
 
@@ -41,3 +42,16 @@ def test_one_that_passes_the_edge_is_a_warning_unless_it_changes_what_is_there(c
         ("add_words", np.uint8, 5, 1),
     ]:
         assert run(kernel, dtype, size, count)[0][-1:] == ["out-of-bounds"], kernel
+
+
+@pytest.mark.skipif(
+    "gfx942" not in CMAKE_CACHE.get("CMAKE_HIP_ARCHITECTURES", ""), reason="no kernels for gfx942"
+)
+def test_a_run_shows_the_warning_and_passes(tmp_path):
+    options = ["--impl", "compiled", "--target", "emu:gfx942", "--op", "index_add"]
+    report = kcts("run", *options, "--tier", "smoke", "--out", tmp_path)
+    assert "WARNING  index_add on emu:gfx942" in report
+    warned = [case for case in records(tmp_path)[1] if "warnings" in case]
+    assert {(case["status"], case["warnings"][0]["kind"]) for case in warned} == {
+        ("pass", "widened-atomic")
+    }

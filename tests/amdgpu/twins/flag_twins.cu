@@ -29,6 +29,7 @@ __device__ void wait_for(const int* flag, int value) {
 }
 
 template <int kScope>
+// NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes through it
 __device__ void release(int* flag, int value) {
   __hip_atomic_store(flag, value, __ATOMIC_RELEASE, kScope);
 }

@@ -87,7 +87,7 @@ __global__ void reads_a_count_too_soon(int* data, bool bad) {
 }
 
 /// It looks before it makes the atomic, and a bad kernel makes a store instead.
-__global__ void tests_before_an_atomic(int* data, bool bad) {
+__global__ void tests_before_an_atomic(const int* data, bool bad) {
   __shared__ int most;
   if (threadIdx.x == 0) most = 0;
   __syncthreads();
