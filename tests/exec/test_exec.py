@@ -171,7 +171,6 @@ def test_a_report_has_the_command_that_shows_the_failure_again(tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["--target", "emu:cpu", "--", "true"], "needs a GPU such as"),
         (["--target", "cuda:0", "--", "true"], "needs a target such as emu:sm_90, not cuda:0"),
         (["--target", "sm_90", "--", "true"], "did you mean 'emu:sm_90'"),
         (["--", "true"], "--target is required"),

@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from amdgpu.driver import compile_image, needs_llvm
 from exec.rocm import (
     DEBIAN,
     SOUND_SCENES,
@@ -23,6 +24,7 @@ from exec.running import exports, headings, python
 from harness import BUILD, CMAKE_CACHE, KCTS, ROOT, kcts, records
 
 CHIPS = ("gfx942", "gfx1100")
+INCLUDES = [f"-I{ROOT / 'include'}", "-idirafter", CMAKE_CACHE["KCTS_DLPACK_INCLUDE"]]
 
 
 @pytest.fixture(scope="module")
@@ -143,8 +145,7 @@ def test_a_plugin_passes_and_its_overrun_spoils_no_other_case(tmp_path):
     source = (ROOT / "examples/cuda_plugin/gather.cu").read_text()
     source = source.replace("cuda_runtime", "hip/hip_runtime").replace("cuda", "hip")
     (tmp_path / "wrong.hip").write_text(source.replace("col < cols", "col < cols + (rows == 2)"))
-    includes = [f"-I{ROOT / 'include'}", "-idirafter", CMAKE_CACHE["KCTS_DLPACK_INCLUDE"]]
-    DEBIAN.build(tmp_path / "wrong.hip", tmp_path / "wrong.so", "-shared", "-fPIC", *includes)
+    DEBIAN.build(tmp_path / "wrong.hip", tmp_path / "wrong.so", "-shared", "-fPIC", *INCLUDES)
     sizes = [
         "count=2,rows=5,cols=4",
         "count=3,rows=5,cols=4",
@@ -158,3 +159,19 @@ def test_a_plugin_passes_and_its_overrun_spoils_no_other_case(tmp_path):
     wrong, sound, large = records(tmp_path / "out")[1]
     assert (wrong["kind"], sound["status"], sound["ran"]) == ("out-of-bounds", "pass", "amdgpu")
     assert (large["status"], large["sampled"]) == ("pass", True)
+
+
+@needs_llvm
+def test_a_plugin_with_a_list_of_images_runs_on_their_chips(tmp_path):
+    kernel = """extern "C" __global__ void widen(const uint16_t* x, uint32_t* y) {
+      const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+      y[i] = uint32_t{x[i]} << 16;
+    }"""
+    (tmp_path / "code.inc").write_text(",".join(map(str, compile_image(kernel, "gfx942"))))
+    plugin = tmp_path / "widen.so"
+    options = ["-std=c++20", "-shared", "-fPIC", f"-I{tmp_path}", *INCLUDES]
+    subprocess.run(["c++", *options, SOURCES / "with_image.cpp", "-o", plugin], check=True)
+    replay = ["replay", "cast:v1:rows=3,cols=70,from=bf16,to=f32", "--impl", plugin, "--target"]
+    kcts(*replay, "emu:gfx942", "--out", tmp_path / "out")
+    assert [(r["status"], r["ran"]) for r in records(tmp_path / "out")[1]] == [("pass", "amdgpu")]
+    assert "nor for gfx1100" in kcts(*replay, "emu:gfx1100", status=3)

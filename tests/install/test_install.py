@@ -105,7 +105,7 @@ def test_the_wheel(tmp_path):
     assert "libgomp" in bundled
     for library in [*bundled, "libeigen", "librapidcheck"]:
         assert f"licenses/bundled/{library}" in names
-    assert not re.search(r"lib(cuda|cublas|amdhip|kcts_vendor)", names)
+    assert not re.search(r"(?<!stand-ins/)libamdhip|lib(cuda|cublas|kcts_vendor)", names)
 
     workflow.step("Install kcts")
     programs = workflow.project / ".venv/bin"
@@ -114,6 +114,10 @@ def test_the_wheel(tmp_path):
     linked = run("ldd", *prefix.glob("bin/*"), *prefix.glob("lib/*.so"))
     from_system = set(re.findall(r"lib([\w+]+)\.so\S* => /(?:usr/)?lib", linked))
     assert {"c"} <= from_system <= {"c", "m", "z", "gcc_s", "stdc++"}
+
+    asking = "import ctypes; print('HIP says', ctypes.CDLL('libamdhip64.so.6').hipInit(0))"
+    on_amd = [kcts, "exec", "--target", "emu:gfx942", "--", sys.executable, "-c", asking]
+    assert "HIP says 0" in run(*on_amd, status=3)
 
     assert_the_readme_works(programs, tmp_path)
     active = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}

@@ -69,10 +69,6 @@ Architecture chosen_chip(const std::string& name, const Architectures& architect
   const Target target = Target::parse(name, architectures);
   require(target.is_emulated(), "exec needs a target such as emu:sm_90, not {}", target.text());
   const Architecture& arch = architectures.find(target.arch);
-  require(
-      arch.vendor == "nvidia" || arch.vendor == "amd",
-      "exec runs CUDA and HIP programs, so it needs a GPU such as emu:sm_90 or emu:gfx942, not {}",
-      target.text());
   if (emu::stand_in_folder().empty()) throw RunError("the stand-ins of this kcts are missing");
   if (!emu::has_stand_ins(arch))
     throw RunError(
