@@ -201,16 +201,20 @@ bool Idioms::tests_for_update() const {
 }
 
 bool Idioms::seeds_a_swap() const {
-  if (begins(function_[at_], {"s_"})) return false;
+  if (begins(function_[at_], {"s_"}) || std::ranges::none_of(next(kFar), is_compare_and_swap))
+    return false;
   Registers copies = effect_of(function_[at_]).writes;
+  Registers live_elsewhere;  // at the target of a branch, whatever is written on the way there
   for (const Statement& statement : next(kFar)) {
     if (is_barrier(statement) || copies.none()) break;
+    if (is_branch(statement)) live_elsewhere = copies;
     const Effect effect = effect_of(statement);
     const bool sees = (effect.reads & copies).any();
     if (sees && is_compare_and_swap(statement)) return true;
     const bool computes =
         names(statement, {"_add", "_sub", "_mul", "_mad", "_fma", "_min", "_max", "_cvt", "_cmp"});
     effect.mark(copies, sees && !computes && !reads_memory(statement));
+    copies |= live_elsewhere;
   }
   return false;
 }
