@@ -21,8 +21,9 @@ struct LoopStep {
     for (size_t i = 0; i < loop.count; ++i) {
       const auto& [low, high] = sources[i];
       arrays.from[i] = {wave.lanes_of(low), wave.lanes_of(high)};
-      const Shadow& shadow = wave.shadows[low.slot];
-      doubts |= (shadow.undefined & active) | shadow.pending | wave.shadows[high.slot].pending;
+      const Shadow& lower = wave.shadows[low.slot];
+      const Shadow& upper = wave.shadows[high.slot];
+      doubts |= ((lower.undefined | upper.undefined) & active) | lower.pending | upper.pending;
     }
     const bool is_plain = !loop.is_widened &&
                           ((wave.mode.bits ^ Mode::kIeeeArithmetic) & mode_bits) == 0 &&
@@ -46,12 +47,13 @@ struct LoopStep {
     for (const Slot result : results) wave.shadows[result].undefined &= ~active;
   }
 
-  /// Compilers leave the upper word of a 64-bit source unset when they need only the result's lower
-  /// word, and either word of what they shift right.
+  /// Compilers leave the upper word of a 64-bit integer unset when they need only the result's
+  /// lower word, and either word of what they shift right.
   [[gnu::noinline]] void follow_doubts(Wavefront& wave) const {
     const bool spreads = flow == Flow::computed || flow == Flow::cancels || flow == Flow::moved;
     const bool computes = flow == Flow::computed || flow == Flow::cancels || flow == Flow::packed;
     Mask spread = 0;
+    Mask in_upper_word = 0;
     Mask any = 0;
     Mask all = wave.active;
     Taint taint = 0;
@@ -61,9 +63,14 @@ struct LoopStep {
       wave.require_landed(high.slot);
       if (low.constant != nullptr && flow != Flow::inserted) continue;
       Mask undefined = wave.shadows[low.slot].undefined & wave.active;
-      if (flow == Flow::moved && is_64_bit(loop.sources[i]))
-        undefined &= wave.shadows[high.slot].undefined;
+      const Mask upper = is_64_bit(loop.sources[i]) ? wave.shadows[high.slot].undefined : 0;
+      if (flow == Flow::moved && is_64_bit(loop.sources[i])) undefined &= upper;
       if (undefined != 0) taint = std::max(taint, wave.shadows[low.slot].taint);
+      if (const Mask only_upper = upper & wave.active & ~undefined; only_upper != 0 && computes) {
+        taint = std::max(taint, wave.shadows[high.slot].taint);
+        const bool needs_both = loop.sources[i] == Type::f64 || loop.result == Type::mask;
+        (needs_both ? undefined : in_upper_word) |= only_upper;
+      }
       if (spreads || (loop.pickers >> i & 1) != 0) {
         spread |= undefined;
       } else {
@@ -78,7 +85,9 @@ struct LoopStep {
     }
     for (const Slot result : results) {
       wave.require_landed(result, Halves::both, "overwritten");
-      wave.define(result, spread | (any & all), computes ? taint | kDerived : taint);
+      const bool is_upper = result == results[1] && result != results[0];
+      wave.define(result, spread | (any & all) | (is_upper ? in_upper_word : 0),
+                  computes ? taint | kDerived : taint);
     }
   }
 };

@@ -34,7 +34,9 @@ size_t bytes_before_widening(const Wavefront& wave, const Footprint& load) {
   const size_t inside = load.in_lds != 0
                             ? bytes_inside(&wave.block.shared.region_at(0), first, bytes)
                             : global_bytes_inside(wave, first, bytes);
-  if (inside == bytes || inside <= (bytes == kWordBytes ? 0 : bytes / 2)) return bytes;
+  // One lane alone is no sign that a load is uniform. It is often the last of an odd count.
+  const bool may_have_doubled = bytes == kWordBytes && !std::has_single_bit(load.lanes);
+  if (inside == bytes || inside <= (may_have_doubled ? 0 : bytes / 2)) return bytes;
   bool is_uniform = true;
   for_each_lane(load.lanes, [&](int lane) { is_uniform &= load.places[lane] == first; });
   return is_uniform ? inside : bytes;

@@ -20,7 +20,10 @@ Scalar undefined_part(const ScalarStep& step, const Scalar& a, const Scalar& b, 
     return step.spread == Spread::from_any ? source.undefined != 0
                                            : static_cast<uint32_t>(source.undefined) == ~0U;
   };
-  return {value, spreads(a) || spreads(b) || scc.undefined != 0 ? kAllBits : 0,
+  // An unset upper word spoils only that of the result.
+  const bool lacks_upper_word = a.undefined >> 32 == ~0U || b.undefined >> 32 == ~0U;
+  const uint64_t at_least = lacks_upper_word ? kAllBits << 32 : 0;
+  return {value, spreads(a) || spreads(b) || scc.undefined != 0 ? kAllBits : at_least,
           static_cast<Taint>(taint | kDerived)};
 }
 
