@@ -207,9 +207,9 @@ def test_scalar_loads_ignore_the_low_bits_of_each_term(chip):
     body = f"""s_add_u32 s20, s8, 3
         s_addc_u32 s21, s9, 0
         s_mov_b32 s22, 11
-        s_load_dword s24, s[20:21], 7
-        s_load_dword s25, s[8:9], s22 offset:-4
-        s_load_dwordx2 s[26:27], s[8:9], s22
+        s_load_dword s24, s[20:21], 5
+        s_load_dword s25, s[8:9], s22 offset:-3
+        s_load_dwordx2 s[26:27], s[8:9], s22 offset:1
         s_load_dwordx4 s[28:31], s[8:9], 4
         s_load_dwordx8 s[32:39], s[8:9], 8
         s_load_dwordx16 s[48:63], s[8:9], 12
@@ -223,7 +223,8 @@ def test_narrow_scalar_loads():
     body = f"""s_prefetch_data s[8:9], 4096, null, 0
         s_load_u8 s24, s[8:9], 1
         s_load_i8 s25, s[8:9], 3
-        s_load_u16 s26, s[8:9], 3
+        s_mov_b32 s22, 1
+        s_load_u16 s26, s[8:9], s22 offset:3
         s_load_i16 s27, s[8:9], 2
         s_load_b96 s[28:30], s[8:9], 0
         s_wait_kmcnt 0{moves}"""

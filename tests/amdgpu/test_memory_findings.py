@@ -129,6 +129,7 @@ def twins(chip):
             4,
             8,
         ),
+        "scalar_alignment": ("misaligned", "low bits", "s_load_dword s20, s[8:9], {}", 2, 4),
         "lds_atomic": (
             "misaligned",
             "shared memory",

@@ -1,5 +1,7 @@
 #include "emulator/amdgpu/instructions/memory_operands.hpp"
 
+#include <fmt/core.h>
+
 #include "emulator/amdgpu/addresses.hpp"
 #include "emulator/amdgpu/instructions/buffer_resource.hpp"
 
@@ -129,8 +131,19 @@ void Address::resolve(Wavefront& wave, Parts& parts, bool is_atomic) const {
 std::pair<uint64_t, size_t> Address::resolve_scalar(Wavefront& wave) const {
   // The low bits of each term are ignored.
   const uint64_t kept = ~(std::min<uint64_t>(bytes_, 4) - 1);
-  const uint64_t distance = (read_term(wave, displacement_) & kept) + (offset & kept);
-  if (segment == Segment::scalar) return {(read_term(wave, base_) & kept) + distance, bytes_};
+  const uint64_t displacement = read_term(wave, displacement_);
+  const uint64_t distance = (displacement & kept) + (offset & kept);
+  if (segment == Segment::scalar) {
+    const uint64_t base = read_term(wave, base_);
+    if (((base + displacement + offset) & ~kept) != 0 && wave.active != 0) {
+      wave.report(Kind::misaligned,
+                  fmt::format("a scalar access needs {}-byte alignment; the chip drops the "
+                              "address's low bits, and so reaches other bytes",
+                              ~kept + 1),
+                  wave.first_lane());
+    }
+    return {(base & kept) + distance, bytes_};
+  }
   const BufferResource buffer(wave.family, read_resource(wave, base_), 0, false);
   const uint64_t size = buffer.scalar_bytes & kept;
   return {(buffer.base & kept) + distance, std::min(bytes_, size - std::min(size, distance))};
