@@ -34,9 +34,14 @@ bool is_store(const Statement& s) {
   return names(s, {"_store_", "ds_write"}) && !begins(s, {"scratch_"});
 }
 
+bool crosses_lanes(const Statement& s) {
+  return s.suffix == Statement::Suffix::dpp ||
+         names(s, {"permute", "swizzle", "permlane", "v_readlane"});
+}
+
 bool is_atomic(const Statement& s) {
   return names(s, {"_atomic_"}) ||
-         (begins(s, {"ds_"}) && !is_load(s) && !is_store(s) && !names(s, {"permute", "swizzle"}));
+         (begins(s, {"ds_"}) && !is_load(s) && !is_store(s) && !crosses_lanes(s));
 }
 
 bool has_result(const Statement& s) {
@@ -85,6 +90,20 @@ Effect effect_of(const Statement& s) {
 /// Whether what it returns can differ with the same operands.
 bool reads_memory(const Statement& s) { return (is_load(s) && !begins(s, {"s_"})) || is_atomic(s); }
 
+const std::byte* target_of(const Statement& branch) {
+  return branch.address + branch.bytes +
+         ptrdiff_t{4} * static_cast<int16_t>(branch.operands[0].value);
+}
+
+/// What a compare-and-swap expects and stores, without its address.
+Registers data_of_swap(const Statement& s) {
+  const size_t first = begins(s, {"buffer_"}) ? 0 : has_result(s) ? 2 : 1;
+  const size_t end = std::min(first + (begins(s, {"ds_"}) ? 2 : 1), s.operands.size());
+  Registers data;
+  for (size_t i = first; i < end; ++i) data |= registers_of(s.operands[i]);
+  return data;
+}
+
 int64_t offset_of(const Statement& statement) {
   const auto found = std::ranges::find(statement.modifiers, "offset", &Modifier::name);
   return found == statement.modifiers.end() || found->values.empty() ? 0 : found->values[0];
@@ -99,20 +118,32 @@ std::span<const Statement> Idioms::next(size_t most) const {
   return function_.subspan(at_ + 1, std::min(most, function_.size() - at_ - 1));
 }
 
-/// From the target of the first branch that goes back past this statement, to that branch.
+/// From the target of the first branch that goes back past this statement, to that branch. One that
+/// cannot be reached from here only ends a block that the compiler has moved out of line.
 std::optional<Idioms::Loop> Idioms::loop() const {
-  size_t end = at_ + 1;
-  for (const Statement& statement : next(kLongestLoop)) {
-    ++end;
-    if (!is_branch(statement) || statement.operands.empty()) continue;
-    const std::byte* target = statement.address + statement.bytes +
-                              ptrdiff_t{4} * static_cast<int16_t>(statement.operands[0].value);
-    if (target > function_[at_].address) continue;
-    const auto first = static_cast<size_t>(
-        std::ranges::lower_bound(function_, target, {}, &Statement::address) - function_.begin());
-    return at_ - first > kLongestLoop ? std::nullopt : std::optional(Loop{first, end});
+  const size_t end = at_ + 1 + next(kLongestLoop).size();
+  std::bitset<kLongestLoop + 1> is_reached;
+  std::optional<Loop> found;
+  for (std::vector starts = {at_}; !starts.empty();) {
+    size_t at = starts.back();
+    starts.pop_back();
+    for (; at < end && !is_reached[at - at_]; ++at) {
+      is_reached.set(at - at_);
+      const Statement& statement = function_[at];
+      if (is_branch(statement) && !statement.operands.empty()) {
+        const auto target = static_cast<size_t>(
+            std::ranges::lower_bound(function_, target_of(statement), {}, &Statement::address) -
+            function_.begin());
+        if (target > at_) {
+          starts.push_back(target);
+        } else if (!found || at < found->end) {
+          found = {target, at + 1};
+        }
+      }
+      if (begins(statement, {"s_branch", "s_endpgm", "s_setpc"})) break;
+    }
   }
-  return std::nullopt;
+  return found && at_ - found->first <= kLongestLoop ? found : std::nullopt;
 }
 
 Idioms::Polling Idioms::polling_in(Loop loop, bool is_plain) const {
@@ -201,16 +232,16 @@ bool Idioms::tests_for_update() const {
 }
 
 bool Idioms::seeds_a_swap() const {
-  if (begins(function_[at_], {"s_"}) || std::ranges::none_of(next(kFar), is_compare_and_swap))
-    return false;
+  if (std::ranges::none_of(next(kFar), is_compare_and_swap)) return false;
   Registers copies = effect_of(function_[at_]).writes;
+  if (begins(function_[at_], {"s_"}) && copies.count() > 2) return false;  // wider than any atomic
   Registers live_elsewhere;  // at the target of a branch, whatever is written on the way there
   for (const Statement& statement : next(kFar)) {
     if (is_barrier(statement) || copies.none()) break;
     if (is_branch(statement)) live_elsewhere = copies;
     const Effect effect = effect_of(statement);
     const bool sees = (effect.reads & copies).any();
-    if (sees && is_compare_and_swap(statement)) return true;
+    if (is_compare_and_swap(statement) && (data_of_swap(statement) & copies).any()) return true;
     const bool computes =
         names(statement, {"_add", "_sub", "_mul", "_mad", "_fma", "_min", "_max", "_cvt", "_cmp"});
     effect.mark(copies, sees && !computes && !reads_memory(statement));
@@ -234,16 +265,18 @@ std::array<const void*, 2> Idioms::summed_loads() const {
   Registers wanted = registers_of(store.operands[begins(store, {"buffer_"}) ? 0 : 1]);
   bool adds = false;
   size_t found = 0;
-  for (size_t at = at_; at-- > at_ - std::min(at_, kNear) && found < loads.size();) {
+  for (size_t at = at_; at-- > at_ - std::min(at_, kNear);) {
     const Statement& statement = function_[at];
     if (is_branch(statement) || is_barrier(statement)) break;
     const Effect effect = effect_of(statement);
     if ((effect.writes & wanted).none()) continue;
+    // Lanes that all hold their wave's total mean to add it once.
+    if (crosses_lanes(statement)) return {};
     wanted &= ~effect.writes;
     if (!is_load(statement)) {
       adds |= names(statement, {"_add", "_sub", "_fma", "_mad"});
       wanted |= effect.reads;
-    } else if (adds) {
+    } else if (adds && found < loads.size()) {
       loads[found++] = statement.address;
     }
   }

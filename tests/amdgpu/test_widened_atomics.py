@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from amdgpu.driver import CHIPS, compile_hip, needs_llvm
+from amdgpu.driver import CDNA, CHIPS, compile_hip, needs_llvm
 from harness import CMAKE_CACHE, kcts, records
 
 pytestmark = needs_llvm
@@ -55,3 +55,41 @@ def test_a_run_shows_the_warning_and_passes(tmp_path):
     assert {(case["status"], case["warnings"][0]["kind"]) for case in warned} == {
         ("pass", "widened-atomic")
     }
+
+
+SWAPS = """
+using Pair = _Float16 __attribute__((ext_vector_type(2)));
+__device__ void add_to_a_half(int* word) {
+  int seen = *word;
+  while (!__hip_atomic_compare_exchange_strong(
+      word, &seen, __builtin_bit_cast(int, __builtin_bit_cast(Pair, seen) + Pair{1, 0}),
+      __ATOMIC_RELAXED, __ATOMIC_RELAXED, 4));
+}
+__device__ void add_to_both(int* word, int stores) {
+  using InGlobal = Pair __attribute__((address_space(1)));
+  if (stores) *word = 0;
+  else __builtin_amdgcn_global_atomic_fadd_v2f16((InGlobal*)word, Pair{1, 1});
+}
+#define KERNEL(name) extern "C" __global__ void name(int* x, int stores)
+KERNEL(scalar_load) {
+  if (blockIdx.x % 2 == 0) add_to_a_half(x);
+  asm volatile("" : "+s"(stores));
+  if (blockIdx.x % 2 == 1) add_to_both(x, stores);
+}
+// For gfx90a, Clang ends this one with a branch back that is no loop.
+KERNEL(one_word) { blockIdx.x % 2 == 0 ? add_to_a_half(x) : add_to_both(x, stores); }
+KERNEL(two_words) {
+  x += threadIdx.x % 2;
+  blockIdx.x % 2 == 0 ? add_to_a_half(x) : add_to_both(x, stores);
+}
+"""
+
+
+@pytest.mark.parametrize("chip", [*CDNA, "gfx1201"])  # gfx1100 has no packed add
+def test_the_load_before_a_swap_races_with_a_store_and_not_with_a_packed_add(chip):
+    code = compile_hip(SWAPS, chip)
+    for kernel in ["scalar_load", "one_word", "two_words"]:
+        x, shape = np.zeros(4, np.float16), {"kernel": kernel, "grid": 4, "block": 4}
+        code.launch(x, np.int32(0), **shape)
+        assert x.tolist() == ([8, 4, 8, 4] if kernel == "two_words" else [16, 8, 0, 0])
+        assert code.run(x, np.int32(1), **shape).kinds == ["race"]

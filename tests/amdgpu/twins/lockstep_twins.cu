@@ -68,6 +68,18 @@ __global__ void lanes_count_in_shared(int* data, bool bad) {
   data[threadIdx.x] = counts[threadIdx.x];
 }
 
+/// Every lane adds its wave's total, which is meant to count once; or if bad, its own part.
+template <bool kIsBad>
+__global__ void lanes_add_their_total(int* data) {
+  int part = data[threadIdx.x + 1] + 1;
+  if (!kIsBad) part += __builtin_amdgcn_ds_bpermute(4 * static_cast<int>(threadIdx.x ^ 1), part);
+  data[threadIdx.x / 2] += part;  // here
+}
+
+void add_a_total(bool bad) {
+  (bad ? lanes_add_their_total<true> : lanes_add_their_total<false>)<<<1, 2>>>(device_zeros(3));
+}
+
 __global__ void clears_a_histogram(int* data, bool bad) {
   __shared__ int counts[kBlock];
   counts[threadIdx.x] = 0;  // here
@@ -170,6 +182,7 @@ std::vector<Twins> lockstep_twins() {
       {"LanesOverlap", arch, "race", "8-byte write", launch<lanes_store_over_each_other, 1, 32>},
       {"LanesCountInGlobal", arch, "race", "update is lost", launch<lanes_count_in_global, 1, 32>},
       {"LanesCountInShared", arch, "race", "update is lost", launch<lanes_count_in_shared, 1, 32>},
+      {"LanesAddTheirTotal", arch, "race", "update is lost", add_a_total},
       {"HistogramIsCleared", arch, "race|uninitialised-shared", "shared",
        launch<clears_a_histogram>},
       {"CountIsReadTooSoon", arch, "race", "atomic update", launch<reads_a_count_too_soon>},
