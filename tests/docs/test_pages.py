@@ -27,7 +27,8 @@ def options_of(command):
 
 def assert_commands_exist(text):
     for command, rest in COMMAND.findall(text.replace("\\\n", " ")):
-        unknown = set(re.findall(r"--[a-z-]+", rest)) - options_of(command)
+        own = rest.split(" -- ")[0]  # the rest is the command that `exec` runs
+        unknown = set(re.findall(r"--[a-z-]+", own)) - options_of(command)
         assert not unknown, f"kcts {command} has no option {unknown}"
 
 

@@ -23,7 +23,8 @@ struct AuditOptions {
     targets.declare_places(list);
     selection.declare(list);
     list.texts("--fault", faults, "A glob of faults");
-    list.text("--impl", implementation, "builtin (the default), or compiled for the faults as GPU code");
+    list.text("--impl", implementation,
+              "builtin (the default), or compiled for the faults as GPU code");
   }
 };
 

@@ -1,4 +1,5 @@
-// Twins that are compiled for a GPU. A comment "here" marks the lines that a finding may name first.
+// Twins that are compiled for a GPU. A comment "here" marks the lines that a finding may name
+// first.
 #pragma once
 
 #include "tests/emulator/twins.hpp"
