@@ -56,7 +56,9 @@ need_recent_hip_headers() {
     apt=(apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- -o Dir::Cache="$PWD"
       -o Dir::State::Lists="$PWD/lists" -o Acquire::Languages=none -o APT::Sandbox::User="$(id -un)")
     "${apt[@]}" update
-    "${apt[@]}" download libamdhip64-dev/{sid,experimental}
+    "${apt[@]}" download libamdhip64-dev/sid
+    # A package leaves experimental when it moves to sid.
+    "${apt[@]}" download libamdhip64-dev/experimental || echo "Debian experimental has none at present."
     for file in *.deb; do dpkg-deb -x "$file" "unpacked/$(dpkg-deb -f "$file" Version | cut -d- -f1)"; done
     mkdir -p "$(dirname "$folder")"
     mv unpacked "$folder"

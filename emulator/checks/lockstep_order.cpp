@@ -62,7 +62,8 @@ void LockstepOrder::signal(int wave, Scope scope) {
 void LockstepOrder::signal_late(uint32_t time, int wave, Scope scope) {
   const Act act = scope == Scope::block ? Act::signal_to_block : Act::signal_to_device;
   BlockOrder& block = blocks_[order_.block_at(time)];
-  const auto [first, end] = std::ranges::equal_range(block.events, time, {}, &Event::time);
+  const auto first = std::ranges::lower_bound(block.events, time, {}, &Event::time);
+  const auto end = std::ranges::upper_bound(block.events, time, {}, &Event::time);
   if (std::any_of(first, end, [&](const Event& e) { return e.wave == wave && e.act == act; }))
     return;
   block.events.insert(first, {time, time, time, static_cast<uint8_t>(wave), act});

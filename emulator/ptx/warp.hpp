@@ -78,9 +78,9 @@ class Warp final : public WaveState {
   std::pair<ResidentBlock*, uint32_t> shared_place(Space space, int lane, uint64_t address);
   void stored() { executor.stored(); }
   /// Writes what has been reached. A computed, undefined value may not go to global memory.
-  void put(Reached to, size_t offset, const void* from, size_t bytes, Taint taint, int lane);
+  void put(Reached to, size_t offset, const void* from, size_t bytes, Taint taint, int lane) const;
   /// Of one element that has been reached. It is undefined only if all its bytes are.
-  Taint taint_at(Reached from, size_t offset, size_t bytes, int lane);
+  [[nodiscard]] Taint taint_at(Reached from, size_t offset, size_t bytes, int lane) const;
   Taint load(Space space, int lane, uint64_t address, std::span<std::byte> to);
   void store(Space space, int lane, uint64_t address, std::span<const std::byte> from, Taint taint);
 
@@ -114,7 +114,7 @@ class Warp final : public WaveState {
                        Semantics semantics, bool is_asynchronous);
   [[nodiscard]] Reached reach_local(int lane, uint32_t address, size_t bytes,
                                     AccessKind kind) const;
-  Taint origin_of_unwritten(const Taint* taints);
+  Taint origin_of_unwritten(const Taint* taints) const;
   void report_use(Slot slot, const char* use);
 };
 

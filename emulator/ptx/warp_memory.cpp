@@ -118,7 +118,7 @@ Reached Warp::reach_local(int lane, uint32_t address, size_t bytes, AccessKind k
   return frame->reach(lane, offset, bytes);
 }
 
-Taint Warp::origin_of_unwritten(const Taint* taints) {
+Taint Warp::origin_of_unwritten(const Taint* taints) const {
   for (const auto& member : block.cluster->blocks) {
     const SharedMemory& memory = member->shared;
     const int64_t offset = memory.offset_of(taints);
@@ -127,13 +127,14 @@ Taint Warp::origin_of_unwritten(const Taint* taints) {
   return accessor(*this, first_lane()).origin_in_local();
 }
 
-Taint Warp::taint_at(Reached from, size_t offset, size_t bytes, int /*lane*/) {
+Taint Warp::taint_at(Reached from, size_t offset, size_t bytes, int /*lane*/) const {
   if (from.taints == nullptr) return 0;
   const Taint taint = taint_of_element(from.taints + offset, bytes);
   return taint == kUnwrittenMemory ? origin_of_unwritten(from.taints + offset) : taint;
 }
 
-void Warp::put(Reached to, size_t offset, const void* from, size_t bytes, Taint taint, int lane) {
+void Warp::put(Reached to, size_t offset, const void* from, size_t bytes, Taint taint,
+               int lane) const {
   Taint* taints = to.taints == nullptr ? nullptr : to.taints + offset;
   accessor(*this, lane).put({to.bytes + offset, taints}, from, bytes, taint);
 }

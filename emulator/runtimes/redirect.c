@@ -1,7 +1,7 @@
 // An auditor for the dynamic loader (rtld-audit(7)), which gives a program the stand-ins whenever
 // it asks for CUDA's or HIP's libraries. Unlike a preloaded library, it also catches a dlopen by
 // path, and adds nothing to a process that has no use for a GPU.
-#define _GNU_SOURCE
+#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier): the C library reads it
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -29,6 +29,7 @@ static const char* stand_in_for(const char* file) {
 
 unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): as link.h declares it
 char* la_objsearch(const char* name, uintptr_t* cookie, unsigned flag) {
   (void)cookie;
   static char path[PATH_MAX];
