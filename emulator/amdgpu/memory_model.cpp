@@ -201,7 +201,8 @@ void MemoryModel::store_lanes(const Traffic& traffic, const Footprint& footprint
 /// For a lane whose bytes `other` has just stored to.
 void MemoryModel::store_over(const Traffic& traffic, const Footprint& footprint, int lane,
                              int other, Act act, void* action) {
-  const auto [lower, upper] = std::minmax(footprint.places[lane], footprint.places[other]);
+  const std::byte* lower = std::min(footprint.places[lane], footprint.places[other]);
+  std::byte* upper = std::max(footprint.places[lane], footprint.places[other]);
   const std::span<const std::byte> shared(upper, lower + footprint.bytes);
   std::array<std::byte, kMostStoredBytes> before{};
   std::ranges::copy(shared, before.begin());
