@@ -41,7 +41,7 @@ void fill(uint32_t* to, uint32_t bits) {
   for (int lane = 0; lane < kMostLanes; ++lane) to[lane] = bits;
 }
 
-void spread(uint32_t* to, Mask mask) {
+void spread_bits(uint32_t* to, Mask mask) {
   for (int first = 0; first < kMostLanes; first += kHalf) {
     const auto half = static_cast<uint32_t>(mask >> first);
     for (int lane = 0; lane < kHalf; ++lane)
@@ -79,7 +79,7 @@ void select_lanes(uint32_t* to, const uint32_t* if_clear, const uint32_t* if_set
   run<select>(to, if_clear, if_set, mask, lanes);
 }
 void fill_lanes(uint32_t* to, uint32_t bits) { run<fill>(to, bits); }
-void spread_mask(uint32_t* to, Mask mask) { run<spread>(to, mask); }
+void spread_mask(uint32_t* to, Mask mask) { run<spread_bits>(to, mask); }
 Mask gather_mask(const uint32_t* from) { return run<gather>(from); }
 
 }  // namespace kcts::emu::amdgpu
