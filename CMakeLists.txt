@@ -25,6 +25,8 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # References are defined by separate roundings, so the compiler must not fuse them.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 add_compile_options(-fno-semantic-interposition)
+# GCC otherwise spends a tenth of a build collecting its garbage. The unit is the KiB.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
 if(KCTS_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

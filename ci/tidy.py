@@ -16,12 +16,14 @@ ROOT = Path(__file__).resolve().parents[1]
 TIDY = ["clang-tidy", "--quiet", "--extra-arg=-w"]
 # For omp.h, which clang-tidy's package lacks.
 GCC_HEADERS = subprocess.getoutput("g++ -print-file-name=include")
+TOOLKIT = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
 # Files for nvcc alone, each with a C++ file that the build has whenever it has that one.
 BUILT_WITH = {
     Path("device/vendor/cuda_cast.cu"): Path("device/vendor/grouped_product.cpp"),
     Path("device/kernels/hopper/kernels.cu"): Path("device/launchers/hopper/tile_map.cpp"),
     Path("tests/exec/launch_calls.cu"): Path("tests/exec/calls.cpp"),
     Path("tests/exec/scenes.cu"): Path("tests/exec/calls.cpp"),
+    Path("tests/peers/exec_extension/kernels.cu"): Path("tests/exec/calls.cpp"),
     **{
         source.relative_to(ROOT): Path("tests/exec/calls.cpp")
         for source in ROOT.glob("tests/ptx/programs/*.cu")
@@ -38,6 +40,25 @@ def without_launch_syntax(source: Path, build: Path) -> Path:
     return copy
 
 
+def commands_by_source(build: Path) -> list[dict[str, str]]:
+    """The build's commands, with one for each member of a unity file."""
+    commands = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        file = entry["file"]
+        sources = [file]
+        if Path(file).parent.name == "Unity":
+            sources = re.findall(r'#include "(.*)"', Path(file).read_text())
+        for source in sources:
+            command = entry["command"].replace(file, source)
+            commands.append({"directory": entry["directory"], "file": source, "command": command})
+    # PyTorch builds this one, with the headers that ci/peers installs.
+    for headers in build.glob("venv-peers/lib/*/site-packages/torch/include"):
+        source = str(ROOT / "tests/peers/exec_extension/operators.cpp")
+        command = f"g++ -std=c++20 -isystem{headers} -isystem{TOOLKIT}/include -c {source}"
+        commands.append({"directory": str(build), "file": source, "command": command})
+    return commands
+
+
 def command_for(source: Path, build: Path) -> list[str]:
     common = ["--", "-std=c++20", f"-I{ROOT / 'include'}", f"-I{ROOT}"]
     twins = Path("tests/amdgpu/twins")
@@ -51,12 +72,11 @@ def command_for(source: Path, build: Path) -> list[str]:
         ]
         return [*TIDY, str(source), "--", f"-I{ROOT / twins}", *common[1:], *device]
     if source.suffix != ".cu":
-        return [*TIDY, str(source), "-p", str(build), f"--extra-arg=-idirafter{GCC_HEADERS}"]
+        return [*TIDY, str(source), f"-p={build / 'lint'}", f"--extra-arg=-idirafter{GCC_HEADERS}"]
     if source in BUILT_WITH:
-        toolkit = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
-        cuda = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}"]
+        cuda = ["-xcuda", "--cuda-host-only", f"--cuda-path={TOOLKIT}"]
         cuda.append("-D_CG_CLUSTER_INTRINSICS_AVAILABLE")  # which only nvcc is taken to have
-        folders = [f"-I{source.parent}/as_cuda", f"-isystem{toolkit}/include/cccl"]
+        folders = [f"-I{source.parent}/as_cuda", f"-isystem{TOOLKIT}/include/cccl"]
         return [*TIDY, str(source), "--", *folders, *common[1:], *cuda]
     emulated = ["-xc++", "-DKCTS_NO_REWRITE", "-include", "kcts/emu/prelude.hpp"]
     folders = [f"-I{build / 'kcts-shims'}", f"-I{source.parent}"]
@@ -68,7 +88,9 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("sources", type=Path, nargs="+")
     options = parser.parse_args()
-    database = json.loads((options.build / "compile_commands.json").read_text())
+    database = commands_by_source(options.build)
+    (options.build / "lint").mkdir(exist_ok=True)
+    (options.build / "lint/compile_commands.json").write_text(json.dumps(database))
     built = {Path(entry["file"]) for entry in database}
 
     def is_clean(source: Path) -> bool:

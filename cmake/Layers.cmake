@@ -52,6 +52,12 @@ function(kcts_precompile target)
   endif()
 endfunction()
 
+# Compiles a target's files as one, for targets whose time goes to the templates that they share.
+# Their private names must differ. A file with options of its own stays apart.
+function(kcts_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # For files with loops under `vectorised`. A compiler turns a choice between floats into a select
 # only if it may assume that nobody traps their exceptions.
 function(kcts_vectorise)

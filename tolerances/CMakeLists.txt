@@ -5,6 +5,7 @@ kcts_vectorise(bounds/envelope.cpp sums/tile_sums.cpp)
 file(GLOB rules CONFIGURE_DEPENDS ops/*.toml)
 kcts_embed(kcts_tolerances embedded_rules ${rules})
 target_link_libraries(kcts_tolerances PUBLIC kcts_architectures kcts_reference_objects)
+kcts_unite(kcts_tolerances)
 kcts_precompile(kcts_tolerances bounds/bound.hpp)
 # These run once for a case, or for a failure.
 set_source_files_properties(bounds/rules.cpp bounds/tolerance.cpp judge/evidence.cpp judge/outputs.cpp

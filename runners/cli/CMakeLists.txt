@@ -6,7 +6,7 @@ add_custom_target(
   BYPRODUCTS ${commit}
   COMMENT "Reading the commit"
   VERBATIM)
-set_source_files_properties(${commit} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(${commit} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_executable(kcts ${sources} ${commit})
 add_dependencies(kcts kcts_commit)
 add_executable(kcts::kcts ALIAS kcts)
@@ -14,6 +14,6 @@ kcts_expose_folder(kcts)
 target_compile_definitions(kcts PRIVATE KCTS_VERSION="${PROJECT_VERSION}")
 target_compile_options(kcts PRIVATE -O0)
 target_link_libraries(kcts PRIVATE kcts_engine kcts_supervisor kcts_reports CLI11::CLI11)
-kcts_precompile(kcts console.hpp shared_options.hpp)
+kcts_unite(kcts)
 set_target_properties(kcts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                       INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}" BUILD_RPATH "$ORIGIN")

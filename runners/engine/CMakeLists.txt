@@ -10,16 +10,15 @@ target_link_libraries(kcts_engine INTERFACE kcts_cases kcts_device)
 if(KCTS_STAND_INS) # they are found when they are needed
   add_dependencies(kcts_engine ${KCTS_STAND_INS})
 endif()
-kcts_precompile(kcts_engine_objects ${PROJECT_SOURCE_DIR}/reference/contracts/op.hpp <filesystem>)
+kcts_unite(kcts_engine_objects)
 # These touch every byte of a tensor.
-set_source_files_properties(tensors/dlpack.cpp worker/buffer.cpp PROPERTIES COMPILE_OPTIONS -O2
-                            SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(tensors/dlpack.cpp worker/buffer.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # What starts workers, and shrinks and waives their failures.
 file(GLOB sources CONFIGURE_DEPENDS supervisor/*.cpp)
 add_library(kcts_supervisor STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp)
 target_link_libraries(kcts_supervisor PUBLIC kcts_engine_objects)
-kcts_precompile(kcts_supervisor supervisor/pool.hpp)
+kcts_unite(kcts_supervisor)
 
 set(patterns arch/*.?pp arch/*.toml emulator/*.?pp device/*.cu device/*.cuh device/*.?pp device/*.cmake include/*.h include/*.hpp
              reference/*.?pp runners/*.?pp support/*.?pp cases/*.?pp tolerances/*.?pp tolerances/*.toml)
@@ -32,4 +31,4 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DLIST=digested.txt -DOUTPUT=source_digest.cpp -P ${PROJECT_SOURCE_DIR}/cmake/SourceDigest.cmake
   DEPENDS ${digested} ${CMAKE_CURRENT_BINARY_DIR}/digested.txt
   VERBATIM)
-set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/source_digest.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
