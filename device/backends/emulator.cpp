@@ -6,6 +6,7 @@
 
 #include "device/backends/device.hpp"
 #include "device/backends/images.hpp"
+#include "emulator/machine/heap.hpp"
 #include "emulator/runtimes/context.hpp"
 #include "emulator/runtimes/images.hpp"
 
@@ -17,11 +18,20 @@ uint32_t kcts_emulated_without = 0;
 namespace kcts {
 namespace {
 
+/// A deferred copy keeps its source's filler, and may outlive the case.
+emu::Filler while_it_lives(const std::weak_ptr<emu::Filler>& filler) {
+  return [filler](size_t offset, std::span<std::byte> bytes) {
+    if (const auto alive = filler.lock()) return (*alive)(offset, bytes);
+    std::fill(bytes.begin(), bytes.end(), emu::kPoison);
+  };
+}
+
 class EmulatedMemory : public Memory {
  public:
   EmulatedMemory(const MemoryPlan& plan, bool lazy)
-      : region_(plan.name, emu::Region::Space::global, plan.bytes, plan.usable.first,
-                plan.usable.end, plan.filler),
+      : filler_(std::make_shared<emu::Filler>(plan.filler)),
+        region_(plan.name, emu::Region::Space::global, plan.bytes, plan.usable.first,
+                plan.usable.end, plan.filler ? while_it_lives(filler_) : nullptr),
         lazy_(lazy) {
     region_.read_only = plan.read_only;
     region_.may_hold_pointers = plan.may_hold_pointers;
@@ -66,6 +76,7 @@ class EmulatedMemory : public Memory {
   }
 
  private:
+  std::shared_ptr<emu::Filler> filler_;
   emu::Region region_;
   bool lazy_;
 };
@@ -133,9 +144,6 @@ class Emulator : public Device {
   }
 
   std::vector<Finding> finish() override {
-    if (is_lazy() && context_.machine.launches == 0) {
-      throw Unsupported("the emulator runs large cases only for kernels, and none was launched");
-    }
     ran_to_end_ = !context_.machine.stopped;
     return context_.take_findings();
   }
@@ -158,6 +166,8 @@ class Emulator : public Device {
     return context_.machine.launches > 0 && !context_.machine.used_matrix_unit;
   }
   [[nodiscard]] bool is_lazy() const override { return large_ && !is_cpu_; }
+  // The implementation may count on what it keeps from call to call, such as a cleared counter.
+  [[nodiscard]] bool is_usable() const override { return !emu::is_any_allocation_partial(); }
 
  private:
   emu::CompiledModule& module_of(const void* image) {

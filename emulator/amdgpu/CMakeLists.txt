@@ -9,4 +9,4 @@ target_compile_options(kcts_emulator_amdgpu PRIVATE -fno-trapping-math -fno-math
 kcts_precompile(kcts_emulator_amdgpu lanewise.hpp <fmt/core.h>)
 # Most of the loader runs once for a module, and the first build is shorter.
 list(FILTER loader EXCLUDE REGEX "/(statements|wave_start)\\.cpp$")
-set_source_files_properties(${loader} PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(${loader} PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,5 +1,7 @@
 #include "emulator/amdgpu/dpp.hpp"
 
+#include "emulator/machine/wide_vectors.hpp"
+
 namespace kcts::emu::amdgpu {
 namespace {
 
@@ -30,6 +32,29 @@ std::optional<int> source_of(const Modifier& pattern, int lane) {
   if (name == "row_xmask") return lane ^ by % kRowLanes;
   return std::nullopt;
 }
+
+/// A permutation of DPP, prepared for a wave whose lanes are all active and defined.
+struct WholeWave {
+  WholeWave(const Permutation& permutation, int lanes) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      const auto source = static_cast<uint8_t>(permutation.sources[lane]);
+      const bool is_fed = source < lanes;  // which kNoLane is not
+      sources[lane] = is_fed ? source : 0;
+      kept[lane] = is_fed ? ~0U : 0;
+      unfed |= Mask{!is_fed} << lane;
+    }
+  }
+
+  static void apply(const WholeWave* __restrict self, uint32_t* __restrict to,
+                    const uint32_t* __restrict from) {
+    for (int lane = 0; lane < kMostLanes; ++lane)
+      to[lane] = from[self->sources[lane]] & self->kept[lane];
+  }
+
+  std::array<int32_t, kMostLanes> sources = {};
+  std::array<uint32_t, kMostLanes> kept = {};
+  Mask unfed = 0;
+};
 
 }  // namespace
 
@@ -70,7 +95,14 @@ Value permute_lanes(Decoder& decoder, Value value, bool is_wide) {
                << lane;
   }
   const Slot to = decoder.temporary(is_wide ? 2 : 1);
-  decoder.emit([=](Wavefront& wave) {
+  decoder.emit([=, whole = WholeWave(permutation, decoder.lanes)](Wavefront& wave) {
+    const Shadow& shadow = wave.shadows[value.low.slot];
+    if (!is_wide && wave.active == wave.all_lanes && (shadow.undefined | shadow.pending) == 0) {
+      in_wide_vectors<WholeWave::apply>(&whole, wave.row(to), wave.lanes_of(value.low));
+      wave.shadows[to] = {};
+      wave.active &= permutation.reads_zero ? written : written & ~whole.unfed;
+      return;
+    }
     if (is_wide) permutation.apply(wave, to + 1, value.high);
     wave.active = permutation.apply(wave, to, value.low) & written;
   });

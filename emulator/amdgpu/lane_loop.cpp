@@ -13,7 +13,48 @@ struct LoopStep {
   std::array<Value, kMostSources> sources;
   std::array<Slot, 3> results;  // one that is not written repeats the first
 
-  void operator()(Wavefront& wave) const {
+  [[nodiscard]] bool needs_no_formats() const {
+    return !loop.is_widened && loop.rounding.value_or(Rounding::nearest) == Rounding::nearest;
+  }
+  [[nodiscard]] bool is_in_ieee_mode(const Wavefront& wave) const {
+    return ((wave.mode.bits ^ Mode::kIeeeArithmetic) & mode_bits) == 0;
+  }
+
+  /// For so many sources of one row each. It leaves all but the usual case to `run`.
+  template <size_t kCount>
+  static void run_narrow(Wavefront& wave, const void* self) {
+    const auto& step = *static_cast<const LoopStep*>(self);
+    LaneArrays arrays;  // NOLINT(*-member-init): filled as far as the formula reads
+    Mask doubts = (wave.active ^ wave.all_lanes) | wave.shadows[step.results[0]].pending;
+#pragma GCC unroll 3
+    for (size_t i = 0; i < kCount; ++i) {
+      const Source from = step.sources[i].low;
+      arrays.from[i][0] = wave.lanes_of(from);
+      doubts |= wave.shadows[from.slot].undefined | wave.shadows[from.slot].pending;
+    }
+    if (doubts != 0 || !step.is_in_ieee_mode(wave)) return step.run(wave);
+    arrays.mode = wave.mode;
+    arrays.to[0] = wave.row(step.results[0]);
+    arrays.to[2] = wave.row(step.results[2]);
+    wave.shadows[step.results[0]].undefined &= ~wave.active;
+    wave.shadows[step.results[2]].undefined &= ~wave.active;
+    step.loop.run(step.loop.formula.data(), arrays, wave.active);
+  }
+
+  static void run_any(Wavefront& wave, const void* self) {
+    static_cast<const LoopStep*>(self)->run(wave);
+  }
+
+  [[nodiscard]] Step::Run runner() const {
+    constexpr std::array kByCount = {run_any, run_narrow<1>, run_narrow<2>, run_narrow<3>};
+    const bool is_narrow =
+        !is_64_bit(loop.result) &&
+        std::none_of(loop.sources.begin(), loop.sources.begin() + loop.count, is_64_bit);
+    return is_narrow && needs_no_formats() && loop.count < kByCount.size() ? kByCount[loop.count]
+                                                                           : run_any;
+  }
+
+  [[gnu::noinline]] void run(Wavefront& wave) const {
     const Mask active = wave.active;
     LaneArrays arrays;  // NOLINT(*-member-init): filled as far as the formula reads
     arrays.mode = wave.mode;
@@ -25,9 +66,7 @@ struct LoopStep {
       const Shadow& upper = wave.shadows[high.slot];
       doubts |= ((lower.undefined | upper.undefined) & active) | lower.pending | upper.pending;
     }
-    const bool is_plain = !loop.is_widened &&
-                          ((wave.mode.bits ^ Mode::kIeeeArithmetic) & mode_bits) == 0 &&
-                          !loop.rounding;
+    const bool is_plain = needs_no_formats() && is_in_ieee_mode(wave);
     const bool is_in_place = active == wave.all_lanes || results[0] >= kFirstTemporary ||
                              (is_plain && !loop.writes_idle_lanes);
     std::array<Row, 2> made;  // NOLINT(*-member-init): only what the loop writes is read
@@ -102,7 +141,7 @@ void emit_loop(Decoder& decoder, const LaneLoop& loop, Flow flow, Slot result,
       loop, flow, mode_bits_of(loop), {}, {result, high, loop.has_carry ? carry : result}};
   std::ranges::copy(sources, step.sources.begin());
   if (loop.is_reversed) std::swap(step.sources[0], step.sources[1]);
-  decoder.emit(step);
+  decoder.append({step.runner(), Step::own(step)});
 }
 
 }  // namespace kcts::emu::amdgpu

@@ -19,6 +19,10 @@ constexpr auto kLaneBits = [] {
 [[gnu::always_inline]] inline void blend_half(uint32_t* __restrict to,
                                               const uint32_t* __restrict from, uint32_t lanes) {
   if (lanes == 0) return;
+  if (lanes == ~0U) {
+    for (int lane = 0; lane < kHalf; ++lane) to[lane] = from[lane];
+    return;
+  }
   for (int lane = 0; lane < kHalf; ++lane) {
     const uint32_t kept = (lanes & kLaneBits[lane]) == 0 ? ~0U : 0;
     to[lane] = (to[lane] & kept) | (from[lane] & ~kept);
@@ -59,27 +63,17 @@ Mask gather(const uint32_t* from) {
   return Mask{high} << kHalf | low;
 }
 
-template <auto kLoop, class... Arguments>
-KCTS_WIDE_VECTORS [[gnu::flatten]] auto in_wide_vectors(Arguments... arguments) {
-  return kLoop(arguments...);
-}
-
-const bool kHasWideVectors = has_wide_vectors();
-
-template <auto kLoop, class... Arguments>
-auto run(Arguments... arguments) {
-  return kHasWideVectors ? in_wide_vectors<kLoop>(arguments...) : kLoop(arguments...);
-}
-
 }  // namespace
 
-void blend_lanes(uint32_t* to, const uint32_t* from, Mask lanes) { run<blend>(to, from, lanes); }
+void blend_lanes(uint32_t* to, const uint32_t* from, Mask lanes) {
+  in_wide_vectors<blend>(to, from, lanes);
+}
 void select_lanes(uint32_t* to, const uint32_t* if_clear, const uint32_t* if_set, Mask mask,
                   Mask lanes) {
-  run<select>(to, if_clear, if_set, mask, lanes);
+  in_wide_vectors<select>(to, if_clear, if_set, mask, lanes);
 }
-void fill_lanes(uint32_t* to, uint32_t bits) { run<fill>(to, bits); }
-void spread_mask(uint32_t* to, Mask mask) { run<spread_bits>(to, mask); }
-Mask gather_mask(const uint32_t* from) { return run<gather>(from); }
+void fill_lanes(uint32_t* to, uint32_t bits) { in_wide_vectors<fill>(to, bits); }
+void spread_mask(uint32_t* to, Mask mask) { in_wide_vectors<spread_bits>(to, mask); }
+Mask gather_mask(const uint32_t* from) { return in_wide_vectors<gather>(from); }
 
 }  // namespace kcts::emu::amdgpu

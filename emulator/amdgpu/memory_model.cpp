@@ -47,6 +47,18 @@ Semantics semantics_of_store(const Traffic& store, bool is_in_lds) {
   return {store.is_volatile && is_in_lds ? Order::volatile_access : Order::relaxed, store.scope};
 }
 
+/// Where Triton has more lanes than elements, a whole wave's places repeat those of its first
+/// lanes.
+Mask without_copies(const Footprint& load) {
+  const auto& places = load.places;
+  for (int count = 1; load.lanes == ~Mask{0} && count < kMostLanes; count *= 2) {
+    if (places[count] == places[0] &&
+        std::equal(places.begin() + count, places.end(), places.begin()))
+      return (Mask{1} << count) - 1;
+  }
+  return load.lanes;
+}
+
 /// For each lane, the last lane before it that shares some of its bytes.
 struct Overlaps {
   explicit Overlaps(const Footprint& footprint) {
@@ -84,6 +96,17 @@ struct Overlaps {
     });
   }
 
+  /// The lanes whose place in LDS a later lane has too. That one then overlaps no more.
+  Mask take_copies_in_lds(const Footprint& footprint) {
+    Mask copies = 0;
+    for_each_lane(lanes & footprint.in_lds, [&](int lane) {
+      if (footprint.places[lane] != footprint.places[with[lane]]) return;
+      copies |= Mask{1} << with[lane];
+      lanes &= ~(Mask{1} << lane);
+    });
+    return copies;
+  }
+
   Mask lanes = 0;
   std::array<uint8_t, kMostLanes> with;
 };
@@ -93,6 +116,7 @@ struct Overlaps {
 void MemoryModel::begin() {
   last_swapped_ = nullptr;
   has_stored_ = has_signalled_ = false;
+  if (spare_reads_) spare_reads_->begin();
   const Family family = wave_.family;
   const bool is_cdna3_or_4 = family == Family::cdna3 || family == Family::cdna4;
   races().set_caches({.marks_atomic_stores = is_cdna3_or_4 || family == Family::rdna4,
@@ -102,6 +126,15 @@ void MemoryModel::begin() {
 RaceCheck& MemoryModel::races() const { return wave_.executor.observers.races(); }
 
 LockstepOrder& MemoryModel::order() const { return races().lockstep(wave_.machine); }
+
+/// The running wave takes this on, as it knows the other waves of its block.
+void MemoryModel::judge_racing_reads() {
+  races().leave_racing_reads_to([this](RaceCheck::RacingRead read) {
+    auto& reader = static_cast<Wavefront&>(*wave_.block.waves[read.thread / wave_.lanes]);
+    if (std::optional<SpareReads>& reads = reader.model->spare_reads_)
+      reads->weigh(read.pc, std::move(read.report));
+  });
+}
 
 void MemoryModel::on_wait() {
   if (!has_stored_ || wave_.waits.has_unfinished_stores()) return;
@@ -113,29 +146,21 @@ void MemoryModel::fence(Order side) {
   if (wave_.executor.fence(wave_.thread(wave_.first_lane()), {side, Scope::device})) wave_.yield();
 }
 
-/// Lanes that read one page of an input need only one check between them.
-bool MemoryModel::load_input(const Footprint& footprint) {
-  std::byte* lowest = footprint.places[std::countr_zero(footprint.lanes)];
-  std::byte* highest = lowest;
-  if (!wave_.executor.observers.is_input(lowest, footprint.bytes)) return false;
-  for_each_lane(footprint.lanes, [&](int lane) {
-    lowest = std::min(lowest, footprint.places[lane]);
-    highest = std::max(highest, footprint.places[lane]);
-  });
-  if (number_of(highest) - number_of(lowest) >= kPageBytes ||
-      !wave_.executor.observers.is_input(lowest, highest - lowest + footprint.bytes)) {
-    return false;
-  }
-  wave_.executor.access(wave_.thread(std::countr_zero(footprint.lanes)), lowest, footprint.bytes,
-                        AccessKind::read, {}, wave_.pc);
-  wave_.machine.steps += std::popcount(footprint.lanes) - 1;
-  return true;
+LaneAccesses MemoryModel::accesses_of(const Footprint& footprint, AccessKind kind) const {
+  return {footprint.places.data(), footprint.lanes, footprint.bytes, kind,
+          wave_.thread(0),         wave_.pc};
 }
 
 void MemoryModel::load(const Traffic& traffic, const Footprint& footprint) {
   if (footprint.lanes == 0) return;
+  if (spare_reads_) judge_racing_reads();
   const bool is_plain = !traffic.is_marked && !traffic.polls;
-  if (is_plain && footprint.in_lds == 0 && load_input(footprint)) return;
+  if (is_plain && !traffic.tests_for_update && !traffic.may_be_widened) {
+    LaneAccesses loads = accesses_of(footprint, AccessKind::read);
+    loads.lanes = without_copies(footprint);
+    wave_.machine.steps += std::popcount(footprint.lanes ^ loads.lanes);
+    return wave_.executor.read(loads);
+  }
   const std::array semantics = {semantics_of_load(traffic, false),
                                 semantics_of_load(traffic, true)};
   const std::byte* last = nullptr;
@@ -168,6 +193,10 @@ void MemoryModel::write(const Traffic& traffic, const Footprint& footprint, Act 
   const bool is_global = footprint.lanes != footprint.in_lds;
   const bool is_store = traffic.kind == AccessKind::write;
   order().write(wave_.number);
+  if (spare_reads_) {
+    spare_reads_->note_write(wave_.pc);
+    judge_racing_reads();
+  }
   has_stored_ |= is_global && !traffic.returns;
   is_store ? store_lanes(traffic, footprint, act, action)
            : update_lanes(traffic, footprint, act, action);
@@ -182,8 +211,13 @@ void MemoryModel::store_lanes(const Traffic& traffic, const Footprint& footprint
                               void* action) {
   const std::array semantics = {semantics_of_store(traffic, false),
                                 semantics_of_store(traffic, true)};
-  const Overlaps overlaps(footprint);
-  for_each_lane(footprint.lanes, [&](int lane) {
+  Overlaps overlaps(footprint);
+  const Mask spare = spare_reads_ ? overlaps.take_copies_in_lds(footprint) : 0;
+  LaneAccesses together = accesses_of(footprint, AccessKind::write);
+  const Mask before_overlaps = (overlaps.lanes - 1) & ~overlaps.lanes;
+  together.lanes &= !traffic.is_marked && last_swapped_ == nullptr ? before_overlaps & ~spare : 0;
+  wave_.executor.write(together, [&](Mask lanes) { act(action, lanes); });
+  for_each_lane(footprint.lanes & ~spare & ~together.lanes, [&](int lane) {
     std::byte* place = footprint.places[lane];
     const Semantics how = semantics[footprint.in_lds >> lane & 1];
     if (place == last_swapped_) races().note_flag({place, footprint.bytes});
@@ -192,7 +226,7 @@ void MemoryModel::store_lanes(const Traffic& traffic, const Footprint& footprint
     if (has(overlaps.lanes, lane) && how.order != Order::relaxed) [[unlikely]] {
       store_over(traffic, footprint, lane, overlaps.with[lane], act, action);
     } else {
-      act(action, lane);
+      act(action, Mask{1} << lane);
     }
     wave_.executor.stored();
   });
@@ -206,7 +240,7 @@ void MemoryModel::store_over(const Traffic& traffic, const Footprint& footprint,
   const std::span<const std::byte> shared(upper, lower + footprint.bytes);
   std::array<std::byte, kMostStoredBytes> before{};
   std::ranges::copy(shared, before.begin());
-  act(action, lane);
+  act(action, Mask{1} << lane);
   Machine& machine = wave_.machine;
   if (machine.findings.has(Kind::race)) return;
   const bool differs = !std::equal(shared.begin(), shared.end(), before.begin());
@@ -241,7 +275,7 @@ void MemoryModel::update_lanes(const Traffic& traffic, const Footprint& footprin
       if (traffic.is_swap) last_swapped_ = place;
       seen += hash_of(place, footprint.bytes);
     }
-    act(action, lane);
+    act(action, Mask{1} << lane);
     executor.stored();
   }
   if (traffic.steers) finish_read(traffic, footprint, seen);

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "emulator/amdgpu/registers.hpp"
-#include "emulator/machine/access.hpp"
+#include "emulator/amdgpu/spare_reads.hpp"
+#include "emulator/checks/lane_accesses.hpp"
 
 namespace kcts::emu {
 class LockstepOrder;
@@ -51,6 +52,10 @@ class MemoryModel {
  public:
   explicit MemoryModel(Wavefront& wave) : wave_(wave) {}
 
+  /// For Triton's code, whose threads may hold copies of one element. Spare waves read theirs to
+  /// no effect. All lanes store theirs to LDS, though a reduction may have rounded each
+  /// differently.
+  void allow_copies(Dependents& dependents) { spare_reads_.emplace(dependents); }
   void begin();
   /// After each s_waitcnt.
   void on_wait();
@@ -60,17 +65,17 @@ class MemoryModel {
   /// Call it before the bytes are read.
   void load(const Traffic& traffic, const Footprint& footprint);
 
-  /// `put(lane)` writes that lane's bytes.
+  /// `put(lanes)` writes those lanes' bytes, in rising order.
   template <class Put>
   void store(const Traffic& traffic, const Footprint& footprint, Put put) {
     write(
-        traffic, footprint, [](void* action, int lane) { (*static_cast<Put*>(action))(lane); },
+        traffic, footprint, [](void* action, Mask lanes) { (*static_cast<Put*>(action))(lanes); },
         &put);
   }
   /// `apply(lane)` makes that lane's atomic update. The seed orders the lanes.
   template <class Apply>
   void update(const Traffic& traffic, const Footprint& footprint, Apply apply) {
-    store(traffic, footprint, apply);
+    store(traffic, footprint, [&](Mask lane) { apply(std::countr_zero(lane)); });
   }
 
   // Barriers.
@@ -80,19 +85,21 @@ class MemoryModel {
   void wait_for_barrier();
 
  private:
-  using Act = void (*)(void* action, int lane);
+  using Act = void (*)(void* action, Mask lanes);
 
   void write(const Traffic& traffic, const Footprint& footprint, Act act, void* action);
   void store_lanes(const Traffic& traffic, const Footprint& footprint, Act act, void* action);
   void update_lanes(const Traffic& traffic, const Footprint& footprint, Act act, void* action);
-  bool load_input(const Footprint& footprint);
+  [[nodiscard]] LaneAccesses accesses_of(const Footprint& footprint, AccessKind kind) const;
   void store_over(const Traffic& traffic, const Footprint& footprint, int lane, int other, Act act,
                   void* action);
   void finish_read(const Traffic& traffic, const Footprint& footprint, uint64_t seen);
+  void judge_racing_reads();
   [[nodiscard]] RaceCheck& races() const;
   [[nodiscard]] LockstepOrder& order() const;
 
   Wavefront& wave_;
+  std::optional<SpareReads> spare_reads_;  // only in Triton's code
   const std::byte* last_swapped_ = nullptr;
   bool has_stored_ = false;  // to global memory, since a wait last covered its stores
   bool has_signalled_ = false;

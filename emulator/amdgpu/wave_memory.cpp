@@ -4,28 +4,18 @@
 
 #include <cstring>
 
+#include "emulator/amdgpu/footprint_loops.hpp"
 #include "emulator/amdgpu/wavefront.hpp"
 #include "emulator/amdgpu/widened_loads.hpp"
+#include "emulator/machine/wide_vectors.hpp"
+#include "emulator/waves/host_address.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
 
-constexpr size_t kWordBytes = 4;
 constexpr size_t kMostScalarBytes = 64;
 
-size_t words_in(size_t bytes) { return (bytes + kWordBytes - 1) / kWordBytes; }
-
-std::byte* host_address(uint64_t address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 const char* verb_of(AccessKind kind) { return kind == AccessKind::read ? "read" : "write"; }
-
-/// Calls `visit` with a value of an unsigned type of this size.
-template <class Visit>
-void with_word_type(size_t bytes, Visit visit) {
-  bytes == 1 ? visit(uint8_t{}) : bytes == 2 ? visit(uint16_t{}) : visit(uint32_t{});
-}
 
 }  // namespace
 
@@ -43,15 +33,21 @@ void WaveMemory::locate(const Places& places, size_t bytes, Footprint& footprint
   footprint.in_lds = places.in_lds;
   footprint.bytes = bytes;
   if (places.in_global != 0)
-    footprint.places = std::bit_cast<decltype(footprint.places)>(places.at);
+    in_wide_vectors<place_all>(footprint.places.data(), places.at.data(), ~uint64_t{0}, nullptr);
   if (places.in_lds == 0) return;
   std::byte* lds = wave_.block.shared.address_of(0);
   uint32_t bits = 0;
-  for_each_lane(places.in_lds, [&](int lane) {
+  const auto place = [&](int lane) {
     const auto offset = static_cast<uint32_t>(places.at[lane]);
     footprint.places[lane] = lds + offset;
     bits |= offset;
-  });
+  };
+  if (places.in_lds == ~Mask{0}) {
+    bits =
+        in_wide_vectors<place_all>(footprint.places.data(), places.at.data(), uint64_t{~0U}, lds);
+  } else {
+    for_each_lane(places.in_lds, place);
+  }
   for_each_lane(bits < SharedMemory::kWindowBytes ? 0 : places.in_lds, [&](int lane) {
     const auto offset = static_cast<uint32_t>(places.at[lane]);
     if (offset < SharedMemory::kWindowBytes) return;
@@ -108,7 +104,7 @@ void WaveMemory::load(const Traffic& traffic, const Places& places, size_t bytes
     uint32_t* row = wave_.row(to + word);
     for_each_lane(wave_.active & ~places.lanes(), [&](int lane) { row[lane] = 0; });
     with_word_type(bytes, [&]<class Word>(Word value) {
-      for_each_lane(footprint.lanes, [&](int lane) {
+      for_lanes(footprint.lanes, [&](int lane) {
         std::memcpy(&value, footprint.places[lane] + word * kWordBytes, sizeof value);
         row[lane] = value;
       });
@@ -133,7 +129,7 @@ void WaveMemory::note_lds_taints(const Places& places, size_t bytes, Shadows& sh
       return places.at[lane] + word * kWordBytes;
     };
     Taint any = 0;
-    for_each_lane(places.in_lds, [&](int lane) { any |= taints[offset_of(lane)]; });
+    for_lanes(places.in_lds, [&](int lane) { any |= taints[offset_of(lane)]; });
     for_each_lane(any == 0 ? 0 : places.in_lds, [&](int lane) {
       const uint32_t offset = offset_of(lane);
       const Taint taint = taint_of_element(taints + offset, std::min(bytes, kWordBytes));
@@ -197,22 +193,28 @@ void WaveMemory::store_landed(const Traffic& traffic, const Places& places, size
   const size_t words = words_in(bytes);
   Mask undefined = 0;
   for (size_t word = 0; word < words; ++word) undefined |= wave_.shadows[from + word].undefined;
+  undefined &= footprint.lanes;
+  if (undefined == 0 && !traffic.is_marked && is_one_store(wave_, footprint, from)) {
+    const Mask repeats = inner_lanes(footprint.lanes);
+    footprint.lanes ^= repeats;
+    footprint.in_lds &= footprint.lanes;
+    wave_.machine.steps += std::popcount(repeats);
+  }
   Taint* lds_taints = wave_.block.shared.taints_at(0);
   with_word_type(bytes, [&]<class Word>(Word /*type*/) {
-    wave_.model->store(traffic, footprint, [&](int lane) {
-      const bool is_in_lds = (places.in_lds >> lane & 1) != 0;
-      for (size_t word = 0; word < words; ++word) {
-        const uint32_t offset = places.at[lane] + word * kWordBytes;
-        const Reached to{footprint.places[lane] + word * kWordBytes,
-                         is_in_lds ? lds_taints + offset : nullptr};
-        const auto value = static_cast<Word>(wave_.row(from + word)[lane]);
-        if ((undefined >> lane & 1) != 0) [[unlikely]] {
-          accessor(lane).put(to, &value, sizeof value, wave_.taint_of(from + word, lane));
-          continue;
+    wave_.model->store(traffic, footprint, [&](Mask lanes) {
+      if ((undefined & lanes) == 0)
+        return put_defined<Word>(footprint, places, lanes, wave_.row(from), words, lds_taints);
+      for_each_lane(lanes, [&](int lane) {
+        const bool is_in_lds = (places.in_lds >> lane & 1) != 0;
+        for (size_t word = 0; word < words; ++word) {
+          const uint32_t offset = places.at[lane] + word * kWordBytes;
+          const auto value = static_cast<Word>(wave_.row(from + word)[lane]);
+          accessor(lane).put({footprint.places[lane] + word * kWordBytes,
+                              is_in_lds ? lds_taints + offset : nullptr},
+                             &value, sizeof value, wave_.taint_of(from + word, lane));
         }
-        std::memcpy(to.bytes, &value, sizeof value);
-        if (is_in_lds) std::memset(to.taints, 0, sizeof value);
-      }
+      });
     });
   });
 }

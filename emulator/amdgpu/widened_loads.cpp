@@ -19,7 +19,7 @@ size_t bytes_inside(const Region* region, const std::byte* first, size_t bytes) 
 }  // namespace
 
 size_t global_bytes_inside(const Wavefront& wave, const std::byte* first, size_t bytes) {
-  if (wave.executor.observers.is_input(first, bytes)) return bytes;
+  if (wave.executor.observers.is_inside(first, bytes)) return bytes;
   return bytes_inside(Region::at(first), first, bytes);
 }
 

@@ -5,14 +5,26 @@
 #include "emulator/machine/wording.hpp"
 
 namespace kcts::emu {
+namespace {
+
+/// Compiled kernels keep their variables apart from the host's.
+Region* region_near(const Machine& machine, const std::byte* address) {
+  Region* region = Region::at(address);
+  const bool is_the_hosts = region != nullptr && region->space == Region::Space::program;
+  return machine.is_compiled && is_the_hosts ? nullptr : region;
+}
+
+}  // namespace
+
+Region* BoundsCheck::find(const Machine& machine, const Access& access) {
+  Region* region = region_near(machine, access.address);
+  return region != nullptr && region->holds(access.address, access.bytes) ? region : nullptr;
+}
 
 Region& BoundsCheck::locate(Machine& machine, const Access& access) {
+  if (Region* region = find(machine, access)) return *region;
   const auto& [address, bytes, kind, semantics, pc, page] = access;
-  Region* region = Region::at(address);
-  // Compiled kernels keep their variables apart from the host's.
-  if (region != nullptr && machine.is_compiled && region->space == Region::Space::program)
-    region = nullptr;
-  if (region != nullptr && region->holds(address, bytes)) return *region;
+  const Region* region = region_near(machine, address);
   if (region != nullptr && region->is_freed) {
     machine.fail(Kind::use_after_free,
                  describe(kind, bytes, *region, address) + ", which has been freed",

@@ -9,6 +9,8 @@ namespace kcts::emu {
 struct BoundsCheck : Observer {
   /// The region that holds an access whose page is not yet known.
   static Region& locate(Machine& machine, const Access& access);
+  /// Likewise, but null where that would fail.
+  static Region* find(const Machine& machine, const Access& access);
   static void fail_misaligned(Machine& machine, std::byte* address, size_t alignment,
                               const void* pc);
 

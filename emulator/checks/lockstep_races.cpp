@@ -24,15 +24,17 @@ void RaceCheck::note_flag(std::span<const std::byte> bytes) {
   for (size_t i = 0; i < bytes.size(); i += sizeof(uint32_t)) flags_.insert(word_of(&bytes[i]));
 }
 
-const RaceCheck::Cell* RaceCheck::cell_at(const Page& page, size_t offset) {
+const RaceCheck::Cell* RaceCheck::cell_at(Page& page, size_t offset) {
   const size_t line = offset / Page::kLineBytes;
+  if (page.lines[line] != nullptr && page.line_granule_log2[line] == kInRuns)
+    turn_runs_to_cells(page, line, 0);
   const auto* cells = static_cast<const Cell*>(page.lines[line]);
   return cells == nullptr ? nullptr
                           : cells + (offset % Page::kLineBytes >> page.line_granule_log2[line]);
 }
 
-bool RaceCheck::was_just_read(const std::byte* address, int thread, const void* pc) const {
-  const Page& page = Region::at(address)->page(address);
+bool RaceCheck::was_just_read(const std::byte* address, int thread, const void* pc) {
+  Page& page = Region::at(address)->page(address);
   const Cell* cell = cell_at(page, address - page.start);
   if (cell == nullptr) return false;
   const Record read = cell->reads[0];
@@ -47,7 +49,7 @@ void RaceCheck::fence_in_lockstep(int thread, Order side) {
 
 /// Notes which writes an acquiring access reads.
 void RaceCheck::read_signals(Machine& machine, const Access& access) {
-  const Page& page = *access.page;
+  Page& page = *access.page;
   const bool is_on_chip = page.region->is_on_chip();
   for (size_t at = 0; at < access.bytes; at += sizeof(uint32_t)) {
     const Cell* cell = cell_at(page, access.offset() + at);

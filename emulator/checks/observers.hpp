@@ -42,13 +42,30 @@ class Observers {
     tell_within_page(machine, {address, bytes, kind, semantics, pc, window.page});
   }
 
-  /// Whether these bytes are known to lie in an input, so that it is no matter who reads which.
-  [[nodiscard]] bool is_input(const std::byte* address, size_t bytes) const {
-    const PageCache::Window& window = pages_.find(address);
-    return window.holds(address, bytes) && window.page->region->read_only;
+  /// As tell_access for lanes in rising order, until one must be told of alone. Returns that lane
+  /// and the later ones. Of the stores that are told of, none is awaited.
+  uint64_t tell_lanes(Machine& machine, LaneAccesses accesses) {
+    while (accesses.lanes != 0) {
+      Access first = accesses.of(accesses.lowest(), nullptr);
+      const PageCache::Window& window = pages_.find(first.address);
+      if (!window.holds(first.address, first.bytes)) [[unlikely]] {
+        if (Region* region = BoundsCheck::find(machine, first)) pages_.open(*region, first.address);
+        if (!window.holds(first.address, first.bytes)) break;
+      }
+      first.page = window.page;
+      if (first.kind != AccessKind::read && first.page->region->read_only) break;
+      machine.thread = accesses.first_thread + accesses.lowest();
+      if (first.page->last_block != machine.block_serial) tell_page(machine, first);
+      const uint64_t told = accesses.lanes ^ races().on_lanes(window, accesses);
+      if (told == 0) break;
+      for_each_lane(machine.may_sample ? told : 0,
+                    [&](int lane) { sampler().on_access(machine, accesses.of(lane, first.page)); });
+      accesses.lanes ^= told;
+    }
+    return accesses.lanes;
   }
 
-  /// Whether they are known to lie in one allocation.
+  /// Whether these bytes are known to lie in one allocation.
   [[nodiscard]] bool is_inside(const std::byte* address, size_t bytes) const {
     return pages_.find(address).holds(address, bytes);
   }

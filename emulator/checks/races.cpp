@@ -17,6 +17,14 @@ Semantics shared_with(const Access& access) {
   return {access.semantics.order, is_shared ? Scope::block : access.semantics.scope};
 }
 
+/// Where Triton has more threads than elements, spare ones load copies of them and store nothing.
+void weigh(RaceCheck::RacingRead read, const std::function<void(RaceCheck::RacingRead)>& judge,
+           LockstepOrder* lockstep, int wave, uint32_t time) {
+  if (judge) return judge(std::move(read));
+  if (lockstep == nullptr) return read.report();
+  lockstep->report_once_written(wave, read.came_first ? time : time + 1, std::move(read.report));
+}
+
 }  // namespace
 
 RaceCheck::RaceCheck() = default;
@@ -30,6 +38,7 @@ void RaceCheck::on_launch(Machine& machine) {
   const bool is_in_lockstep = machine.is_compiled && machine.is_amd;
   actor_size_ = is_in_lockstep ? static_cast<int>(machine.arch.wave) : 1;
   lockstep_ = is_in_lockstep ? std::make_unique<LockstepOrder>(order_) : nullptr;
+  judge_ = nullptr;
   flags_.clear();
   widened_.clear();
 }
@@ -148,6 +157,8 @@ void RaceCheck::on_result_ignored(Machine& machine) {
 
 /// Gives a line records, or finer ones, so that granules start at both ends of an access.
 void RaceCheck::refine(Page& page, size_t line, size_t edges) {
+  if (page.lines[line] != nullptr && page.line_granule_log2[line] == kInRuns)
+    return turn_runs_to_cells(page, line, edges);
   const int granule = std::countr_zero(edges | 16);
   const size_t count = Page::kLineBytes >> granule;
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): set for the length of a launch
@@ -247,16 +258,17 @@ void RaceCheck::examine(Machine& machine, Access access, const Cell& cell, size_
     return watch_store(machine, access, earlier, granule);
   }
   const Record read = now.is(AccessKind::read) ? now : earlier;
-  if (!lockstep_ || !in_one_block || !read.is(AccessKind::read) || read.strength != kPlain ||
+  const auto report_race = [this, &machine, access, thread = machine.thread, earlier] {
+    report(machine, Kind::race, access, thread, earlier);
+  };
+  if (!in_one_block || !read.is(AccessKind::read) || read.strength != kPlain ||
       access.page->region->is_on_chip()) {
-    return report(machine, Kind::race, access, machine.thread, earlier);
+    return report_race();
   }
-  // Where Triton has more threads than elements, spare waves load copies of them and store nothing.
-  lockstep_->report_once_written(wave_of(read.thread),
-                                 now.is(AccessKind::read) ? now.time + 1 : earlier.time,
-                                 [this, &machine, access, thread = machine.thread, earlier] {
-                                   report(machine, Kind::race, access, thread, earlier);
-                                 });
+  const bool came_first = !now.is(AccessKind::read);
+  const bool in_one_wave = (earlier.thread ^ now.thread) < static_cast<uint64_t>(machine.arch.wave);
+  weigh({pc_of(read), read.stamp().thread, in_one_wave, came_first, report_race}, judge_,
+        lockstep_.get(), wave_of(read.thread), read.time);
 }
 
 /// Leaves a race to be judged once it is known whether the access changes these bytes.

@@ -3,14 +3,17 @@
 #include <bit>
 #include <bitset>
 #include <cstring>
+#include <functional>
 #include <memory_resource>
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "emulator/checks/lane_accesses.hpp"
 #include "emulator/checks/ordering.hpp"
 #include "emulator/checks/widened_atomics.hpp"
 #include "emulator/machine/observer.hpp"
+#include "emulator/machine/page_cache.hpp"
 
 namespace kcts::emu {
 
@@ -21,6 +24,8 @@ class LockstepOrder;
 ///
 /// Each granule of memory remembers its last store, two other writes and two reads. Of each pair,
 /// one is the latest, and the other as far from it as any: in another block, or else another wave.
+/// Most of global memory is touched only once, so a line of it has just a list of the waves' runs
+/// of accesses, until two overlap.
 ///
 /// In AMD's machine code a wave counts as one thread, as its instructions come one after another.
 class RaceCheck : public Observer {
@@ -29,6 +34,15 @@ class RaceCheck : public Observer {
   struct Caches {
     bool marks_atomic_stores = true;
     bool keeps_plain_stores = false;  // from other blocks, until a write-back
+  };
+
+  /// A plain read of global memory that races with a write of its own block.
+  struct RacingRead {
+    const void* pc;
+    int thread;
+    bool is_in_writers_wave;
+    bool came_first;
+    std::function<void()> report;
   };
 
   RaceCheck();
@@ -54,27 +68,28 @@ class RaceCheck : public Observer {
 
   WidenedAtomics& widened_atomics() { return widened_; }
 
+  /// Until the launch ends, `judge` decides which of these count. Otherwise all do.
+  void leave_racing_reads_to(std::function<void(RacingRead)> judge) { judge_ = std::move(judge); }
+
   // For AMD's machine code.
   void set_caches(Caches caches) { caches_ = caches; }
   LockstepOrder& lockstep(Machine& machine);
   /// A wave waits on these bytes, or takes them as a lock. So a plain store to them may be atomic.
   void note_flag(std::span<const std::byte> bytes);
   /// Whether this thread's wave made the last read here, at `pc`, since the last barrier.
-  [[nodiscard]] bool was_just_read(const std::byte* address, int thread, const void* pc) const;
+  [[nodiscard]] bool was_just_read(const std::byte* address, int thread, const void* pc);
+
+  /// As on_access for lanes in rising order, until one leaves the window, spans two lines or may
+  /// race. Returns that lane and the later ones.
+  uint64_t on_lanes(const PageCache::Window& window, const LaneAccesses& accesses);
 
   [[gnu::always_inline]] void on_access(Machine& machine, const Access& access) {
     Page& page = *access.page;
     if (page.region->read_only) return;
-    // Shared memory is new in each block, so what earlier blocks did to it is forgotten.
-    const uint32_t horizon = page.region->space == Region::Space::shared ? order_.block_start() : 1;
+    const uint32_t horizon = horizon_of(page);
     const Strength strength = strength_of(access.semantics);
-    const uint64_t flag = strength != kPlain && begin_synchronising(machine, access) ? 1 : 0;
-    const Record now{order_.now(),
-                     static_cast<uint64_t>(access.kind),
-                     strength,
-                     flag,
-                     static_cast<uint64_t>(machine.thread),
-                     (static_cast<const char*>(access.pc) - code_) >> 2};
+    const bool flag = strength != kPlain && begin_synchronising(machine, access);
+    const Record now = record_of(access.kind, strength, flag, machine.thread, access.pc);
     const size_t at = access.offset();
     const size_t line = at / Page::kLineBytes;
     const int granule = page.line_granule_log2[line];
@@ -91,6 +106,8 @@ class RaceCheck : public Observer {
  private:
   enum Strength : uint8_t { kPlain, kVolatile, kBlockAtomic, kDeviceAtomic };
   static constexpr int kTimeBits = 27;
+  /// The granule of a line that has runs. No access fits it.
+  static constexpr uint8_t kInRuns = 31;
 
   struct Record {
     uint64_t time : kTimeBits;  // 0 for none
@@ -115,6 +132,7 @@ class RaceCheck : public Observer {
     Pair reads;
     Pair writes;
   };
+  struct Run;
   /// A race whose kind depends on whether a store, which is yet to be made, changes its bytes.
   struct Overwrite {
     Access access;
@@ -128,6 +146,17 @@ class RaceCheck : public Observer {
     if (semantics.order == Order::plain) return kPlain;
     if (semantics.order == Order::volatile_access) return kVolatile;
     return semantics.scope == Scope::block ? kBlockAtomic : kDeviceAtomic;
+  }
+
+  [[nodiscard]] Record record_of(AccessKind kind, Strength strength, bool flag, int thread,
+                                 const void* pc) const {
+    return {
+        order_.now(),   static_cast<uint64_t>(kind),   strength,
+        uint64_t{flag}, static_cast<uint64_t>(thread), (static_cast<const char*>(pc) - code_) >> 2};
+  }
+  /// Shared memory is new in each block, so what earlier blocks did to it is forgotten.
+  [[nodiscard]] uint32_t horizon_of(const Page& page) const {
+    return page.region->space == Region::Space::shared ? order_.block_start() : 1;
   }
 
   /// 0 if a barrier or program order is quickly seen to put `earlier` first. Otherwise it is larger
@@ -214,7 +243,15 @@ class RaceCheck : public Observer {
   void refine(Page& page, size_t line, size_t edges);
   void check_clock(Machine& machine) const;
 
-  static const Cell* cell_at(const Page& page, size_t offset);
+  struct Stretch;
+  static Record moved_on(Record record, int threads);
+  bool add_run(Page& page, const Stretch& stretch);
+  template <AccessKind kKind>
+  int visit_stretch(Page& page, const Stretch& stretch);
+  [[nodiscard]] bool follows_writes(const Cell& cell, Record now, uint32_t horizon) const;
+  void turn_runs_to_cells(Page& page, size_t line, size_t edges);
+
+  const Cell* cell_at(Page& page, size_t offset);
   [[nodiscard]] bool may_hide_atomic_stores(const Region& region) const;
   void fence_in_lockstep(int thread, Order side);
   void read_signals(Machine& machine, const Access& access);
@@ -224,6 +261,7 @@ class RaceCheck : public Observer {
   Ordering order_;
   int actor_size_ = 1;
   std::unique_ptr<LockstepOrder> lockstep_;
+  std::function<void(RacingRead)> judge_;
   Caches caches_;
   std::unordered_set<const std::byte*> flags_;  // by their words
   WidenedAtomics widened_;

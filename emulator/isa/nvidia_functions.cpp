@@ -5,38 +5,20 @@
 #include <limits>
 #include <numbers>
 
-#include "emulator/isa/nvidia_tables.hpp"
+#include "emulator/isa/nvidia_interpolator.hpp"
 
 namespace kcts::emu::nvidia {
 namespace {
 
-constexpr uint32_t kFractionMask = (1U << 23) - 1;
+using in_lanes::interpolate;
+using in_lanes::kFractionMask;
+
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::bit_cast<float>(0x7FFFFFFF);
 constexpr float kLeastNormal = std::numeric_limits<float>::min();
 
-/// Of 17 fraction bits, to 15. The squarer has no partial products below that.
-int64_t truncated_square(uint32_t x) {
-  uint32_t sum = 0;
-#pragma GCC unroll 7
-  for (int i = 1; i < 8; ++i) {
-    const uint32_t lower_bits = x & ((1U << (17 - i)) - 1);
-    sum += (x >> (17 - i) & 1) * ((1U << (15 - 2 * i)) + (lower_bits >> (i + 1)));
-  }
-  return sum;
-}
-
-/// In units of 2^-41. `position` counts segments, and has 17 fraction bits.
-template <size_t kSegments>
-int64_t interpolate(const Table<kSegments>& table, uint32_t position) {
-  const Parabola& parabola = table.segments[position >> 17];
-  const uint32_t x = position & 0x1FFFF;
-  return (int64_t{parabola.constant} << 15) + table.bias + int64_t{parabola.slope} * x +
-         parabola.curvature * truncated_square(x) * 4;
-}
-
-double scaled(int64_t value, int exponent) {
-  return static_cast<double>(value) * std::bit_cast<double>(int64_t{1023 + exponent} << 52);
+double scaled(double value, int exponent) {
+  return value * std::bit_cast<double>(int64_t{1023 + exponent} << 52);
 }
 
 float truncated(double value) {
@@ -62,7 +44,7 @@ double wide_reciprocal(double x, double least) {
   if (std::abs(x) < least) return std::copysign(kInfinity, x);
   if (std::abs(x) > 1 / least) return std::copysign(0.0, x);
   const Parts parts(x);
-  const double mantissa = scaled(interpolate(kReciprocal, parts.fraction << 1), -41);
+  const double mantissa = scaled(interpolate<kReciprocal>(parts.fraction << 1), -41);
   return std::copysign(mantissa * scaled(1, -parts.exponent), x);
 }
 
@@ -73,7 +55,7 @@ double wide_reciprocal_root(double x, double least) {
   const Parts parts(x);
   const int half = parts.exponent >> 1;
   if (parts.position() == 0) return scaled(1, -half);
-  return scaled(interpolate(kReciprocalRoot, parts.position()), -41 - half);
+  return scaled(interpolate<kReciprocalRoot>(parts.position()), -41 - half);
 }
 
 double high_word(double x) { return std::bit_cast<double>(std::bit_cast<uint64_t>(x) >> 32 << 32); }
@@ -87,7 +69,7 @@ double coarse(double (*function)(double, double), double x) {
 /// `angle` counts quadrants, and has 23 fraction bits.
 float sine_of(uint32_t angle) {
   const uint32_t mirrored = (angle >> 23 & 1) != 0 ? ~angle : angle;
-  const float size = truncated(scaled(interpolate(kSine, mirrored & kFractionMask), -41));
+  const float size = truncated(scaled(interpolate<kSine>(mirrored & kFractionMask), -41));
   return (angle >> 24 & 1) != 0 ? -size : size;
 }
 
@@ -99,9 +81,7 @@ uint32_t quadrants(float radians) {
 
 }  // namespace
 
-float reciprocal(float x) {
-  return std::isnan(x) ? kNan : truncated(wide_reciprocal(x, kLeastNormal));
-}
+float reciprocal(float x) { return in_lanes::reciprocal(x); }
 
 float reciprocal_root(float x) {
   return std::isnan(x) ? kNan : truncated(wide_reciprocal_root(x, kLeastNormal));
@@ -116,17 +96,10 @@ float root(float x) {
   if (std::isnan(x) || x < 0) return kNan;
   if (std::isinf(x)) return x;
   const Parts parts(x);
-  return truncated(scaled(interpolate(kRoot, parts.position()), (parts.exponent >> 1) - 41));
+  return truncated(scaled(interpolate<kRoot>(parts.position()), (parts.exponent >> 1) - 41));
 }
 
-float power_of_two(float x) {
-  if (std::isnan(x)) return kNan;
-  if (std::abs(x) >= 128) return x < 0 ? 0 : kInfinity;
-  auto fixed = static_cast<int32_t>(std::abs(x) * 0x1p23F);
-  // A fraction is negated by inverting its bits.
-  if (x < 0) fixed = (fixed & kFractionMask) == 0 ? -fixed : ~fixed;
-  return truncated(scaled(interpolate(kPower, fixed & kFractionMask), (fixed >> 23) - 41));
-}
+float power_of_two(float x) { return in_lanes::power_of_two(x); }
 
 float logarithm(float x) {
   if (std::abs(x) < kLeastNormal) return -kInfinity;
@@ -134,9 +107,9 @@ float logarithm(float x) {
   if (std::isinf(x)) return x;
   if (x == 1) return 0;
   const Parts parts(x);
-  const int64_t sum =
-      (int64_t{parts.exponent} << 36) + (interpolate(kLogarithm, parts.fraction) >> 5);
-  return truncated(scaled(sum < 0 ? -~sum : sum, -36));
+  const int64_t sum = (int64_t{parts.exponent} << 36) +
+                      (static_cast<int64_t>(interpolate<kLogarithm>(parts.fraction)) >> 5);
+  return truncated(scaled(static_cast<double>(sum < 0 ? -~sum : sum), -36));
 }
 
 float sine(float radians) {

@@ -52,4 +52,9 @@ bool free_region(const void* address) {
   return true;
 }
 
+bool is_any_allocation_partial() {
+  const HostLock lock;
+  return std::ranges::any_of(heap().live, [](const auto& entry) { return entry.second->partial; });
+}
+
 }  // namespace kcts::emu

@@ -13,4 +13,7 @@ namespace kcts::emu {
 /// again until thousands more have been freed, so that a stale pointer is seen.
 [[gnu::visibility("default")]] bool free_region(const void* address);
 
+/// Whether a live region has lost what blocks that were left out of a sample should have written.
+[[gnu::visibility("default")]] bool is_any_allocation_partial();
+
 }  // namespace kcts::emu

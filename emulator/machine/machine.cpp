@@ -91,7 +91,7 @@ std::string Machine::place(const Site& site, int of_thread) const {
 void Machine::fail(Kind kind, const std::string& what, const std::string& where) {
   is_stop_waived_ = findings.add(kind, what, where);
   stopped = true;
-  stop_cause = Finding{kind, what};
+  stop_cause = Finding{kind, what + "\nat " + where};
   if (front_end != nullptr && front_end->is_in_kernel()) abandon_block();
 }
 

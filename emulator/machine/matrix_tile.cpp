@@ -9,7 +9,6 @@ namespace kcts::emu {
 namespace {
 
 using namespace tile;
-using Order = Accumulator::Order;
 
 /// Returns the exponents too.
 KCTS_WIDE_VECTORS Ints decode(Ints codes, const minifloat::Spec& spec, bool flushes, float* values,
@@ -54,9 +53,10 @@ KCTS_WIDE_VECTORS void decode_half(const TileFormat& format, const Tile::Row* ro
 KCTS_WIDE_VECTORS Floats add_block(Blocks& blocks, int first, int end, Floats sums) {
   const Accumulator& unit = blocks.format.unit;
   if (unit.truncates) return blocks.add_truncating(first, end, sums);
-  if (unit.order == Order::together) return blocks.add_rounding(first, end, sums);
-  if (unit.order == Order::floored) return blocks.add_floored(first, end, sums);
-  if (unit.order == Order::complemented) return blocks.add_complemented(first, end, sums);
+  if (unit.order == Accumulator::Order::together) return blocks.add_rounding(first, end, sums);
+  if (unit.order == Accumulator::Order::floored) return blocks.add_floored(first, end, sums);
+  if (unit.order == Accumulator::Order::complemented)
+    return blocks.add_complemented(first, end, sums);
   return blocks.add_sums_last(first, end, sums);
 }
 
@@ -84,7 +84,7 @@ KCTS_WIDE_VECTORS [[gnu::flatten]] uint32_t add_quickly(const TileFormat& format
     Floats after = before;
     Blocks blocks{format, rows, column};
     // Only RDNA3 heeds the signs of zeros.
-    const bool has_terms = has_products || format.unit.order == Order::complemented;
+    const bool has_terms = has_products || format.unit.order == Accumulator::Order::complemented;
     // Even a block of zeros aligns the sum.
     for (int k = 0; k < format.depth; k += block) {
       const int end = has_terms ? std::min(k + block, format.depth) : k;
@@ -103,15 +103,15 @@ bool has_fast_path(const TileFormat& format) {
   const Accumulator& unit = format.unit;
   if (!has_wide_vectors() || !unit.known) return false;
   if (unit.truncates) {
-    return unit.order == Order::together && unit.alignment_bits <= 29 && unit.sum_bits <= 23 &&
-           format.sum_type != SumType::bf16 && !format.is_scaled;
+    return unit.order == Accumulator::Order::together && unit.alignment_bits <= 29 &&
+           unit.sum_bits <= 23 && format.sum_type != SumType::bf16 && !format.is_scaled;
   }
   if (format.sum_type != SumType::f32 || unit.sum_bits != 23) return false;
-  if (unit.order == Order::together) return unit.alignment_bits <= 52;
+  if (unit.order == Accumulator::Order::together) return unit.alignment_bits <= 52;
   // A product is less than 4 << alignment_bits, and a block's total must fit in an int.
   return !format.is_scaled && unit.alignment_bits <= 27 &&
          unit.block << unit.alignment_bits <= 1 << 28 &&
-         (unit.order != Order::complemented || format.depth % unit.block == 0);
+         (unit.order != Accumulator::Order::complemented || format.depth % unit.block == 0);
 }
 
 }  // namespace

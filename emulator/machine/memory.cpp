@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <map>
+#include <memory>
 
 #include "emulator/machine/host_lock.hpp"
 #include "support/error.hpp"
@@ -147,6 +148,43 @@ void Region::refill(std::byte value) {
     if (offset < low || offset + bytes.size() > high) old(offset, bytes);
     for (size_t i = std::max(offset, low); i < std::min(offset + bytes.size(), high); ++i) {
       bytes[i - offset] = value;
+    }
+  };
+}
+
+void Region::apply(const Filler& change) {
+  if (!filler_) return change(0, {start_, bytes_});
+  for (const auto& [number, page] : pages_) {
+    const auto offset = static_cast<size_t>(page.start - start_);
+    change(offset, {page.start, std::min(kPageBytes, bytes_ - offset)});
+  }
+  filler_ = [old = std::move(filler_), change](size_t offset, std::span<std::byte> bytes) {
+    old(offset, bytes);
+    change(offset, bytes);
+  };
+}
+
+Filler Region::snapshot() const {
+  // By their offsets.
+  const auto kept = std::make_shared<std::unordered_map<size_t, std::vector<std::byte>>>();
+  const auto keep = [&](size_t offset) {
+    (*kept)[offset].assign(start_ + offset, start_ + std::min(offset + kPageBytes, bytes_));
+  };
+  if (!filler_) {
+    for (size_t offset = 0; offset < bytes_; offset += kPageBytes) keep(offset);
+  } else if (!read_only) {
+    for (const auto& entry : pages_) keep(entry.second.start - start_);
+  }
+  return [kept, filler = filler_](size_t offset, std::span<std::byte> to) {
+    while (!to.empty()) {
+      const size_t count = std::min(to.size(), kPageBytes - offset % kPageBytes);
+      if (const auto page = kept->find(offset - offset % kPageBytes); page != kept->end()) {
+        std::memcpy(to.data(), &page->second[offset % kPageBytes], count);
+      } else {
+        filler(offset, to.first(count));
+      }
+      offset += count;
+      to = to.subspan(count);
     }
   };
 }

@@ -120,6 +120,10 @@ class __attribute__((visibility("default"))) Region {
   void read(size_t offset, std::span<std::byte> to) const;
   /// Sets every byte, without backing anything.
   void refill(std::byte value);
+  /// Applies `change` to the pages that have contents, and to the others when they get theirs.
+  void apply(const Filler& change);
+  /// Gives what it holds now, whatever becomes of it.
+  [[nodiscard]] Filler snapshot() const;
   void forget_writes();
   void forget_races();
   /// Gives its pages back, and keeps its addresses, so that a later use is seen.

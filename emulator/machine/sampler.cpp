@@ -22,7 +22,8 @@ void find_reachable(std::span<const std::byte> bytes, std::vector<Region*>& foun
   for (size_t at = 0; at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
     const std::byte* word = nullptr;
     std::memcpy(static_cast<void*>(&word), &bytes[at], sizeof word);
-    if (reinterpret_cast<uintptr_t>(word) >> 32 == 0) continue;
+    const uintptr_t high_half = reinterpret_cast<uintptr_t>(word) >> 32;
+    if (high_half == 0 || high_half >> 16 != 0) continue;  // no mapping has such an address
     Region* region = Region::at(word);
     if (region == nullptr || region->space != Region::Space::global) continue;
     if (std::count(found.begin(), found.end(), region) != 0) continue;

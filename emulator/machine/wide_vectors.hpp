@@ -19,4 +19,17 @@ inline bool has_wide_vectors() {
 #endif
 }
 
+inline const bool kHasWideVectors = has_wide_vectors();
+
+template <auto kLoop, class... Arguments>
+KCTS_WIDE_VECTORS [[gnu::flatten]] auto call_wide(Arguments... arguments) {
+  return kLoop(arguments...);
+}
+
+/// Calls the build of a function that suits this processor.
+template <auto kLoop, class... Arguments>
+auto in_wide_vectors(Arguments... arguments) {
+  return kHasWideVectors ? call_wide<kLoop>(arguments...) : kLoop(arguments...);
+}
+
 }  // namespace kcts::emu

@@ -14,8 +14,9 @@ constexpr size_t kLongestName = 200;
 /// A finding is of more use at the caller of `__shfl_sync` or `tl.sum` than inside it.
 bool is_toolkit_file(std::string_view path) {
   const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
-  return has("/triton/language/") || has("/include/c++/") || has("/include/hip/") ||
-         has("/device-libs/") || has("/kcts/amd/") ||
+  return has("/triton/language/") || has("/triton/experimental/gluon/") || has("/triton/tools/") ||
+         has("/include/c++/") || has("/include/hip/") || has("/device-libs/") ||
+         has("/kcts/amd/") ||
          (has("/include/") && (has("/cuda/") || has("/cuda-") || has("/nvidia/") ||
                                has("/targets/") || has("/lib/clang/") || has("/opt/rocm")));
 }

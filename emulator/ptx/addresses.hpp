@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "emulator/ptx/syntax.hpp"
+#include "emulator/waves/host_address.hpp"
 
 namespace kcts::emu::ptx {
 
@@ -13,10 +14,6 @@ inline constexpr uint64_t kSharedWindow = 0x1000'0000'0000;
 inline constexpr uint64_t kLocalWindow = 0x1001'0000'0000;
 inline constexpr uint64_t kFunctionWindow = 0x1002'0000'0000;
 inline constexpr uint64_t kFunctionBytes = 16;
-
-inline std::byte* host_address(uint64_t address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
 
 constexpr bool is_in_window(uint64_t address, uint64_t window) { return address - window <= ~0U; }
 

@@ -175,6 +175,9 @@ Slot Decoder::variable_address(const Operand& variable, bool is_wide) {
     emit([=](Warp& warp) { warp.fill(slot, in_block(0, warp.block.rank) + offset); });
     return is_wide ? slot : resized(slot, false);
   }
+  // An argument's short address is its offset, which is below every local address.
+  if (!is_wide && space == Space::param)
+    return constant(builder.routine.offsets[variable.index] + variable.value, false);
   if (!is_wide && space != Space::local) not_modelled("it takes an address in 32 bits");
   if (variable.form == Form::variable &&
       program.module.syntax().variables[variable.index].is_external) {

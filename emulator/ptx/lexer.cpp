@@ -21,12 +21,21 @@ Lexer::Lexer(std::string_view text, std::string name) : text_(text), name_(std::
 }
 
 void Lexer::skip_blanks() {
+  const auto follows = [&](std::string_view words) {
+    return position_ < text_.size() && text_.substr(position_).starts_with(words);
+  };
   for (;;) {
     const char c = at(position_);
     if (c == '\n' || c == ' ' || c == '\t' || c == '\r' || c == '\f') {
       line_ += c == '\n' ? 1 : 0;
       ++position_;
     } else if (c == '/' && at(position_ + 1) == '/') {
+      if (follows("// begin inline asm")) is_in_inline_assembly_ = true;
+      if (follows("// end inline asm")) is_in_inline_assembly_ = false;
+      position_ = std::min(text_.find('\n', position_), text_.size());
+    } else if (is_in_inline_assembly_ && (follows(".loc\t") || follows(".loc "))) {
+      // LLVM gives each line of inline assembly the next line of the source. That is other code,
+      // unless the assembly was written out there, as Triton's never is.
       position_ = std::min(text_.find('\n', position_), text_.size());
     } else if (c == '/' && at(position_ + 1) == '*') {
       const size_t end = text_.find("*/", position_ + 2);

@@ -45,6 +45,7 @@ class Lexer {
   std::string name_;
   size_t position_ = 0;
   uint32_t line_ = 1;
+  bool is_in_inline_assembly_ = false;
   Token next_;
 };
 

@@ -107,10 +107,13 @@ void Module::refuse_at(uint32_t line, const std::string& why) const {
   refuse("{}, line {}: {}", syntax_.name, line, why);
 }
 
+size_t Module::number_at(const void* pc) const {
+  return (reinterpret_cast<uintptr_t>(pc) - reinterpret_cast<uintptr_t>(syntax_.lines.data())) /
+         sizeof(uint32_t);
+}
+
 std::string Module::line_of(const void* pc) const {
-  const size_t number =
-      (reinterpret_cast<uintptr_t>(pc) - reinterpret_cast<uintptr_t>(syntax_.lines.data())) /
-      sizeof(uint32_t);
+  const size_t number = number_at(pc);
   if (number >= syntax_.lines.size()) return syntax_.name;
   std::vector<SourcePlace> places;
   for (uint32_t at = syntax_.location_of[number]; at != 0; at = syntax_.locations[at].caller) {

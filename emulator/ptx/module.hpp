@@ -31,6 +31,8 @@ class Module final : public CompiledModule {
   [[nodiscard]] const void* pc_of(const Statement& statement) const {
     return &syntax_.lines[statement.number];
   }
+  /// Of the statement.
+  [[nodiscard]] size_t number_at(const void* pc) const;
   [[nodiscard]] std::string line_of(const void* pc) const;
 
  private:

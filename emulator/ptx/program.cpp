@@ -24,7 +24,8 @@ size_t aligned(size_t offset, size_t alignment) {
 
 }  // namespace
 
-Program::Program(Module& owner, size_t kernel_index) : module(owner), kernel_index_(kernel_index) {
+Program::Program(Module& owner, size_t kernel_index)
+    : module(owner), effects(owner.syntax().functions[kernel_index]), kernel_index_(kernel_index) {
   const Function& function = module.syntax().functions[kernel_index];
   kernel_.name = function.name;
   kernel_.title = readable_name(kernel_.name);
@@ -130,6 +131,18 @@ void Program::lay_out_variables(Routine& routine) {
     if (!is_argument) routine.frame_variables.push_back(i);
     if (variable.space == Space::local) kernel_.local_bytes += variable.bytes;
   }
+}
+
+void Program::begin_launch(WaveExecutor& executor) {
+  if (!entry().function->is_like_tritons()) return;
+  executor.observers.races().leave_racing_reads_to([this](RaceCheck::RacingRead read) {
+    // Triton keeps a warp's lanes together, so all have loaded before one goes on to store.
+    if (read.is_in_writers_wave && read.came_first) return;
+    const auto* dependents = effects.dependents_of(module.number_at(read.pc));
+    if (dependents == nullptr) return read.report();
+    auto& warp = static_cast<Warp&>(*running_block->waves[read.thread / kLanes]);
+    warp.spare_reads.weigh(*dependents, std::move(read));
+  });
 }
 
 std::unique_ptr<WaveState> Program::make_wave(WaveExecutor& executor, ResidentBlock& block,

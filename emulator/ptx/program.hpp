@@ -2,6 +2,7 @@
 
 #include "emulator/ptx/module.hpp"
 #include "emulator/ptx/routine.hpp"
+#include "emulator/ptx/spare_reads.hpp"
 #include "emulator/waves/code.hpp"
 
 namespace kcts::emu::ptx {
@@ -21,10 +22,13 @@ class Program final : public WaveCode {
 
   [[nodiscard]] std::string line_of(const void* pc) const override { return module.line_of(pc); }
   [[nodiscard]] const void* base() const override { return entry().steps[0].pc; }
+  void begin_launch(WaveExecutor& executor) override;
   std::unique_ptr<WaveState> make_wave(WaveExecutor& executor, ResidentBlock& block,
                                        int number) override;
 
   Module& module;
+  Effects effects;
+  ResidentBlock* running_block = nullptr;
 
  private:
   void find_what_it_uses();

@@ -1,6 +1,9 @@
 #include "emulator/ptx/routine_builder.hpp"
 
+#include <algorithm>
+
 #include "emulator/ptx/decoder.hpp"
+#include "emulator/ptx/fusion.hpp"
 
 namespace kcts::emu::ptx {
 namespace {
@@ -14,6 +17,7 @@ RoutineBuilder::RoutineBuilder(Program& owner, Routine& built)
       routine(built),
       graph_(*built.function),
       slots(built, graph_),
+      products_(fusable_products(*built.function)),
       pc_(&owner.module.syntax().lines.back()) {}
 
 void RoutineBuilder::build() {
@@ -87,6 +91,9 @@ void RoutineBuilder::emit_node(int node) {
   const std::vector<Statement>& body = routine.function->body;
   const FlowGraph::Node& block = graph_.nodes[node];
   if (block.first == block.end) return emit([](Warp& warp) { warp.paths.leave(); });
+  if (std::ranges::any_of(std::span(body).subspan(block.first, block.end - block.first),
+                          [&](const Statement& sum) { return may_be_fused(sum, products_); }))
+    emit([](Warp& warp) { warp.machine.used_approximation = true; });
   for (size_t i = block.first; i < block.end; ++i) emit_statement(body[i]);
   const Statement& last = body[block.end - 1];
   if (!leaves(last) || (last.guard && last.opcode() != "bra"))
@@ -120,6 +127,8 @@ void RoutineBuilder::emit_statement(const Statement& statement) {
 }
 
 void RoutineBuilder::define(const Statement& statement) {
+  if (const std::optional<size_t> effect = program.effects.index_of(statement))
+    emit([index = *effect](Warp& warp) { warp.spare_reads.note_effect(index, warp.active); });
   const size_t first = routine.steps.size();
   const auto forget_steps = [&] {
     while (routine.steps.size() > first) routine.steps.pop_back();

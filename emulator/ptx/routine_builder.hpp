@@ -52,6 +52,7 @@ class RoutineBuilder {
   std::vector<size_t> positions_;  // of each label
   std::vector<Slot> counts_;
   std::map<int, std::vector<bool>> steering_;  // by the loop's header
+  std::vector<bool> products_;                 // that ptxas may fuse, by register
   int node_ = 0;
   const void* pc_;
 };

@@ -93,6 +93,9 @@ struct Function {
   int64_t most_cluster_blocks = 0;
   std::optional<Dim3> required_block = {};
   std::optional<Dim3> required_cluster = {};
+
+  /// Triton fixes the size of every kernel's block, which CUDA C++ seldom does.
+  [[nodiscard]] bool is_like_tritons() const { return required_block.has_value(); }
 };
 
 /// What a `.loc` says.

@@ -35,10 +35,15 @@ Warp::Warp(Program& owner, WaveExecutor& wave_executor, ResidentBlock& resident,
 
 void Warp::begin() {
   async.clear();
+  spare_reads.begin(program.effects);
   paths.begin(program.entry());
 }
 
-void Warp::run() { paths.run(); }
+void Warp::run() {
+  program.running_block = &block;
+  paths.run();
+  spare_reads.report_what_counts();
+}
 
 void Warp::write(Slot slot, const uint32_t* values) const {
   write_lanes(lanes(slot), values, active);
@@ -84,7 +89,10 @@ void Warp::flow_slowly(Flow how, Slot result, std::span<const Slot> sources) {
 }
 
 void Warp::require_landed(Slot slot) const {
-  if (async.is_pending(shadows[slot].ticket))
+  // Triton adds up FP8 products before it commits them, and counts on ptxas to put in the waits.
+  const uint16_t ticket = shadows[slot].ticket;
+  if (ticket == async.matrix_ticket() && program.entry().function->is_like_tritons()) return;
+  if (async.is_pending(ticket))
     report(Kind::missing_wait, "a register is used before the wait for its wgmma", first_lane());
 }
 

@@ -6,6 +6,7 @@
 #include "emulator/ptx/async.hpp"
 #include "emulator/ptx/exchange.hpp"
 #include "emulator/ptx/paths.hpp"
+#include "emulator/ptx/spare_reads.hpp"
 #include "emulator/waves/block.hpp"
 
 namespace kcts::emu::ptx {
@@ -107,6 +108,7 @@ class Warp final : public WaveState {
   Paths paths;
   Exchange exchange;
   AsyncWork async;
+  SpareReads spare_reads;
 
  private:
   void flow_slowly(Flow how, Slot result, std::span<const Slot> sources);

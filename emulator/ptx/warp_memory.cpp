@@ -48,6 +48,8 @@ Reached Warp::reach(Space space, int lane, uint64_t address, size_t bytes, Acces
 
 Reached Warp::reach_range(Space space, int lane, uint64_t address, size_t bytes, AccessKind kind,
                           Semantics semantics, bool is_asynchronous) {
+  if (space == Space::param && address < kMostArgumentBytes)
+    address += reinterpret_cast<uintptr_t>(executor.arguments.start());
   space = resolved(space, address);
   if (is_shared(space))
     return reach_shared(space, lane, address, bytes, kind, semantics, is_asynchronous);

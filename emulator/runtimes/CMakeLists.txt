@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS host/*.cpp)
 target_sources(kcts_emulator_runtimes PRIVATE ${sources})
 # None of this is slow beside a kernel, and the first build is shorter.
 target_compile_options(kcts_emulator_runtimes PRIVATE -O0)
-kcts_precompile(kcts_emulator_runtimes context.hpp <fmt/core.h>)
+kcts_unite(kcts_emulator_runtimes)
 
 # The stand-ins only pass calls on.
 set(CMAKE_CXX_VISIBILITY_PRESET default)

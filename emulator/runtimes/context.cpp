@@ -4,6 +4,7 @@
 #include "emulator/defects/defects.hpp"
 #include "emulator/isa/rounding.hpp"
 #include "emulator/machine/host_lock.hpp"
+#include "emulator/runtimes/fresh_starts.hpp"
 #include "emulator/source/scheduler.hpp"
 #include "emulator/waves/scheduler.hpp"
 
@@ -18,6 +19,8 @@ namespace {
 Context* current_context = nullptr;
 
 }  // namespace
+
+std::atomic<uint64_t> fresh_starts = 0;
 
 Context::Context()
     : source_(std::make_unique<Scheduler>(machine)),
@@ -44,6 +47,7 @@ void Context::make_current() {
 void Context::begin_case(const Architecture& arch, uint64_t seed, bool may_sample) {
   const HostLock lock;
   machine.begin_case(arch, seed, may_sample);
+  ++fresh_starts;
   machine.defect = find_defect(arch.defect);
   // The checks would blame a sound kernel for what a defect makes it do.
   machine.findings.act_as_silicon(machine.defect != nullptr);

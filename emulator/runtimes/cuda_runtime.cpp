@@ -4,6 +4,7 @@
 #include <kcts/emu/runtime.hpp>
 #include <optional>
 
+#include "emulator/machine/deferred_copy.hpp"
 #include "emulator/machine/heap.hpp"
 #include "emulator/machine/host_lock.hpp"
 #include "emulator/runtimes/context.hpp"
@@ -50,6 +51,8 @@ cudaError_t cudaFree(void* address) {
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/) {
   const HostLock lock;
   const HostCall call{"cudaMemcpy", __builtin_return_address(0)};
+  if (Context::current().machine.may_sample && try_deferring_copy(to, from, bytes))
+    return cudaSuccess;
   if (!prepare_for_host(call, from, bytes, false) || !prepare_for_host(call, to, bytes, true))
     return cudaErrorInvalidValue;
   std::memmove(to, from, bytes);

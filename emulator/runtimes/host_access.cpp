@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "emulator/machine/deferred_copy.hpp"
 #include "emulator/machine/wording.hpp"
 #include "emulator/runtimes/context.hpp"
 #include "emulator/source/source_lines.hpp"
@@ -27,6 +28,16 @@ bool prepare_for_host(const HostCall& call, const void* address, size_t bytes, b
         source_line(call.return_address));
     return false;
   }
+  constexpr size_t kMostBytesInSample = size_t{1} << 30;
+  if (machine.may_sample && bytes > kMostBytesInSample) {
+    machine.fail_call(
+        call.name, Kind::not_modelled,
+        fmt::format(
+            "the emulator does not model the host's use of {} bytes of {} in a sampled case", bytes,
+            region->name),
+        source_line(call.return_address));
+    return false;
+  }
   // The host would depend on what blocks that were left out should have written.
   if (region->partial && !writing) machine.stopped = true;
   region->may_hold_pointers |= writing;
@@ -39,6 +50,11 @@ bool set_from_host(const HostCall& call, void* address, std::byte value, size_t 
   if (region != nullptr && !region->read_only && !region->is_freed && region->first == address &&
       static_cast<size_t>(region->end - region->first) == bytes) {
     region->refill(value);
+    return true;
+  }
+  if (Context::current().machine.may_sample && bytes >= kLeastDeferredBytes && region != nullptr &&
+      !region->read_only && region->holds(static_cast<std::byte*>(address), bytes)) {
+    defer_fill(*region, static_cast<std::byte*>(address), value, bytes);
     return true;
   }
   if (!prepare_for_host(call, address, bytes, true)) return false;

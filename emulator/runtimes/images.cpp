@@ -24,10 +24,17 @@ struct Wrapper {
 
 [[noreturn]] void lack_ptx(const std::string& name, const std::string& has,
                            const Architecture& arch) {
+  if (name.ends_with("/libtorch_cuda.so")) {
+    throw NoCodeForChip(
+        "one of PyTorch's own kernels was launched directly, and has no PTX. Only operators that "
+        "go through its dispatcher, such as at::add, run on the host");
+  }
+  const int chip = chip_number(arch.name);
   throw NoCodeForChip(fmt::format(
       "{0} has no PTX that {1} can run, only {2}. To embed PTX, give nvcc -arch={1}, or "
-      "-gencode arch=compute_{3},code=compute_{3}",
-      name, arch.name, has, chip_number(arch.name)));
+      "-gencode arch=compute_{3},code=compute_{3}. For a PyTorch extension, build with "
+      "TORCH_CUDA_ARCH_LIST={4}.{5}+PTX",
+      name, arch.name, has, chip, chip / 10, chip % 10));
 }
 
 std::unique_ptr<CompiledModule> load_text(std::string text, const Architecture& arch,

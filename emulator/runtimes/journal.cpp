@@ -11,13 +11,13 @@
 
 namespace kcts::emu {
 
-// An entry is five fields, each ended by a zero byte.
+// An entry is six fields, each ended by a zero byte. kcts_emu/journal.py reads them too.
 void append_to_journal(const std::string& path, const JournalEntry& entry) {
   const auto& [kind, evidence, symptoms] = entry.finding;
   std::string text;
   for (const std::string& field :
        {std::string(1, static_cast<char>(entry.event)), entry.subject, std::string(name_of(kind)),
-        evidence, join({symptoms.begin(), symptoms.end()}, "\n")}) {
+        evidence, join({symptoms.begin(), symptoms.end()}, "\n"), entry.test}) {
     text.append(field, 0, field.find('\0')).push_back('\0');
   }
   // A descriptor that was kept could be closed by the program.
@@ -31,16 +31,17 @@ void append_to_journal(const std::string& path, const JournalEntry& entry) {
 std::vector<JournalEntry> read_journal(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::vector<JournalEntry> entries;
-  for (std::array<std::string, 5> fields;;) {
+  for (std::array<std::string, 6> fields;;) {
     for (std::string& field : fields) std::getline(file, field, '\0');
-    const auto& [event, subject, kind, evidence, symptoms] = fields;
+    const auto& [event, subject, kind, evidence, symptoms, test] = fields;
     const auto* name = std::ranges::find(kKindNames, kind);
     if (!file.good() || name == kKindNames.end()) return entries;
     const std::vector<std::string> lines = split(symptoms, '\n');
     entries.push_back(
         {static_cast<JournalEntry::Event>(event[0]),
          subject,
-         {static_cast<Kind>(name - kKindNames.begin()), evidence, {lines.begin(), lines.end()}}});
+         {static_cast<Kind>(name - kKindNames.begin()), evidence, {lines.begin(), lines.end()}},
+         test});
   }
 }
 

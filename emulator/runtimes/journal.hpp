@@ -14,13 +14,22 @@ inline constexpr const char* kExecProfiles = "KCTS_EXEC_PROFILES";
 inline constexpr const char* kExecExpectations = "KCTS_EXEC_EXPECT";
 inline constexpr const char* kExecProgram = "KCTS_EXEC_PROGRAM";
 inline constexpr const char* kExecJournal = "KCTS_EXEC_JOURNAL";
+/// The pytest plug-in sets this, so as to know a test's entries, even those of its child processes.
+inline constexpr const char* kExecTest = "KCTS_EXEC_TEST";
 
 struct JournalEntry {
-  enum class Event : char { launch = 'L', approximation = 'A', finding = 'F' };
+  enum class Event : char {
+    launch = 'L',
+    approximation = 'A',
+    finding = 'F',
+    waived_finding = 'W',
+    host_operator = 'H',
+  };
 
   Event event;
   std::string subject;  // a kernel, or a function of the runtime
   Finding finding = {};
+  std::string test = {};
 };
 
 /// Is on disk at once, and whole, however many processes write.

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char* const kLibraries[] = {"libcuda.so.1",     "libcudart.so.12",
-                                         "libcudart.so.13",  "libamdhip64.so.5",
-                                         "libamdhip64.so.6", "libamdhip64.so.7"};
+static const char* const kLibraries[] = {"libcuda.so.1",     "libcudart.so.12",  "libcudart.so.13",
+                                         "libamdhip64.so.5", "libamdhip64.so.6", "libamdhip64.so.7",
+                                         "libnvidia-ml.so.1"};
 
 /// A name may have more numbers, as in libcudart.so.12.9.79. A wheel's copy of the runtime has a
 /// hash in its name and in what its users ask for, so it is not replaced.
@@ -19,6 +19,7 @@ static const char* stand_in_for(const char* file) {
   if (strcmp(file, "libcuda.so") == 0) return kLibraries[0];
   if (strcmp(file, "libcudart.so") == 0) return "libcudart.so." KCTS_TOOLKIT_RELEASE;
   if (strcmp(file, "libamdhip64.so") == 0) return "libamdhip64.so.7";
+  if (strcmp(file, "libnvidia-ml.so") == 0) return "libnvidia-ml.so.1";
   for (size_t i = 0; i < sizeof kLibraries / sizeof *kLibraries; ++i) {
     const size_t length = strlen(kLibraries[i]);
     if (strncmp(file, kLibraries[i], length) == 0 && (file[length] == '\0' || file[length] == '.'))

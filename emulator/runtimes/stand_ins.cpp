@@ -1,6 +1,8 @@
 #include "emulator/runtimes/stand_ins.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
+#include <paths.h>
 #include <unistd.h>
 
 #include "emulator/runtimes/context.hpp"
@@ -33,6 +35,27 @@ bool has_stand_ins(const Architecture& arch) {
   const std::string folder = stand_in_folder();
   return !folder.empty() && (arch.vendor == "amd" || arch.vendor == "nvidia") &&
          access((folder + libraries_for(arch)[0]).c_str(), R_OK) == 0;
+}
+
+std::map<std::string, std::string> stand_in_environment(const Architecture& arch) {
+  const std::string folder = stand_in_folder();
+  if (folder.find_first_of(":;") != std::string::npos)
+    throw RunError(fmt::format("the loader cannot use {}, as its name has a ':' or a ';'", folder));
+  // Programs take these for a sign of the vendor, so each vendor's are in a folder of their own.
+  const std::string tools = folder + "/python/" + arch.vendor;
+  std::map<std::string, std::string> lists = {
+      {"LD_AUDIT", folder + "/libkcts_redirect.so"},
+      {"LD_LIBRARY_PATH", folder},  // for programs that look for the driver's file
+      {"PATH", tools},
+      {"PYTHONPATH", folder + "/python:" + tools}};
+  for (auto& [variable, list] : lists) {
+    const char* rest = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe)
+    if (rest == nullptr && variable == "PATH") rest = _PATH_DEFPATH;
+    if (rest == nullptr || *rest == '\0') continue;
+    // Under `kcts exec`, kcts has them already.
+    list = std::string_view(rest).starts_with(list) ? rest : fmt::format("{}:{}", list, rest);
+  }
+  return lists;
 }
 
 void load_stand_ins(const Architecture& arch) {

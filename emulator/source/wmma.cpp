@@ -13,13 +13,13 @@
 namespace kcts::emu {
 namespace {
 
-constexpr int kLanes = 32;
-constexpr int kLines = 16;
-constexpr int kDepth = 16;
+constexpr int kWmmaLanes = 32;
+constexpr int kWmmaLines = 16;
+constexpr int kWmmaDepth = 16;
 
 struct Operand {
   std::array<uint64_t, 4> words;
-  std::array<Factor, kDepth> factors;  // those that the lane holds, in its order
+  std::array<Factor, kWmmaDepth> factors;  // those that the lane holds, in its order
 };
 
 Operand operand_of(const uint64_t (&words)[4], minifloat::Spec spec, int count) {
@@ -46,39 +46,39 @@ std::array<Operand, kMostThreads> b_operands;
   const bool is_rdna3 = generation == AmdWmma::rdna3;
   const bool is_fp8 = a_spec.sign == 0x80;
   const int thread = machine.thread;
-  const int number = thread % kLanes;
+  const int number = thread % kWmmaLanes;
   const int first = thread - number;
   int port = number;
   if (machine.defect != nullptr && is_fp8)
     machine.defect->on_matrix_operands(machine, port, lane.a[0], lane.b[0]);
-  a_operands[first + port] = operand_of(lane.a, a_spec, is_rdna3 ? kDepth : kDepth / 2);
-  b_operands[first + port] = operand_of(lane.b, b_spec, is_rdna3 ? kDepth : kDepth / 2);
+  a_operands[first + port] = operand_of(lane.a, a_spec, is_rdna3 ? kWmmaDepth : kWmmaDepth / 2);
+  b_operands[first + port] = operand_of(lane.b, b_spec, is_rdna3 ? kWmmaDepth : kWmmaDepth / 2);
   if (active_mask(site) != ~uint32_t{0})
     not_modelled("a WMMA that only some lanes of the wave reach", site);
-  if (is_rdna3 && (a_operands[thread].words != a_operands[thread ^ kLines].words ||
-                   b_operands[thread].words != b_operands[thread ^ kLines].words)) {
+  if (is_rdna3 && (a_operands[thread].words != a_operands[thread ^ kWmmaLines].words ||
+                   b_operands[thread].words != b_operands[thread ^ kWmmaLines].words)) {
     not_modelled("a WMMA of RDNA3 whose operands differ between the halves of the wave", site);
   }
 
   const Accumulator unit =
       as_emulated(is_fp8 ? machine.arch.fp8_accumulator : machine.arch.b16_accumulator,
                   a_spec.bias == minifloat::bf16().bias);
-  const int run = is_rdna3 ? kDepth : is_fp8 ? 8 : 4;
-  const int half = number / kLines;
-  const int column = number % kLines;
+  const int run = is_rdna3 ? kWmmaDepth : is_fp8 ? 8 : 4;
+  const int half = number / kWmmaLines;
+  const int column = number % kWmmaLines;
   for (int i = 0; i < 8; ++i) {
     const int row = is_rdna3 ? 2 * i + half : 8 * half + i;
-    std::array<Product, kDepth> products;
+    std::array<Product, kWmmaDepth> products;
     size_t count = 0;
-    for (int start = 0, turn = 0; start < kDepth; start += run, ++turn) {
-      const Factor* a = &a_operands[first + turn % 2 * kLines + row].factors[turn / 2 * run];
-      const Factor* b = &b_operands[first + turn % 2 * kLines + column].factors[turn / 2 * run];
+    for (int start = 0, turn = 0; start < kWmmaDepth; start += run, ++turn) {
+      const Factor* a = &a_operands[first + turn % 2 * kWmmaLines + row].factors[turn / 2 * run];
+      const Factor* b = &b_operands[first + turn % 2 * kWmmaLines + column].factors[turn / 2 * run];
       for (int k = 0; k < run; ++k) {
         products[count] = product_of(a[k], b[k], start + k);
         count += products[count].value != 0 || std::signbit(products[count].value) ? 1 : 0;
       }
     }
-    lane.sums[i] = accumulate(unit, std::span(products).first(count), kDepth, lane.sums[i]);
+    lane.sums[i] = accumulate(unit, std::span(products).first(count), kWmmaDepth, lane.sums[i]);
     if (machine.defect != nullptr && is_fp8)
       machine.defect->on_matrix_result(machine, row, column, lane.sums[i]);
   }

@@ -27,6 +27,21 @@ void WaveExecutor::access(int thread, std::byte* address, size_t bytes, AccessKi
   observers.tell_access(machine, address, bytes, kind, semantics, pc);
 }
 
+/// Returns the lanes that it has checked: the lowest, and perhaps the next ones.
+uint64_t WaveExecutor::check_some(const LaneAccesses& accesses) {
+  const uint64_t checked = accesses.lanes ^ observers.tell_lanes(machine, accesses);
+  machine.steps += std::popcount(checked);
+  if (checked != 0) return checked;
+  const int lane = accesses.lowest();
+  access(accesses.first_thread + lane, accesses.places[lane], accesses.bytes, accesses.kind, {},
+         accesses.pc);
+  return uint64_t{1} << lane;
+}
+
+void WaveExecutor::read(LaneAccesses loads) {
+  while (loads.lanes != 0) loads.lanes ^= check_some(loads);
+}
+
 void WaveExecutor::access_word(const Access& word) {
   Semantics semantics = word.semantics;
   semantics.may_be_widened = word.bytes == WidenedAtomics::kWordBytes &&

@@ -27,6 +27,18 @@ class WaveExecutor final : public FrontEnd {
     if (awaits_store_) [[unlikely]]
       finish_store();
   }
+  /// As `access` for each lane.
+  void read(LaneAccesses loads);
+  /// Likewise. `put(lanes)` makes those lanes' stores, in rising order.
+  template <class Put>
+  void write(LaneAccesses stores, Put put) {
+    while (stores.lanes != 0) {
+      const uint64_t checked = check_some(stores);
+      put(checked);
+      stored();
+      stores.lanes ^= checked;
+    }
+  }
   /// Whether what an atomic update returned may decide what its thread does next.
   void note_result(const void* address, bool steers);
   /// Returns whether the wave should let others run.
@@ -69,6 +81,7 @@ class WaveExecutor final : public FrontEnd {
   uint64_t fruitless_turns = 0;  // in a row, in which a block only waited for others
 
  private:
+  uint64_t check_some(const LaneAccesses& accesses);
   void access_word(const Access& word);
   void finish_store();
 

@@ -13,6 +13,7 @@ constexpr size_t kMostThreadsEach = 2048;
 constexpr size_t kMostKernelsWithSpares = 64;
 /// What a pause costs, in steps.
 constexpr uint64_t kPauseSteps = 1024;
+constexpr uint64_t kRisingOrder = 1;  // for Block::wave_in_round
 
 }  // namespace
 
@@ -168,9 +169,13 @@ WaveScheduler::TurnEnd WaveScheduler::run_turn(ResidentBlock& block) {
 
 WaveScheduler::TurnEnd WaveScheduler::run_rounds(ResidentBlock& block) {
   Block& state = machine_.block;
+  // A place remembers two reads, so those of spare waves, which are excused, can displace one that
+  // counts. They have the highest numbers. If they run last, each read is judged as it comes.
+  const bool may_have_spares = machine_.is_amd || executor_.launch->kernel->required_block;
+  const bool runs_spares_last = may_have_spares && (machine_.seed + block.index) % 2 == 0;
   for (int waits = 0;;) {
     executor_.round = {};
-    const uint64_t order = state.random();
+    const uint64_t order = runs_spares_last ? kRisingOrder : state.random();
     for (size_t turn = 0; turn < state.waves.size(); ++turn) {
       const int number = state.wave_in_round(order, turn);
       if (state.waves[number].runnable != 0) block.waves[number]->run();

@@ -89,8 +89,8 @@ class Runtime(cuda.Driver):
             finally:
                 sessions.current = None
             fields = journal.read().decode(errors="replace").split("\0")
-        entries = [fields[i : i + 5] for i in range(0, len(fields) - 1, 5)]
-        findings = [(kind, evidence) for event, _, kind, evidence, _ in entries if event == "F"]
+        entries = [fields[i : i + 6] for i in range(0, len(fields) - 1, 6)]
+        findings = [(kind, evidence) for event, _, kind, evidence, *_ in entries if event == "F"]
         return Outcome(findings, error, any(entry[0] == "A" for entry in entries))
 
 

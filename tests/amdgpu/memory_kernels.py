@@ -9,6 +9,11 @@ from amdgpu.driver import CDNA, assemble, lanes_of
 
 CELL = 32  # the bytes that a lane owns
 SPACES = ["global", "buffer", "lds", "scratch", "flat", "flat_lds", "flat_scratch"]
+# Either shows that Triton made a code object.
+TRITONS_MARKS = {
+    "linker": '.ident "Linker: LLD 23.0.0 (https://github.com/triton-lang/llvm-project 5f07f81)"',
+    "producer": '.pushsection .debug_str,"MS",@progbits,1\n.asciz "triton"\n.popsection',
+}
 LDS_NAMES = {
     "byte": "b8",
     "ubyte": "u8",

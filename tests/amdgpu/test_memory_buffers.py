@@ -59,6 +59,33 @@ def test_lanes_are_masked_as_triton_does(chip):
 
 
 @pytest.mark.parametrize("chip", CHIPS)
+def test_tritons_range_hides_no_bad_offset(chip):
+    accesses = {
+        "load": "buffer_load_dword v16, v8, s[16:19], s20 offen",
+        "store": "buffer_store_dword v0, v8, s[16:19], s20 offen",
+        "atomic": "buffer_atomic_add v0, v8, s[16:19], s20 offen",
+    }
+    bodies = {name: f"{resource(chip, 0x7FFFFFFE)}\n{body}" for name, body in accesses.items()}
+    bodies["clipped"] = f"{resource(chip, 16)}\n{accesses['load']}"
+    code, lanes = each_lane(chip, bodies), lanes_of(chip)
+
+    def run(kernel, offset):
+        given = np.zeros((lanes, 8), np.uint32)
+        given[1:, 0] = 0x80000000
+        given[0, 0] = offset % 2**32
+        return code.run(numbered(4), given, given.copy(), kernel=kernel, block=lanes)
+
+    for kernel in accesses:
+        assert run(kernel, 12).kinds == []
+        assert run(kernel, 16).kinds == ["out-of-bounds"]
+        assert run(kernel, 3 << 30).kinds == ["out-of-bounds"]
+        before = run(kernel, -4)
+        assert (before.kinds, before.error) == (["out-of-bounds"], "")
+        assert "at offset -4 from byte 0 of" in before.evidence
+    assert run("clipped", -4).kinds == []
+
+
+@pytest.mark.parametrize("chip", CHIPS)
 def test_an_atomic_out_of_range_gives_zero(chip):
     body = f"{resource(chip, 36)}\n{Space('buffer', chip).atomic('add_x2', 2, 2)}"
     memory = numbered(10)

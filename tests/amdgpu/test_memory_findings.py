@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from amdgpu.driver import CDNA, CHIPS, assemble, compile_hip, lanes_of, needs_llvm
-from amdgpu.memory_kernels import resource, set_exec, wait
+from amdgpu.memory_kernels import TRITONS_MARKS, resource, set_exec, wait
 
 pytestmark = needs_llvm
 
@@ -311,3 +311,42 @@ def test_what_is_not_modelled_is_named(statement):
     outcome = assemble(statement, "gfx942").run(np.zeros(1))
     assert outcome.kinds == ["not-modelled"]
     assert statement.split()[0] in outcome.evidence
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("mark", [*TRITONS_MARKS, "none"])
+def test_only_triton_may_store_unequal_copies_to_lds(chip, mark):
+    lanes = lanes_of(chip)
+    shift = lanes.bit_length() - 1
+    start = f"v_and_b32 v1, {lanes - 1}, v0\nv_mov_b32 v2, 0"
+    bodies = {
+        "copies": f"""{TRITONS_MARKS.get(mark, "")}
+            {start}
+            ds_write_b32 v2, v1
+            {wait(chip)}
+            s_barrier
+            ds_read_b32 v3, v2
+            {wait(chip)}
+            global_store_dword v2, v3, s[8:9]""",
+        "waves_differ": f"{start}\nv_lshrrev_b32 v1, {shift}, v0\nds_write_b32 v2, v1",
+        "in_global": f"{start}\nglobal_store_dword v2, v1, s[8:9]",
+    }
+    code, out = assemble(bodies, chip, lds=4), np.zeros(1, np.uint32)
+    kinds = code.run(out, kernel="copies", block=2 * lanes).kinds
+    assert (kinds, out[0]) == (["race"] if mark == "none" else [], lanes - 1)
+    for kernel in ("waves_differ", "in_global"):
+        assert code.run(out, kernel=kernel, block=2 * lanes).kinds == ["race"]
+
+
+def test_spare_waves_do_not_displace_a_read_that_counts():
+    body = f"""v_mov_b32 v3, 0
+        global_load_dword v2, v3, s[8:9]
+        {wait("gfx942")}
+        v_add_u32 v2, 1, v2
+        v_lshrrev_b32 v1, 4, v0
+        v_and_b32 v1, 12, v1
+        v_cmpx_gt_u32 vcc, 8, v1
+        global_store_dword v1, v2, s[8:9]"""
+    code = assemble(body, "gfx942")
+    for seed in range(0, 32, 2):
+        assert code.run(np.zeros(2, np.uint32), block=256, seed=seed).kinds == ["race"]

@@ -49,7 +49,7 @@ ERASED = [
 BOTH_WRONG = [
     (CHIPS, "never-ends", "LockInSharedMemory"),  # lanes of one wave wait for each other
     (CDNA, "never-ends", "SpinLock VolatileTurns"),  # likewise, if it has 64
-    (RDNA, "uninitialised-shared", "LockstepBroadcast"),  # they count on 64 lanes
+    (RDNA, "race", "LockstepBroadcast"),  # they count on 64 lanes
     (RDNA, "error", "PartsInAnExpression"),
 ]
 # All of LDS is one variable, and has no name.

@@ -11,7 +11,7 @@ import pytest
 KERNEL = """.version 8.7
 .target {target}
 .address_size 64
-.visible .entry k(.param .u64 result) {{
+.visible .entry k(.param .u64 result) {directive} {{
 .reg .b32 a, b, c, d<4>, thread, at; .reg .b64 to, matrix; .reg .pred p;
 .shared .align 1024 .b8 tile[2048];
 mov.u32 thread, %tid.x; mov.u32 at, tile; ld.param.u64 to, [result];
@@ -27,9 +27,9 @@ D = "{d0, d1, d2, d3}"
 STORE = "st.global.b32 [to], d0;"
 
 
-def run(body, chip="sm_90"):
+def run(body, chip="sm_90", directive=""):
     """Thread 0's result, and the errors. Each chip needs a process of its own."""
-    text = KERNEL.format(target=chip + "a" * (chip == "sm_90"), body=body)
+    text = KERNEL.format(target=chip + "a" * (chip == "sm_90"), body=body, directive=directive)
     done = subprocess.run(
         [sys.executable, "-c", PROGRAM, f"emu:{chip}", text],
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
@@ -139,6 +139,14 @@ KERNELS = {
 def test_findings(name):
     body, expected = KERNELS[name]
     assert findings(body) == expected
+
+
+def test_triton_may_use_sums_that_it_has_not_committed():
+    commit = "wgmma.commit_group.sync.aligned;"
+    early = filled(16) + wgmma().replace(commit, STORE + commit) + WAIT
+    assert run(early, directive=".reqntid 128") == (0, "")
+    assert "missing-wait" in run(early)[1]
+    assert "missing-wait" in run(filled(16) + wgmma() + STORE + WAIT, directive=".reqntid 128")[1]
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,16 @@ class BufferResource {
   [[nodiscard]] bool holds(int lane, uint32_t index, uint64_t end) const {
     return (adds_lane_ ? index + lane : index) < index_limit_ && end <= offset_limit_;
   }
+  /// Triton gives every buffer nearly 2 GiB, and masks a lane by an offset just past that. So any
+  /// other offset that is out of range is negative or has overflowed.
+  [[nodiscard]] bool is_stray(uint32_t offset) const {
+    constexpr uint32_t kTritonsRange = 0x7FFF'FFFE;
+    constexpr uint32_t kMostAdded = 4096;  // by an instruction's own offset
+    return offset_limit_ == kTritonsRange && offset > kTritonsRange + kMostAdded;
+  }
+  /// If so, a lane with no index goes to address(0, 0, offset), within the first `plain_bytes`.
+  [[nodiscard]] bool is_plain() const { return !adds_lane_ && !is_swizzled(); }
+  [[nodiscard]] uint64_t plain_bytes() const { return index_limit_ == 0 ? 0 : offset_limit_; }
   /// If so, a lane's words are not side by side.
   [[nodiscard]] bool is_swizzled() const { return element_bytes_ != 0; }
 

@@ -1,6 +1,7 @@
 // Branches, calls, waits, traps and messages.
 #include <fmt/core.h>
 
+#include "emulator/amdgpu/branches.hpp"
 #include "emulator/amdgpu/decoder.hpp"
 #include "emulator/amdgpu/memory_model.hpp"
 #include "emulator/amdgpu/services.hpp"
@@ -8,18 +9,11 @@
 namespace kcts::emu::amdgpu {
 namespace {
 
-constexpr int kWordBytes = 4;
-
-const std::byte* address_after(const Decoder& decoder) {
-  return decoder.statement.address + decoder.statement.bytes;
-}
-
 /// Where a branch goes. Its step is looked up when it is first taken.
 class Target {
  public:
   Target(const Decoder& decoder, size_t operand)
-      : address_(address_after(decoder) +
-                 ptrdiff_t{kWordBytes} * static_cast<int16_t>(decoder.immediate(operand))),
+      : address_(target_of(decoder.statement, decoder.immediate(operand))),
         is_back_(address_ <= decoder.statement.address) {}
 
   void jump(Wavefront& wave) const {
@@ -52,23 +46,23 @@ void branch_on(Decoder& decoder) {
 
 void save_pc(Decoder& decoder) {
   decoder.emit([to = decoder.scalar_result(decoder.operand(0), Type::u64),
-                after = reinterpret_cast<uintptr_t>(address_after(decoder))](Wavefront& wave) {
-    wave.write(to, {after});
-  });
+                after = reinterpret_cast<uintptr_t>(address_after(decoder.statement))](
+                   Wavefront& wave) { wave.write(to, {after}); });
 }
 
 /// s_setpc_b64, and s_swappc_b64, which saves where to return to.
 void jump_through(Decoder& decoder) {
   const bool saves = decoder.operand_count() > 1;
-  decoder.emit([from = decoder.scalar_source(decoder.operand(saves ? 1 : 0), Type::u64),
-                to = saves ? decoder.scalar_result(decoder.operand(0), Type::u64)
-                           : ScalarOperand{kDiscarded},
-                after = reinterpret_cast<uintptr_t>(address_after(decoder))](Wavefront& wave) {
-    const uint64_t address = wave.read_defined(from, "is a function's address");
-    wave.write(to, {after});
-    wave.jump(std::bit_cast<const std::byte*>(address));
-    wave.spend_fuel();
-  });
+  decoder.emit(
+      [from = decoder.scalar_source(decoder.operand(saves ? 1 : 0), Type::u64),
+       to =
+           saves ? decoder.scalar_result(decoder.operand(0), Type::u64) : ScalarOperand{kDiscarded},
+       after = reinterpret_cast<uintptr_t>(address_after(decoder.statement))](Wavefront& wave) {
+        const uint64_t address = wave.read_defined(from, "is a function's address");
+        wave.write(to, {after});
+        wave.jump(std::bit_cast<const std::byte*>(address));
+        wave.spend_fuel();
+      });
 }
 
 void call(Decoder& decoder) {

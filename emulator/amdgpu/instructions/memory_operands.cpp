@@ -4,6 +4,9 @@
 
 #include "emulator/amdgpu/addresses.hpp"
 #include "emulator/amdgpu/instructions/buffer_resource.hpp"
+#include "emulator/amdgpu/lane_masks.hpp"
+#include "emulator/machine/wide_vectors.hpp"
+#include "emulator/waves/host_address.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -29,10 +32,62 @@ std::array<uint32_t, 4> read_resource(Wavefront& wave, ScalarOperand first_half)
       std::array{read_term(wave, first_half), read_term(wave, {first_half.first + 2, true})});
 }
 
+void report_stray(const Wavefront& wave, uint64_t base, uint32_t offset, size_t bytes, int lane) {
+  if (wave.machine.findings.has(Kind::out_of_bounds)) return;
+  const std::byte* pointer = host_address(base);
+  const Region* region = Region::at(pointer);
+  wave.report(
+      Kind::out_of_bounds,
+      fmt::format("{}-byte buffer access at offset {} from {}: the offset is negative or has "
+                  "overflowed 32 bits, so the chip reads 0 or drops the write",
+                  bytes, static_cast<int32_t>(offset),
+                  region == nullptr
+                      ? "a pointer outside device memory"
+                      : fmt::format("byte {} of {}", pointer - region->first, region->name)),
+      lane);
+}
+
 void set_lanes(Places& places, Mask in_global, Mask in_lds, Mask in_private) {
   places.in_global = in_global;
   places.in_lds = in_lds;
   places.in_private = in_private;
+}
+
+/// The offsets' sums wrap in 32 bits.
+void add_offsets(uint64_t* __restrict at, uint64_t start, const uint32_t* __restrict offsets,
+                 uint32_t addend) {
+  for (int lane = 0; lane < kMostLanes; ++lane) at[lane] = start + (offsets[lane] + addend);
+}
+
+/// The lanes whose `bytes` end within `limit`.
+Mask lanes_within(const uint32_t* offsets, uint32_t addend, size_t bytes, uint64_t limit) {
+  if (limit < bytes) return 0;
+  const auto last = static_cast<uint32_t>(std::min<uint64_t>(limit - bytes, ~0U));
+  Row fits;  // NOLINT(*-member-init): filled below
+  for (int lane = 0; lane < kMostLanes; ++lane)
+    fits.lanes[lane] = offsets[lane] + addend <= last ? 1 : 0;
+  return gather_mask(fits.lanes.data());
+}
+
+uint32_t largest_offset(const uint32_t* offsets, uint32_t addend) {
+  uint32_t largest = 0;
+  for (int lane = 0; lane < kMostLanes; ++lane) largest = std::max(largest, offsets[lane] + addend);
+  return largest;
+}
+
+/// All lanes at once. Fails if one may be a stray, or has only its first words in range.
+bool place_plainly(Places& places, Mask lanes, const BufferResource& buffer,
+                   const uint32_t* offsets, uint32_t addend, size_t bytes) {
+  const uint32_t largest = in_wide_vectors<largest_offset>(offsets, addend);
+  if (buffer.is_stray(largest)) return false;
+  const auto within = [&](size_t count) {
+    return lanes & in_wide_vectors<lanes_within>(offsets, addend, count, buffer.plain_bytes());
+  };
+  const Mask inside = largest + bytes <= buffer.plain_bytes() ? lanes : within(bytes);
+  if (inside != lanes && bytes > 4 && within(4) != inside) return false;
+  set_lanes(places, inside, 0, 0);
+  in_wide_vectors<add_offsets>(places.at.data(), buffer.address(0, 0, 0), offsets, addend);
+  return true;
 }
 
 }  // namespace
@@ -152,7 +207,7 @@ std::pair<uint64_t, size_t> Address::resolve_scalar(Wavefront& wave) const {
 /// The sum wraps in 32 bits.
 void Address::add_words(const Wavefront& wave, Places& places, uint32_t addend) const {
   const uint32_t* words = vector_words_ == 0 ? zeros_ : wave.row(vector_);
-  for (int lane = 0; lane < kMostLanes; ++lane) places.at[lane] = words[lane] + addend;
+  in_wide_vectors<add_offsets>(places.at.data(), uint64_t{0}, words, addend);
 }
 
 void Address::resolve_lds(Wavefront& wave, Parts& parts) const {
@@ -202,6 +257,11 @@ void Address::resolve_buffer(Wavefront& wave, Parts& parts, bool is_atomic) cons
   }
   const uint32_t* indices = is_indexed_ ? wave.row(vector_) : zeros_;
   const uint32_t* offsets = has_lane_offset_ ? wave.row(vector_ + vector_words_ - 1) : zeros_;
+  if (!is_indexed_ && buffer.is_plain() &&
+      place_plainly(parts.places[0], wave.active, buffer, offsets, static_cast<uint32_t>(offset),
+                    bytes_)) {
+    return;
+  }
   bool is_clipped = false;  // some lane has only its first words in range
   const auto place = [&](Places& places, uint32_t skipped) {
     set_lanes(places, 0, 0, 0);
@@ -212,6 +272,7 @@ void Address::resolve_buffer(Wavefront& wave, Parts& parts, bool is_atomic) cons
         places.at[lane] = buffer.address(lane, indices[lane], at);
       } else {
         is_clipped |= buffer.holds(lane, indices[lane], at + 4);
+        if (buffer.is_stray(at)) report_stray(wave, buffer.base, at, parts.bytes, lane);
       }
     });
   };

@@ -44,14 +44,25 @@ struct Form {
 /// A scale is an f32's exponent field, as E8M0: 0 stands for 2^-127, and 255 for NaN.
 [[gnu::always_inline]] inline float factor_of(uint32_t scale) {
   const uint32_t field = scale & kF32.infinity;
-  return float_of(field == 0 || field == kF32.infinity ? field | 0x400000 : field);
+  return float_of(field | (uint32_t{field == 0} | uint32_t{field == kF32.infinity}) << 22);
 }
 
 /// FP4 and FP6 always saturate, and take their largest number for a NaN.
 [[gnu::always_inline]] inline uint32_t narrowed(Mode mode, float value, const Spec& format) {
   const uint32_t code = encode_nearest(value, format, mode.saturates() || format.sign < 0x80);
-  const bool is_zero = format.nan == format.sign && code == format.nan && std::abs(value) < 1;
-  return is_zero ? 0 : code;
+  const uint32_t negative_zero = format.nan == format.sign ? 0 : format.sign;
+  return code == format.sign && std::abs(value) < 1 ? negative_zero : code;
+}
+
+/// Every FP8 quantizer runs this, and shifts by a constant are quicker.
+template <int kMantissaBits>
+LaneLoop to_eight_bits(const Spec& format) {
+  return all_lanes([format](Mode mode, float value) {
+    Spec known = format;
+    known.mantissa_bits = kMantissaBits;
+    known.sign = 0x80;
+    return narrowed(mode, value, known);
+  });
 }
 
 /// Adds the random number below the result's last place, and truncates. The manuals' pseudocode
@@ -158,6 +169,12 @@ void narrow(Decoder& decoder, const Form& form) {
   const Slot next_random = decoder.temporary();
   const Spec small = form.small;
   for (int i = 0; i < form.count; ++i) {
+    if (!form.is_stochastic && !form.is_scaled && form.bits == 8) {
+      const LaneLoop loop =
+          small.mantissa_bits == 3 ? to_eight_bits<3>(small) : to_eight_bits<2>(small);
+      emit(decoder, loop, Flow::computed, codes + i, {sources.as_f32(i)});
+      continue;
+    }
     if (!form.is_stochastic) {
       emit(decoder, all_lanes([small](Mode mode, float value, uint32_t by) {
              return narrowed(mode, value / factor_of(by), small);

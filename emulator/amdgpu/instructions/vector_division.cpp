@@ -1,6 +1,7 @@
 // A correctly rounded division scales its operands, refines a reciprocal, scales the quotient back
 // and mends the special cases. The manuals' pseudocode for the scaling gives wrong quotients, so
 // these are the rules that AMD's rocjitsu measured on gfx1100 and gfx1201.
+#include "emulator/amdgpu/instructions/shortcuts.hpp"
 #include "emulator/amdgpu/instructions/vector_names.hpp"
 #include "emulator/amdgpu/lane_masks.hpp"
 
@@ -33,10 +34,18 @@ Carried<Float> scale_operand(Mode mode, Float value, Float denominator, Float nu
 }
 
 void scale(Decoder& decoder) {
-  compute(decoder, by_float_type(decoder, []<class Float>(Float) {
-            return loop_on<Float>([](Mode mode, Float value, Float denominator, Float numerator) {
-              return scale_operand(mode, value, denominator, numerator);
-            });
+  if (ends_with(decoder, "f64")) {
+    return compute(decoder, each_lane([](Mode mode, double value, double below, double above) {
+                     return scale_operand(mode, value, below, above);
+                   }));
+  }
+  // Operands from 2^-47 up to 2^48 need no scaling.
+  const auto of_moderate = [](float value, float below, float above) {
+    const auto size = [](float x) -> uint32_t { return FloatBits<float>::exponent(x) - 80; };
+    return unless(std::max(size(below), size(above)) >= 95, value);
+  };
+  compute(decoder, with_shortcut(of_moderate, [](Mode mode, float value, float below, float above) {
+            return scale_operand(mode, value, below, above);
           }));
 }
 

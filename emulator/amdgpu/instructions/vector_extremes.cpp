@@ -1,4 +1,5 @@
 // The least, greatest and middle of floats. -0 is less than +0.
+#include "emulator/amdgpu/instructions/shortcuts.hpp"
 #include "emulator/amdgpu/instructions/vector_names.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -43,10 +44,26 @@ class Extreme {
   Signed keeps_first_nan_;
 };
 
+/// An integer that is in the same order as a number's bits. It is its own inverse.
+[[gnu::always_inline]] inline int32_t in_order(int32_t bits) {
+  return bits ^ (bits >> 31 & INT32_MAX);
+}
+[[gnu::always_inline]] inline int32_t rank_of(float x) {
+  return in_order(std::bit_cast<int32_t>(x));
+}
+[[gnu::always_inline]] inline float of_rank(int32_t rank) {
+  return std::bit_cast<float>(in_order(rank));
+}
+
 void of_two(Decoder& decoder) {
-  apply(decoder, by_float_type(decoder, [&]<class Float>(Float) {
-          return loop_on<Float>(Extreme<Float>(decoder, mentions(decoder, "_max")));
-        }));
+  const bool is_maximum = mentions(decoder, "_max");
+  if (ends_with(decoder, "f64"))
+    return apply(decoder, each_lane(Extreme<double>(decoder, is_maximum)));
+  const auto of_numbers = [reversed = is_maximum ? -1 : 0](float a, float b) {
+    return unless(std::isunordered(a, b),
+                  (rank_of(b) ^ reversed) < (rank_of(a) ^ reversed) ? b : a);
+  };
+  apply(decoder, with_shortcut(of_numbers, Extreme<float>(decoder, is_maximum)));
 }
 
 void of_three(Decoder& decoder) {
@@ -63,8 +80,15 @@ void median(Decoder& decoder) {
   const Extreme<float> min(decoder, false);
   const Extreme<float> max(decoder, true);
   const U32 compared = is_rdna(decoder.family) ? ~0U : 0;
-  apply(decoder,
-        all_lanes([=](Mode mode, float a, float b, float c) __attribute__((always_inline)) {
+  const auto of_numbers = [](float a, float b, float c) __attribute__((always_inline)) {
+    const int32_t lower = std::min(rank_of(a), rank_of(b));
+    const int32_t upper = std::max(rank_of(a), rank_of(b));
+    const float middle = of_rank(std::max(lower, std::min(upper, rank_of(c))));
+    const float of_nonzero = unless(of_rank(std::max(upper, rank_of(c))) == 0, middle);
+    return unless(std::isunordered(a, b), unless(std::isnan(c), of_nonzero));
+  };
+  apply(decoder, with_shortcut(of_numbers, [=](Mode mode, float a, float b,
+                                               float c) __attribute__((always_inline)) {
           using minifloat::bits_of;
           const float least = min(mode, min(mode, a, b), c);
           const float greatest = max(mode, max(mode, a, b), c);

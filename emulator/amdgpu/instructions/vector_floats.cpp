@@ -1,4 +1,5 @@
 // Sums and products. f32 has enough bits that rounding one again to f16 is right.
+#include "emulator/amdgpu/instructions/shortcuts.hpp"
 #include "emulator/amdgpu/instructions/vector_names.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -21,9 +22,11 @@ template <class Float>
 }
 
 void multiply(Decoder& decoder) {
-  apply(decoder, by_float_type(decoder, []<class Float>(Float) {
-          return all_lanes([](Mode mode, Float a, Float b) { return product(mode, a, b); });
-        }));
+  apply(decoder,
+        ends_with(decoder, "f64")
+            ? all_lanes([](Mode mode, double a, double b) { return product(mode, a, b); })
+            : with_shortcut([](float a, float b) { return a * b; },
+                            [](Mode mode, float a, float b) { return product(mode, a, b); }));
 }
 
 /// v_fmac and v_mac add to their result. The other forms only differ in where a literal stands.
@@ -134,10 +137,10 @@ const InstructionFamily kFamily = {
 }  // namespace
 
 LaneLoop fused_loop(Type type) {
-  const auto make = []<class Float>(Float) {
-    return all_lanes([](Mode mode, Float a, Float b, Float c) { return fused(mode, a, b, c); });
-  };
-  return type == Type::f64 ? make(0.0) : make(0.0F);
+  if (type == Type::f64)
+    return all_lanes([](Mode mode, double a, double b, double c) { return fused(mode, a, b, c); });
+  return with_shortcut([](float a, float b, float c) { return std::fma(a, b, c); },
+                       [](Mode mode, float a, float b, float c) { return fused(mode, a, b, c); });
 }
 
 }  // namespace kcts::emu::amdgpu

@@ -1,5 +1,6 @@
 #include "emulator/amdgpu/object/kernel.hpp"
 
+#include "emulator/amdgpu/memory_model.hpp"
 #include "emulator/amdgpu/object/module.hpp"
 #include "emulator/machine/wording.hpp"
 
@@ -125,7 +126,9 @@ std::string Kernel::line_of(const void* pc) const {
 
 std::unique_ptr<WaveState> Kernel::make_wave(WaveExecutor& executor, ResidentBlock& block,
                                              int number) {
-  return std::make_unique<Wavefront>(module_.program(), start_, executor, block, number);
+  auto wave = std::make_unique<Wavefront>(module_.program(), start_, executor, block, number);
+  if (module_.is_from_triton()) wave->model->allow_copies(module_.dependents());
+  return wave;
 }
 
 }  // namespace kcts::emu::amdgpu

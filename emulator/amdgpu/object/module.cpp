@@ -6,11 +6,25 @@
 #include "support/text.hpp"
 
 namespace kcts::emu::amdgpu {
+namespace {
+
+/// As the producer of the debug information, or as the home of the linker.
+bool names_triton(const Section& section) {
+  using namespace std::string_view_literals;
+  const std::string_view text(reinterpret_cast<const char*>(section.contents.data()),
+                              section.contents.size());
+  if (section.name == ".comment") return text.find("triton-lang/") != std::string_view::npos;
+  return section.name == ".debug_str" &&
+         (text.starts_with("triton\0"sv) || text.find("\0triton\0"sv) != std::string_view::npos);
+}
+
+}  // namespace
 
 Module::Module(Bytes bytes, const Processor& chip, Family family, std::string name)
     : name_(std::move(name)),
       target_(target_of(code_object_header(bytes).e_flags)),
       file_(bytes),
+      is_from_triton_(std::ranges::any_of(file_.sections(), names_triton)),
       image_(file_),
       kernels_(read_kernels(file_)),
       disassembly_(image_, chip, find_objdump(family, chip.name)),

@@ -2,6 +2,7 @@
 
 #include "emulator/amdgpu/object/disassembly.hpp"
 #include "emulator/amdgpu/object/metadata.hpp"
+#include "emulator/amdgpu/spare_reads.hpp"
 #include "emulator/waves/compiled.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -21,7 +22,9 @@ class Module final : public CompiledModule {
   Region* find_variable(std::string_view name) override { return image_.variable(name); }
 
   [[nodiscard]] const Image& image() const { return image_; }
+  [[nodiscard]] bool is_from_triton() const { return is_from_triton_; }
   Program& program() { return program_; }
+  Dependents& dependents() { return dependents_; }
   const std::string& line_of(const std::byte* pc);
 
  private:
@@ -36,10 +39,12 @@ class Module final : public CompiledModule {
   std::string name_;
   std::string target_;
   ElfFile file_;
+  bool is_from_triton_;
   Image image_;
   std::map<std::string, Entry, std::less<>> kernels_;
   Disassembly disassembly_;
   Program program_;
+  Dependents dependents_{disassembly_};
   std::map<const std::byte*, std::string> lines_;  // a warning may come in every case
 };
 

@@ -1,6 +1,6 @@
 // The approximate instructions: the special function unit, and the scaling that ptxas puts around
 // it for the numbers that it would flush.
-#include "emulator/isa/nvidia_functions.hpp"
+#include "emulator/isa/nvidia_interpolator.hpp"
 #include "emulator/ptx/instructions/scalar.hpp"
 #include "emulator/ptx/routine_builder.hpp"
 
@@ -82,10 +82,11 @@ bool on_halves(Decoder& decoder, Function function, Rounding rounding) {
 
 bool has_halves(const Decoder& decoder) { return is_half(decoder.next_type().value_or(Type::f32)); }
 
+float rounded_reciprocal(float x) { return flushed(1 / flushed(x)); }
+
 /// The unit's, or the one that ptxas puts in its place.
 Function reciprocal_of(const Decoder& decoder, size_t index) {
-  return is_constant(decoder, index) ? [](float x) { return flushed(1 / flushed(x)); }
-                                     : nvidia::reciprocal;
+  return is_constant(decoder, index) ? rounded_reciprocal : nvidia::reciprocal;
 }
 
 bool reciprocal(Decoder& decoder) {
@@ -105,11 +106,24 @@ bool divide(Decoder& decoder) {
   if (form < 0 || !take_type_among(decoder, {Type::f32})) return false;
   const bool is_full = form == 1;
   const bool flushes = decoder.take("ftz");
-  const auto times = [least = flushes ? least_rounding_to_normal(kF32) : 0](double a, double b) {
+  if (!flushes) {
+    const auto by = [&](auto invert) {
+      return compute(decoder, [=, of_huge = is_full ? 0.25F : 1](
+                                  float a, float b) __attribute__((always_inline)) {
+        const float scale = is_huge(b) ? of_huge : is_tiny(b) ? kLift : 1;
+        return canonical(a * scale * invert(b * scale));
+      });
+    };
+    return is_constant(decoder, 2) ? by([](float x) { return rounded_reciprocal(x); })
+                                   : by([](float x) __attribute__((always_inline)) {
+                                       return nvidia::in_lanes::reciprocal(x);
+                                     });
+  }
+  const auto times = [least = least_rounding_to_normal(kF32)](double a, double b) {
     return static_cast<float>(flushed(a * b, least));
   };
   return compute_each(decoder, [=, invert = reciprocal_of(decoder, 2)](float a, float b) {
-    const float scale = is_full && is_huge(b) ? 0.25F : !flushes && is_tiny(b) ? kLift : 1;
+    const float scale = is_full && is_huge(b) ? 0.25F : 1;
     return canonical(times(times(a, scale), invert(b * scale)));
   });
 }
@@ -149,9 +163,13 @@ bool power_of_two(Decoder& decoder) {
     return decoder.take("approx") && decoder.take("ftz") == is_bf16 &&
            on_halves(decoder, nvidia::power_of_two, Rounding::zero);
   }
-  return on_float(decoder, nvidia::power_of_two, [](float x) {
-    const float result = nvidia::power_of_two(x < -126 ? x / 2 : x);
-    return x < -126 ? result * result : result;
+  if (!take_approximate(decoder, Type::f32)) return false;
+  if (is_constant(decoder, 1)) note_approximation(decoder);
+  // Below `least`, it is the square of a power that the unit does not flush.
+  const float least = decoder.take("ftz") ? -std::numeric_limits<float>::infinity() : -126;
+  return compute(decoder, [=](float x) __attribute__((always_inline)) {
+    const float result = nvidia::in_lanes::power_of_two(x * (x < least ? 0.5F : 1));
+    return canonical(result * (x < least ? result : 1));
   });
 }
 

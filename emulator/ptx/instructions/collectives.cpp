@@ -1,4 +1,5 @@
 // What a warp's lanes do together: shuffles, votes, matches and reductions.
+#include "emulator/machine/wide_vectors.hpp"
 #include "emulator/ptx/decoder.hpp"
 
 namespace kcts::emu::ptx {
@@ -9,9 +10,13 @@ void merge(Shadow& into, Mask lanes, Mask undefined, Taint taint) {
   if (undefined != 0) into.taint = taint;
 }
 
-/// Emits the meeting, and then the copy of its results to the first operand, which may be `d|p`.
-void meet(Decoder& d, Exchange::Combine combine, Slot value, bool is_wide, size_t mask_operand) {
-  d.emit([=, masks = d.source(d.operand(mask_operand))](Warp& warp) {
+struct Arrival {
+  Exchange::Combine combine;
+  Slot value;
+  bool is_wide;
+  Slot masks;
+
+  void operator()(Warp& warp) const {
     Exchange& exchange = warp.exchange;
     warp.require_defined(masks, "is a mask of lanes");
     warp.require_landed(value);
@@ -21,7 +26,11 @@ void meet(Decoder& d, Exchange::Combine combine, Slot value, bool is_wide, size_
     merge(exchange.values_shadow, warp.active, warp.shadows[value].undefined & warp.active,
           warp.shadows[value].taint);
     exchange.arrive(warp, combine, warp.lanes(masks));
-  });
+  }
+};
+
+/// Emits the copy of a meeting's results to the first operand, which may be `d|p`.
+void collect(Decoder& d) {
   const std::span results = d.elements(0);
   if (results.size() > 2) d.malformed("it has too many results");
   d.emit([result = d.destination(results[0])](Warp& warp) {
@@ -35,6 +44,11 @@ void meet(Decoder& d, Exchange::Combine combine, Slot value, bool is_wide, size_
       warp.define(flag);
     });
   }
+}
+
+void meet(Decoder& d, Exchange::Combine combine, Slot value, bool is_wide, size_t mask_operand) {
+  d.emit(Arrival{combine, value, is_wide, d.source(d.operand(mask_operand))});
+  collect(d);
 }
 
 /// All lanes get one result. It is undefined if any value is, or for a mask if all are.
@@ -69,24 +83,69 @@ void shuffle(Warp& warp, Exchange& exchange, Mask lanes) {
 }
 
 template <Shuffle kMode>
-void emit_shuffle(Decoder& d) {
-  d.emit([operands = d.source(d.operand(2)), limits = d.source(d.operand(3))](Warp& warp) {
+void choose_sources(const uint32_t* __restrict operands, const uint32_t* __restrict limits,
+                    uint32_t* __restrict sources, uint32_t* __restrict flags) {
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const int operand = static_cast<int>(operands[lane] & 31);
+    const int clamp = static_cast<int>(limits[lane] & 31);
+    const int segment = static_cast<int>(limits[lane] >> 8 & 31);
+    const int limit = (lane & segment) | (clamp & ~segment);
+    const int source = kMode == Shuffle::up          ? lane - operand
+                       : kMode == Shuffle::down      ? lane + operand
+                       : kMode == Shuffle::butterfly ? lane ^ operand
+                                                     : (lane & segment) | (operand & ~segment);
+    const bool is_in_range = kMode == Shuffle::up ? source >= limit : source <= limit;
+    sources[lane] = is_in_range ? source : lane;
+    flags[lane] = is_in_range ? 1 : 0;
+  }
+}
+
+template <Shuffle kMode>
+struct ShuffleStep {
+  Slot operands;
+  Slot limits;
+  Arrival arrival;
+
+  /// A whole warp that names all its lanes, and has nothing undefined, need not wait for any.
+  static bool shuffle_at_once(const ShuffleStep* step, Warp* warp) {
+    const uint32_t* masks = warp->lanes(step->arrival.masks);
+    Mask named = warp->active;
+    for (int lane = 0; lane < kLanes; ++lane) named &= masks[lane];
+    for (const Slot slot : {step->arrival.value, step->arrival.masks})
+      named &= ~(warp->shadows[slot].undefined | warp->shadows[slot].ticket);
+    if (named != kWholeWarp) return false;
+    Exchange& exchange = warp->exchange;
+    choose_sources<kMode>(warp->lanes(step->operands), warp->lanes(step->limits),
+                          exchange.sources.data(), exchange.flags.data());
+    const uint32_t* values = warp->lanes(step->arrival.value);
+#pragma GCC unroll 8
+    for (int lane = 0; lane < kLanes; ++lane)
+      exchange.results[lane] = values[exchange.sources[lane]];
+    exchange.results_shadow.undefined = 0;
+    return true;
+  }
+
+  void operator()(Warp& warp) const {
     warp.require_defined(operands, "chooses a lane");
+    if (in_wide_vectors<shuffle_at_once>(this, &warp)) return;
+    std::array<uint32_t, kLanes> sources;  // NOLINT(*-member-init): filled below
+    std::array<uint32_t, kLanes> flags;    // NOLINT(*-member-init)
+    choose_sources<kMode>(warp.lanes(operands), warp.lanes(limits), sources.data(), flags.data());
     for_each_lane(warp.active, [&](int lane) {
-      const int operand = warp.lanes(operands)[lane] & 31;
-      const int clamp = warp.lanes(limits)[lane] & 31;
-      const int segment = warp.lanes(limits)[lane] >> 8 & 31;
-      const int limit = (lane & segment) | (clamp & ~segment);
-      const int source = kMode == Shuffle::up          ? lane - operand
-                         : kMode == Shuffle::down      ? lane + operand
-                         : kMode == Shuffle::butterfly ? lane ^ operand
-                                                       : (lane & segment) | (operand & ~segment);
-      const bool is_in_range = kMode == Shuffle::up ? source >= limit : source <= limit;
-      warp.exchange.sources[lane] = is_in_range ? source : lane;
-      warp.exchange.flags[lane] = is_in_range ? 1 : 0;
+      warp.exchange.sources[lane] = sources[lane];
+      warp.exchange.flags[lane] = flags[lane];
     });
-  });
-  meet(d, shuffle<kMode>, d.source(d.operand(1)), false, 4);
+    arrival(warp);
+  }
+};
+
+template <Shuffle kMode>
+void emit_shuffle(Decoder& d) {
+  d.emit(
+      ShuffleStep<kMode>{d.source(d.operand(2)),
+                         d.source(d.operand(3)),
+                         {shuffle<kMode>, d.source(d.operand(1)), false, d.source(d.operand(4))}});
+  collect(d);
 }
 
 bool define_shfl(Decoder& d) {

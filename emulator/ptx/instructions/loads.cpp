@@ -1,8 +1,10 @@
 // ld and st.
 #include <cstring>
+#include <utility>
 
 #include "emulator/ptx/addresses.hpp"
 #include "emulator/ptx/instructions/memory_operands.hpp"
+#include "emulator/ptx/instructions/warp_places.hpp"
 #include "emulator/ptx/routine_builder.hpp"
 
 namespace kcts::emu::ptx {
@@ -14,6 +16,11 @@ struct Move {
   Address address;
   Elements elements;
   bool is_in_waiting_loop;
+
+  bool find_all(Warp& warp, AccessKind kind, WarpPlaces& found) const {
+    return semantics.order == Order::plain && !semantics.may_be_widened &&
+           found.find(warp, space, address, warp.active, elements.total_bytes(), kind);
+  }
 
   [[nodiscard]] bool is_shared_at(uint64_t at) const {
     return window_of(space) == kSharedWindow || is_in_window(at, kSharedWindow);
@@ -42,39 +49,53 @@ template <class T>
   }
 }
 
-/// Lanes that read one page of an input need only one check between them.
-bool reach_input_at_once(Warp& warp, const Move& load) {
-  uint64_t lowest = ~uint64_t{0};
-  uint64_t highest = 0;
-  uint64_t bits = 0;
-  for_each_lane(warp.active, [&](int lane) {
-    const uint64_t at = load.address.in(warp, lane);
-    lowest = std::min(lowest, at);
-    highest = std::max(highest, at);
-    bits |= at;
-  });
-  const size_t bytes = load.elements.total_bytes();
-  if ((bits & (bytes - 1)) != 0 || highest - lowest >= kPageBytes ||
-      !warp.executor.observers.is_input(host_address(lowest), highest - lowest + bytes)) {
-    return false;
+template <class T>
+void load_together(Warp& warp, const Elements& elements, const WarpPlaces& from) {
+  warp.executor.read(from.accesses);
+  const Mask lanes = warp.active;
+  LoadedTaints taints;
+  for (size_t i = 0; i < elements.count; ++i) {
+    LaneOf<T>* to = warp.lanes<T>(elements.slots[i]);
+    for_each_lane(lanes, [&](int lane) {
+      T value;
+      std::memcpy(&value, from.places[lane] + i * sizeof(T), sizeof(T));
+      to[lane] = to_lane(value);
+    });
+    Taint any = 0;
+    for_each_lane(from.is_shared() ? lanes : 0,
+                  [&](int lane) { any |= from.of(lane).taints[i * sizeof(T)]; });
+    for_each_lane(any != 0 ? lanes : 0, [&](int lane) {
+      taints.note(i, lane, warp.taint_at(from.of(lane), i * sizeof(T), sizeof(T), lane));
+    });
   }
-  warp.executor.access(warp.thread(warp.first_lane()), host_address(lowest), bytes,
-                       AccessKind::read, {}, warp.pc);
-  warp.machine.steps += std::popcount(warp.active) - 1;
-  return true;
+  taints.define(warp, elements);
+}
+
+/// Of defined values.
+template <class T>
+void store_together(Warp& warp, const Elements& elements, const WarpPlaces& to) {
+  // Lanes are aligned alike, so where two overlap the later wins in every element.
+  warp.executor.write(to.accesses, [&](uint64_t lanes) {
+    for (size_t i = 0; i < elements.count; ++i) {
+      const LaneOf<T>* from = warp.lanes<T>(elements.slots[i]);
+      for_each_lane(lanes, [&](int lane) {
+        const auto value = static_cast<T>(from[lane]);
+        std::memcpy(to.places[lane] + i * sizeof(T), &value, sizeof(T));
+      });
+      for_each_lane(to.is_shared() ? lanes : 0, [&](int lane) {
+        std::memset(to.of(lane).taints + i * sizeof(T), 0, sizeof(T));
+      });
+    }
+  });
 }
 
 template <class T>
 void run_load(Warp& warp, const Move& load) {
   const Elements& elements = load.elements;
+  if (WarpPlaces from; load.find_all(warp, AccessKind::read, from))
+    return load_together<T>(warp, elements, from);
   const bool is_plain = load.semantics.order == Order::plain;
   LoadedTaints taints;
-  if (is_plain && load.space <= Space::global && reach_input_at_once(warp, load)) {
-    for_each_lane(warp.active, [&](int lane) {
-      copy_to_lane<T>(warp, elements, lane, host_address(load.address.in(warp, lane)));
-    });
-    return taints.define(warp, elements);
-  }
   Poll poll{0, false, load.is_in_waiting_loop};
   for_each_lane(warp.active, [&](int lane) {
     const uint64_t at = load.address.in(warp, lane);
@@ -104,6 +125,8 @@ void run_store(Warp& warp, const Move& store) {
     }
     undefined |= warp.shadows[elements.slots[i]].undefined;
   }
+  if (WarpPlaces to; (undefined & warp.active) == 0 && store.find_all(warp, AccessKind::write, to))
+    return store_together<T>(warp, elements, to);
   for_each_lane(warp.active, [&](int lane) {
     const uint64_t at = store.address.in(warp, lane);
     const Reached to = warp.reach(store.space, lane, at, elements.total_bytes(), AccessKind::write,
@@ -170,6 +193,22 @@ bool may_begin_a_swap(const Decoder& d) {
       });
 }
 
+/// The active lanes, less those that have the shared address of an earlier one.
+Mask first_at_each_place(const Warp& warp, Address address) {
+  std::array<uint32_t, kLanes> places;  // NOLINT(*-member-init): filled below
+  for (int lane = 0; lane < kLanes; ++lane)
+    places[lane] = (warp.active >> lane & 1) != 0 ? address.in(warp, lane) : ~lane;
+  uint32_t matches = 0;  // counted first, as this loop is vectorised and most stores have none
+  for (const uint32_t one : places) {
+    for (const uint32_t other : places) matches += one == other ? 1 : 0;
+  }
+  Mask firsts = warp.active;
+  for_each_lane(matches == kLanes ? 0 : warp.active, [&](int lane) {
+    if (std::ranges::find(places, places[lane]) != &places[lane]) firsts ^= Mask{1} << lane;
+  });
+  return firsts;
+}
+
 bool define_move(Decoder& d) {
   const bool is_load = d.opcode() != "st";
   if (d.has("async") || d.has("bulk")) return false;
@@ -189,6 +228,15 @@ bool define_move(Decoder& d) {
   const auto run = with_type(elements, [&]<class T>(T) {
     return is_load ? &run_load<T> : &run_store<std::make_unsigned_t<T>>;
   });
+  if (!is_load && space == Space::shared && d.builder.program.entry().function->is_like_tritons()) {
+    // Triton has every lane store its copy of a sum, and copies may have been rounded differently.
+    d.emit([move, run](Warp& warp) {
+      const Mask all = std::exchange(warp.active, first_at_each_place(warp, move.address));
+      run(warp, move);
+      warp.active = all;
+    });
+    return true;
+  }
   d.emit([move, run](Warp& warp) { run(warp, move); });
   return true;
 }

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "emulator/ptx/instructions/fragments.hpp"
+#include "emulator/ptx/instructions/warp_places.hpp"
 
 namespace kcts::emu::ptx {
 namespace {
@@ -55,9 +56,14 @@ struct SquareTransfer {
 
   void load(Warp& warp) const {
     std::array<Square, 4> squares;
+    WarpPlaces rows;
+    const bool are_found =
+        rows.find(warp, space, address, kWholeWarp >> (kLanes - 8 * slots.size()), kRowBytes,
+                  AccessKind::read);
+    if (are_found) warp.executor.read(rows.accesses);
     for (int lane = 0; lane < 8 * std::ssize(slots); ++lane) {
       Square& square = squares[lane / 8];
-      const Reached row = reach(warp, lane, AccessKind::read);
+      const Reached row = are_found ? rows.of(lane) : reach(warp, lane, AccessKind::read);
       std::memcpy(square.elements[lane % 8], row.bytes, kRowBytes);
       constexpr std::array<Taint, kRowBytes> kNone = {};
       if (row.taints == nullptr || std::memcmp(row.taints, kNone.data(), kRowBytes) == 0) continue;

@@ -146,11 +146,28 @@ bool define_junction(Decoder& d) {
   return true;
 }
 
+/// Between an argument's generic address and its offset. A long address is generic already.
+bool define_argument_conversion(Decoder& d, bool is_to_space) {
+  const Slot start = d.scratch(true);
+  d.emit([start](Warp& warp) {
+    warp.fill(start, uint64_t{reinterpret_cast<uintptr_t>(warp.executor.arguments.start())});
+  });
+  const auto converted = [is_to_space](uint64_t address, uint64_t first) {
+    if (is_to_space) return address - first < kMostArgumentBytes ? address - first : address;
+    return address < kMostArgumentBytes ? address + first : address;
+  };
+  const Slot address = d.source<uint64_t>(d.operand(1));
+  compute_into(d, Flow::moved, d.destination<uint64_t>(d.operand(0)), converted, address, start);
+  return true;
+}
+
 bool define_cvta(Decoder& d) {
   const bool is_to_space = d.take("to");
-  const uint64_t window = window_of(d.take_space());
+  const Space space = d.take_space();
+  const uint64_t window = window_of(space);
   if (d.take_type() != Type::u64) d.not_modelled();
   const bool is_local = d.space_of(d.operand(1)) == Space::local;
+  if (space == Space::param && !is_local) return define_argument_conversion(d, is_to_space);
   const uint64_t added = is_to_space ? -window : is_local ? kLocalWindow : window;
   return compute(d, [added](uint64_t a) { return a + added; }, Flow::moved);
 }

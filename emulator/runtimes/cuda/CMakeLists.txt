@@ -1,4 +1,4 @@
-# The stand-ins for libcuda and libcudart.
+# The stand-ins for libcuda, libcudart and NVML.
 include(Exports.cmake)
 # They define functions that the headers call deprecated.
 add_compile_options(-Wno-deprecated-declarations)
@@ -25,3 +25,8 @@ foreach(version 12090 13000)
   target_link_libraries(kcts_libcudart${release} PRIVATE kcts_stand_in_common kcts_libcudart_common kcts_libcuda)
   kcts_export_runtime(kcts_libcudart${release} ${release})
 endforeach()
+
+kcts_add_stand_in(kcts_libnvidia_ml libnvidia-ml.so.1 nvml/nvml.cpp)
+target_link_libraries(kcts_libnvidia_ml PRIVATE kcts_libcuda)
+target_include_directories(kcts_libnvidia_ml PRIVATE $<TARGET_PROPERTY:kcts_emulator_runtimes,INCLUDE_DIRECTORIES>)
+target_include_directories(kcts_libnvidia_ml SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

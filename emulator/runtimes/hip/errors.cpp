@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "emulator/runtimes/fresh_starts.hpp"
 #include "emulator/runtimes/hip/runtime.hpp"
 
 using namespace kcts::emu::hip;
@@ -92,6 +93,7 @@ constexpr std::pair<Status, const char*> kNames[] = {
 thread_local Error last = Error::none;
 thread_local Error of_last_call = Error::none;
 thread_local bool is_last_a_fault = false;
+thread_local uint64_t start_of_last = 0;
 
 /// HIP has the others' numbers from CUDA.
 Status status_of(Error error) {
@@ -104,7 +106,7 @@ Status unless_faulted(Error error) {
   call_quietly([&] {
     if (fault() != Error::none) {
       error = fault();
-    } else if (is_last_a_fault) {
+    } else if (is_last_a_fault || start_of_last != kcts::emu::fresh_starts) {
       error = Error::none;
     }
   });
@@ -143,6 +145,7 @@ Status call(Body body, Needs needs, const char* function, const void* return_add
   of_last_call = serve({function, return_address}, needs, body, Vendor::amd);
   if (of_last_call != Error::none || release_of_rocm() < 7) {
     last = of_last_call;
+    start_of_last = fresh_starts;
     call_quietly([] { is_last_a_fault = last != Error::none && last == fault(); });
   }
   return status_of(of_last_call);

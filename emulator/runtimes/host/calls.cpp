@@ -4,6 +4,7 @@
 
 #include "emulator/machine/host_lock.hpp"
 #include "emulator/runtimes/context.hpp"
+#include "emulator/runtimes/host/framework.hpp"
 #include "emulator/runtimes/host/session.hpp"
 #include "emulator/source/source_lines.hpp"
 #include "support/error.hpp"
@@ -39,7 +40,7 @@ Machine& machine() { return Context::current().machine; }
 
 bool has_device_of(Vendor vendor) {
   if (architecture().name.empty() && !begin_session()) return false;
-  if (is_amd() == (vendor == Vendor::amd)) return true;
+  if (is_amd() == (vendor == Vendor::amd) || (is_amd() && framework().cuda_serves_amd)) return true;
   // No finding, as a program may look for both vendors' GPUs.
   static bool has_told = false;
   if (!std::exchange(has_told, true)) {
@@ -102,8 +103,9 @@ Error fault() {
     case Kind::not_modelled:
       return Error::not_supported;
     default:
+      const size_t place = cause->evidence.rfind('\n');
       const bool is_assertion =
-          cause->kind == Kind::error && cause->evidence.find("assert") != std::string::npos;
+          cause->kind == Kind::error && cause->evidence.find("assert") < place;
       return is_assertion ? Error::assertion : Error::launch_failure;
   }
 }

@@ -2,7 +2,8 @@
 
 #include <cstring>
 
-#include "emulator/machine/memory.hpp"
+#include "emulator/machine/deferred_copy.hpp"
+#include "emulator/runtimes/context.hpp"
 
 namespace kcts::emu::host {
 namespace {
@@ -41,6 +42,10 @@ Work copying(Rows to, Rows from, Extent extent) {
   expect_side(to, extent);
   expect_side(from, extent);
   return [=] {
+    if (Context::current().machine.may_sample && extent.rows * extent.slices == 1 &&
+        try_deferring_copy(to.at(0, 0, 0), from.at(0, 0, 0), extent.row_bytes)) {
+      return;
+    }
     for (size_t row = extent.rows * extent.slices; row-- > 0;) {
       const std::byte* source = ready_row(from, row, extent, false);
       std::memmove(ready_row(to, row, extent, true), source, extent.row_bytes);

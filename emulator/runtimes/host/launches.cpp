@@ -8,6 +8,7 @@
 #include "arch/launch_limits.hpp"
 #include "emulator/machine/wording.hpp"
 #include "emulator/runtimes/context.hpp"
+#include "emulator/runtimes/host/framework.hpp"
 #include "emulator/runtimes/host/session.hpp"
 #include "emulator/runtimes/images.hpp"
 #include "emulator/source/source_lines.hpp"
@@ -92,14 +93,15 @@ Error error_of_refused(const Function& function, const LaunchShape& shape, const
     return Error::invalid_configuration;
   if (is_amd() && std::cmp_greater(volume_of(shape.block), most_threads(function)))
     return Error::launch_failure;
-  return cause.evidence.find("cluster") == std::string::npos ? Error::invalid_value
-                                                             : Error::invalid_cluster;
+  const size_t place = cause.evidence.rfind('\n');
+  return cause.evidence.find("cluster") < place ? Error::invalid_cluster : Error::invalid_value;
 }
 
 void launch(const Function& function, const LaunchShape& shape,
             std::span<const std::byte> arguments, const HostCall& call) {
   Context& context = Context::current();
   Machine& machine = context.machine;
+  framework().launch_fault.clear();
   const CompiledKernel& kernel = function.kernel();
   const std::optional<Dim3> cluster = shape.cluster ? shape.cluster : function.cluster;
   name_subject(readable_name(function.name));
@@ -125,8 +127,11 @@ void launch(const Function& function, const LaunchShape& shape,
   machine.used_approximation |= had_approximated;
 
   const std::optional<Finding>& cause = machine.stop_cause;
-  if (cause && cause->kind >= Kind::launch_limit && cause->kind <= Kind::shared_limit)
+  if (!cause) return;
+  framework().launch_fault = fmt::format("{}: {}", name_of(cause->kind), cause->evidence);
+  if (cause->kind >= Kind::launch_limit && cause->kind <= Kind::shared_limit)
     refuse_call(error_of_refused(function, shape, *cause));
+  if (framework().has_blocking_launches && machine.stopped) refuse_call(fault());
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "emulator/runtimes/host/memory.hpp"
 
+#include <set>
+
 #include "emulator/machine/heap.hpp"
+#include "emulator/runtimes/host/framework.hpp"
 #include "emulator/runtimes/host/handles.hpp"
 #include "emulator/runtimes/host/modules.hpp"
 
@@ -11,6 +14,11 @@ namespace {
 std::map<const void*, Allocation>& allocations() {
   static auto& all = *new std::map<const void*, Allocation>();
   return all;
+}
+
+std::set<const void*>& kept_allocations() {
+  static auto& starts = *new std::set<const void*>();
+  return starts;
 }
 
 size_t used_device_bytes = 0;
@@ -25,6 +33,7 @@ void forget(Allocation allocation) {
   }
   if (allocation.kind == MemoryKind::device) used_device_bytes -= allocation.bytes;
   if (allocation.pool != nullptr) allocation.pool->used -= allocation.bytes;
+  kept_allocations().erase(allocation.start);
   allocations().erase(allocation.start);
 }
 
@@ -44,6 +53,8 @@ void* allocate(MemoryKind kind, size_t bytes, unsigned flags, Pool* pool) {
   Region& region = allocate_region(bytes);
   if (kind == MemoryKind::device) {
     used_device_bytes += bytes;
+    framework().most_used_bytes = std::max(framework().most_used_bytes, used_device_bytes);
+    if (framework().keeps_allocations) kept_allocations().insert(region.start());
   } else {
     region.back_all();
   }
@@ -70,7 +81,7 @@ void release(MemoryKind kind, const void* address) {
   expect(kind == (actual == MemoryKind::managed ? MemoryKind::device : actual));
   if (entry->second.is_of_graph) {
     region->is_freed = true;
-  } else {
+  } else if (!kept_allocations().contains(address)) {
     forget(entry->second);
   }
 }

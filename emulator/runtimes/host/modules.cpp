@@ -14,11 +14,9 @@ namespace kcts::emu::host {
 namespace {
 
 struct Symbol {
-  enum class Is : uint8_t { function, variable, managed_variable };
-
   Module* module;
   std::string name;
-  Is is;
+  SymbolKind kind;
 };
 
 /// By the addresses that stand for them. Never destroyed, as modules are unloaded after `main`.
@@ -38,6 +36,11 @@ void reading_code(Body read) {
   }
 }
 
+std::string file_that_holds(const void* address) {
+  Dl_info file{};
+  return dladdr(address, &file) != 0 && file.dli_fname != nullptr ? file.dli_fname : "the program";
+}
+
 Module& keep(std::unique_ptr<Module> module) { return Handles<Module>::add(module.release()); }
 
 }  // namespace
@@ -52,18 +55,26 @@ const CompiledKernel& Function::kernel() const {
 }
 
 Module::~Module() {
-  std::erase_if(symbols(), [this](const auto& entry) { return entry.second.module == this; });
+  for (const void* address : addresses_) symbols().erase(address);
+}
+
+void Module::add_symbol(const void* address, const std::string& name, SymbolKind kind) {
+  // Several modules may have one template's kernel. As with the host's linker, the first serves.
+  if (symbols().try_emplace(address, Symbol{this, name, kind}).second)
+    addresses_.push_back(address);
 }
 
 CompiledModule& Module::code() {
   if (code_) return *code_;
+  // Not at registration: the search is slow, and PyTorch registers hundreds that never run.
+  if (name_.empty()) name_ = file_that_holds(image_);
   reading_code([this] { code_ = load_image(image_, architecture(), name_); });
   for (const auto& [pointer, name] : managed_) {
     Region* region = code_->find_variable(name);
     if (region == nullptr) continue;
     region->back_all();
     *pointer = region->first;
-    symbols()[region->first] = {this, name, Symbol::Is::managed_variable};
+    add_symbol(region->first, name, SymbolKind::managed_variable);
   }
   for (const auto& [name, variable] : own_variables_) {
     Region* pointer = code_->find_variable(name);
@@ -82,7 +93,7 @@ const CompiledKernel* Module::find_kernel(const std::string& name) {
 
 Function& Module::function(const std::string& name) {
   Function& function = functions_.try_emplace(name, Function{*this, name}).first->second;
-  symbols()[&function] = {this, name, Symbol::Is::function};
+  add_symbol(&function, name, SymbolKind::function);
   return function;
 }
 
@@ -95,12 +106,11 @@ Region& Module::variable(const std::string& name) {
 }
 
 void Module::name_function(const void* stub, const std::string& name) {
-  // Several modules may have one template's kernel. As with the host's linker, the first serves.
-  symbols().try_emplace(stub, Symbol{this, name, Symbol::Is::function});
+  add_symbol(stub, name, SymbolKind::function);
 }
 
 void Module::name_variable(const void* shadow, const std::string& name) {
-  symbols().try_emplace(shadow, Symbol{this, name, Symbol::Is::variable});
+  add_symbol(shadow, name, SymbolKind::variable);
 }
 
 void Module::name_managed_variable(void** pointer, const std::string& name) {
@@ -115,7 +125,7 @@ void* Module::add_managed_variable(const std::string& name,
   region.is_variable = true;
   region.back_all();
   std::memcpy(region.first, first_value.data(), bytes);
-  symbols()[region.first] = {this, name, Symbol::Is::managed_variable};
+  add_symbol(region.first, name, SymbolKind::managed_variable);
   return region.first;
 }
 
@@ -124,11 +134,7 @@ void Module::reset() {
   if (image_ != nullptr && managed_.empty()) code_.reset();
 }
 
-Module& register_module(const void* image) {
-  Dl_info file{};
-  const bool is_named = dladdr(image, &file) != 0 && file.dli_fname != nullptr;
-  return keep(std::make_unique<Module>(image, is_named ? file.dli_fname : "the program"));
-}
+Module& register_module(const void* image) { return keep(std::make_unique<Module>(image, "")); }
 
 Module& load_module(const void* image) {
   expect(image != nullptr);
@@ -155,19 +161,19 @@ void unload_module(const void* handle) { Handles<Module>::erase(handle); }
 
 bool is_managed_variable(const void* address) {
   const auto entry = symbols().find(address);
-  return entry != symbols().end() && entry->second.is == Symbol::Is::managed_variable;
+  return entry != symbols().end() && entry->second.kind == SymbolKind::managed_variable;
 }
 
 Function& function_of(const void* handle) {
   const auto entry = symbols().find(handle);
-  expect(entry != symbols().end() && entry->second.is == Symbol::Is::function,
+  expect(entry != symbols().end() && entry->second.kind == SymbolKind::function,
          Error::invalid_handle);
   return entry->second.module->function(entry->second.name);
 }
 
 Region& variable_of(const void* shadow) {
   const auto entry = symbols().find(shadow);
-  expect(entry != symbols().end() && entry->second.is != Symbol::Is::function,
+  expect(entry != symbols().end() && entry->second.kind != SymbolKind::function,
          Error::invalid_symbol);
   return entry->second.module->variable(entry->second.name);
 }

@@ -13,6 +13,8 @@ namespace kcts::emu::host {
 
 class Module;
 
+enum class SymbolKind : uint8_t { function, variable, managed_variable };
+
 /// A kernel, and what the program has set for it.
 struct Function {
   Module& module;
@@ -28,7 +30,7 @@ struct Function {
 
 class Module {
  public:
-  /// `image` must last until the first use of `code`.
+  /// `image` must last until the first use of `code`. Without a name, it takes its file's.
   Module(const void* image, std::string name) : image_(image), name_(std::move(name)) {}
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
@@ -59,12 +61,15 @@ class Module {
   friend Module& load_module(const void* image);
   friend Module& load_module_file(const std::string& path);
 
+  void add_symbol(const void* address, const std::string& name, SymbolKind kind);
+
   const void* image_;
   std::string name_;
   std::unique_ptr<CompiledModule> code_;
   std::map<std::string, Function> functions_;
   std::vector<std::pair<void**, std::string>> managed_;
   std::map<std::string, std::unique_ptr<Region>> own_variables_;
+  std::vector<const void*> addresses_;  // of its symbols
 };
 
 /// For code that is part of the program. It is read when it is first used.

@@ -37,21 +37,30 @@ class Session {
                         seed.empty() ? 0 : parse_integer(seed, kExecSeed), false);
     context_.machine.is_bounded = false;
     context_.machine.findings.listener = [this](const Finding& finding) {
-      write({JournalEntry::Event::finding, subject, finding});
+      using Event = JournalEntry::Event;
+      write(waivers_.excuse(finding, target_) ? Event::waived_finding : Event::finding, finding);
       return waivers_.announce(finding, target_);
     };
     context_.make_current();
   }
 
   void note(JournalEntry::Event event) {
-    if (noted_.emplace(event, subject).second) write({event, subject});
+    follow_test();
+    if (noted_.emplace(event, subject).second) write(event, {});
   }
 
   std::string subject;
 
  private:
-  void write(const JournalEntry& entry) const {
-    if (!journal_.empty()) append_to_journal(journal_, entry);
+  /// A test that clears its environment is still running.
+  void follow_test() {
+    const std::string test = setting(kExecTest);
+    if (!test.empty() && std::exchange(test_, test) != test) noted_.clear();
+  }
+
+  void write(JournalEntry::Event event, const Finding& finding) {
+    follow_test();
+    if (!journal_.empty()) append_to_journal(journal_, {event, subject, finding, test_});
   }
 
   std::string target_ = setting(kExecTarget);
@@ -59,6 +68,7 @@ class Session {
   Context context_;
   Waivers waivers_;
   std::set<std::pair<JournalEntry::Event, std::string>> noted_;
+  std::string test_;
 };
 
 /// Never destroyed, as programs call the runtime while they exit.

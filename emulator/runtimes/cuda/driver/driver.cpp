@@ -5,7 +5,10 @@
 
 #include <cstring>
 
+#include "emulator/runtimes/host/handles.hpp"
 #include "emulator/runtimes/stand_ins.hpp"
+
+struct CUlogsCallbackEntry_st {};
 
 using namespace kcts::emu::cuda;
 
@@ -82,6 +85,22 @@ CUresult cuGetExportTable(const void** table, const CUuuid*) {
   };
   return call(refuse, Needs::device);
 }
+
+#if CUDA_VERSION >= 12090
+// The driver's log stays empty, since findings say more. So a callback is never called.
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void*, CUlogsCallbackHandle* handle) {
+  const auto add = [&] {
+    expect(callback != nullptr);
+    offer(handle, &Handles<CUlogsCallbackEntry_st>::add(new CUlogsCallbackEntry_st()));
+  };
+  return call(add, Needs::nothing);
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+  return call([&] { Handles<CUlogsCallbackEntry_st>::erase(handle, Error::invalid_value); },
+              Needs::nothing);
+}
+#endif
 
 CUresult cuProfilerStart() {
   return call([] {});

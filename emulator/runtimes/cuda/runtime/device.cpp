@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "emulator/runtimes/cuda/runtime/runtime.hpp"
+#include "emulator/runtimes/fresh_starts.hpp"
 
 using namespace kcts::emu::cuda;
 
@@ -12,14 +13,15 @@ namespace {
 struct LastError {
   Error error = Error::none;
   bool is_fault = false;
+  uint64_t start = kcts::emu::fresh_starts;
 };
 
 thread_local LastError last;
 
-/// The suite's next case finds the device mended.
 cudaError_t last_error() {
   serve({"cudaGetLastError", nullptr}, Needs::nothing, [] {
-    if (last.is_fault && fault() == Error::none) last = {};
+    if (last.start != kcts::emu::fresh_starts || (last.is_fault && fault() == Error::none))
+      last = {};
   });
   return static_cast<cudaError_t>(last.error);
 }
