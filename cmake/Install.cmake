@@ -8,6 +8,8 @@ set_target_properties(kcts-rewrite PROPERTIES EXPORT_NAME rewrite)
 install(TARGETS kcts kcts_library kcts_emulator kcts_headers kcts-rewrite EXPORT kcts)
 install(TARGETS ${KCTS_VENDOR_TARGET} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS ${KCTS_STAND_INS} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/kcts/stand-ins)
+install(DIRECTORY python/stand_ins/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/kcts/stand-ins/python
+        USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/stand-ins/libamdhip64.so DESTINATION ${CMAKE_INSTALL_LIBDIR}/kcts/stand-ins)
 install(DIRECTORY include/kcts TYPE INCLUDE)
 install(EXPORT kcts NAMESPACE kcts:: DESTINATION ${package} FILE kctsTargets.cmake)

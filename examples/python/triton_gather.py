@@ -1,5 +1,6 @@
 """group_index_select as a Triton kernel:
 
+kcts run --target emu:gfx942 --impl examples/python/triton_gather.py
 kcts run --target cuda:0 --impl examples/python/triton_gather.py
 """
 

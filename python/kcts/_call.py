@@ -10,6 +10,7 @@ import numpy as np
 
 from kcts import _abi
 from kcts._dtypes import name_of_dlpack, numpy_dtype, torch_dtype, words_of_dlpack
+from kcts._emulated import has_pytorch_gpu
 from kcts._ops import signature_of
 
 
@@ -27,7 +28,6 @@ class Call:
     target  "cpu", "cuda", "hip" or "emu"
     arch    such as "sm_90"
     without the features that --without names, for which it should take a portable path
-    device  the target as PyTorch names it
     """
 
     def __init__(self, raw: _abi.kcts_call) -> None:
@@ -45,10 +45,17 @@ class Call:
         self.arch: str = target.arch.decode()
         names = takewhile(bool, target.without) if target.without else ()
         self.without: frozenset[str] = frozenset(name.decode() for name in names)
-        self.device = f"cuda:{target.index}" if self.target in ("cuda", "hip") else "cpu"
+        self._stays_on_host = False
         self._tensors: dict[str, _abi.DLTensor] = {
             entry.name.decode(): entry.tensor for entry in inputs + outputs
         }
+
+    @property
+    def device(self) -> str:
+        """Where `torch` puts its views. It is "cuda:0" for an emulated GPU too."""
+        if self.target == "emu":
+            return "cuda:0" if has_pytorch_gpu() and not self._stays_on_host else "cpu"
+        return "cpu" if self.target == "cpu" else f"cuda:{self._raw.target.contents.index}"
 
     def dtype(self, name: str) -> str:
         """A tensor's type, such as "bf16"."""
@@ -61,8 +68,10 @@ class Call:
 
     def numpy(self, name: str) -> np.ndarray[Any, Any]:
         """A view with an ml_dtypes type. e2m1 comes as uint8, two numbers to a byte."""
-        if self.device != "cpu":
+        if self.target in ("cuda", "hip"):
             raise Unsupported("NumPy cannot view a GPU's memory; use --target cpu, or call.torch")
+        if self._raw.target.contents.kernels_only:
+            raise Unsupported("the emulator runs large cases only for kernels; use --target cpu")
         words = np.asarray(SimpleNamespace(__array_interface__=self._words(name)))
         return words.view(numpy_dtype("u8" if self.dtype(name) == "e2m1" else self.dtype(name)))
 
@@ -73,7 +82,10 @@ class Call:
         if self.device == "cpu":
             words = torch.from_numpy(self.numpy(name).view(self._words(name)["typestr"]))
         else:
-            holder = SimpleNamespace(__cuda_array_interface__=self._words(name))
+            layout = self._words(name)
+            if self.target == "emu" and 0 in layout["shape"]:
+                layout["data"] = (0, False)  # its address is outside all of the emulator's memory
+            holder = SimpleNamespace(__cuda_array_interface__=layout)
             words = torch.as_tensor(holder, device=self.device)
         return words.view(torch_dtype(self.dtype(name)))
 

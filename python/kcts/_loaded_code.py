@@ -96,6 +96,7 @@ class LoadedCode:
         distributions: set[str] = set()
         names = set(sys.modules) - self._earlier_modules
         loaded = libraries() - self._earlier_libraries
+        loaded = {path for path in loaded if path.parent.name != "stand-ins"}
 
         from importlib import metadata  # slow to import, and most workers never need it
 
@@ -104,7 +105,8 @@ class LoadedCode:
         while pending:
             name, path = pending.pop()
             top = name.partition(".")[0]
-            if path in files or (top == "kcts" and not name.startswith("kcts.torch_ops")):
+            is_runners = top in ("kcts", "kcts_emu") and not name.startswith("kcts.torch_ops")
+            if path in files or is_runners:
                 continue
             if top != "kcts" and _is_installed(path) and top in owners:
                 distributions.update(filter(None, owners[top]))

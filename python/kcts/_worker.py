@@ -8,12 +8,13 @@ import os
 import signal
 import sys
 import traceback
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from kcts import _abi
 from kcts._call import Call, Unsupported
+from kcts._emulated import follow_the_case, large_case
 from kcts._loaded_code import LoadedCode, libraries
 from kcts._registry import implementations, repeated
 
@@ -81,10 +82,11 @@ def _share_threads_with_pytorch() -> None:
 def _run(pointer: Any) -> int:
     raw = pointer.contents
     try:
-        if raw.target.contents.kernels_only:
-            raise Unsupported("the emulator runs large cases only for kernels; use --target cpu")
         _share_threads_with_pytorch()
-        implementations[raw.op.decode()].run(Call(raw))
+        if raw.target.contents.kind == b"emu":
+            follow_the_case()
+        with large_case(Unsupported) if raw.target.contents.kernels_only else nullcontext():
+            implementations[raw.op.decode()].run(Call(raw))
         return _abi.KCTS_OK
     except BaseException as error:  # sys.exit() too is this case's failure
         declined = isinstance(error, Unsupported)
@@ -118,7 +120,8 @@ def main(name: str, target: str, describe_code: str = "") -> None:
 
     def reproduce(pointer: Any) -> int | None:
         script = implementations[pointer.contents.op.decode()].script
-        return text(script(Call(pointer.contents))) if script else None
+        is_sampled = pointer.contents.target.contents.kernels_only
+        return text(script(Call(pointer.contents))) if script and not is_sampled else None
 
     plugin = _abi.kcts_plugin(
         _abi.ABI_VERSION,

@@ -6,7 +6,7 @@
 
 namespace kcts {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the macro's
 NLOHMANN_JSON_SERIALIZE_ENUM(Attribute::Type, {{Attribute::Type::choice, "choice"},
@@ -16,9 +16,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Attribute::Type, {{Attribute::Type::choice, "choice
 
 namespace {
 
-Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
+OrderedJson null_if_empty(const std::string& text) {
+  return text.empty() ? OrderedJson() : OrderedJson(text);
+}
 
-Json json_of(const Operand& operand) {
+OrderedJson json_of(const Operand& operand) {
   return {{"name", operand.name},
           {"shape", operand.shape.text()},
           {"types", names_of(operand.types.any_of)},
@@ -29,7 +31,7 @@ Json json_of(const Operand& operand) {
           {"meaning", operand.meaning}};
 }
 
-Json json_of(const Attribute& attribute) {
+OrderedJson json_of(const Attribute& attribute) {
   return {{"name", attribute.name},
           {"type", attribute.type},
           {"default", null_if_empty(attribute.fallback)},
@@ -41,8 +43,8 @@ Json json_of(const Attribute& attribute) {
 }
 
 template <class Item>
-Json json_of(const std::vector<Item>& items) {
-  Json array = Json::array();
+OrderedJson json_of(const std::vector<Item>& items) {
+  OrderedJson array = OrderedJson::array();
   for (const Item& item : items) array.push_back(json_of(item));
   return array;
 }
@@ -51,26 +53,26 @@ Json json_of(const std::vector<Item>& items) {
 
 std::string description_of(const std::string& op) {
   const Signature& signature = find_op(op);
-  Json fields = json_of(fields_of(op));
+  OrderedJson fields = json_of(fields_of(op));
   for (size_t i = 0; i < fields.size(); ++i) {
     fields[i]["size"] = i < case_space(op).size_count;
     fields[i]["sets_rank"] = fields_of(op)[i].sets_rank;
   }
-  return Json{{"name", signature.name},
-              {"summary", signature.summary},
-              {"inputs", json_of(signature.inputs)},
-              {"outputs", json_of(signature.outputs)},
-              {"attributes", json_of(signature.attributes)},
-              {"fields", fields}}
+  return OrderedJson{{"name", signature.name},
+                     {"summary", signature.summary},
+                     {"inputs", json_of(signature.inputs)},
+                     {"outputs", json_of(signature.outputs)},
+                     {"attributes", json_of(signature.attributes)},
+                     {"fields", fields}}
       .dump();
 }
 
 CaseSpace described_fields(const std::string& description) {
-  const Json json = Json::parse(description);
+  const OrderedJson json = OrderedJson::parse(description);
   CaseSpace space{};
   space.name = json.at("name");
-  for (const Json& field : json.at("fields")) {
-    const Json& fallback = field.at("default");
+  for (const OrderedJson& field : json.at("fields")) {
+    const OrderedJson& fallback = field.at("default");
     space.fields.push_back({.name = field.at("name"),
                             .type = field.at("type"),
                             .fallback = fallback.is_null() ? "" : fallback.get<std::string>(),

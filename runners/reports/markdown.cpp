@@ -37,7 +37,7 @@ std::string verdict_of(const Summary& run) {
   return text;
 }
 
-std::string section_of(const std::vector<Cause>& causes) {
+std::string causes_in_markdown(const std::vector<Cause>& causes) {
   std::string text;
   for (size_t i = 0; i < std::min(causes.size(), kMostCauses); ++i) {
     const Cause& cause = causes[i];
@@ -77,7 +77,7 @@ std::string markdown_report(const Reported& reported) {
     if (reported.runs.size() > 1) tables += "\n### " + plain(run.title()) + "\n";
     tables += table_of(run);
   }
-  return valid_utf8(join(verdicts, "\n") + section_of(reported.causes) + tables);
+  return valid_utf8(join(verdicts, "\n") + causes_in_markdown(reported.causes) + tables);
 }
 
 }  // namespace kcts

@@ -38,7 +38,8 @@ def preprocessors_of(layer):
     """The compiler with its include path, for each path that one of the layer's files is given."""
     commands = set()
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        source = entry["file"].removeprefix(CMAKE_CACHE["CMAKE_HOME_DIRECTORY"] + "/")
+        source = entry["file"].removeprefix(CMAKE_CACHE["CMAKE_CACHEFILE_DIR"] + "/")  # unity files
+        source = source.removeprefix(CMAKE_CACHE["CMAKE_HOME_DIRECTORY"] + "/")
         if layer_of(source) == layer:
             paths = [word for word in shlex.split(entry["command"]) if word.startswith("-I")]
             commands.add((CMAKE_CACHE["CMAKE_CXX_COMPILER"], *paths, "-E", "-P", "-xc++", "-"))

@@ -14,11 +14,12 @@ from harness import kcts, records
 
 IMPLEMENTATION = Path(__file__).with_name("implementation.py")
 OPTIONS = ["--target", "cpu", "--impl", IMPLEMENTATION, "--shrink-time", 0, "--jobs", 1]
-SEEDS = int(os.environ.get("KCTS_CONTRACT_SEEDS", "0"))  # for those that ci/test leaves out
+SEEDS = int(os.environ.get("KCTS_CONTRACT_SEEDS", "0"))  # ci/long sets it
+SEEDS_OF_THE_FEW = max(SEEDS, 10) if SEEDS else 1
 RUNS = [
     (name, seed)
     for name, mistake in MISTAKES.items()
-    for seed in range(max(SEEDS, 10) if mistake.every_seed else SEEDS)
+    for seed in range(SEEDS_OF_THE_FEW if mistake.every_seed else SEEDS)
 ]
 
 

@@ -35,8 +35,11 @@ def assert_commands_exist(text):
 def assert_tested(block, all_blocks):
     """A block that does not run must say why, and is checked as far as it can be."""
     where = f"line {block.line}"
-    if block.needs:
-        mention = re.search(NEEDS[block.needs], f"{block.file} {block.text}", re.I)
+    if block.needs and block.output:
+        assert all_blocks[all_blocks.index(block) - 1].needs == block.needs, where
+    elif block.needs:
+        files = (other.text for other in all_blocks if other.file and other.file in block.text)
+        mention = re.search(NEEDS[block.needs], f"{block.file} {block.text} {[*files]}", re.I)
         assert mention, f"{where}: nothing in this block needs '{block.needs}'"
         if block.language == "python":
             ast.parse(block.text)

@@ -177,3 +177,31 @@ def test_a_damaged_fat_binary_is_an_error(tmp_path, damage):
     done = python(LAUNCH, image, status=1)
     assert done.stdout == "error 218\n"
     assert "the fat binary is damaged" in done.stderr
+
+
+def test_a_callback_for_the_log_is_registered_and_removed_once():
+    script = """
+driver, handle, callback = CDLL("libcuda.so.1"), c_void_p(), CFUNCTYPE(None)(lambda: None)
+print(*(driver.cuLogsRegisterCallback(each, None, byref(handle)) for each in (None, callback)))
+print(*(driver.cuLogsUnregisterCallback(handle) for _ in range(2)))
+"""
+    done = python(script, status=3)
+    assert done.stdout == "1 0\n0 1\n"
+    assert "does not model" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("target", "library", "prefix"),
+    [("emu:sm_90", "libcudart.so.13", "cuda"), ("emu:gfx942", "libamdhip64.so.7", "hip")],
+)
+def test_an_error_that_nobody_asked_for_ends_with_its_test(target, library, prefix):
+    script = f"""
+from kcts_emu import gpu
+runtime = CDLL("{library}")
+for _ in range(2):
+    runtime.{prefix}SetDevice(5)
+    print(runtime.{prefix}PeekAtLastError())
+    gpu.recover()
+    print(runtime.{prefix}PeekAtLastError())
+"""
+    assert python(script, target=target, status=3).stdout.split() == ["101", "0"] * 2

@@ -40,7 +40,7 @@ def programs(tmp_path):
 
 def assert_the_readme_works(programs, folder):
     assert "PASS" in run(programs / "kcts", "run", "--op", "quantize_blockwise", cwd=folder)
-    example = next(block for block in blocks(ROOT / "README.md") if block.language == "python")
+    example = next(block for block in blocks(ROOT / "README.md") if block.file == "casts.py")
     (folder / "casts.py").write_text(example.text)
     command = [programs / "kcts", "run", "--target", "cpu", "--impl", "casts.py"]
     assert "PASS" in run(*command, cwd=folder)
@@ -118,6 +118,10 @@ def test_the_wheel(tmp_path):
     asking = "import ctypes; print('HIP says', ctypes.CDLL('libamdhip64.so.6').hipInit(0))"
     on_amd = [kcts, "exec", "--target", "emu:gfx942", "--", sys.executable, "-c", asking]
     assert "HIP says 0" in run(*on_amd, status=3)
+    assert "gfx942" in run(*on_amd[:5], "rocminfo", status=3)
+    (tmp_path / "test_it.py").write_text("def test_it(): pass")
+    tested = run(*on_amd[:6], "-m", "pytest", "test_it.py", status=3, cwd=tmp_path)
+    assert "0 kernels ran" in tested
 
     assert_the_readme_works(programs, tmp_path)
     active = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}

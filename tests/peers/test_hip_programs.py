@@ -2,7 +2,6 @@
 
 import importlib.util
 import re
-import sys
 from pathlib import Path
 
 import pytest
@@ -43,10 +42,3 @@ def test_sound_scenes(tmp_path, printing):
     for chip in chips:
         assert on_amd(scenes, *SOUND_SCENES, "heap", "grid_barrier", chip=chip).stderr == ""
         assert_it_prints(scenes, chip)
-
-
-def test_tritons_own_driver(tmp_path, monkeypatch):
-    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
-    script = (sys.executable, SOURCES / "with_triton.py")
-    assert on_amd(*script, 1000).stdout == "999000.0\n"
-    assert "out-of-bounds" in on_amd(*script, 1001, status=1).stderr

@@ -95,3 +95,14 @@ def cast(call):
     kcts("run", *PYTHON, *subject, "--cases", 100, "--out", tmp_path, status=3)
     formats = [record["reason"] for record in records(tmp_path)[1]]
     assert min(formats.count("e4m3fnuz"), formats.count("e5m2fnuz")) > 25
+
+
+def test_numpy_on_an_emulated_gpu_stays_on_the_host_and_declines_only_large_cases(tmp_path):
+    check = "import sys; assert call.device == 'cpu' and 'torch' not in sys.modules"
+    (tmp_path / "gather.py").write_text(GATHER.format(f"out[...] = table[indices]; {check}"))
+    sizes = ["count=2,rows=2,cols=2", "count=3000000,rows=3000000,cols=800"] * 2
+    cases = (f"group_index_select:v1:{size},seed={seed}" for seed, size in enumerate(sizes))
+    (tmp_path / "cases.txt").write_text("\n".join(cases))
+    subject = [*PYTHON, "--impl", "gather.py", "--target", "emu:gfx942"]
+    kcts("replay", "cases.txt", *subject, "--out", "out", cwd=tmp_path, status=3)
+    assert [r["status"] for r in records(tmp_path / "out")[1]] == ["pass", "unsupported"] * 2

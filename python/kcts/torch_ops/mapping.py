@@ -5,10 +5,12 @@ by name. It uses nothing but PyTorch and what it imports itself, so its source c
 stand-alone script. It never repairs a result.
 """
 
+import copy
 import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -24,7 +26,9 @@ Outputs = dict[str, Any]
 Function = Callable[..., Outputs]
 # Is given the call's operands and attributes, and says which restriction they break, if any.
 Restriction = Callable[[Any], str | None]
-Device = Literal["cpu", "gpu"]
+# On an emulated GPU, only "emu" functions get its tensors. ATen's kernels are not emulated, so the
+# others are those for the CPU.
+Device = Literal["cpu", "gpu", "emu"]
 
 
 @dataclass
@@ -55,12 +59,17 @@ class Mapped:
 class Candidates(list[Mapped]):
     """The functions that map one op."""
 
-    def choose(self, values: dict[str, Any]) -> Mapped:
-        given = SimpleNamespace(**values)
+    def choose(self, call: Call) -> tuple[Mapped, Call, dict[str, Any]]:
+        """Also gives the call and its values on the device that the function is for."""
+        on_host = copy.copy(call)
+        on_host._stays_on_host = True
+        values_of = cache(_values)
         for mapped in self:
+            placed = call if mapped.on == "emu" else on_host
+            given = SimpleNamespace(**values_of(placed))
             reason = next(filter(None, (declines(given) for declines in mapped.declines)), None)
             if reason is None:
-                return mapped
+                return mapped, placed, values_of(placed)
         raise Unsupported(reason)
 
     def constraints(self) -> str:
@@ -68,17 +77,16 @@ class Candidates(list[Mapped]):
         return ";".join(alternatives) if all(alternatives) else ""
 
     def run(self, call: Call) -> None:
-        values = _values(call)
-        results = self.choose(values).results(values, call)
+        mapped, call, values = self.choose(call)
+        results = mapped.results(values, call)
         for name in call.outputs:
             stem, _, member = name.partition(".")
             result = results[stem][int(member)] if member else results[stem]
             _copy_bits(name, result, call.torch(name))
 
     def script(self, call: Call) -> str:
-        values = _values(call)
         try:
-            mapped = self.choose(values)
+            mapped, call, values = self.choose(call)
         except Unsupported:
             return ""
         return stand_alone_script(call, mapped.function, mapped.arguments(values))
@@ -107,7 +115,7 @@ def maps(
 def declare(device: Device) -> None:
     ops: dict[str, Candidates] = {}
     for op, mapped in _mapped:
-        if mapped.on in (None, device):
+        if mapped.on in (None, "emu", device):
             ops.setdefault(op, Candidates()).append(mapped)
     for op, found in ops.items():
         implementations[op] = Implementation(found.run, found.constraints(), found.script)

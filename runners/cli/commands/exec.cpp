@@ -82,17 +82,10 @@ void set_files(const char* variable, const std::vector<std::string>& files) {
   setenv(variable, lines.c_str(), 1);
 }
 
-void put_first(const char* variable, const std::string& path) {
-  const char* rest = std::getenv(variable);
-  setenv(variable, (rest == nullptr || *rest == '\0' ? path : path + ":" + rest).c_str(), 1);
-}
-
-void set_environment(const ExecOptions& options, const RunHeader& header, const Journal& journal) {
-  const std::string folder = emu::stand_in_folder();
-  if (folder.find_first_of(":;") != std::string::npos)
-    throw RunError(fmt::format("the loader cannot use {}, as its name has a ':' or a ';'", folder));
-  put_first("LD_AUDIT", folder + "/libkcts_redirect.so");
-  put_first("LD_LIBRARY_PATH", folder);  // for programs that look for the driver's file
+void set_environment(const ExecOptions& options, const Architecture& arch, const RunHeader& header,
+                     const Journal& journal) {
+  for (const auto& [variable, value] : emu::stand_in_environment(arch))
+    setenv(variable.c_str(), value.c_str(), 1);
   setenv(emu::kExecTarget, header.targets[0].target.c_str(), 1);
   setenv(emu::kExecSeed, std::to_string(options.seed).c_str(), 1);
   setenv(emu::kExecProgram, header.implementation.c_str(), 1);
@@ -130,7 +123,7 @@ ExitStatus exec(const ExecOptions& options) {
     waivers.add_file(file, header.implementation, architectures);
 
   const Journal journal;
-  set_environment(options, header, journal);
+  set_environment(options, arch, header, journal);
   if (results) results->set_aside();
   const CommandEnd end = run_in_foreground(options.command);
   const ExecOutcome outcome = judge_exec(header, arch.vendor == "amd" ? "amdgpu" : "ptx",

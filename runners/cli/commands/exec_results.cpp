@@ -13,6 +13,8 @@ namespace {
 
 using Event = emu::JournalEntry::Event;
 
+constexpr int kPytestFailure = 1;
+
 /// A case is one word of a shell, with two colons. A template's instances share it.
 std::string case_of(const char* family, std::string name) {
   name.erase(std::min(name.size(), name.find('<')));
@@ -22,7 +24,7 @@ std::string case_of(const char* family, std::string name) {
   return fmt::format("exec:{}:name={}", family, name);
 }
 
-struct Subject {
+struct Tally {
   Result result;
   Result waived;
 
@@ -49,25 +51,34 @@ struct Subject {
   }
 };
 
-std::map<std::string, Subject> subjects_of(const std::vector<emu::JournalEntry>& journal,
-                                           emu::Waivers& waivers, const std::string& target,
-                                           const std::string& code) {
+std::map<std::string, Tally> tallies_of(const std::vector<emu::JournalEntry>& journal,
+                                        emu::Waivers& waivers, const std::string& target,
+                                        const std::string& code) {
   std::set<std::string> kernels;
-  std::map<std::string, Subject> subjects;
-  for (const auto& [event, name, finding] : journal) {
+  std::map<std::string, Tally> tallies;
+  for (const auto& [event, name, finding, test] : journal) {
+    if (event == Event::host_operator) continue;
     const bool is_new_kernel = event == Event::launch && kernels.insert(name).second;
-    Subject& subject = subjects[case_of(kernels.contains(name) ? "kernel" : "call", name)];
+    Tally& tally = tallies[case_of(kernels.contains(name) ? "kernel" : "call", name)];
     if (is_new_kernel) {
-      subject.result.kernels.push_back(name);
-      subject.result.ran = code;
+      tally.result.kernels.push_back(name);
+      tally.result.ran = code;
     }
-    subject.result.approximate |= event == Event::approximation;
-    if (event != Event::finding) continue;
+    tally.result.approximate |= event == Event::approximation;
+    if (event != Event::finding && event != Event::waived_finding) continue;
     const std::optional<std::string> reason = waivers.excuse(finding, target);
-    Subject::add(reason ? subject.waived : subject.result, finding);
-    if (reason) subject.waived.reason = *reason;
+    Tally::add(reason ? tally.waived : tally.result, finding);
+    if (reason) tally.waived.reason = *reason;
   }
-  return subjects;
+  return tallies;
+}
+
+/// Whether pytest skipped each test that lacked something, so that its status tells of the others.
+bool are_gaps_skipped(const std::vector<emu::JournalEntry>& journal) {
+  return std::ranges::all_of(journal, [](const emu::JournalEntry& entry) {
+    const bool is_gap = entry.event == Event::finding && entry.finding.kind == Kind::not_modelled;
+    return !is_gap || !entry.test.empty();
+  });
 }
 
 /// Its exit status is the one value that is judged.
@@ -95,18 +106,19 @@ ExecOutcome judge_exec(const RunHeader& header, const std::string& code,
   bool has_kernel = false;
   bool is_approximate = false;
   waivers.visit(target);
-  for (const auto& [text, subject] : subjects_of(journal, waivers, target, code)) {
-    run.records.push_back({text, target, std::ssize(run.records), subject.settled(), true});
+  for (const auto& [text, tally] : tallies_of(journal, waivers, target, code)) {
+    run.records.push_back({text, target, std::ssize(run.records), tally.settled(), true});
     counts.add(run.records.back().result);
-    has_kernel |= !subject.result.kernels.empty();
-    is_approximate |= subject.result.approximate;
+    has_kernel |= !tally.result.kernels.empty();
+    is_approximate |= tally.result.approximate;
   }
   outcome.remarks = run.header.stale = waivers.stale();
 
   Result whole = result_of(end);
   if (!end.signal.empty()) outcome.remarks.push_back(whole.findings[0].evidence);
   const bool has_failed = counts.problems() > 0 || !run.header.stale.empty();
-  if (counts.of(Status::not_modelled) > 0) {
+  const bool has_failed_test = end.status == kPytestFailure && are_gaps_skipped(journal);
+  if (counts.of(Status::not_modelled) > 0 && !has_failed_test) {
     whole = Result::of(Status::not_modelled, "the command reached something that is not modelled");
   } else if (!has_kernel) {
     whole = Result::of(Status::unsupported, "no kernel ran on " + target);

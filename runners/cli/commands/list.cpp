@@ -30,10 +30,10 @@ struct ListOptions {
   }
 };
 
-using Lines = std::vector<std::pair<std::string, std::string>>;
+using Listing = std::vector<std::pair<std::string, std::string>>;
 
-Lines op_lines(const ListOptions& /*options*/) {
-  Lines lines;
+Listing op_lines(const ListOptions& /*options*/) {
+  Listing lines;
   for (const std::string& name : registry<Op>().names()) {
     const Op& op = find_op(name);
     std::string text = op.synopsis();
@@ -47,9 +47,9 @@ Lines op_lines(const ListOptions& /*options*/) {
   return lines;
 }
 
-Lines target_lines(const ListOptions& options) {
+Listing target_lines(const ListOptions& options) {
   const Architectures architectures = load_architectures(options.run.targets.profiles);
-  Lines lines = {{"cpu", "host memory"}};
+  Listing lines = {{"cpu", "host memory"}};
   try {
     for (const Target& gpu : present_gpus()) {
       const TargetInfo info = Worker({.arch_files = options.run.targets.profiles}, gpu).info();
@@ -67,15 +67,15 @@ Lines target_lines(const ListOptions& options) {
   return lines;
 }
 
-Lines fault_lines(const ListOptions& /*options*/) {
-  Lines lines;
+Listing fault_lines(const ListOptions& /*options*/) {
+  Listing lines;
   for (const Fault& fault : faults())
     lines.emplace_back(fault.name, fault.op + ": " + fault.summary);
   return lines;
 }
 
-Lines kernel_lines(const ListOptions& /*options*/) {
-  Lines lines;
+Listing kernel_lines(const ListOptions& /*options*/) {
+  Listing lines;
   for (const auto& [name, kernel] : exported_kernels()) {
     std::string sizes;
     for (const ValueType& type : kernel.parameters)
@@ -86,12 +86,12 @@ Lines kernel_lines(const ListOptions& /*options*/) {
 }
 
 /// Each line serves in a corpus, or for `replay`.
-Lines case_lines(const ListOptions& options) {
+Listing case_lines(const ListOptions& options) {
   const RunOptions& run = options.run;
   const WorkerSetup setup = worker_setup(run.targets, run.implementation);
   learn_ops_of(setup);
   RunPlan plan(run, setup, run.implementation.expectations(run.targets, run.tier_name()), {});
-  Lines lines;
+  Listing lines;
   for (const Lane& lane :
        plan.lanes(RunPlan::Time::max(), [&](const Job& job) { return !plan.skips(job); })) {
     while (const std::optional<Job> job = lane.next()) {
@@ -106,12 +106,12 @@ Lines case_lines(const ListOptions& options) {
 ExitStatus list(const ListOptions& options) {
   require(options.what == "cases" || options.only_for_cases.empty(), "{} is only for `list cases`",
           options.only_for_cases);
-  const std::map<std::string, Lines (*)(const ListOptions&)> lists = {{"ops", op_lines},
-                                                                      {"targets", target_lines},
-                                                                      {"faults", fault_lines},
-                                                                      {"kernels", kernel_lines},
-                                                                      {"cases", case_lines}};
-  const Lines lines = find_named(lists, options.what, "list")(options);
+  const std::map<std::string, Listing (*)(const ListOptions&)> lists = {{"ops", op_lines},
+                                                                        {"targets", target_lines},
+                                                                        {"faults", fault_lines},
+                                                                        {"kernels", kernel_lines},
+                                                                        {"cases", case_lines}};
+  const Listing lines = find_named(lists, options.what, "list")(options);
   size_t width = 0;
   for (const auto& line : lines) width = std::max(width, line.first.size());
   for (const auto& [name, text] : lines)

@@ -55,15 +55,34 @@ Ending ending_of(int status, bool forced) {
           !forced && std::ranges::count(std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP}, number) != 0};
 }
 
+/// This process's variables, with `changes`, each as NAME=VALUE.
+std::vector<std::string> environment_with(const Environment& changes) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "="))))
+      entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : changes) {
+    if (!value.empty()) entries.push_back(fmt::format("{}={}", name, value));
+  }
+  return entries;
+}
+
+/// Ends with a null.
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](auto& text) { return text.data(); });
+  return pointers;
+}
+
 }  // namespace
 
 std::string this_program() { return std::filesystem::canonical("/proc/self/exe"); }
 
-ChildProcess::ChildProcess(std::vector<std::string> command) {
+ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& changes) {
   command.insert(command.begin(), {this_program(), kKeepCommand});
-  std::vector<char*> words(command.size() + 1);
-  std::transform(command.begin(), command.end(), words.begin(),
-                 [](auto& word) { return word.data(); });
+  const std::vector<char*> words = pointers_to(command);
+  std::vector<std::string> environment = environment_with(changes);
   const std::array<int, 2> channel = socket_pair();
   const std::array<int, 2> lifeline = socket_pair();
   posix_spawn_file_actions_t actions;
@@ -71,7 +90,8 @@ ChildProcess::ChildProcess(std::vector<std::string> command) {
   posix_spawn_file_actions_adddup2(&actions, lifeline[1], STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, channel[1], kWorkerChannel);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  const int error = posix_spawn(&keeper_, words[0], &actions, nullptr, words.data(), environ);
+  const int error = posix_spawn(&keeper_, words[0], &actions, nullptr, words.data(),
+                                pointers_to(environment).data());
   posix_spawn_file_actions_destroy(&actions);
   close(channel[1]);
   close(lifeline[1]);

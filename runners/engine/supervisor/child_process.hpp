@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,11 +14,14 @@ struct Ending {
   bool killed_from_outside = false;
 };
 
+/// Variables to set. An empty value removes one.
+using Environment = std::map<std::string, std::string>;
+
 /// A command that runs under a keeper, and exchanges lines on kWorkerChannel. Its standard input is
 /// empty, and what it prints goes to standard error.
 class ChildProcess {
  public:
-  explicit ChildProcess(std::vector<std::string> command);
+  ChildProcess(std::vector<std::string> command, const Environment& changes);
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;

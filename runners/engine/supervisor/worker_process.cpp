@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "emulator/runtimes/journal.hpp"
+#include "emulator/runtimes/stand_ins.hpp"
 #include "runners/engine/supervisor/code_digest.hpp"
 #include "runners/engine/worker/implementation.hpp"
 #include "support/abridge.hpp"
@@ -60,6 +62,21 @@ std::string anchored(const std::string& path) {
   return path.empty() ? path : std::filesystem::absolute(path).string();
 }
 
+/// Python loads the implementation before it opens the target, and PyTorch asks for its GPU at
+/// once. So the process begins as under `kcts exec`, but with no journal and no waivers.
+Environment worker_environment(const WorkerSetup& setup, const Target& target) {
+  if (!is_python(setup.implementation) || !target.is_emulated()) return {};
+  const Architecture arch = load_architectures(setup.arch_files).find(target.arch);
+  if (!emu::has_stand_ins(arch)) return {};
+  Environment variables = emu::stand_in_environment(arch);
+  variables[emu::kExecTarget] = target.text();
+  std::string& profiles = variables[emu::kExecProfiles];
+  for (const std::string& file : setup.arch_files) profiles += anchored(file) + "\n";
+  for (const char* name : {emu::kExecSeed, emu::kExecJournal, emu::kExecExpectations})
+    variables[name] = "";
+  return variables;
+}
+
 /// Nothing if the line is no reply. Throws the error that a reply stands for.
 std::optional<message::FromWorker> reply_in(const std::string& line) {
   std::optional<message::FromWorker> reply = message::parse_reply(line);
@@ -89,7 +106,8 @@ bool Worker::start(bool may_be_killed, bool with_digest) {
   if (setup_.written && setup_.written != time_written(setup_.implementation))
     throw RunError(
         fmt::format("{} was changed during the run; start it again", setup_.implementation));
-  process_ = std::make_unique<ChildProcess>(worker_command(setup_, target_, with_digest));
+  process_ = std::make_unique<ChildProcess>(worker_command(setup_, target_, with_digest),
+                                            worker_environment(setup_, target_));
   std::vector<std::string> arch_files(setup_.arch_files.size());
   std::ranges::transform(setup_.arch_files, arch_files.begin(), anchored);
   process_->send(line_of(message::Open{target_.text(), setup_.implementation, arch_files,
@@ -170,8 +188,10 @@ std::optional<Result> Worker::try_run(const Case& c, const Request& request) {
 Result Worker::run_once(const Case& c, const Request& request) {
   ensure_started();
   Attempt first = attempt(c, request, true);
-  // A late answer was only warming up if the same call is now in time.
-  if (first.was_late && process_) {
+  // Triton's wide blocks can take minutes to emulate, which says nothing of their time on a GPU.
+  const bool is_excused = is_python(setup_.implementation) && !first.result.ran.empty();
+  // Any other late answer was only warming up if the same call is now in time.
+  if (first.was_late && process_ && !is_excused) {
     Result again = attempt(c, request, false).result;
     if (!is_failure(first.result.status) || again.status == Status::timeout)
       first.result = std::move(again);

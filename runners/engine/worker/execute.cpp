@@ -102,6 +102,8 @@ Result Execution::test() {
   Result result = call();
   if (device_.ran_to_end() && !result.has(Kind::error) && !result.has(Kind::not_modelled))
     judge(result);
+  // The host read what blocks that were left out should have written.
+  if (!device_.ran_to_end() && result.sampled) settle(result);
   if (case_.has_tensors() && result.sampled && result.status == Status::pass) {
     result.status = Status::weak;
     result.reason = "these tensors are too large to emulate whole, so most blocks did not run";

@@ -37,7 +37,7 @@ Invocation::Invocation(Device& device, const Target& target, Index grid)
              .shared_bytes = arch.shared_bytes,
              .max_grid = {grid_limit(0), grid_limit(1), grid_limit(2)},
              .max_total_threads = std::min(arch.max_total_threads, arch.max_threads_per_dimension),
-             .kernels_only = device.is_lazy() ? 1 : 0,
+             .kernels_only = 0,  // the device knows only once the case has begun
              .fp8_mfma = offered(arch.fp8_mfma, NativePath::fp8_mfma),
              .matrix_fp8 = arch.fp8.c_str(),
              .without = without_.data(),
@@ -89,6 +89,7 @@ Result Invocation::run(const kcts_plugin& plugin, const Case& tested, const Attr
   const std::string& op = tested.op();
   const std::string lacking = lacking_for(op, attributes, traits_of(device_.arch));
   if (!lacking.empty()) throw Unsupported(lacking);
+  target_.kernels_only = device_.is_lazy() ? 1 : 0;
   std::vector<kcts_attribute> settings;
   const Settings known = attributes_known_to(plugin, tested, attributes);
   for (const auto& [name, value] : known) settings.push_back({name.c_str(), value.c_str()});
@@ -139,8 +140,17 @@ Result Invocation::run(const kcts_plugin& plugin, const Case& tested, const Attr
   result.set_warnings_apart();
   result.sampled = device_.was_sampled();
   if (result.findings.empty() && error_) std::rethrow_exception(error_);
+  // A launch from Python has no line of its own, but the traceback has.
+  if (status == KCTS_ERROR && !message_.empty() && !device_.ran_to_end()) {
+    for (Finding& finding : result.findings) {
+      if (finding.evidence.find("an unknown line") != std::string::npos)
+        finding.evidence += "\n" + message_;
+    }
+  }
   if (message_.empty()) message_ = "no reason was given";
   if (result.findings.empty() && status == KCTS_UNSUPPORTED) throw Unsupported(message_);
+  if (result.findings.empty() && status == KCTS_OK && device_.is_lazy() && device_.ran_no_kernel())
+    throw Unsupported("the emulator runs large cases only for kernels, and none was launched");
   if (status != KCTS_OK && device_.ran_to_end()) {
     result.findings.push_back({Kind::error, "the implementation reported an error: " + message_});
   }
