@@ -42,9 +42,11 @@ def test_only_the_planted_faults_fail(check, target):
     assert "of PyTorch's own operators ran on the host" in output
 
 
-@pytest.mark.parametrize("target", ["sm_100", "gfx950"])
-def test_mx_products(check, target):
-    assert "2 passed" in check(target, "formulas.py", "-k", "mx", status=3)  # no kernel ran
+@pytest.mark.parametrize(
+    ("target", "outcome"), [("sm_100", "9 passed in"), ("gfx950", "2 passed, 7 skipped in")]
+)
+def test_mx_and_nvfp4_products(check, target, outcome):
+    assert f"\n{outcome}" in check(target, "micro_scales.py", status=3)  # no kernel ran
 
 
 def test_a_wheel_without_cuda_gets_one_message(tmp_path):

@@ -9,7 +9,6 @@ from torch.testing import assert_close
 CAPABILITY = torch.cuda.get_device_capability()
 IS_AMD = torch.version.hip is not None
 FP8 = torch.float8_e4m3fnuz if CAPABILITY == (9, 4) else torch.float8_e4m3fn
-IS_BLACKWELL = CAPABILITY == (10, 0)
 BF16 = torch.bfloat16
 
 
@@ -89,26 +88,6 @@ def test_scales_for_blocks_of_128():
     assert_same(torch._scaled_mm(a, b, of_a, of_b, out_dtype=BF16), exact.to(BF16))
     kinds = F.ScalingType.BlockWise1x128, F.ScalingType.BlockWise128x128
     assert_same(F.scaled_mm(a, b, of_a, kinds[0], of_b, kinds[1]), exact.to(BF16))
-
-
-@pytest.mark.skipif(not IS_BLACKWELL and CAPABILITY != (9, 5), reason="the chip has no MX unit")
-@pytest.mark.parametrize("element", [torch.float8_e4m3fn, torch.float4_e2m1fn_x2])
-def test_mx_products_agree_with_torchao(element):
-    from torchao.prototype.mx_formats.mx_tensor import to_dtype, to_mx
-    from torchao.prototype.mx_formats.utils import to_blocked
-
-    def quantized(rows):
-        values = small_integers(rows, 256) * powers_of_two(rows, 8).repeat_interleave(32, 1)
-        scales, data = to_mx(values, element, 32)
-        values = to_dtype(data, scales, element, 32, torch.float32)
-        return values, data.view(element).cuda(), (scales if IS_AMD else to_blocked(scales)).cuda()
-
-    (x, a, of_a), (y, b, of_b) = quantized(160), quantized(32)
-    assert_same(torch._scaled_mm(a, b.t(), of_a, of_b, out_dtype=BF16), (x @ y.t()).to(BF16))
-    kind = F.ScalingType.BlockWise1x32
-    swizzle = F.SwizzleType.NO_SWIZZLE if IS_AMD else F.SwizzleType.SWIZZLE_32_4_4
-    result = F.scaled_mm(a, b.t(), of_a, kind, of_b, kind, swizzle, swizzle)
-    assert_same(result, (x @ y.t()).to(BF16))
 
 
 def test_groups_of_rows_and_of_terms():
