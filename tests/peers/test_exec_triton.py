@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -48,6 +49,14 @@ def test_findings_name_the_line_of_python(python, chip):
     kinds = [line.split()[1] for line in headings(done)]
     assert kinds == ["out-of-bounds", "out-of-bounds", "error", "race"]
     assert re.search(r"in count_up at \S*scenes.py:\d+.*\nthe other is at \S*scenes", done.stderr)
+
+
+@both_vendors
+def test_a_finding_names_this_copy_of_a_cached_kernel(python, chip, tmp_path):
+    for copy in (tmp_path / "first", tmp_path / "second"):
+        shutil.copytree(SCENES.parent, copy)
+        done = python(copy / SCENES.name, "overrun", chip=chip, status=1)
+        assert f"in double at {copy / SCENES.name}:" in done.stderr
 
 
 def test_buffers_hide_no_bad_offset(python):

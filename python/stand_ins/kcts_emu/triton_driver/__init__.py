@@ -26,7 +26,7 @@ def install() -> None:
 
 
 def _adapt() -> None:
-    from kcts_emu.triton_driver import drivers, tuning
+    from kcts_emu.triton_driver import cache, drivers, tuning
 
     if triton.knobs.runtime.interpret:
         print(
@@ -35,5 +35,6 @@ def _adapt() -> None:
             file=sys.stderr,
         )
     drivers.register()
+    cache.key_by_path()
     tuning.take_one_configuration()
     tuning.benchmark_once()
