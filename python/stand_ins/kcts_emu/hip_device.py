@@ -1,7 +1,6 @@
 """The AMD chip as HIP's stand-in describes it, for the stand-ins for ROCm's tools."""
 
 import ctypes
-import os
 from typing import NamedTuple
 
 from kcts_emu import gpu
@@ -21,7 +20,7 @@ class Device(NamedTuple):
 
 
 def describe() -> Device:
-    hip = ctypes.CDLL(os.path.join(gpu.STAND_INS, "libamdhip64.so.7"))
+    hip = gpu.emulator()
 
     def call(function: str, *arguments: object) -> None:
         if status := getattr(hip, function)(*arguments):

@@ -19,6 +19,14 @@ _LARGE_SPAN_BYTES = 1 << 24
 _LEAST_GAP_BYTES = 1 << 16
 
 
+def span_of(tensor: Tensor) -> int:
+    """The bytes from its first element to the end of its last."""
+    if tensor.numel() == 0:
+        return 0
+    steps = zip(tensor.shape, tensor.stride(), strict=True)
+    return int((1 + sum((size - 1) * stride for size, stride in steps)) * tensor.itemsize)
+
+
 def _pieces(address: int, axes: list[tuple[int, int]], item: int) -> Iterator[tuple[int, int]]:
     """`axes` has (stride in bytes, size), with the largest stride first."""
     span = item + sum(stride * (size - 1) for stride, size in axes)
@@ -35,11 +43,10 @@ def _prepare(operator: str, tensor: Tensor, writing: bool) -> None:
     address = tensor.data_ptr()
     if tensor.is_contiguous():
         return gpu.prepare_for_host(operator, address, tensor.nbytes, writing)
+    if (span := span_of(tensor)) < _LARGE_SPAN_BYTES:
+        return gpu.prepare_for_host(operator, address, span, writing)
     item = tensor.itemsize
     axes = [(step * item, size) for step, size in zip(tensor.stride(), tensor.shape, strict=True)]
-    span = item + sum(stride * (size - 1) for stride, size in axes)
-    if span < _LARGE_SPAN_BYTES:
-        return gpu.prepare_for_host(operator, address, span, writing)
     axes = sorted((axis for axis in axes if axis[1] > 1), reverse=True)
     for start, size in _pieces(address, axes, item):
         gpu.prepare_for_host(operator, start, size, writing)

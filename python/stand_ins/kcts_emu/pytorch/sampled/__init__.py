@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from kcts_emu.large_case import MOST_TENSOR_BYTES, LargeCase
+from kcts_emu.pytorch.host_memory import span_of
 from kcts_emu.pytorch.host_operator import HostOperator
 from kcts_emu.pytorch.sampled import memory
 from kcts_emu.pytorch.sampled.elementwise import Arguments, run_on_known
@@ -23,7 +24,7 @@ def _is_on_device(value: Any) -> bool:
 
 
 def _is_whole_and_small(tensor: Tensor) -> bool:
-    return not memory.is_partial(tensor) and memory.span_of(tensor) <= MOST_TENSOR_BYTES
+    return not memory.is_partial(tensor) and span_of(tensor) <= MOST_TENSOR_BYTES
 
 
 def _has_plain_bits(tensor: Tensor) -> bool:
@@ -112,7 +113,7 @@ class SampledCall:
         tensors = list(filter(_is_on_device, tree_leaves(arguments)))
         if any(map(memory.is_partial, tensors)):
             self._case.refuse(self._name, "it needs what the blocks that were left out would store")
-        self._admit([memory.span_of(tensor) for tensor in tensors])
+        self._admit([span_of(tensor) for tensor in tensors])
         self._admit(self._result_bytes(arguments))
         return self._compute(arguments)
 
@@ -126,7 +127,7 @@ class SampledCall:
         """A few elements may lie far apart."""
         if not _is_on_device(tensor) or memory.is_partial(tensor) or not _has_plain_bits(tensor):
             return tensor
-        if not tensor.nbytes <= MOST_TENSOR_BYTES < memory.span_of(tensor):
+        if not tensor.nbytes <= MOST_TENSOR_BYTES < span_of(tensor):
             return tensor
         compact = tensor.new_empty(tensor.shape)
         memory.defer_copy(self._name, compact, tensor)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from kcts_emu import gpu
+from kcts_emu.pytorch.host_memory import span_of
 
 PAGE_BYTES = 4096
 MOST_KNOWN_ELEMENTS = 1 << 21
@@ -30,14 +31,6 @@ def _emulator() -> CDLL:
             "write_only_known": (None, c_void_p, c_void_p, c_size_t, c_void_p),
         }
     )
-
-
-def span_of(tensor: Tensor) -> int:
-    """The bytes from its first element to the end of its last."""
-    if tensor.numel() == 0:
-        return 0
-    steps = zip(tensor.shape, tensor.stride(), strict=True)
-    return int((1 + sum((size - 1) * stride for size, stride in steps)) * tensor.itemsize)
 
 
 def is_partial(tensor: Tensor) -> bool:
