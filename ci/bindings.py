@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints ctypes declarations for kcts/library.h. Run it after changing that header or plugin.h:
+"""Prints ctypes declarations for libkcts.so. Run it after changing library.h, tracing.h or plugin.h:
 
     ci/bindings.py > python/kcts/_abi.py
 
@@ -27,7 +27,9 @@ SCALARS = INTEGERS | {
 # DLPack's releases have more or fewer constants. All of them have these.
 CONSTANTS = re.compile("ABI_VERSION|KCTS_.*|kDL(CPU|Int|UInt|Float|Bfloat)")
 
-PREAMBLE = '''"""kcts/library.h and kcts/plugin.h for ctypes. ci/bindings.py generates this file."""
+HEADERS = ("library.h", "tracing.h")
+
+PREAMBLE = '''"""The C interface of libkcts.so, for ctypes. ci/bindings.py generates this file."""
 
 import ctypes as c
 from pathlib import Path
@@ -43,7 +45,7 @@ def preprocessed_header() -> str:
             Path(folder, header).touch()
         command = ["cc", "-E", "-D__attribute__(x)=", f"-I{folder}", f"-I{ROOT}/include", "-"]
         source = "".join(f"typedef int {name};" for name in INTEGERS)
-        source += "\n#include <kcts/library.h>\nenum { ABI_VERSION = KCTS_ABI_VERSION };"
+        source += "\n#include <kcts/tracing.h>\nenum { ABI_VERSION = KCTS_ABI_VERSION };"
         return subprocess.check_output(command, input=source, text=True)
 
 
@@ -69,7 +71,7 @@ class Bindings:
                 self.members[node.name] = node.decls
             case c_ast.Enumerator() if CONSTANTS.fullmatch(node.name):
                 self.constants.append(f"{node.name} = {node.value.value.rstrip('U')}")
-            case c_ast.Decl(type=c_ast.FuncDecl()) if node.coord.file.endswith("library.h"):
+            case c_ast.Decl(type=c_ast.FuncDecl()) if node.coord.file.endswith(HEADERS):
                 self.function(node.type, node.name)
         for child in node:
             self.visit(child)

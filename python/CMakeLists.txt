@@ -1,6 +1,6 @@
 # The package has no compiled module: it reaches lib/libkcts.so, in its own folder, through the C ABI.
 # So one build serves every Python, and build/kcts can run .py files with nothing installed.
-file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kcts/*.py kcts/torch_ops)
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kcts/*.py kcts/torch_ops kcts/_tracing)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/kcts)
 foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${CMAKE_CURRENT_BINARY_DIR}/${entry} SYMBOLIC)

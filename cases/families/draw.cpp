@@ -63,7 +63,7 @@ Case Draw::finish() {
     set(field.name, sizes);
   }
   fields_.erase(kMembers);
-  return {op_, fields_};
+  return Case(op_, fields_).with({});
 }
 
 }  // namespace kcts

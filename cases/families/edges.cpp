@@ -15,7 +15,8 @@ void add_size_edges(Edges& edges, const Field& field) {
   const std::string& name = field.name;
   const Index most = std::min(field.sizing.most, field.sizing.reach);
   const auto add = [&](const std::string& relation, Index size, auto holds) {
-    if (size > most) return;
+    size = field.fitted(size);
+    if (size > most || !holds(size)) return;
     const char* pin = !is_list(field) ? "{}={}" : size == 0 ? "{}={}/3" : "{}=3/{}";
     edges.emplace_back(name + relation, fmt::format(fmt::runtime(pin), name, size),
                        [=](const Case& c) { return std::ranges::any_of(c.list(name), holds); });
@@ -33,6 +34,9 @@ void add_size_edges(Edges& edges, const Field& field) {
           [unit, off = step](Index n) { return n > 1 && (n - off) % unit == 0; });
     }
   }
+  for (Index n = 1; n <= 3 && field.multiple > 1; ++n)
+    add(fmt::format("={}", n * field.multiple), n * field.multiple,
+        [=](Index size) { return size == n * field.multiple; });
   add(">1024", 1025, [](Index n) { return n > 1024; });  // the largest block
 }
 

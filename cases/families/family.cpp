@@ -6,6 +6,7 @@ namespace {
 Fields fields_of_family(const Family& family, const Signature& signature) {
   Fields fields = family.shape;
   for (const Attribute& attribute : signature.attributes) {
+    if (std::ranges::count(family.shape, attribute.name, &Field::name) > 0) continue;
     const auto own = family.samples.find(attribute.name);
     fields.push_back(
         attribute_field(attribute, own == family.samples.end() ? Names() : own->second));

@@ -33,7 +33,7 @@ struct Family {
   std::string name;
   Fields shape;  // sizes, and lists of sizes
   Fields data;   // types, layouts, fills and ranks
-  void (*build)(const Case&, Problem&);
+  std::function<void(const Case&, Problem&)> build;
 
   // The rest is for what is particular to the op.
 

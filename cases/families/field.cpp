@@ -73,9 +73,11 @@ bool Field::covers(std::string_view operand) const {
 
 Names Field::drawn_values() const {
   if (!is_drawn || is_opt_in || role == Role::size) return {};
-  if (role == Role::layout) return {choices.begin(), choices.end() - std::ssize(kFarLayouts)};
   Names values = choices;
-  std::erase_if(values, [&](const std::string& value) { return needs_opt_in(value); });
+  std::erase_if(values, [&](const std::string& value) {
+    return needs_opt_in(value) ||
+           (role == Role::layout && std::ranges::count(kFarLayouts, value) > 0);
+  });
   if (type == Type::choice) return values;
   if (!fallback.empty()) values.push_back(fallback);
   for (const std::string& sample : samples) {
@@ -152,7 +154,7 @@ Field completed(Field field, const Signature& signature) {
     if (field.choices.empty()) field.choices = names_of(dtypes);
   } else if (field.role == Role::layout) {
     noun = "layout";
-    field.choices = layouts_for(field, signature);
+    if (field.choices.empty()) field.choices = layouts_for(field, signature);
   } else if (field.role == Role::rank) {
     noun = "rank";
     field.choices = ranks_for(field, first.shape);

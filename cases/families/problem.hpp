@@ -47,6 +47,7 @@ class Problem {
   void set_type(const std::string& name, DType dtype) { types_[name] = dtype; }
   void keep_rank(const std::string& name) { in_base_rank_.insert(name); }
   [[nodiscard]] uint64_t key(const std::string& operand) const;
+  [[nodiscard]] DType type_of(const std::string& operand) const;
 
   /// Work beyond touching each element once, in units of about one element's.
   void add_work(Index work) { work_ += work; }
@@ -80,7 +81,6 @@ class Problem {
   /// Null if no field of that role is about the operand.
   [[nodiscard]] const Field* field_for(const std::string& operand, Field::Role role) const;
   [[nodiscard]] const std::string& fill_of(const std::string& operand) const;
-  [[nodiscard]] DType type_of(const std::string& operand) const;
   [[nodiscard]] std::string layout_name(const std::string& operand, bool is_input) const;
   [[nodiscard]] Shape in_rank(const std::string& operand, Shape shape) const;
   [[nodiscard]] bool is_named_by(const std::string& field, const std::string& operand) const;

@@ -121,6 +121,7 @@ Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t
   if (fill == "uniform") return smooth_fill<signed_unit_interval>(dtype, shape, key);
   if (fill == "positive") return smooth_fill<unit_interval>(dtype, shape, key);
   if (fill == "normal") return smooth_fill<bell>(dtype, shape, key);
+  if (fill == "small") return of_values([](uint64_t r) { return bell(r) * power_of_two(-9); });
   if (fill == "sparse")
     return of_values([](uint64_t r) { return mix(r, 0) % 64 == 0 ? bell(r) : 0; });
   if (fill == "powers") {

@@ -71,8 +71,13 @@ rc::Gen<std::vector<Index>> runs_of(rc::Gen<Index> members) {
 }
 
 rc::Gen<std::string> value_of(const Field& field, const Traits& traits, bool is_aimed) {
-  if (is_aimed && field.role == Field::Role::layout)  // in the others, many elements are equal
-    return rc::gen::oneOf(just(field.fallback), elementOf(kDistinctLayouts));
+  if (is_aimed && field.role == Field::Role::layout) {
+    Names distinct = field.choices;  // in the others, many elements are equal
+    std::erase_if(distinct, [&](auto& name) {
+      return name != field.fallback && std::ranges::count(kDistinctLayouts, name) == 0;
+    });
+    return rc::gen::oneOf(just(field.fallback), elementOf(distinct));
+  }
   if (is_aimed && !field.favourite.empty()) return just(field.favourite);
   return mapcat(between(1, 100), [&field, flavour = traits.fp8](Index roll) {
     if (roll <= field.favour) return just(field.favourite);

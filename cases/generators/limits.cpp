@@ -158,6 +158,7 @@ class LimitSearch {
   [[nodiscard]] Case preferring(Case c, const Names& values, IsMeant is_meant) const {
     for (const Field& field : fields_) {
       for (auto value = values.begin(); is_meant(field) && value != values.end(); ++value) {
+        if (std::ranges::count(field.choices, *value) == 0) continue;
         const Case changed = c.with({{field.name, *value}});
         if (!constraints_.hold_for(changed)) continue;
         c = changed;
@@ -188,6 +189,7 @@ class LimitSearch {
       if (field.name == "spaced") space_far(start, field);
       if (field.role != Field::Role::layout) continue;
       for (const std::string& layout : kFarLayouts) {
+        if (std::ranges::count(field.choices, layout) == 0) continue;
         const Case c = start.with({{field.name, layout}});
         const auto has_that_axis = [&](const auto& entry) {
           return field.covers(entry.first) && entry.second.rank >= (layout == "far" ? 1 : 2);
@@ -228,7 +230,7 @@ Case start_of(const std::string& op, Settings held) {
     if (!field.favourite.empty()) held.emplace(field.name, field.favourite);
     if (field.fallback.empty()) held.emplace(field.name, field.drawn_values().back());
   }
-  return {op, held};
+  return Case(op, held).with({});
 }
 
 }  // namespace

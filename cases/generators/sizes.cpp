@@ -1,6 +1,7 @@
 #include "cases/generators/sizes.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "cases/families/family.hpp"
 #include "reference/contracts/size_formula.hpp"
@@ -36,7 +37,7 @@ class SizeChooser {
         random_(random) {
     for (const Field& field : family_.shape) {
       if (first_list_ == nullptr && is_list(field)) first_list_ = &field;
-      steps_[field.name] = field.sizing.is_width ? rules.alignment : 1;
+      steps_[field.name] = std::lcm(field.multiple, field.sizing.is_width ? rules.alignment : 1);
     }
     for (const Field& field : family_fields(op)) {
       if (field.role == Field::Role::rank) fit_rank(field);

@@ -139,7 +139,7 @@ std::vector<Settings> reduce_and_vary(const Case& c) {
     const std::vector<Index> list = c.list(field.name);
     const auto largest = std::max_element(list.begin(), list.end());
     for (const Index size : std::set<Index>{1, *largest / 2 + 1}) {
-      if (size < *largest)
+      if (field.fitted(size) < *largest)
         reductions.push_back(with_entry(c, field.name, largest - list.begin(), size));
     }
   }

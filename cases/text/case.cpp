@@ -57,6 +57,15 @@ std::vector<Attribute> fields_naming_tensors(const std::string& op, const Settin
   return fields;
 }
 
+void require_same_signature(const std::string& op, const Settings& given) {
+  const auto field = std::ranges::find(fields_of(op), kSignatureField, &Attribute::name);
+  if (field == fields_of(op).end() || !given.contains(kSignatureField)) return;
+  require(given.at(kSignatureField) == field->fallback,
+          "{} has changed its signature since this case was saved, so the case may now mean other "
+          "inputs. To run it all the same, leave out signature={}",
+          op, excerpt(given.at(kSignatureField)));
+}
+
 /// Repeats the lists of one entry, if the case is not valid as it is.
 Case with_equal_lists(const Case& c) {
   std::map<std::string, size_t> lengths;
@@ -87,7 +96,9 @@ Case Case::parse(std::string_view text) {
           excerpt(text));
   require(parts[1] == "v1", "the case has version '{}', but this release reads only v1",
           excerpt(parts[1]));
-  const Case c(parts[0], parts[2].empty() ? Settings() : parse_settings(split(parts[2], ',')));
+  const Settings fields = parts[2].empty() ? Settings() : parse_settings(split(parts[2], ','));
+  require_same_signature(parts[0], fields);
+  const Case c(parts[0], fields);
   return c.has_tensors() ? c : with_equal_lists(c);
 }
 
@@ -98,7 +109,8 @@ std::string Case::text() const {
   std::vector<std::string> words;
   for (size_t i = 0; i < fields.size(); ++i) {
     const std::string& value = word(fields[i].name);
-    if ((i < space.size_count && !has_tensors()) || value != fields[i].fallback)
+    if ((i < space.size_count && !has_tensors()) || value != fields[i].fallback ||
+        fields[i].name == kSignatureField)
       words.push_back(fields[i].name + "=" + value);
   }
   return op_ + ":v1:" + join(words, ",");
@@ -107,6 +119,11 @@ std::string Case::text() const {
 Case Case::with(const Settings& changes) const {
   Settings fields = changes;
   fields.insert(all().begin(), all().end());
+  for (const Attribute& size : case_space(op_).sizes()) {
+    if (size.multiple > 1 || size.least > 0)
+      fields[size.name] =
+          std::to_string(size.fitted(parse_list(fields[size.name], size.name).front()));
+  }
   return {op_, fields};
 }
 

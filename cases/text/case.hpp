@@ -4,6 +4,9 @@
 
 namespace kcts {
 
+/// The field in which a case of a user's op has the digest of that op's signature.
+inline constexpr const char* kSignatureField = "signature";
+
 /// A small record from which every input byte follows. Its fields are those of the op's family,
 /// the op's attributes, `seed` and `grid`. A case of real tensors has their digest, `tensors`, in
 /// place of the family's sizes, types and fills.
@@ -18,6 +21,7 @@ class Case : public Attributes {
 
   [[nodiscard]] const std::string& op() const { return op_; }
   [[nodiscard]] bool has_tensors() const { return all().contains("tensors"); }
+  /// A size that must be a multiple of something, or has a least value, is raised to fit.
   [[nodiscard]] Case with(const Settings& changes) const;
 
  private:

@@ -25,8 +25,8 @@ const char* kcts_op_name(size_t index);
  *   name, summary
  *   inputs, outputs   each with name, shape, types, same_type_as, list, optional, inline, meaning
  *   attributes        each with name, type, default, choices, signed, opt_in, meaning
- *   fields            of its cases, in the order of their text: as attributes, with size
- *                     and sets_rank */
+ *   fields            of its cases, in the order of their text: as attributes, with size,
+ *                     sets_rank, and the multiple and the least that a size must have */
 int kcts_describe(const char* op, void (*explain)(void* user, const char* text), void* user);
 
 /* Lists the cases that `kcts run` has for an op, one on a line, in the order in which they run.

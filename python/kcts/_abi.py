@@ -1,4 +1,4 @@
-"""kcts/library.h and kcts/plugin.h for ctypes. ci/bindings.py generates this file."""
+"""The C interface of libkcts.so, for ctypes. ci/bindings.py generates this file."""
 
 import ctypes as c
 from pathlib import Path
@@ -208,4 +208,51 @@ library.kcts_check.argtypes = [
     c.POINTER(kcts_tensor),
     c.c_size_t,
     c.c_char_p,
+]
+kcts_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_record.restype = c.c_int32
+library.kcts_record.argtypes = [
+    c.c_void_p,
+    c.c_char_p,
+    c.POINTER(kcts_tensor),
+    c.c_size_t,
+    kcts_explain,
+    c.c_void_p,
+]
+kcts_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_read.restype = c.c_int32
+library.kcts_read.argtypes = [
+    c.c_void_p,
+    c.c_int64,
+    c.POINTER(c.c_double),
+    kcts_explain,
+    c.c_void_p,
+]
+kcts_tracer = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_match.restype = c.c_int32
+library.kcts_match.argtypes = [
+    c.POINTER(kcts_query),
+    kcts_tracer,
+    c.POINTER(kcts_tensor),
+    c.c_size_t,
+    c.c_char_p,
+]
+kcts_tracer = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+kcts_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_define.restype = c.c_int32
+library.kcts_define.argtypes = [c.c_char_p, kcts_tracer, kcts_explain, c.c_void_p]
+kcts_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_select.restype = c.c_int32
+library.kcts_select.argtypes = [c.c_char_p, c.c_char_p, c.c_int64, kcts_explain, c.c_void_p]
+kcts_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_case_of.restype = c.c_int32
+library.kcts_case_of.argtypes = [c.POINTER(kcts_call), kcts_explain, c.c_void_p]
+kcts_explain = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+library.kcts_try.restype = c.c_int32
+library.kcts_try.argtypes = [
+    c.c_char_p,
+    c.c_char_p,
+    c.POINTER(kcts_plugin),
+    kcts_explain,
+    c.c_void_p,
 ]

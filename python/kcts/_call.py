@@ -11,6 +11,7 @@ import numpy as np
 from kcts import _abi
 from kcts._dtypes import name_of_dlpack, numpy_dtype, torch_dtype, words_of_dlpack
 from kcts._emulated import has_pytorch_gpu
+from kcts._library import answer
 from kcts._ops import signature_of
 
 
@@ -57,9 +58,18 @@ class Call:
             return "cuda:0" if has_pytorch_gpu() and not self._stays_on_host else "cpu"
         return "cpu" if self.target == "cpu" else f"cuda:{self._raw.target.contents.index}"
 
+    @property
+    def case_text(self) -> str:
+        """The case that this is a call for."""
+        return answer(_abi.library.kcts_case_of, self._raw)
+
     def dtype(self, name: str) -> str:
         """A tensor's type, such as "bf16"."""
         return name_of_dlpack(self._tensor(name).dtype)
+
+    def address(self, name: str) -> int:
+        """Of a tensor's first element."""
+        return int(self._tensor(name).data)
 
     def members(self, name: str) -> list[str]:
         """The names of a list operand's members, in order."""

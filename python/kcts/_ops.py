@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from kcts import _abi
+from kcts._library import answer
 
 Entries = dict[str, dict[str, Any]]
 
@@ -21,11 +22,7 @@ def describe(op: str) -> dict[str, Any]:
 
     An unknown op raises ValueError.
     """
-    said: list[str] = []
-    explain = _abi.kcts_describe_explain(lambda _, text: said.append(text.decode(errors="replace")))
-    if _abi.library.kcts_describe(str(op).encode(), explain, None) != 0:
-        raise ValueError(said[0])
-    description: dict[str, Any] = json.loads(said[0])
+    description: dict[str, Any] = json.loads(answer(_abi.library.kcts_describe, str(op)))
     return description
 
 

@@ -15,10 +15,10 @@ from kcts._dtypes import (
     torch_dtype,
     words_of_dlpack,
 )
+from kcts._library import BAD_INPUT
 from kcts._ops import Signature, signature_of
 
 Array = np.ndarray[Any, Any]
-BAD_INPUT = 2
 
 
 def _is_torch(value: Any) -> bool:
@@ -81,7 +81,7 @@ def _host_words(name: str, value: Any) -> tuple[str, Array]:
     return dtype, words
 
 
-class _Described:
+class Described:
     """An array of kcts_tensor, with the memory that it points at."""
 
     def __init__(self, tensors: Mapping[str, Any]) -> None:
@@ -104,13 +104,13 @@ def _attribute_text(value: Any) -> str:
     return name_of(value) or str(value)
 
 
-def _ask(
+def ask_about(
     op: str,
     inputs: Mapping[str, Any],
     attributes: Mapping[str, Any],
     function: Callable[[_abi.kcts_query], int],
 ) -> tuple[int, str]:
-    described = _Described(inputs)
+    described = Described(inputs)
     pairs = [
         _abi.kcts_attribute(name.encode(), _attribute_text(value).encode())
         for name, value in attributes.items()
@@ -161,14 +161,14 @@ def reference(op: str, inputs: Mapping[str, Any] | None = None, /, **more: Any) 
         return words.ctypes.data
 
     callback = _abi.kcts_reference_allocate(allocate)
-    status, text = _ask(op, tensors, more, lambda ask: _abi.library.kcts_reference(ask, callback))
+    status, text = ask_about(op, tensors, more, lambda ask: _abi.library.kcts_reference(ask, callback))
     if status != 0:
         raise RuntimeError(text)
     example = next(filter(_is_torch, tensors.values()), None)
     return {name: _like(example, dtype, words) for name, (dtype, words) in outputs.items()}
 
 
-def _arch_of(outputs: Mapping[str, Any]) -> str:
+def arch_of(outputs: Mapping[str, Any]) -> str:
     """Where PyTorch computed these, if it was on a GPU."""
     for value in filter(_is_torch, outputs.values()):
         if value.is_cuda:
@@ -205,9 +205,9 @@ def assert_conforms(
     if op is None or not isinstance(inputs, Mapping) or not isinstance(outputs, Mapping):
         raise TypeError("assert_conforms() needs an op, and its inputs and outputs by name")
     flat = _numbered(op, outputs)
-    got = _Described(flat)
-    where = (_arch_of(flat) if arch is None else arch).encode()
-    status, text = _ask(
+    got = Described(flat)
+    where = (arch_of(flat) if arch is None else arch).encode()
+    status, text = ask_about(
         op,
         _numbered(op, inputs),
         attributes,

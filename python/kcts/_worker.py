@@ -12,11 +12,11 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from kcts import _abi
+from kcts import _abi, _registry
 from kcts._call import Call, Unsupported
 from kcts._emulated import follow_the_case, large_case
 from kcts._loaded_code import LoadedCode, libraries
-from kcts._registry import implementations, repeated
+from kcts._registry import implementations
 
 CHANNEL = 3
 LONGEST_PART = 3000
@@ -50,10 +50,7 @@ def _load(name: str, target: str) -> None:
     module.__file__ = loader.path
     sys.modules[loader.name] = module
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    if not implementations:
-        raise ValueError("it has no function with @kcts.implements")
-    if repeated:
-        raise ValueError(f"{repeated[0]}; write one function that chooses between them")
+    _registry.settle()
 
 
 def _prefer_pytorchs_hip() -> None:
@@ -106,6 +103,7 @@ class _Text:
 def main(name: str, target: str, describe_code: str = "") -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.set_inheritable(CHANNEL, False)
+    _registry.is_worker = True
     code = LoadedCode()
     try:
         _load(name, target)

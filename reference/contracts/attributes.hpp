@@ -36,6 +36,9 @@ struct Attribute {
   bool yields_to_preset = false;
   /// Takes the place of the default where a user's own outputs are judged, and no preset is named.
   std::string when_checking = {};
+  /// For a size: a valid case has a multiple of this, and at least `least`.
+  int64_t multiple = 1;
+  int64_t least = 0;
 
   /// The first choice is the default.
   static Attribute choice(std::string name, const std::vector<std::string>& choices,
@@ -55,6 +58,10 @@ struct Attribute {
   /// With more choices, which the op gained after its release.
   [[nodiscard]] Attribute gaining(const std::vector<std::string>& more) const;
 
+  /// The nearest such size that is no smaller.
+  [[nodiscard]] int64_t fitted(int64_t size) const {
+    return (std::max(size, least) + multiple - 1) / multiple * multiple;
+  }
   [[nodiscard]] bool needs_opt_in(const std::string& value) const;
 
   /// The one spelling of a value; refuses values that the attribute does not take.

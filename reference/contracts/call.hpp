@@ -8,6 +8,8 @@
 
 namespace kcts {
 
+struct Architecture;
+
 using Tensors = std::map<std::string, Tensor>;
 
 /// `input`, for `input.0` and for `input`.
@@ -27,6 +29,8 @@ struct Call {
   /// What an implementation gave, if it has run. An op with several right answers follows these
   /// wherever its contract leaves a choice, and nowhere else.
   Tensors observed = {};
+  /// Where it ran, while it is judged. Only a user's reference needs it, for its matrix products.
+  const Architecture* arch = nullptr;
 
   [[nodiscard]] bool has(const std::string& name) const { return inputs.contains(name); }
   /// Refuses an input that is missing.

@@ -6,6 +6,8 @@
 
 namespace kcts {
 
+class TracedValues;
+
 /// Gives a number for each index. Copies are cheap.
 class Expression {
  public:
@@ -31,6 +33,8 @@ class Expression {
     DType dtype = DType::f32;
     Index rows = 0;
     Index width = 0;
+    /// Set where a whole formula is one `read`, of what a user's reference computes.
+    std::shared_ptr<const TracedValues> traced = nullptr;
   };
 
   explicit Expression(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}

@@ -60,6 +60,8 @@ struct Latitude {
   /// The form's index for each number of the output, or kPadding for one that must have the
   /// reference's bits. Unset means the same.
   std::function<Index(Index)> index = nullptr;
+  /// Set if `form` is only a quick estimate. What that does not allow is judged by this answer.
+  std::shared_ptr<const Answer> closer = nullptr;
 };
 
 inline Answer with_latitude(Answer answer, Latitude latitude) {

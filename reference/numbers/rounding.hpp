@@ -30,6 +30,8 @@ constexpr double power_of_two(int exponent) {
   return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
 }
 
+inline constexpr double kLeastNormalF32 = power_of_two(-126);
+
 inline double least_normal(DType dtype) { return power_of_two(format_of(dtype).least_exponent()); }
 
 }  // namespace kcts

@@ -57,6 +57,8 @@ std::string description_of(const std::string& op) {
   for (size_t i = 0; i < fields.size(); ++i) {
     fields[i]["size"] = i < case_space(op).size_count;
     fields[i]["sets_rank"] = fields_of(op)[i].sets_rank;
+    fields[i]["multiple"] = fields_of(op)[i].multiple;
+    fields[i]["least"] = fields_of(op)[i].least;
   }
   return OrderedJson{{"name", signature.name},
                      {"summary", signature.summary},
@@ -81,7 +83,9 @@ CaseSpace described_fields(const std::string& description) {
                             .is_signed = field.at("signed"),
                             .is_opt_in = field.at("opt_in"),
                             .sets_rank = field.at("sets_rank"),
-                            .opt_in_values = field.at("opt_in_values")});
+                            .opt_in_values = field.at("opt_in_values"),
+                            .multiple = field.at("multiple"),
+                            .least = field.at("least")});
     if (field.at("size").get<bool>()) ++space.size_count;
   }
   return space;

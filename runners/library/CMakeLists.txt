@@ -1,5 +1,8 @@
-add_library(kcts_library_objects OBJECT library.cpp list_tests.cpp run_test.cpp)
-target_link_libraries(kcts_library_objects PUBLIC kcts_headers kcts_engine_objects)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(kcts_library_objects OBJECT ${sources})
+kcts_expose_folder(kcts_library_objects)
+kcts_unite(kcts_library_objects)
+target_link_libraries(kcts_library_objects PUBLIC kcts_headers kcts_engine_objects kcts_traces)
 
 add_library(kcts_library SHARED)
 add_library(kcts::library ALIAS kcts_library)

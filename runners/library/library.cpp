@@ -9,22 +9,13 @@
 #include "runners/engine/tensors/dlpack.hpp"
 #include "runners/engine/tensors/evaluation.hpp"
 #include "runners/engine/worker/devices.hpp"
-#include "runners/engine/worker/execute.hpp"
 #include "runners/engine/worker/serve.hpp"
+#include "runners/library/calls.hpp"
 #include "runners/results/verdict.hpp"
 #include "support/mix.hpp"
 
 namespace kcts {
 namespace {
-
-TensorFile views_of(const kcts_tensor* tensors, size_t count) {
-  Tensors views;
-  for (const kcts_tensor& tensor : std::span(tensors, count)) {
-    require(views.emplace(tensor.name, view_of(tensor)).second, "the tensor '{}' is given twice",
-            tensor.name);
-  }
-  return {views};
-}
 
 Evaluation evaluation_of(const kcts_query& query, const TensorFile* outputs) {
   Settings settings;
@@ -38,32 +29,6 @@ Evaluation evaluation_of(const kcts_query& query, const TensorFile* outputs) {
 int answering(const kcts_query& query, const std::function<int()>& work) {
   return guarded([&] { return naming_lack_of_memory(work); },
                  [&](const char* text) { query.explain(query.user, text); });
-}
-
-std::string given(const char* text, const char* name) {
-  require(text != nullptr, "{} is null", name);
-  return text;
-}
-
-Case valid_case(const char* text, const char* name) {
-  Case c = Case::parse(given(text, name));
-  require_valid(c);
-  return c;
-}
-
-Constraints constraints_on(const std::string& op, const char* text) {
-  return {op, text == nullptr ? "" : text};
-}
-
-std::string lines_of(const std::vector<Case>& cases) {
-  std::string lines;
-  for (const Case& c : cases) lines += c.text() + "\n";
-  return lines;
-}
-
-const Architectures& known_architectures() {
-  static const Architectures kKnown;
-  return kKnown;
 }
 
 Target target_named(const char* text) {
@@ -89,29 +54,6 @@ Traits traits_on(const Target& target) {
   return traits_of(subject_on(target).device->arch);
 }
 
-Result result_of(const Case& c, const Target& target, kcts_status (*run)(const kcts_call*)) {
-  kcts_plugin plugin{};
-  plugin.size = sizeof plugin;
-  plugin.offers = [](const char*) { return 1; };
-  plugin.run = run;
-  const std::scoped_lock turn(device_turn);
-  Subject& subject = subject_on(target);
-  subject.plugin = &plugin;
-  try {
-    return test_case(subject, c, {true, "", [](bool, bool) {}, nullptr});
-  } catch (const Unsupported& unsupported) {
-    return Result::of(Status::unsupported, unsupported.what());
-  }
-}
-
-using Explain = void (*)(void* user, const char* text);
-
-/// Gives `explain` the text that `work` makes, or the reason why there is none.
-int telling(Explain explain, void* user, const std::function<std::string()>& work) {
-  const auto tell = [&](const char* text) { explain(user, text); };
-  return guarded([&] { return tell(work().c_str()), kConforms; }, tell);
-}
-
 }  // namespace
 }  // namespace kcts
 
@@ -126,12 +68,12 @@ const char* kcts_op_name(size_t index) {
   return index < names.size() ? find_op(names[index]).name.c_str() : nullptr;
 }
 
-int kcts_describe(const char* op, Explain explain, void* user) {
+int kcts_describe(const char* op, kcts_explain explain, void* user) {
   return telling(explain, user, [&] { return description_of(given(op, "op")); });
 }
 
 int kcts_plan(const char* op, const char* tier, uint64_t seed, const char* target,
-              const char* constraints, Explain explain, void* user) {
+              const char* constraints, kcts_explain explain, void* user) {
   return telling(explain, user, [&] {
     const std::string& name = find_op(given(op, "op")).name;
     const Plan plan{parse_tier(given(tier, "tier")), seed};
@@ -142,7 +84,7 @@ int kcts_plan(const char* op, const char* tier, uint64_t seed, const char* targe
 }
 
 int kcts_draw(const char* op, uint64_t seed, const char* target, const char* constraints,
-              Explain explain, void* user) {
+              kcts_explain explain, void* user) {
   return telling(explain, user, [&] {
     const std::string& name = find_op(given(op, "op")).name;
     const Constraints offered = constraints_on(name, constraints);
@@ -155,7 +97,7 @@ int kcts_draw(const char* op, uint64_t seed, const char* target, const char* con
   });
 }
 
-int kcts_simpler(const char* case_text, const char* constraints, Explain explain, void* user) {
+int kcts_simpler(const char* case_text, const char* constraints, kcts_explain explain, void* user) {
   return telling(explain, user, [&] {
     const Case c = valid_case(case_text, "case_text");
     const Constraints offered = constraints_on(c.op(), constraints);
@@ -166,25 +108,25 @@ int kcts_simpler(const char* case_text, const char* constraints, Explain explain
 }
 
 int kcts_test(const char* case_text, const char* target, kcts_status (*run)(const kcts_call* call),
-              Explain explain, void* user) {
+              kcts_explain explain, void* user) {
   const auto tell = [&](const char* text) { explain(user, text); };
   const auto test = [&] {
     require(run != nullptr, "run is null");
     const Case c = valid_case(case_text, "case_text");
-    const Target where = target_named(target);
-    const Result result = result_of(c, where, run);
-    tell(fmt::format("{}  {} on {}\n{}{}", heading_of(result.status), c.text(), where.label(),
-                     indented(result.findings), result.reason)
-             .c_str());
-    Counts counts;
-    counts.add(result);
-    return conclude(counts).status;
+    kcts_plugin plugin{};
+    plugin.size = sizeof plugin;
+    plugin.offers = [](const char*) { return 1; };
+    plugin.run = run;
+    const std::scoped_lock turn(device_turn);
+    Subject& subject = subject_on(target_named(target));
+    subject.plugin = &plugin;
+    return tell_result(subject, c, explain, user);
   };
   return guarded([&] { return naming_lack_of_memory(test); }, tell);
 }
 
 int kcts_shrink(const char* failing, int (*still_fails)(void* user, const char* candidate),
-                Explain explain, void* user) {
+                kcts_explain explain, void* user) {
   return telling(explain, user, [&] {
     const Case start = valid_case(failing, "failing");
     require(still_fails != nullptr, "still_fails is null");

@@ -6,8 +6,6 @@
 namespace kcts {
 namespace {
 
-constexpr double kLeastNormalF32 = power_of_two(-126);
-
 /// No partial sum, in any order, is larger than the positive or the negative terms together.
 double largest_partial_sum(const Sum& sum) {
   return std::min(sum.magnitude, (sum.magnitude + std::fabs(sum.total)) / 2);

@@ -10,6 +10,12 @@ namespace kcts {
 /// alarm less than once in 10^4 seeds.
 inline constexpr double kFalseAlarmChance = 1e-9;
 
+/// Sub-Gaussian noise exceeds z deviations with a chance of 2 exp(-z^2 / 2), in each element.
+inline double deviations_among(Index elements) {
+  return std::sqrt(
+      2 * std::log(2 * static_cast<double>(std::max<Index>(elements, 1)) / kFalseAlarmChance));
+}
+
 /// The error that honest accumulation of some terms is likely to have: a systematic part within
 /// [drift_low, drift_high], plus zero-mean noise whose sub-Gaussian variance is at most `variance`.
 struct Envelope {

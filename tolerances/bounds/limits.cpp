@@ -12,9 +12,7 @@ Limits::Limits(Analysis analysis, std::vector<Stage> stages, DType dtype, Index 
       stages_(std::move(stages)),
       dtype_(dtype),
       elements_(elements),
-      // Sub-Gaussian noise passes z deviations with a chance of 2 exp(-z^2 / 2), in each element.
-      deviations_(std::sqrt(2 * std::log(2 * static_cast<double>(std::max<Index>(elements, 1)) /
-                                         kFalseAlarmChance))) {
+      deviations_(deviations_among(elements)) {
   if (!analysis_.columns.terms) return;
   leeway_of_column_ = memoized(
       analysis_.columns.count,

@@ -6,20 +6,6 @@
 namespace kcts {
 namespace {
 
-/// The matrix unit that multiplies `operands`. Without FP8 hardware they are widened to 16 bits.
-std::optional<Stage> matrix_stage(DType operands, const Architecture& arch, Index interval) {
-  if (operands == DType::f32) return std::nullopt;
-  const bool widened = is_fp8(operands) && arch.fp8 == "none";
-  const Accumulator& unit =
-      is_fp8(operands) && !widened ? arch.fp8_accumulator : arch.b16_accumulator;
-  // No FP8 value is a subnormal of bf16.
-  const bool flushes = !widened && unit.flushes(operands == DType::bf16);
-  if (unit.block == 1 && !unit.truncates && unit.sum_bits == 23 && unit.exact && !flushes) {
-    return std::nullopt;  // the f32 stage that follows does the adding
-  }
-  return Stage{.matrix = unit, .interval = interval, .flushes = flushes};
-}
-
 std::vector<Stage> stages_for(const std::vector<ToleranceRule::Step>& steps,
                               const Analysis& analysis, DType output, const Architecture& arch) {
   using Unit = ToleranceRule::Unit;
@@ -39,6 +25,19 @@ std::vector<Stage> stages_for(const std::vector<ToleranceRule::Step>& steps,
 }
 
 }  // namespace
+
+std::optional<Stage> matrix_stage(DType operands, const Architecture& arch, Index interval) {
+  if (operands == DType::f32) return std::nullopt;
+  const bool widened = is_fp8(operands) && arch.fp8 == "none";
+  const Accumulator& unit =
+      is_fp8(operands) && !widened ? arch.fp8_accumulator : arch.b16_accumulator;
+  // No FP8 value is a subnormal of bf16.
+  const bool flushes = !widened && unit.flushes(operands == DType::bf16);
+  if (unit.block == 1 && !unit.truncates && unit.sum_bits == 23 && unit.exact && !flushes) {
+    return std::nullopt;  // the f32 stage that follows does the adding
+  }
+  return Stage{.matrix = unit, .interval = interval, .flushes = flushes};
+}
 
 std::vector<Stage> without_flushing(std::vector<Stage> stages) {
   for (Stage& stage : stages) stage.flushes = false;

@@ -31,6 +31,8 @@ struct Stage {
   }
 };
 
+/// The matrix unit that multiplies `operands`. Without FP8 hardware they are widened to 16 bits.
+std::optional<Stage> matrix_stage(DType operands, const Architecture& arch, Index interval);
 std::vector<Stage> without_flushing(std::vector<Stage> stages);
 
 /// How one output is compared, on one architecture.

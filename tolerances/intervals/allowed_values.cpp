@@ -5,6 +5,7 @@
 
 #include "support/text.hpp"
 #include "tolerances/intervals/forms.hpp"
+#include "tolerances/intervals/traced.hpp"
 
 namespace kcts {
 
@@ -54,12 +55,17 @@ bool AllowedValues::accept(Index element, Bits got) const {
 std::string AllowedValues::describe(Index element) const {
   constexpr size_t kMostShown = 3;
   const Parts& p = *parts_;
-  if (format_of(p.dtype).specials == Specials::integer) return "is not among the right choices";
+  if (format_of(p.dtype).specials == Specials::integer) {
+    const bool is_known =
+        traced() != nullptr && traced()->interval(element).low == traced()->interval(element).high;
+    return is_known ? "must be exact" : "is not among the right choices";
+  }
   std::vector<std::string> parts;
   for (int part = 0; part < p.per_element; ++part) {
     std::vector<std::string> ranges;
     for (const Interval& one : p.set_of(element, part)) {
-      if (one.low == -kInfinite && one.high == kInfinite) return "must be finite";
+      if (one.low == -kInfinite && one.high == kInfinite)
+        return one.has_nan && traced() != nullptr ? "may be anything" : "must be finite";
       const std::string range = !one.has_numbers() ? "NaN"
                                 : one.low == one.high
                                     ? fmt::format("{:.9g}", one.low)
@@ -81,19 +87,30 @@ std::optional<AllowedValues::Range> AllowedValues::range(Index element) const {
   return Range{codes.low, codes.high, all.has_nan};
 }
 
+const TracedValues* AllowedValues::traced() const { return parts_->enclosure.traced.get(); }
+
+std::string AllowedValues::blame(Index element) const {
+  const auto& deciding = parts_->enclosure.deciding;
+  return traced() == nullptr ? "" : traced()->blame(deciding ? deciding(element) : element);
+}
+
 std::string AllowedValues::weakness() const {
   constexpr Index kSamples = 64;
   const Answer& answer = parts_->answer;
   if (!parts_->enclosure.may_be_loose || parts_->per_element > 1) return "";
   const Index size = answer.value.size();
+  // A user's formula may have sums, of which a few cancel by chance.
+  Index spared = traced() == nullptr ? 0 : std::min(size, kSamples) / 4;
   for (Index i = 0; i < size; i += ceil_div(size, kSamples)) {
     if (answer.is_unspecified && answer.is_unspecified(i)) continue;
     const double want = std::fabs(answer.value.value(i));
     if (!std::isfinite(want) || want < 4 * least_normal(parts_->dtype)) continue;
-    if (accept(i, 0)) {
+    if (accept(i, 0) && spared-- == 0) {
       return answer.name +
-             " would pass as zeros, since a step of its formula may overflow or "
-             "underflow on these inputs";
+             (traced() != nullptr
+                  ? " would pass as zeros; " + blame(i)
+                  : " would pass as zeros, since a step of its formula may overflow or "
+                    "underflow on these inputs");
     }
   }
   return "";

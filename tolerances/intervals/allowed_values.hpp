@@ -4,6 +4,8 @@
 
 namespace kcts {
 
+class TracedValues;
+
 /// Which bits are right, for an output whose answer has a Latitude.
 class AllowedValues {
  public:
@@ -22,6 +24,10 @@ class AllowedValues {
   [[nodiscard]] std::optional<Range> range(Index element) const;
   /// Says so if zero would pass too, for one of a sample of the elements; else empty.
   [[nodiscard]] std::string weakness() const;
+  /// What a user's reference computes, before any quantizer. Null for other ops.
+  [[nodiscard]] const TracedValues* traced() const;
+  /// Names the step of that reference which widens the element's interval most. Else empty.
+  [[nodiscard]] std::string blame(Index element) const;
 
  private:
   struct Parts;

@@ -16,6 +16,10 @@ struct Enclosure {
   bool may_be_loose = false;
   /// If not, the reference's own bits are right whatever `of` gives.
   bool is_complete = false;
+  /// Set if that formula is a user's reference.
+  std::shared_ptr<const TracedValues> traced = nullptr;
+  /// The element of `traced` that decides a number. Unset means the same.
+  std::function<Index(Index)> deciding = nullptr;
 };
 
 Enclosure enclose(const GroupScales& scales);
@@ -26,7 +30,7 @@ Enclosure enclose(const TopChoice& choice);
 
 inline Enclosure enclose(const Computed& computed) {
   return {[value = intervals_of(computed.value)](Index i) { return IntervalSet{value(i)}; },
-          computed.saturation, true};
+          computed.saturation, true, false, computed.value.node().traced};
 }
 
 }  // namespace kcts

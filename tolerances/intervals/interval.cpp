@@ -3,28 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tolerances/intervals/traced.hpp"
+
 namespace kcts {
 namespace {
-
-constexpr double kLeastNormal = power_of_two(-126);
-constexpr double kLargest = std::numeric_limits<float>::max();
-/// One rounding to nearest, and a little for our own in f64.
-constexpr double kRounding = kUlp / 2 + power_of_two(-48);
-
-/// An f32 result that is off by up to `share` of itself. It may overflow, and a subnormal one may
-/// be flushed. The exact value stays inside, since a kernel may fuse steps or keep more bits.
-Interval in_f32(const Interval& exact, double share) {
-  Interval result = widened(exact, share);
-  if (!result.has_numbers()) return result;
-  const double grain = std::max(share / kUlp, 1.0) * power_of_two(-149);
-  if (result.low > 0 && result.low < kLeastNormal) result.low = 0;
-  if (result.high < 0 && result.high > -kLeastNormal) result.high = 0;
-  if (result.low < 0 && result.low > -kLeastNormal) result.low -= grain;
-  if (result.high > 0 && result.high < kLeastNormal) result.high += grain;
-  if (result.low < -kLargest) result.low = -kInfinite;
-  if (result.high > kLargest) result.high = kInfinite;
-  return result;
-}
 
 /// For an operation that is monotonic in each operand. Where a corner is NaN, as infinity minus
 /// infinity is, the corners beside it give the numbers.
@@ -78,6 +60,19 @@ Interval widened(const Interval& a, double share) {
   return {moved(a.low, -1), moved(a.high, 1), a.has_nan};
 }
 
+Interval in_f32(const Interval& exact, double share) {
+  Interval result = widened(exact, share);
+  if (!result.has_numbers()) return result;
+  const double grain = std::max(share / kUlp, 1.0) * power_of_two(-149);
+  if (result.low > 0 && result.low < kLeastNormalF32) result.low = 0;
+  if (result.high < 0 && result.high > -kLeastNormalF32) result.high = 0;
+  if (result.low < 0 && result.low > -kLeastNormalF32) result.low -= grain;
+  if (result.high > 0 && result.high < kLeastNormalF32) result.high += grain;
+  if (result.low < -kLargestF32) result.low = -kInfinite;
+  if (result.high > kLargestF32) result.high = kInfinite;
+  return result;
+}
+
 Interval magnitude(const Interval& a) {
   if (!a.has_numbers()) return a;
   return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high), a.has_nan};
@@ -106,18 +101,17 @@ Interval operator*(const Interval& a, const Interval& b) {
 Interval operator/(const Interval& a, const Interval& b) {
   if (b.holds(0))
     return a.has_numbers() ? Interval::anything() : a;  // the sign of zero is not kept
-  return a * in_f32(at_corners({1, 1}, b, std::divides()), 2 * kUlp);
+  return a * in_f32(at_corners({1, 1}, b, std::divides()), kReciprocalError);
 }
 
-// The fast form is 2^(x log2 e), whose argument is rounded: CUDA gives it 2 + 1.173 |x| ulps.
 Interval Intervals::exp(const Interval& a) {
   if (!a.has_numbers()) return a;
   const auto moved = [](double x, double sign) {
-    return std::isfinite(x) ? std::exp(x + sign * 1.173 * kUlp * std::fabs(x)) : std::exp(x);
+    return std::isfinite(x) ? std::exp(x + sign * kExpArgumentError * std::fabs(x)) : std::exp(x);
   };
   // Where f64 overflows, a finite value stands in, or the exact value would be lost.
   const double low = std::isfinite(a.low) ? std::min(moved(a.low, -1), 1e300) : moved(a.low, -1);
-  return in_f32({low, moved(a.high, 1), a.has_nan}, 2 * kUlp);
+  return in_f32({low, moved(a.high, 1), a.has_nan}, kExpError);
 }
 
 // An approximate root, and then an approximate division.
@@ -148,12 +142,12 @@ Interval Intervals::sum(std::span<const Interval> terms) {
     if (negative == 0) total.low = std::max(total.low, 0.0);
     if (positive == 0) total.high = std::min(total.high, 0.0);
   } else {
-    const double error = share * (positive + negative) + additions * kLeastNormal;
+    const double error = share * (positive + negative) + additions * kLeastNormalF32;
     if (!std::isfinite(error)) return Interval::anything();
     total = {total.low - error, total.high + error, total.has_nan};
   }
-  const bool rises = positive * (1 + share) > kLargest;
-  const bool falls = negative * (1 + share) > kLargest;
+  const bool rises = positive * (1 + share) > kLargestF32;
+  const bool falls = negative * (1 + share) > kLargestF32;
   return in_f32({falls ? -kInfinite : total.low, rises ? kInfinite : total.high,
                  total.has_nan || (rises && falls)},
                 0);
@@ -166,6 +160,8 @@ Interval Intervals::max(std::span<const Interval> values) {
 }
 
 std::function<Interval(Index)> intervals_of(const Expression& expression) {
+  if (const auto& traced = expression.node().traced)
+    return [traced](Index i) { return traced->interval(i); };
   return evaluator<Intervals>(expression);
 }
 

@@ -13,6 +13,17 @@ namespace kcts {
 inline constexpr double kInfinite = std::numeric_limits<double>::infinity();
 /// One unit in the last place of an f32 is at most this share of it.
 inline constexpr double kUlp = power_of_two(-23);
+inline constexpr double kLargestF32 = std::numeric_limits<float>::max();
+
+// What a step may be off by, as a share of its result.
+
+/// One rounding to nearest, and a little for our own in f64.
+inline constexpr double kRounding = kUlp / 2 + power_of_two(-48);
+inline constexpr double kReciprocalError = 2 * kUlp;
+/// The fast exponential is 2^(x log2 e), whose argument is rounded: CUDA gives it 2 + 1.173 |x|
+/// ulps.
+inline constexpr double kExpError = 2 * kUlp;
+inline constexpr double kExpArgumentError = 1.173 * kUlp;
 
 /// The numbers from `low` to `high`, either of which may be infinite, and perhaps NaN. It has no
 /// numbers if `low` is above `high`.
@@ -35,6 +46,9 @@ struct Interval {
 Interval hull(const Interval& a, const Interval& b);
 /// Each value may be off by this share of itself.
 Interval widened(const Interval& a, double share);
+/// An f32 result that is off by up to `share` of itself. It may overflow, and a subnormal one may
+/// be flushed. The exact value stays inside, since a kernel may fuse steps or keep more bits.
+Interval in_f32(const Interval& exact, double share);
 Interval magnitude(const Interval& a);
 /// NaN is dropped, as fmaxf drops it.
 Interval larger(const Interval& a, const Interval& b);

@@ -134,6 +134,20 @@ class GroupValues {
   std::vector<Floors> floors_;
 };
 
+std::shared_ptr<const TracedValues> traced_in(const QuantizedGroups& groups) {
+  return groups.source.formula ? groups.source.formula->node().traced : nullptr;
+}
+
+/// The element that gives a group its scale.
+Index peak_of(const QuantizedGroups& groups, Index group) {
+  std::pair<double, Index> peak = {-1, 0};
+  for (const Slice slice : groups.grouping.slices(group)) {
+    for (Index i = 0; i < slice.count; ++i)
+      peak = std::max(peak, {std::fabs(groups.source.x.value(slice.at(i))), slice.at(i)});
+  }
+  return peak.second;
+}
+
 IntervalSet nvfp4_scales(const Nvfp4Blocks& blocks, Index block) {
   const double ratio = double{blocks.global.factor} * blocks.amax(block) / kLargestE2m1;
   if (ratio == 0) return {{0, kInfinite}};
@@ -147,7 +161,11 @@ IntervalSet nvfp4_scales(const Nvfp4Blocks& blocks, Index block) {
 
 Enclosure enclose(const GroupScales& scales) {
   const GroupValues values(scales.groups);
-  if (!scales.are_inverted) return {[values](Index group) { return values.scales(group); }};
+  if (!scales.are_inverted) {
+    return {.of = [values](Index group) { return values.scales(group); },
+            .traced = traced_in(*scales.groups),
+            .deciding = [groups = scales.groups](Index group) { return peak_of(*groups, group); }};
+  }
   return {[values, groups = scales.groups](Index group) {
     const double returned = groups->actual_scale(group).value_or(0);
     if (returned >= kLeastSound && returned <= kLargestSound)
@@ -160,7 +178,8 @@ Enclosure enclose(const GroupScales& scales) {
 
 Enclosure enclose(const GroupElements& elements) {
   return {[values = GroupValues(elements.groups)](Index i) { return values.elements(i); },
-          Saturation::all, elements.groups->source.formula.has_value()};
+          Saturation::all, elements.groups->source.formula.has_value(), false,
+          traced_in(*elements.groups)};
 }
 
 Enclosure enclose(const Nvfp4Scales& scales) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reference/contracts/latitude.hpp"
 #include "support/first_error.hpp"
 
 namespace kcts {
@@ -62,6 +63,7 @@ void OutputJudge::Tally::merge(const Tally& later) {
   append_first(first_outliers, later.first_outliers);
   power.merge(later.power);
   truncation.merge(later.truncation);
+  screening.merge(later.screening);
   if (samples.size() < kMostSamples) {
     samples.insert(samples.end(), later.samples.begin(), later.samples.end());
   }
@@ -90,7 +92,12 @@ OutputJudge::OutputJudge(Answer answer, Tolerance tolerance, Bits untouched)
       tolerance_(std::move(tolerance)),
       width_(format_of(answer_.value.dtype()).bytes),
       untouched_(untouched) {
-  if (answer_.latitude) allowed_.emplace(answer_);
+  if (answer_.latitude) {
+    allowed_.emplace(answer_);
+    if (answer_.latitude->closer) closer_.emplace(*answer_.latitude->closer);
+    if (std::holds_alternative<Computed>(answer_.latitude->form)) traced_ = allowed_->traced();
+    if (const TracedValues* traced = allowed_->traced()) traced->prepare();
+  }
   const std::optional<Analysis> analysis = analyse(answer_);
   if (!analysis) return;
   const DType dtype = answer_.value.dtype();
@@ -108,6 +115,7 @@ void OutputJudge::judge_bits(Index element, Bits got, Tally& tally) const {
   ++tally.judgement.judged;
   const DType dtype = answer_.value.dtype();
   if (allowed_ && allowed_->accept(element, got)) return;
+  if (closer_) return tally.screening.outside.push_back({element, got});
   const Bits want = answer_.value.bits(element);
   const bool right = (got == want && !allowed_) ||
                      (!tolerance_.nan_payloads_matter && std::isnan(decode(dtype, got)) &&
@@ -185,7 +193,12 @@ void OutputJudge::judge(Index element, Bits got, Tally& tally) const {
 }
 
 std::string OutputJudge::describe(Index element, Bits got, bool is_outlier) const {
-  if (allowed_) return show_element(answer_, element, got, allowed_->describe(element));
+  if (allowed_) {
+    const AllowedValues& allowed = closer_ ? *closer_ : *allowed_;
+    const std::string blame = allowed.blame(element);
+    return show_element(answer_, element, got, allowed.describe(element)) +
+           (blame.empty() ? "" : "\n  " + blame);
+  }
   Bound bound{};
   if (const Sums* sums = sums_at(element)) {
     const Limits& limits = sums->limits;
@@ -205,8 +218,9 @@ Finding OutputJudge::wrong_values(const Tally& tally) const {
     evidence += describe(element, got, false) +
                 (unwritten && got == untouched_ ? "   (never written?)\n" : "\n");
   }
-  evidence += fmt::format("{}: {} of {} elements judged are wrong", answer_.name, tally.wrong,
-                          tally.judgement.judged);
+  evidence +=
+      fmt::format("{}: {}{} of {} elements judged are wrong", answer_.name,
+                  tally.unconfirmed > 0 ? "about " : "", tally.wrong, tally.judgement.judged);
   return {Kind::wrong_value, evidence, tally.symptoms.of(answer_.name)};
 }
 
@@ -245,6 +259,8 @@ Judgement OutputJudge::conclude(const Tally& tally) const {
     judgement.findings.push_back(*finding);
   } else if (sums_) {
     judgement.weak = sums_->power.weakness(answer_, tolerance_, tally.power, tally.samples);
+  } else if (traced_ != nullptr) {
+    judgement.weak = weakness_of(tally.screening);
   } else if (allowed_) {
     judgement.weak = allowed_->weakness();
   }
@@ -258,6 +274,7 @@ Judgement OutputJudge::judge(const Tensor& got) const {
     got.read({first, end - first}, bytes.data());
     judge({first, end - first}, bytes.data(), tally);
   });
+  confirm(total);
   return conclude(total);
 }
 

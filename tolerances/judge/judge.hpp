@@ -3,6 +3,7 @@
 #include "support/error_map.hpp"
 #include "support/finding.hpp"
 #include "tolerances/intervals/allowed_values.hpp"
+#include "tolerances/intervals/traced.hpp"
 #include "tolerances/judge/error_grid.hpp"
 #include "tolerances/judge/evidence.hpp"
 #include "tolerances/judge/hints.hpp"
@@ -43,6 +44,9 @@ class OutputJudge {
     std::vector<Sample> samples;
     Power::Tally power;
     Truncation truncation;
+    /// For a user's reference. The elements that it has outside are still to be confirmed.
+    Screening screening;
+    Index unconfirmed = 0;  // of the wrong ones
 
     void merge(const Tally& later);
   };
@@ -53,6 +57,8 @@ class OutputJudge {
   void judge(Index element, Bits got, Tally& tally) const;
   /// The same for each element of a slice, whose bits lie side by side at `got`, but quicker.
   void judge(Slice slice, const std::byte* got, Tally& tally) const;
+  /// Decides the elements that a quick estimate did not allow. It must come before `conclude`.
+  void confirm(Tally& tally) const;
   [[nodiscard]] Judgement conclude(const Tally& tally) const;
 
   /// Judges all of a tensor.
@@ -75,6 +81,10 @@ class OutputJudge {
   void tally_wrong(Index element, Bits want, Bits got, Tally& tally) const;
   void judge_each(Slice slice, const std::byte* got, Tally& tally) const;
   void judge_exact(Slice slice, const std::byte* got, Tally& tally) const;
+  void judge_traced(Slice slice, const std::byte* got, Tally& tally) const;
+  /// A Screening of one element, by the closer answer.
+  [[nodiscard]] Screening look_closer(Index element, Bits got) const;
+  [[nodiscard]] std::string weakness_of(const Screening& screening) const;
   /// Judges some neighbours from the start of the slice, and returns how many.
   Index judge_sums(const Sums& of_output, Slice slice, const std::byte* got, Tally& tally) const;
   [[nodiscard]] std::string describe(Index element, Bits got, bool is_outlier) const;
@@ -87,6 +97,8 @@ class OutputJudge {
   Bits untouched_;
   std::optional<Sums> sums_;
   std::optional<AllowedValues> allowed_;
+  std::optional<AllowedValues> closer_;
+  const TracedValues* traced_ = nullptr;  // set if the output is just that
 };
 
 /// Calls `work(first, end, tally)` on fixed pieces of [0, count) in parallel, and merges in order.

@@ -67,6 +67,7 @@ Index OutputJudge::judge_sums(const Sums& of_output, Slice slice, const std::byt
 }
 
 void OutputJudge::judge(Slice slice, const std::byte* got, Tally& tally) const {
+  if (traced_ != nullptr) return judge_traced(slice, got, tally);
   const Analysis* sums = sums_ ? &sums_->limits.analysis() : nullptr;
   for (Index done = 0; done < slice.count; done += kLongestSlice) {
     const Slice part = slice.part(done, kLongestSlice);

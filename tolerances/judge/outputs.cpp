@@ -16,7 +16,7 @@ Inspection observed_in(const Call& call) {
 std::vector<JudgedOutput> judge_outputs(const Op& op, const Call& call, const Architecture& arch,
                                         const Inspection& inspect) {
   std::vector<JudgedOutput> outputs;
-  for (Answer& answer : op.answers(call)) {
+  for (Answer& answer : op.answers({call.inputs, call.attributes, call.observed, &arch})) {
     Tolerance tolerance = tolerance_for(op.name, call.attributes, answer, arch);
     if (std::optional<Judgement> judgement = inspect(answer, tolerance))
       outputs.push_back({std::move(answer), std::move(tolerance), std::move(*judgement)});

@@ -74,10 +74,9 @@ struct Sum {
   }
 
   void scale_by(double factor) {
-    constexpr double kLeastNormal = power_of_two(-126);
     scale *= factor;
     underflow *= std::fabs(factor);
-    if (value() != 0 && std::fabs(value()) < kLeastNormal) underflow += kLeastNormal;
+    if (value() != 0 && std::fabs(value()) < kLeastNormalF32) underflow += kLeastNormalF32;
     if (factor != 0 && std::fabs(factor) != lowest_bit(factor)) ++scale_roundings;
   }
 

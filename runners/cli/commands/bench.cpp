@@ -77,8 +77,13 @@ class Bench {
   }
 
   ExitStatus run() {
-    for (const std::string& name : names_) learn_ops_of(setup_of(name));
-    const std::vector<Case> cases = cases_to_time(options_);
+    std::vector<Case> cases;
+    std::function<void()> choose = [&] { cases = cases_to_time(options_); };
+    for (const std::string& name : names_)
+      choose = [this, name, choose] {
+        knowing_ops_of(setup_of(name), options_.targets.names, choose);
+      };
+    choose();
     // The default of `run`, the emulator, has no times that mean anything.
     std::vector<std::string> names = options_.targets.names;
     if (names.empty() && present_gpus().empty()) names = {"cpu"};

@@ -89,8 +89,12 @@ Listing kernel_lines(const ListOptions& /*options*/) {
 Listing case_lines(const ListOptions& options) {
   const RunOptions& run = options.run;
   const WorkerSetup setup = worker_setup(run.targets, run.implementation);
-  learn_ops_of(setup);
-  RunPlan plan(run, setup, run.implementation.expectations(run.targets, run.tier_name()), {});
+  std::unique_ptr<RunPlan> made;
+  knowing_ops_of(setup, run.targets.names, [&] {
+    made = std::make_unique<RunPlan>(
+        run, setup, run.implementation.expectations(run.targets, run.tier_name()), RunPlan::Time());
+  });
+  RunPlan& plan = *made;
   Listing lines;
   for (const Lane& lane :
        plan.lanes(RunPlan::Time::max(), [&](const Job& job) { return !plan.skips(job); })) {

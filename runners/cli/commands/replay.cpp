@@ -12,6 +12,7 @@
 #include "runners/cli/version.hpp"
 #include "runners/engine/supervisor/repeater.hpp"
 #include "runners/engine/supervisor/tensor_shrinker.hpp"
+#include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/engine/tensors/privacy.hpp"
 #include "runners/engine/tensors/tensor_case.hpp"
 #include "runners/results/paths.hpp"
@@ -219,7 +220,10 @@ ExitStatus replay(const ReplayCommandOptions& options) {
     require_kept(run_files(options.out), "--out");
     results.emplace(options.out, options.subject_header()).set_aside();
   }
-  const Replays replays(options);
+  std::unique_ptr<const Replays> made;
+  knowing_ops_of(worker_setup(options.targets, options.implementation), options.targets.names,
+                 [&] { made = std::make_unique<const Replays>(options); });
+  const Replays& replays = *made;
   const std::vector<Job>& jobs = replays.jobs;
   if (jobs.empty() && replays.unknown.empty())
     throw RunError(fmt::format("{} has no case to replay", options.subject()));

@@ -6,7 +6,6 @@
 #include "runners/cli/files/results_folder.hpp"
 #include "runners/cli/version.hpp"
 #include "runners/engine/edge_coverage.hpp"
-#include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/results/paths.hpp"
 #include "runners/results/reader.hpp"
 #include "support/quantities.hpp"
@@ -38,7 +37,6 @@ Replays::Replays(const ReplayCommandOptions& options)
       repeat(std::max<int64_t>(options.repeat, 1)),
       options_(options),
       architectures_(options.targets.architectures()) {
-  learn_ops_of(setup);
   if (names_results(options.subject())) {
     add_failures(read_run(options.subject()));
   } else {

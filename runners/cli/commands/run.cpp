@@ -44,7 +44,6 @@ void exit_when_interrupted() {
 WorkerSetup prepared_setup(const RunOptions& options, Clock::time_point deadline) {
   WorkerSetup setup = worker_setup(options.targets, options.implementation);
   setup.deadline = deadline;
-  learn_ops_of(setup);
   return setup;
 }
 
@@ -305,8 +304,10 @@ ExitStatus run(const RunOptions& options) {
       if (is_part) join_parts(options.out, *skipped);
       return kSkipped;
     }
-    Runner runner(options, folder, start);
-    const Summary& summary = runner.run();
+    std::unique_ptr<Runner> runner;
+    knowing_ops_of(worker_setup(options.targets, options.implementation), options.targets.names,
+                   [&] { runner = std::make_unique<Runner>(options, folder, start); });
+    const Summary& summary = runner->run();
     if (is_part) join_parts(options.out, summary.header);
     return summary.verdict().status;
   } catch (const std::exception&) {

@@ -63,7 +63,7 @@ std::vector<std::string> skips_of(const RunOptions& options) {
   for (const std::string& glob : options.skips) {
     const bool is_case = !is_glob(glob) && glob.find_first_of(":=") != std::string::npos;
     if (!is_case && !is_glob(glob))
-      matching_names(joined(basic_ops(), matching_ops({})), {glob}, "op to skip");
+      matching_names(joined(basic_ops(), ops_with_cases()), {glob}, "op to skip");
     globs.push_back(is_case ? parse_pasted(glob).c.text() : glob);
   }
   return globs;
@@ -157,6 +157,7 @@ void RunPlan::add_target(const Target& target, const Plan& plan, const Expectati
   std::unique_ptr<Worker>& worker = workers[target.text()];
   worker = std::make_unique<Worker>(setup_, target);
   const TargetInfo info = worker->info();
+  for (const auto& offer : info.ops) case_space(offer.first);  // refuses one that is still unknown
   if (header.targets.empty()) header.code = info.digest;
   RunTarget& entry = header.targets.emplace_back(
       RunTarget{target.text(), info.device, info.driver, info.arch, target.is_emulated()});

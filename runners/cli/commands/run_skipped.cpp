@@ -18,10 +18,12 @@ std::optional<RunHeader> skip_if_absent(const RunOptions& options, ResultsFolder
   RunOptions on_host = options;
   on_host.targets.names = {"cpu"};
   const WorkerSetup setup = worker_setup(on_host.targets, on_host.implementation);
-  learn_ops_of(setup);
-  const Expectations expectations =
-      on_host.implementation.expectations(on_host.targets, on_host.tier_name());
-  RunHeader header = RunPlan(on_host, setup, expectations, {}).header;
+  RunHeader header;
+  knowing_ops_of(setup, {}, [&] {
+    const Expectations expectations =
+        on_host.implementation.expectations(on_host.targets, on_host.tier_name());
+    header = RunPlan(on_host, setup, expectations, {}).header;
+  });
   header.targets.clear();
   header.stale.clear();
   header.left_out.clear();

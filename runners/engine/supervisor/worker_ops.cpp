@@ -1,9 +1,11 @@
 #include "runners/engine/supervisor/worker_ops.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <mutex>
 
 #include "runners/engine/description.hpp"
+#include "runners/engine/worker/devices.hpp"
 #include "runners/engine/worker/implementation.hpp"
 
 namespace kcts {
@@ -12,7 +14,7 @@ namespace {
 /// A worker that runs no case, so no fault of the implementation reaches it. Any thread may ask.
 class Planner {
  public:
-  explicit Planner(const WorkerSetup& setup) : worker_(setup, Target::named("cpu")) {}
+  Planner(const WorkerSetup& setup, const Target& target) : worker_(setup, target) {}
 
   std::vector<std::string> offered_ops() { return keys_of(worker_.opened().ops); }
 
@@ -58,15 +60,49 @@ CaseSpace space_asked_of(const std::shared_ptr<Planner>& planner, const std::str
   return space;
 }
 
+/// False if it has no op of its own.
+bool learn_ops_of(const WorkerSetup& setup, const Target& target) {
+  const auto planner = std::make_shared<Planner>(setup, target);
+  const std::vector<std::string> known = ops_with_cases();
+  std::vector<std::string> own = planner->offered_ops();
+  std::erase_if(own, [&](const std::string& op) { return std::ranges::count(known, op) > 0; });
+  for (const std::string& op : own) registry<CaseSpace>().add(space_asked_of(planner, op));
+  return !own.empty();
+}
+
+/// A Python file may need PyTorch's "cuda" device to load. A real GPU is there on any target.
+Target target_to_plan_on(const WorkerSetup& setup, const std::vector<std::string>& names) {
+  if (names.empty()) return Target::named("cpu");
+  const Target first = choose_targets(names, load_architectures(setup.arch_files)).front();
+  return first.is_emulated() ? first : Target::named("cpu");
+}
+
+/// It may also import one.
+bool plainly_defines_an_op(const std::string& path) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("@kcts.op(")) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-void learn_ops_of(const WorkerSetup& setup) {
-  if (!is_program(setup.implementation)) return;  // no other kind has a way to define an op
-  const auto planner = std::make_shared<Planner>(setup);
-  const std::vector<std::string> known = ops_with_cases();
-  for (const std::string& op : planner->offered_ops()) {
-    if (std::ranges::count(known, op) == 0) registry<CaseSpace>().add(space_asked_of(planner, op));
+void knowing_ops_of(const WorkerSetup& setup, const std::vector<std::string>& targets,
+                    const std::function<void()>& work) {
+  if (is_program(setup.implementation)) learn_ops_of(setup, Target::named("cpu"));
+  const std::string& name = setup.implementation;
+  const auto learn_from_python = [&] {
+    return learn_ops_of(setup, target_to_plan_on(setup, targets));
+  };
+  if (!name.ends_with(".py")) return work();
+  if (plainly_defines_an_op(name)) return learn_from_python(), work();
+  try {
+    return work();
+  } catch (const InputError&) {
+    if (!learn_from_python()) throw;
   }
+  work();
 }
 
 }  // namespace kcts

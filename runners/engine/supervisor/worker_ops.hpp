@@ -4,9 +4,13 @@
 
 namespace kcts {
 
-/// Adds a CaseSpace for each op that the implementation offers and only its own process defines.
-/// A worker is then kept until this process ends, to draw and measure their cases. Call it before
-/// any case, glob of ops or expectation is read.
-void learn_ops_of(const WorkerSetup& setup);
+/// Does `work`, which reads cases, globs of ops or expectations, with a CaseSpace for each op that
+/// the implementation offers and only its own process defines. A worker is then kept until this
+/// process ends, to draw and measure their cases.
+///
+/// Python is slow to start, and most files define no op. So unless a file plainly does, it is asked
+/// only once `work` has thrown InputError, and `work` is then done again.
+void knowing_ops_of(const WorkerSetup& setup, const std::vector<std::string>& targets,
+                    const std::function<void()>& work);
 
 }  // namespace kcts

@@ -21,18 +21,18 @@ void reading(const TensorFile& file, Work work) {
   }
 }
 
+std::string named_or_profiled(const Architectures& architectures, const std::string& arch) {
+  return arch.empty() ? architectures.only_profiled() : architectures.find_or_unlisted(arch).name;
+}
+
+}  // namespace
+
 std::string fp8_flavour(const Tensors& inputs) {
   for (const auto& [name, tensor] : inputs) {
     if (is_fp8(tensor.dtype())) return is_fnuz(tensor.dtype()) ? "fnuz" : "ocp";
   }
   return "none";
 }
-
-std::string named_or_profiled(const Architectures& architectures, const std::string& arch) {
-  return arch.empty() ? architectures.only_profiled() : architectures.find_or_unlisted(arch).name;
-}
-
-}  // namespace
 
 int naming_lack_of_memory(const std::function<int()>& work) {
   try {

@@ -39,4 +39,7 @@ class Evaluation {
 int naming_lack_of_memory(const std::function<int()>& work);
 inline constexpr const char* kNoMemory = "out of memory: these tensors need more than there is";
 
+/// That of the first FP8 tensor: none, ocp or fnuz.
+std::string fp8_flavour(const Tensors& inputs);
+
 }  // namespace kcts

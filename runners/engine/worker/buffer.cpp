@@ -198,6 +198,7 @@ Judgement Buffer::inspect(const OutputJudge* judge) {
           check_unchanged(slot, slice, got, tally.judgement);
         });
       });
+      if (judge != nullptr) judge->confirm(total);
     }
   }
   keep_first(total.judgement.findings);

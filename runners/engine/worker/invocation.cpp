@@ -86,6 +86,7 @@ bool Invocation::launch(const kcts_launch& launch) {
 Result Invocation::run(const kcts_plugin& plugin, const Case& tested, const Attributes& attributes,
                        const std::vector<kcts_tensor>& inputs,
                        const std::vector<kcts_tensor>& outputs) {
+  tested_ = &tested;
   const std::string& op = tested.op();
   const std::string lacking = lacking_for(op, attributes, traits_of(device_.arch));
   if (!lacking.empty()) throw Unsupported(lacking);

@@ -25,6 +25,9 @@ class Invocation {
   /// If set, times each call.
   Stopwatch* stopwatch = nullptr;
 
+  /// For a call that is running.
+  static const Case& case_of(const kcts_call* call) { return *of(call).tested_; }
+
  private:
   struct Allocation {
     size_t bytes;
@@ -40,6 +43,7 @@ class Invocation {
   auto shielded(Work work) -> decltype(work());
 
   Device& device_;
+  const Case* tested_ = nullptr;
   std::vector<const char*> without_;  // ends with a null
   kcts_target target_{};
   std::string message_;
