@@ -140,8 +140,8 @@ void refuse_case(const std::string& op, const std::string& message) {
   constexpr Index kBudget = 256;
   const std::vector<Case> saved = corpus_of(op);
   const Case example = saved.empty() ? case_space(op).draw(0, 0, {kBudget}) : saved.front();
-  refuse("{}\n  a valid case is {}\n  `kcts describe {}` explains its fields", message,
-         example.text(), op);
+  refuse("{}\n  a valid case is {}\n  `kcts describe {}{}` explains its fields", message,
+         example.text(), op, example.all().contains(kSignatureField) ? " --impl FILE" : "");
 }
 
 void require_valid(const Case& c) {

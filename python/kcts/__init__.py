@@ -12,4 +12,25 @@ from kcts._signature import choice, indices, offsets, size, tensor
 from kcts._tensors import assert_conforms, reference
 from kcts._user_op import op
 
-__all__ = ["BadReference", "Call", "Case", "Unsupported", "Weak", "assert_conforms", "assert_matches", "cases", "choice", "describe", "implements", "indices", "offsets", "op", "ops", "quantized", "reference", "size", "strategy", "tensor"]
+__all__ = [
+    "BadReference",
+    "Call",
+    "Case",
+    "Unsupported",
+    "Weak",
+    "assert_conforms",
+    "assert_matches",
+    "cases",
+    "choice",
+    "describe",
+    "implements",
+    "indices",
+    "offsets",
+    "op",
+    "ops",
+    "quantized",
+    "reference",
+    "size",
+    "strategy",
+    "tensor",
+]

@@ -54,13 +54,21 @@ class Case:
             outputs, named = (), outputs[0] | named
         given = list(by_name(outputs).values())
         if given and len(given) + len(named) != len(names):
-            raise self._misfit(f"the reference gives {len(names)} tensors ({', '.join(names)}), but check() has {len(given) + len(named)}")
+            raise self._misfit(
+                f"the reference gives {len(names)} tensors ({', '.join(names)}), but check() has {len(given) + len(named)}"
+            )
         for name in named.keys() - self.outputs.keys():
-            raise TypeError(f"{self._subject.name} has no output {name!r}, only {', '.join(self.outputs)}")
+            raise TypeError(
+                f"{self._subject.name} has no output {name!r}, only {', '.join(self.outputs)}"
+            )
         tensors = dict(zip(names, given, strict=False))
         for name, value in named.items():
             is_list = isinstance(value, list | tuple)
-            tensors |= {f"{name}.{i}": member for i, member in enumerate(value)} if is_list else {name: value}
+            tensors |= (
+                {f"{name}.{i}": member for i, member in enumerate(value)}
+                if is_list
+                else {name: value}
+            )
         self.is_checked = True
         self._judge({name: self._stored(name, tensor) for name, tensor in tensors.items()})
 
@@ -105,7 +113,9 @@ class Case:
     def _view(self, name: str) -> Any:
         if name not in self._views:
             op, view = self._subject.user_op, self._plain_view(name)
-            declared = op.signature.inputs[name].types[0] if op and name in op.signature.inputs else ""
+            declared = (
+                op.signature.inputs[name].types[0] if op and name in op.signature.inputs else ""
+            )
             self._views[name] = view.view(type_of(declared)) if declared in AS_BYTES else view
         return self._views[name]
 
@@ -121,7 +131,9 @@ class Case:
         try:
             require_fit(name, tuple(room.shape), room.dtype, tensor)
         except BadReference as error:
-            raise self._misfit(str(error).partition(". If")[0] if not self._subject.user_op else str(error)) from None
+            raise self._misfit(
+                str(error).partition(". If")[0] if not self._subject.user_op else str(error)
+            ) from None
         return tensor.detach()
 
     def _misfit(self, message: str) -> Exception:
@@ -131,7 +143,9 @@ class Case:
     def _take_names(self, call: Call) -> None:
         def in_order(names: list[str]) -> list[str]:
             order = list(signature_of(call.op).operands)
-            return sorted(names, key=lambda name: (order.index(name.partition(".")[0]), len(name), name))
+            return sorted(
+                names, key=lambda name: (order.index(name.partition(".")[0]), len(name), name)
+            )
 
         self._names = {"inputs": in_order(call.inputs), "outputs": in_order(call.outputs)}
         self._attrs = call.attrs
@@ -183,12 +197,16 @@ class _Mirror:
         # The emulator knows the bounds of an allocation, and so also finds a read past them.
         self._guard = 0 if device != "cpu" and "kcts_emu.pytorch" in sys.modules else GUARD_BYTES
         steps = zip(view.shape, view.stride(), strict=True)
-        self._span = view.itemsize * (1 + sum((n - 1) * step for n, step in steps)) if view.numel() else 0
+        self._span = (
+            view.itemsize * (1 + sum((n - 1) * step for n, step in steps)) if view.numel() else 0
+        )
         self._shift = call.address(name) % ALIGNMENT
         self._bytes = self._on_host(call, name).to(device, copy=True)
         elements = self._bytes.view(getattr(torch, f"int{8 * view.itemsize}"))
         first = (self._shift + self._guard) // view.itemsize
-        self.view = elements.as_strided(view.shape, view.stride(), first).view(torch_dtype(call.dtype(name)))
+        self.view = elements.as_strided(view.shape, view.stride(), first).view(
+            torch_dtype(call.dtype(name))
+        )
 
     def write_back(self, call: Call, name: str) -> None:
         self._on_host(call, name).copy_(self._bytes)
@@ -197,14 +215,22 @@ class _Mirror:
         import torch
 
         size = self._shift + self._guard + self._span + self._guard
-        memory = (ctypes.c_uint8 * size).from_address(call.address(name) - self._shift - self._guard)
-        return torch.frombuffer(memory, dtype=torch.uint8) if size else torch.empty(0, dtype=torch.uint8, device="cpu")
+        memory = (ctypes.c_uint8 * size).from_address(
+            call.address(name) - self._shift - self._guard
+        )
+        return (
+            torch.frombuffer(memory, dtype=torch.uint8)
+            if size
+            else torch.empty(0, dtype=torch.uint8, device="cpu")
+        )
 
 
 class OwnCase(Case):
     """A case that this process builds and judges."""
 
-    def __init__(self, subject: Subject, text: str, device: str, on_weak: Callable[[Weak], Any] | None = None) -> None:
+    def __init__(
+        self, subject: Subject, text: str, device: str, on_weak: Callable[[Weak], Any] | None = None
+    ) -> None:
         super().__init__(subject)
         self.text, self.device = text, device
         self._on_weak = on_weak
@@ -215,7 +241,9 @@ class OwnCase(Case):
 
     def _load(self) -> None:
         def mirror(call: Call) -> bool:
-            self._mirrors = {name: _Mirror(call, name, self.device) for name in call.inputs + call.outputs}
+            self._mirrors = {
+                name: _Mirror(call, name, self.device) for name in call.inputs + call.outputs
+            }
             self._take_names(call)
             return False
 

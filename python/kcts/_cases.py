@@ -35,7 +35,9 @@ def _fields_of(text: str) -> dict[str, str]:
 
 def _with(text: str, **changes: Any) -> str:
     fields = _fields_of(text) | changes
-    return f"{text.rpartition(':')[0]}:{','.join(f'{name}={value}' for name, value in fields.items())}"
+    return (
+        f"{text.rpartition(':')[0]}:{','.join(f'{name}={value}' for name, value in fields.items())}"
+    )
 
 
 class _Runs:
@@ -72,7 +74,9 @@ class _Runs:
             was_last = self._left == {text}
             self._left.discard(text)
             if was_last:
-                raise Weak(f"weak: every case was weak or declined, so nothing was tested\n{reason}") from None
+                raise Weak(
+                    f"weak: every case was weak or declined, so nothing was tested\n{reason}"
+                ) from None
             pytest.skip(str(reason))
         except AssertionError as failure:
             failure.args = (f"{failure}\n{self._advice(text, args, kwargs)}", *failure.args[1:])
@@ -134,7 +138,9 @@ def _serve(subject: Subject, test: Callable[..., object]) -> None:
         test(case=RunnersCase(subject, call))
 
     if list(inspect.signature(test).parameters) == ["case"]:
-        _registry.tests.setdefault(subject.name, []).append(_registry.Implementation(run, subject.constraints))
+        _registry.tests.setdefault(subject.name, []).append(
+            _registry.Implementation(run, subject.constraints)
+        )
 
 
 def cases(
@@ -175,7 +181,11 @@ def cases(
 
 
 def strategy(
-    op: str | UserOp, constraints: str = "", *, device: str | None = None, max_bytes: int = MOST_BYTES
+    op: str | UserOp,
+    constraints: str = "",
+    *,
+    device: str | None = None,
+    max_bytes: int = MOST_BYTES,
 ) -> Any:
     """A Hypothesis strategy for an op's cases. One that proves weak is rejected."""
     import hypothesis
@@ -194,7 +204,10 @@ def strategy(
             if field["size"]:
                 cap = draw(strategies.integers(0, 2**20)) * step
                 entries = (entry.partition("x") for entry in now.split("/"))
-                plainer = "/".join(f"{min(int(size), max(cap, field['least']))}{x}{count}" for size, x, count in entries)
+                plainer = "/".join(
+                    f"{min(int(size), max(cap, field['least']))}{x}{count}"
+                    for size, x, count in entries
+                )
             else:
                 plainer = now if draw(strategies.integers(0, 15)) else field["default"]
             if now and plainer not in (now, None):

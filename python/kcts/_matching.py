@@ -37,7 +37,9 @@ def assert_matches(
         order = list(tensors)
         names = order if isinstance(got, dict) and set(order) == set(returned) else list(returned)
         if len(names) != len(order):
-            raise BadReference(f"the reference returns {len(names)} tensors, but `got` has {len(order)}")
+            raise BadReference(
+                f"the reference returns {len(names)} tensors, but `got` has {len(order)}"
+            )
         for name, tensor in zip(names, tensors.values(), strict=True):
             require_fit(name, returned[name].value.shape, returned[name].dtype, tensor)
         return {name: tensor.dtype for name, tensor in zip(names, stored, strict=True)}
@@ -110,7 +112,9 @@ def trace(
             "",
             inputs,
             {},
-            lambda query: _abi.library.kcts_match(query, callback, outputs.array, len(outputs.array), arch.encode()),
+            lambda query: _abi.library.kcts_match(
+                query, callback, outputs.array, len(outputs.array), arch.encode()
+            ),
         )
     except ValueError as refusal:
         is_references = str(refusal).startswith("the reference")

@@ -17,13 +17,16 @@ def ops() -> list[str]:
     return [name.decode() for name in itertools.takewhile(bool, names)]
 
 
-def describe(op: str) -> dict[str, Any]:
+def describe(op: Any) -> dict[str, Any]:
     """An op's name, summary, inputs, outputs and attributes, and the fields of its test cases.
 
-    An unknown op raises ValueError.
+    `op` is a name, or comes from @kcts.op. An unknown op raises ValueError.
     """
-    description: dict[str, Any] = json.loads(answer(_abi.library.kcts_describe, str(op)))
-    return description
+    is_users = hasattr(op, "define")
+    description: dict[str, Any] = json.loads(
+        answer(_abi.library.kcts_describe, op.define() if is_users else str(op))
+    )
+    return description | {"name": op.name} if is_users else description
 
 
 class Signature:

@@ -31,7 +31,9 @@ def quantized(
     if (name := name_of(dtype) or dtype) not in FORMATS:
         raise ValueError(f"dtype must be one of {', '.join(FORMATS)}, not {dtype}")
     height, width = group if isinstance(group, tuple | list) else (1, group)
-    if group not in ("row", "tensor") and not all(isinstance(n, int) and n > 0 for n in (height, width)):
+    if group not in ("row", "tensor") and not all(
+        isinstance(n, int) and n > 0 for n in (height, width)
+    ):
         raise ValueError(f'group must be a size, a pair of sizes, "row" or "tensor", not {group!r}')
     if x.dim() == 0 or (height > 1 and x.dim() != 2):
         raise ValueError(f"a tensor of shape {list(x.shape)} has no groups of {group}")
@@ -40,7 +42,7 @@ def quantized(
     largest = torch.finfo(fp8).max
     scale = _amaxes(x, height, width).clamp(min=LEAST_AMAX) / largest
     if pow2:
-        scale = ((scale.view(torch.int32) + 0x7FFFFF) & 0x7F800000).view(torch.float32)
+        scale = ((scale.view(torch.int32) + 0x7FFFFF) & 0x7F800000).view(torch.float32).clone()
     spread = scale
     if not isinstance(width, str):
         spread = scale.repeat_interleave(width, -1)[..., : x.size(-1)]
@@ -66,7 +68,11 @@ def _amaxes(x: Any, height: int, width: int | str) -> Any:
 
     if isinstance(width, str):
         rows = x.reshape(x.numel()) if width == "tensor" else x
-        return rows.abs().amax(-1, keepdim=True) if rows.size(-1) else rows.new_zeros(*rows.shape[:-1], 1)
+        return (
+            rows.abs().amax(-1, keepdim=True)
+            if rows.size(-1)
+            else rows.new_zeros(*rows.shape[:-1], 1)
+        )
     sizes = x.abs()
     for axis, size in ((-1, width), (-2, height))[: 1 + (height > 1)]:
         sizes = sizes.movedim(axis, -1)

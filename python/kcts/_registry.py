@@ -50,7 +50,9 @@ def implements(op: str | UserOp, constraints: str = "") -> Callable[[Function], 
             if earlier.run is function:
                 alternatives.append(earlier.constraints)
             else:
-                repeated.append(f"both {_place(earlier.run)} and {_place(function)} implement {name}")
+                repeated.append(
+                    f"both {_place(earlier.run)} and {_place(function)} implement {name}"
+                )
         joined = ";".join(alternatives) if all(alternatives) else ""
         implementations[name] = Implementation(function, joined)
         return function

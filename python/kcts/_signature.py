@@ -13,16 +13,59 @@ from kcts._dtypes import LIBRARY_NAMES, name_of, torch_dtype
 MOST_ELEMENTS = 2**40
 # Kernels differ on infinities and NaN, and most formulas overflow on the largest values.
 USUAL_FILLS = ("ones", "zeros", "ramp", "uniform", "positive", "normal", "small", "sparse", "tiny")
-FLOAT_FILLS = (*USUAL_FILLS, "ties", "huge", "wide", "spiked", "edges", "bits", "nan_rows", "powers", "factors")
+FLOAT_FILLS = (
+    *USUAL_FILLS,
+    "ties",
+    "huge",
+    "wide",
+    "spiked",
+    "edges",
+    "bits",
+    "nan_rows",
+    "powers",
+    "factors",
+)
 FILLS_BY_NAME = {"usual": USUAL_FILLS, "all": FLOAT_FILLS, "scales": ("ones", "powers", "factors")}
 LAYOUTS = (
-    *("dense", "transposed", "padded", "padded_t", "odd", "shifted", "strided", "sliced", "permuted"),
+    *(
+        "dense",
+        "transposed",
+        "padded",
+        "padded_t",
+        "odd",
+        "shifted",
+        "strided",
+        "sliced",
+        "permuted",
+    ),
     *("broadcast_rows", "broadcast_cols", "broadcast", "overlapping", "far", "far_t"),
 )
 # The runner holds these as bytes.
 AS_BYTES = {"bool": "bool", "i8": "int8"}
-RESERVED = {"seed", "grid", "warm", "brief", "retyped", "spaced", "spacing", "signature", "tensors", "cuts"}
-RESERVED |= {"accumulate", "recipe", "preset", "members", "check", "inputs", "outputs", "attrs", "text", "device"}
+RESERVED = {
+    "seed",
+    "grid",
+    "warm",
+    "brief",
+    "retyped",
+    "spaced",
+    "spacing",
+    "signature",
+    "tensors",
+    "cuts",
+}
+RESERVED |= {
+    "accumulate",
+    "recipe",
+    "preset",
+    "members",
+    "check",
+    "inputs",
+    "outputs",
+    "attrs",
+    "text",
+    "device",
+}
 
 _FACTOR = r"(?:\w+|ceil\(\w+/\w+\))"
 _FORMULA = re.compile(rf"{_FACTOR}(?:[*+]{_FACTOR})*", re.ASCII)
@@ -36,14 +79,18 @@ def _listed(one_or_more: Any) -> tuple[Any, ...]:
 def among(what: str, given: Any, known: Sequence[str]) -> tuple[str, ...]:
     names = _listed(given)
     if unknown := [name for name in names if name not in known] or not names:
-        raise ValueError(f"{what} must be some of {', '.join(known)}, not {unknown if names else 'none'}")
+        raise ValueError(
+            f"{what} must be some of {', '.join(known)}, not {unknown if names else 'none'}"
+        )
     return tuple(dict.fromkeys(names))
 
 
 def _formula(text: Any) -> str:
     formula = "".join(str(text).split())
     if not _FORMULA.fullmatch(formula):
-        raise ValueError(f"{text!r} is no size; use names and whole numbers, with +, * and ceil(a/b)")
+        raise ValueError(
+            f"{text!r} is no size; use names and whole numbers, with +, * and ceil(a/b)"
+        )
     return formula
 
 
@@ -89,8 +136,15 @@ class Choice:
 
 def choice(*values: Any) -> Choice:
     """An argument that is a number, a flag, a word or a type. The first value is the default."""
-    texts = [str(value).lower() if isinstance(value, bool) else name_of(value) or str(value) for value in values]
-    if not values or len(set(texts)) < len(texts) or not all(re.fullmatch(r"[\w.+-]+", text, re.ASCII) for text in texts):
+    texts = [
+        str(value).lower() if isinstance(value, bool) else name_of(value) or str(value)
+        for value in values
+    ]
+    if (
+        not values
+        or len(set(texts)) < len(texts)
+        or not all(re.fullmatch(r"[\w.+-]+", text, re.ASCII) for text in texts)
+    ):
         raise ValueError(f"a choice needs distinct numbers, flags, words or types, not {values}")
     return Choice(dict(zip(texts, values, strict=True)))
 
@@ -122,7 +176,9 @@ def _operand(kind: str, shape: Any, dtypes: Any, layouts: Any, **rest: Any) -> O
     )
 
 
-def tensor(shape: Any, dtypes: Any = "f32", *, fills: Any = "usual", layouts: Any = None) -> Operand:
+def tensor(
+    shape: Any, dtypes: Any = "f32", *, fills: Any = "usual", layouts: Any = None
+) -> Operand:
     """An input of values, with a shape such as "M, 2*H".
 
     Inputs that list the same types have the same one in each case. `fills` is "usual", "all",
@@ -142,19 +198,30 @@ def tensor(shape: Any, dtypes: Any = "f32", *, fills: Any = "usual", layouts: An
 
 
 def indices(
-    shape: Any, below: int | str, dtypes: Any = "i64", *, distinct: bool = False, layouts: Any = None
+    shape: Any,
+    below: int | str,
+    dtypes: Any = "i64",
+    *,
+    distinct: bool = False,
+    layouts: Any = None,
 ) -> Operand:
     """An input of integers from 0 up to `below`."""
-    return _operand("distinct" if distinct else "indices", shape, dtypes, layouts, limit=_formula(below))
+    return _operand(
+        "distinct" if distinct else "indices", shape, dtypes, layouts, limit=_formula(below)
+    )
 
 
-def offsets(count: int | str, end: int | str, dtypes: Any = "i64", *, layouts: Any = None) -> Operand:
+def offsets(
+    count: int | str, end: int | str, dtypes: Any = "i64", *, layouts: Any = None
+) -> Operand:
     """The `count` boundaries of a ragged tensor's segments, which rise from 0 to `end`."""
     return _operand("offsets", [count], dtypes, layouts, limit=_formula(end))
 
 
 class Signature:
-    def __init__(self, sizes: Mapping[str, Any], arguments: Mapping[str, Any], layouts: Any) -> None:
+    def __init__(
+        self, sizes: Mapping[str, Any], arguments: Mapping[str, Any], layouts: Any
+    ) -> None:
         self.layouts = () if layouts is None else among("layouts", layouts, LAYOUTS)
         named = {**sizes, **arguments}
         for name, one in named.items():
@@ -162,7 +229,11 @@ class Signature:
             if not isinstance(one, kinds):
                 makers = "size or choice" if name in sizes else "tensor, indices, offsets or choice"
                 raise TypeError(f"{name} must come from kcts's {makers}, but is {one!r}")
-            if name in RESERVED or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or (name in sizes and name in arguments):
+            if (
+                name in RESERVED
+                or not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)
+                or (name in sizes and name in arguments)
+            ):
                 raise ValueError(f"{name!r} is taken, or is no plain name; choose another")
         self.sizes = {name: one for name, one in named.items() if isinstance(one, Size)}
         self.choices = {name: one for name, one in named.items() if isinstance(one, Choice)}
@@ -172,7 +243,9 @@ class Signature:
             raise ValueError("an op needs a tensor")
         whole = {name for name, one in self.choices.items() if all(map(str.isdigit, one.values))}
         for name, operand in self.inputs.items():
-            used = {word for formula in (*operand.shape, operand.limit) for word in names_in(formula)}
+            used = {
+                word for formula in (*operand.shape, operand.limit) for word in names_in(formula)
+            }
             if unknown := used - whole - self.sizes.keys():
                 raise ValueError(f"{name} has the size {min(unknown)}, which is not among `sizes`")
 
@@ -181,34 +254,51 @@ class Signature:
         varied = [other for other, operand in self.inputs.items() if len(operand.types) > 1]
         if name not in varied:
             return ""
-        first = next(other for other in varied if self.inputs[other].types == self.inputs[name].types)
+        first = next(
+            other for other in varied if self.inputs[other].types == self.inputs[name].types
+        )
         return "dtype" if first == varied[0] and "dtype" not in self.arguments else f"{first}_dtype"
 
     def digest(self) -> str:
         """Of all that decides what the text of a case means."""
         inputs = {
-            name: [one.kind, one.shape, one.types, one.limit, one.fills[:1], (one.layouts or self.layouts or LAYOUTS)[0]]
+            name: [
+                one.kind,
+                one.shape,
+                one.types,
+                one.limit,
+                one.fills[:1],
+                (one.layouts or self.layouts or LAYOUTS)[0],
+            ]
             for name, one in self.inputs.items()
         }
         sizes = {name: [one.multiple_of, one.least] for name, one in self.sizes.items()}
         defaults = {name: next(iter(one.values)) for name, one in self.choices.items()}
         fields = {name: self.type_field(name) for name in self.inputs}
-        return hashlib.sha256(json.dumps([sizes, defaults, inputs, fields], sort_keys=True).encode()).hexdigest()[:8]
+        return hashlib.sha256(
+            json.dumps([sizes, defaults, inputs, fields], sort_keys=True).encode()
+        ).hexdigest()[:8]
 
     def described(self, outputs: Iterable[str]) -> dict[str, Any]:
         """As runners/library/user_op.cpp reads it."""
         names = [[word for one in x.shape for word in names_in(one)] for x in self.inputs.values()]
-        widths = {word for x in self.inputs.values() for one in x.shape[-1:] for word in names_in(one)}
+        widths = {
+            word for x in self.inputs.values() for one in x.shape[-1:] for word in names_in(one)
+        }
         powers = {name: max(1, *(some.count(name) for some in names)) for name in self.sizes}
         own = [layout for layout in self.layouts if not layout.startswith(("broadcast", "overlap"))]
         return {
             "digest": self.digest(),
-            "cost": "*".join(["1", *(name for name, power in powers.items() for _ in range(power))]),
+            "cost": "*".join(
+                ["1", *(name for name, power in powers.items() for _ in range(power))]
+            ),
             "sizes": [
                 {"name": name, "is_width": name in widths, "multiple": one.multiple_of, **vars(one)}
                 for name, one in self.sizes.items()
             ],
-            "choices": [{"name": name, "values": list(one.values)} for name, one in self.choices.items()],
+            "choices": [
+                {"name": name, "values": list(one.values)} for name, one in self.choices.items()
+            ],
             "inputs": [
                 {
                     **vars(one),

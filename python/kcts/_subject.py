@@ -24,7 +24,9 @@ def resolved(op: str | UserOp) -> str | UserOp:
 class Subject:
     """Its cases have the op's own name, whatever the library calls it."""
 
-    def __init__(self, op: str | UserOp, constraints: str, most_bytes: int, is_listed: bool = False) -> None:
+    def __init__(
+        self, op: str | UserOp, constraints: str, most_bytes: int, is_listed: bool = False
+    ) -> None:
         op = resolved(op)
         self.user_op = None if isinstance(op, str) else op
         self.name = op if isinstance(op, str) else op.name
@@ -38,7 +40,9 @@ class Subject:
 
     def plan(self, tier: str, seed: int) -> list[str]:
         """The same on every device, so that a test's id names the same case everywhere."""
-        planned = self._answer(_abi.library.kcts_plan, self.key, tier, seed, "cpu", self.constraints)
+        planned = self._answer(
+            _abi.library.kcts_plan, self.key, tier, seed, "cpu", self.constraints
+        )
         return self.select(planned.splitlines())
 
     def draw(self, seed: int) -> str:
@@ -47,11 +51,15 @@ class Subject:
     def select(self, cases: Iterable[str]) -> list[str]:
         """Those that are valid, and that the kernel is said to take."""
         lines = self._inward("\n".join(cases))
-        return self._answer(_abi.library.kcts_select, lines, self.constraints, self._most_bytes).splitlines()
+        return self._answer(
+            _abi.library.kcts_select, lines, self.constraints, self._most_bytes
+        ).splitlines()
 
     def shrink(self, case: str, verdict: Callable[[str], int]) -> str:
         """`verdict` is as `still_fails` in kcts/library.h."""
-        still_fails = _abi.kcts_shrink_still_fails(lambda _, text: verdict(self._outward(text.decode())))
+        still_fails = _abi.kcts_shrink_still_fails(
+            lambda _, text: verdict(self._outward(text.decode()))
+        )
         return self._answer(_abi.library.kcts_shrink, self._inward(case), still_fails)
 
     def run(self, case: str, arch: str, work: Callable[[Call], bool]) -> tuple[int, str]:

@@ -161,7 +161,9 @@ def reference(op: str, inputs: Mapping[str, Any] | None = None, /, **more: Any) 
         return words.ctypes.data
 
     callback = _abi.kcts_reference_allocate(allocate)
-    status, text = ask_about(op, tensors, more, lambda ask: _abi.library.kcts_reference(ask, callback))
+    status, text = ask_about(
+        op, tensors, more, lambda ask: _abi.library.kcts_reference(ask, callback)
+    )
     if status != 0:
         raise RuntimeError(text)
     example = next(filter(_is_torch, tensors.values()), None)

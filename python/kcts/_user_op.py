@@ -19,7 +19,7 @@ from kcts._signature import AS_BYTES, RESERVED, Signature, type_of, value_of
 from kcts._tensors import Described
 
 # Planning tries sizes up to 2^32, at which a loop in Python would never end.
-MOST_STEPS = 8192
+MOST_OPERATORS = 4096
 MOST_ELEMENTS_READ = 2**22
 LARGE = 2**21
 MOST_RUNS_KEPT = 4096
@@ -40,11 +40,16 @@ class UserOp:
         functools.update_wrapper(self, reference, updated=())
         self.reference, self.name, self.signature = reference, name, signature
         parameters = inspect.signature(getattr(reference, "forward", reference))
-        self._arguments = [*signature.arguments, *(set(parameters.parameters) & {*signature.sizes, *signature.choices})]
+        self._arguments = [
+            *signature.arguments,
+            *(set(parameters.parameters) & {*signature.sizes, *signature.choices}),
+        ]
         try:
             parameters.bind(**dict.fromkeys(self._arguments))
         except TypeError as error:
-            raise TypeError(f"the reference of {name} does not fit its signature: {error}") from None
+            raise TypeError(
+                f"the reference of {name} does not fit its signature: {error}"
+            ) from None
         self._runs: OrderedDict[str, tuple[str, dict[str, Any]]] = OrderedDict()
         self._too_long: list[dict[str, int]] = []
         self.output_types: dict[str, Any] = {}  # in the latest run
@@ -57,14 +62,20 @@ class UserOp:
         key = self.name if is_listed else f"{self.name}__{self._version}"
         if key not in _defined:
             summary = (self.reference.__doc__ or "A user's op.").strip().partition("\n")[0]
-            description = self._description | {"name": key, "summary": summary, "is_listed": is_listed}
+            description = self._description | {
+                "name": key,
+                "summary": summary,
+                "is_listed": is_listed,
+            }
             answer(_abi.library.kcts_define, json.dumps(description), _tracer)
         _defined[key] = self
         return key
 
     def values_of(self, attributes: Mapping[str, str]) -> dict[str, Any]:
         """The sizes and the choices of a case."""
-        chosen = {name: one.values[attributes[name]] for name, one in self.signature.choices.items()}
+        chosen = {
+            name: one.values[attributes[name]] for name, one in self.signature.choices.items()
+        }
         return {name: int(attributes[name]) for name in self.signature.sizes} | chosen
 
     @functools.cached_property
@@ -84,17 +95,25 @@ class UserOp:
             taken = {*RESERVED, *self.signature.arguments, *self.signature.sizes}
             # As in attention, where q is also what kcts.quantized returns.
             self._renamed = [f"{name}_out" if name in taken else name for name in names]
-            if unfit := [name for name in self._renamed if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)]:
-                raise BadReference(f"the reference of {self.name} calls an output {unfit[0]!r}, which is no plain name")
+            if unfit := [
+                name for name in self._renamed if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)
+            ]:
+                raise BadReference(
+                    f"the reference of {self.name} calls an output {unfit[0]!r}, which is no plain name"
+                )
             return self.signature.described(self._renamed)
         raise BadReference(f"{self.name}: {errors[0]}") from errors[0]
 
     def _outputs_at(self, wanted: int) -> list[str]:
         import torch
 
-        values = {name: next(iter(one.values.values())) for name, one in self.signature.choices.items()}
+        values = {
+            name: next(iter(one.values.values())) for name, one in self.signature.choices.items()
+        }
         for name, size in self.signature.sizes.items():
-            values[name] = min(math.ceil(max(wanted, size.least) / size.multiple_of) * size.multiple_of, size.most)
+            values[name] = min(
+                math.ceil(max(wanted, size.least) / size.multiple_of) * size.multiple_of, size.most
+            )
         for name, operand in self.signature.inputs.items():
             shape = [value_of(size, values) for size in operand.shape]
             if math.prod(shape) > 16 * LARGE and wanted > 16:
@@ -104,7 +123,9 @@ class UserOp:
             if operand.kind == "offsets":
                 elements = elements * limit // max(count - 1, 1)
             else:
-                elements = elements % 7 + 1 if operand.kind == "values" else elements % max(limit, 1)
+                elements = (
+                    elements % 7 + 1 if operand.kind == "values" else elements % max(limit, 1)
+                )
             values[name] = elements.reshape(shape).to(type_of(operand.types[0]))
 
         def stop(returned: dict[str, Any]) -> NoReturn:
@@ -132,7 +153,9 @@ class UserOp:
         sizes = {name: values[name] for name in self.signature.sizes}
         counts = [math.prod(one["shape"]) for one in call["inputs"].values()]
         try:
-            if any(all(sizes[name] >= size for name, size in past.items()) for past in self._too_long):
+            if any(
+                all(sizes[name] >= size for name, size in past.items()) for past in self._too_long
+            ):
                 raise TooLong("the reference takes too long on a smaller case already")
             self._run(handle, text, values, call["inputs"])
         except TooLong as limit:
@@ -144,7 +167,12 @@ class UserOp:
             # PyTorch refuses much on empty tensors, such as a maximum, and on the very largest.
             is_extreme = 0 in (*counts, *sizes.values()) or max(*counts, *sizes.values(), 0) > LARGE
             where = ", ".join(f"{name}={value}" for name, value in call["attributes"].items())
-            send(handle, json.dumps({"invalid" if is_extreme else "error": f"{self.name} at {where}: {error}"}))
+            send(
+                handle,
+                json.dumps(
+                    {"invalid" if is_extreme else "error": f"{self.name} at {where}: {error}"}
+                ),
+            )
 
     def _run(self, handle: int, text: str, values: dict[str, Any], inputs: dict[str, Any]) -> None:
         import torch
@@ -154,7 +182,7 @@ class UserOp:
         from kcts._tracing.running import Output, described, run
         from kcts._tracing.tensors import traced
 
-        recorder = Recorder(handle, Limits(MOST_STEPS, MOST_ELEMENTS_READ))
+        recorder = Recorder(handle, Limits(MOST_OPERATORS, MOST_ELEMENTS_READ))
         with recorder.in_use():
             for name, given in inputs.items():
                 declared = self.signature.inputs[name].types[0]
@@ -163,7 +191,9 @@ class UserOp:
                 values[name] = traced(converted(value, dtype), dtype)
             returned = run(lambda: self._call(values))
             if len(returned) != len(self._renamed):
-                raise BadReference(f"the reference returns {len(returned)} tensors here, but {len(self._renamed)} at other sizes")
+                raise BadReference(
+                    f"the reference returns {len(returned)} tensors here, but {len(self._renamed)} at other sizes"
+                )
             outputs = dict(zip(self._renamed, returned.values(), strict=True))
             types = {name: stored_type(output.dtype) for name, output in outputs.items()}
             for name, (value, dtype) in outputs.items():
@@ -182,7 +212,9 @@ def stored_type(dtype: Any) -> Any:
 
     if dtype.itemsize == 1 and (not dtype.is_floating_point or dtype == type_of("e2m1")):
         return torch.uint8
-    return {torch.int16: torch.int32, torch.uint16: torch.int32, torch.uint32: torch.int64}.get(dtype, dtype)
+    return {torch.int16: torch.int32, torch.uint16: torch.int32, torch.uint32: torch.int64}.get(
+        dtype, dtype
+    )
 
 
 @_abi.kcts_tracer

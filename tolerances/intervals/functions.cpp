@@ -96,17 +96,18 @@ Interval atan(const Interval& a) {
 
 // The fast form is exp(y log x).
 Interval power(const Interval& base, const Interval& exponent) {
-  if (base.low > 0) return Intervals::exp(exponent * log(base));
+  if (exponent.low == 0 && exponent.high == 0 && !exponent.has_nan) return {1, 1};
   if (!base.has_numbers() || !exponent.has_numbers())
-    return hull({.has_nan = true}, exponent.holds(0) ? Interval{1, 1} : Interval());
+    return hull({.has_nan = true},
+                exponent.holds(0) || base.holds(1) ? Interval{1, 1} : Interval());
   const Interval size = Intervals::exp(exponent * log(magnitude(base)));
-  if (size.has_nan)
-    return exponent.low == 0 && exponent.high == 0 ? Interval{1, 1} : Interval::anything();
-  if (base.low == 0) return size;
+  if (size.has_nan || base.low == -kInfinite || std::isinf(magnitude(exponent).high))
+    return Interval::anything();
+  if (base.low > 0 || (base.low == 0 && exponent.low > 0)) return size;  // zero may have a sign
   if (exponent.low != exponent.high && std::floor(exponent.high) >= exponent.low)
     return {-size.high, size.high, true};
-  Interval result = base.high >= 0 ? size : Interval();
-  if (exponent.low != std::floor(exponent.low)) return hull(result, {.has_nan = true});
+  const Interval result = base.high >= 0 ? size : Interval();
+  if (exponent.low != std::floor(exponent.low)) return hull(result, {.has_nan = base.low < 0});
   return hull(result, std::fmod(exponent.low, 2) == 0 ? size : -size);
 }
 

@@ -47,16 +47,20 @@ void note_choice(const Trace& trace, Index number, const Tensor& got,
   shown[number].choice = choice;
 }
 
+/// `input` is set if the formula is just that.
 Answers quantized(const Output& output, const Shape& scale_shape, const Quantizer& quantizer,
-                  const Expression& formula, const Tensors& observed) {
+                  const Expression& formula, const std::optional<Tensor>& input,
+                  const Tensors& observed) {
   Call call;
   call.attributes = Attributes(Recipe::attributes({{"any"}, {}, ""}),
                                {{"format", std::string(name_of(output.dtype))},
                                 {"pow2", quantizer.pow2 ? "true" : "false"}});
   if (observed.contains(quantizer.scales))
     call.observed.emplace("scale_inv", observed.at(quantizer.scales));
-  Answers both = quantized_answers(
-      call, {formula.tensor(DType::f32, quantizer.shape), quantizer.block, formula}, scale_shape);
+  const Unquantized source =
+      input ? Unquantized{input->reshaped(quantizer.shape), quantizer.block}
+            : Unquantized{formula.tensor(DType::f32, quantizer.shape), quantizer.block, formula};
+  Answers both = quantized_answers(call, source, scale_shape);
   both.front().name = quantizer.scales;
   both.back().name = output.name;
   both.back().value = both.back().value.reshaped(output.shape);
@@ -79,8 +83,8 @@ Answers answers_on(const std::shared_ptr<const Graph>& graph, const Trace& trace
     const std::optional<Quantizer>& quantizer = outputs[i].quantizer;
     if (!quantizer) continue;
     Answer& scales = *std::ranges::find(answers, quantizer->scales, &Answer::name);
-    const Answers both =
-        quantized(outputs[i], scales.value.shape(), *quantizer, formulas[i], observed);
+    const Answers both = quantized(outputs[i], scales.value.shape(), *quantizer, formulas[i],
+                                   trace[quantizer->step].tensor, observed);
     scales = both.front();
     answers[i] = both.back();
   }

@@ -135,21 +135,26 @@ class Loop {
 };
 
 bool add_several(std::span<const Lanes> terms, Index count, const Lanes& out) {
-  const Scratch size;  // in `value`
+  const Scratch room;
+  const Lanes sizes = room.from(0);  // of the negative terms in `low`, and the positive in `high`
   out.fill(count, {});
-  std::fill_n(size.value, count, 0);
+  sizes.fill(count, {});
+  const Loop loop(terms, count, out);
   for (const Lanes& term : terms) {
-    Loop(terms, count, out).each([=, sizes = size.value](Index i) {
-      sizes[i] += greater(term.high[i], 0) + greater(-term.low[i], 0);
+    std::ignore = loop.each([=](Index i) {
+      sizes.low[i] += greater(-term.low[i], 0);
+      sizes.high[i] += greater(term.high[i], 0);
       return Number{out.value[i] + term.value[i], out.low[i] + term.low[i],
                     out.high[i] + term.high[i], out.flags[i] | term.flags[i]};
     });
   }
-  const double share = static_cast<double>(terms.size() - 1) * kRounding;
-  return Loop(terms, count, out).each([=, sizes = size.value](Index i) {
-    const double error = share * sizes[i];
-    const Number total = in_range(out.value[i], out.low[i] - error, out.high[i] + error, 0);
-    return flagged(total, out.flags[i] | is_unusual(2 * sizes[i]) | is_unusual(error * kUlp));
+  return loop.each([=, additions = static_cast<double>(terms.size() - 1)](Index i) {
+    const double size = sizes.low[i] + sizes.high[i];
+    const bool is_mixed = lesser(sizes.low[i], sizes.high[i]) > 0;
+    const double error = is_mixed ? additions * (kRounding * size + kLeastNormalF32) : 0;
+    const Number total = in_range(out.value[i], out.low[i] - error, out.high[i] + error,
+                                  is_mixed ? 0 : additions * kRounding);
+    return flagged(total, out.flags[i] | is_unusual(2 * size));
   });
 }
 

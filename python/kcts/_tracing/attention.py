@@ -27,7 +27,9 @@ def attention(
     if dropout_p:
         raise no_rule(" with dropout")
     if is_causal:
-        scores = scores.masked_fill(torch.ones(scores.shape[-2:], dtype=torch.bool).triu(1), -math.inf)
+        scores = scores.masked_fill(
+            torch.ones(scores.shape[-2:], dtype=torch.bool).triu(1), -math.inf
+        )
     if attn_mask is not None:
         is_flags = attn_mask.dtype == torch.bool
         scores = scores.masked_fill(~attn_mask, -math.inf) if is_flags else scores + attn_mask

@@ -15,7 +15,9 @@ _INTEGERS = (torch.bool, torch.int8, torch.int16, torch.uint16, torch.uint32)
 
 def require_known(dtype: torch.dtype) -> None:
     if name_of(dtype) is None and dtype not in (torch.float64, *_INTEGERS):
-        raise BadReference(f"the reference uses {dtype} in {current().label}; kcts has no rule for it")
+        raise BadReference(
+            f"the reference uses {dtype} in {current().label}; kcts has no rule for it"
+        )
 
 
 def _range_of(dtype: torch.dtype) -> range:
@@ -80,7 +82,11 @@ def stored_parts(tensor: torch.Tensor) -> list[torch.Tensor]:
         return [high, (tensor - high).nan_to_num(0, 0, 0).float()]
     if name_of(tensor.dtype) == "e2m1":
         return [tensor.view(torch.uint8)]
-    return [tensor.to(torch.int64 if tensor.itemsize > 2 else torch.int32) if tensor.dtype in _INTEGERS else tensor]
+    return [
+        tensor.to(torch.int64 if tensor.itemsize > 2 else torch.int32)
+        if tensor.dtype in _INTEGERS
+        else tensor
+    ]
 
 
 def from_parts(names: list[str], shape: tuple[int, ...], dtype: torch.dtype) -> Value:

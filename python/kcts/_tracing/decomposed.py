@@ -36,8 +36,15 @@ def decomposition_of(name: str, operator: Any) -> Callable[..., Any] | None:
 
 def composite_keys(name: str, operator: Any) -> list[DispatchKey]:
     """Those under which its kernel, if it has one, only calls other operators."""
-    if operator.namespace == "prims" or name in ("diagonal_backward", "select_backward", "slice_backward"):
-        return [DispatchKey.CompositeExplicitAutograd, DispatchKey.CompositeExplicitAutogradNonFunctional]
+    if operator.namespace == "prims" or name in (
+        "diagonal_backward",
+        "select_backward",
+        "slice_backward",
+    ):
+        return [
+            DispatchKey.CompositeExplicitAutograd,
+            DispatchKey.CompositeExplicitAutogradNonFunctional,
+        ]
     return [DispatchKey.CompositeImplicitAutograd]
 
 
@@ -115,7 +122,9 @@ def _segment_reduce(
     start = data.new_full((len(counts), *data.shape[1:]), empty)
     if reduce == "sum":
         return start.index_add(0, rows, data)
-    return start.index_reduce(0, rows, data, {"max": "amax", "min": "amin"}.get(reduce, reduce), include_self=False)
+    return start.index_reduce(
+        0, rows, data, {"max": "amax", "min": "amin"}.get(reduce, reduce), include_self=False
+    )
 
 
 # Each is given the operator and its arguments. With NotImplemented it leaves them to a rule.
@@ -129,7 +138,9 @@ REWRITES: dict[str, Callable[..., Any]] = {
     ),
     **dict.fromkeys(("index", "index_put", "_index_put_impl"), _indexed),
     **dict.fromkeys(("tril", "triu"), _triangle),
-    **dict.fromkeys(("_assert_async", "_assert_scalar", "_assert_tensor_metadata"), lambda *_, **__: None),
+    **dict.fromkeys(
+        ("_assert_async", "_assert_scalar", "_assert_tensor_metadata"), lambda *_, **__: None
+    ),
     "bincount": _bincount,
     "bucketize": lambda operator, x, edges, **options: _searchsorted(operator, edges, x, **options),
     "masked_select": _masked_select,

@@ -153,7 +153,9 @@ def _has_sign(x: Value) -> Value:
 
 def _lerp(start: Value, end: Value, weight: Operand) -> Value:
     """Kernels start from either end, or weigh both."""
-    spread = each("widen", abs(start) + abs(end), number=2**-22) - each("shift", abs(start) + abs(end))
+    spread = each("widen", abs(start) + abs(end), number=2**-22) - each(
+        "shift", abs(start) + abs(end)
+    )
     return start + (end - start) * weight + spread
 
 
@@ -177,7 +179,9 @@ def _subtract_from(x: Value, other: Value, alpha: float, result: torch.Tensor) -
 
 
 @elementwise("div")
-def _divide(x: Value, other: Value, result: torch.Tensor, rounding_mode: str | None = None) -> Value:
+def _divide(
+    x: Value, other: Value, result: torch.Tensor, rounding_mode: str | None = None
+) -> Value:
     if rounding_mode == "trunc" and x.is_float:
         return truncated(converted(x / other, result.dtype))
     if rounding_mode is None:
@@ -201,7 +205,11 @@ def _clamp(x: Value, min: Operand | None = None, max: Operand | None = None) -> 
 @elementwise("rsqrt")
 def _rsqrt(x: Value, result: torch.Tensor) -> Value:
     """On the CPU, PyTorch rounds the root too."""
-    return 1 / converted(function("sqrt", x), result.dtype) if result.itemsize == 2 else function("rsqrt", x)
+    return (
+        1 / converted(function("sqrt", x), result.dtype)
+        if result.itemsize == 2
+        else function("rsqrt", x)
+    )
 
 
 @elementwise("pow")
@@ -223,7 +231,9 @@ def power(x: Value, exponent: Operand, result: torch.Tensor) -> Value:
 @elementwise("gelu")
 def _gelu(x: Value, approximate: str) -> Value:
     if approximate == "tanh":
-        return 0.5 * x * (1 + function("tanh", math.sqrt(2 / math.pi) * (x + 0.044715 * (x * x) * x)))
+        return (
+            0.5 * x * (1 + function("tanh", math.sqrt(2 / math.pi) * (x + 0.044715 * (x * x) * x)))
+        )
     return 0.5 * x * (1 + function("erf", x * math.sqrt(0.5)))
 
 
@@ -241,7 +251,9 @@ def _elu(x: Value, alpha: float, scale: float, input_scale: float) -> Value:
 @rule("log_sigmoid_forward")
 def _log_sigmoid(x: Value, result: Any) -> tuple[Value, Value]:
     small = exp(-abs(x))
-    return minimum(x, 0) - function("log1p", small), small if result[1].numel() else constant(0, x.dtype)
+    return minimum(x, 0) - function("log1p", small), small if result[1].numel() else constant(
+        0, x.dtype
+    )
 
 
 @rule("_to_copy", "clone", "lift_fresh_copy")

@@ -59,7 +59,11 @@ class Rows:
         if math.prod(self.shape) == 0:
             return old
         source = source.reshape(source.shape[max(source.rank - len(self.shape), 0) :])
-        steps = [old.expand(self._of.shape).flat(), self.numbers.flat(), source.expand(self.shape).flat()]
+        steps = [
+            old.expand(self._of.shape).flat(),
+            self.numbers.flat(),
+            source.expand(self.shape).flat(),
+        ]
         wide = torch.float32 if old.is_float else torch.int64
         dtype = wide if operation == "scatter_add" else common_type(old, source)
         return record(operation, self._of.shape, steps, dtype, [self.length])
@@ -69,7 +73,11 @@ class Rows:
         if reduce not in ("sum", "add", "mean", "amax", "amin"):
             raise no_rule(f" with reduce={reduce}")
         zero, one = constant(0, torch.int64), constant(1, torch.int64)
-        counts = self.scattered("scatter_add", zero, one) if reduce == "mean" or not include_self else one
+        counts = (
+            self.scattered("scatter_add", zero, one)
+            if reduce == "mean" or not include_self
+            else one
+        )
         if reduce in ("amax", "amin"):
             start = old if include_self else self.scattered("scatter_put", old, source)
             if reduce == "amax":
@@ -138,24 +146,32 @@ def _cat(tensors: list[Value], dim: int, result: torch.Tensor) -> Value:
 
 
 @rule("index_put", "_index_put_impl")
-def _index_put(x: Value, indices: list[Value | None], values: Value, accumulate: bool, result: Any) -> Value:
+def _index_put(
+    x: Value, indices: list[Value | None], values: Value, accumulate: bool, result: Any
+) -> Value:
     rows, values = Rows(x, indices, from_end=True), converted(values, result.dtype)
     return rows.scattered("scatter_add" if accumulate else "scatter_put", x, values)
 
 
 @rule("index_add")
 def _index_add(x: Value, dim: int, index: Value, source: Value, alpha: float, result: Any) -> Value:
-    source = source if alpha == 1 else converted(source * constant(alpha, result.dtype), result.dtype)
+    source = (
+        source if alpha == 1 else converted(source * constant(alpha, result.dtype), result.dtype)
+    )
     return _rows_along(x, dim, index).reduced(source, "sum")
 
 
 @rule("index_reduce")
-def _index_reduce(x: Value, dim: int, index: Value, source: Value, reduce: str, include_self: bool) -> Value:
+def _index_reduce(
+    x: Value, dim: int, index: Value, source: Value, reduce: str, include_self: bool
+) -> Value:
     return _rows_along(x, dim, index).reduced(source, reduce, include_self)
 
 
 @rule("index_copy", "index_fill")
-def _index_copy(x: Value, dim: int, index: Value, result: Any, source: Any = None, value: Any = None) -> Value:
+def _index_copy(
+    x: Value, dim: int, index: Value, result: Any, source: Any = None, value: Any = None
+) -> Value:
     rows = _rows_along(x, dim, index, from_end=source is None)
     return rows.scattered("scatter_put", _with_an_axis(x), source or _source(value, result.dtype))
 
@@ -173,7 +189,9 @@ def _scatter(
 ) -> Value:
     if index.size == 0:
         return x
-    source = replace(src, shape=index.shape) if src and src.rank else _source(src or value, result.dtype)
+    source = (
+        replace(src, shape=index.shape) if src and src.rank else _source(src or value, result.dtype)
+    )
     rows = _elements_along(x, dim, index)
     if reduce is None:
         return rows.scattered("scatter_put", _with_an_axis(x), source)
@@ -199,11 +217,15 @@ def _embedding_bag(
     zero, count = constant(0, torch.int64), indices.size
     later = offsets.narrow(0, 1, offsets.size - 1)
     starts = Rows(zero.expand([count + 1]), [later]).reduced(constant(1, torch.int64), "sum")
-    bags = record("running_sum", [count + 1], [starts.expand([count + 1]).flat()], torch.int64, [count + 1, 1])
+    bags = record(
+        "running_sum", [count + 1], [starts.expand([count + 1]).flat()], torch.int64, [count + 1, 1]
+    )
     terms = Rows(weight, [indices]).taken()
     if per_sample_weights:
         terms = terms * per_sample_weights.reshape([count, 1])
     sums = constant(0, weight.dtype).expand([offsets.size, weight.shape[1]])
-    sums = Rows(sums, [bags.narrow(0, 0, count)]).reduced(terms, ("sum", "mean", "amax")[mode], mode == 0)
+    sums = Rows(sums, [bags.narrow(0, 0, count)]).reduced(
+        terms, ("sum", "mean", "amax")[mode], mode == 0
+    )
     only_for_gradients = [record("unset", (), (), other.dtype) for other in result[1:]]
     return [sums.narrow(0, 0, len(result[0])), *only_for_gradients]

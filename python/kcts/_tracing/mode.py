@@ -1,5 +1,6 @@
 """The dispatch mode, which turns each of ATen's operators into steps."""
 
+import os
 import sys
 from pathlib import Path
 from types import FrameType
@@ -31,7 +32,7 @@ def _place() -> str:
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_code.co_filename.startswith(_OWN_FOLDERS):
         frame = frame.f_back
-    return f" at {Path(frame.f_code.co_filename).name}:{frame.f_lineno}" if frame else ""
+    return f" at {os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}" if frame else ""
 
 
 def _on_meta(argument: Any) -> Any:
@@ -45,7 +46,9 @@ def _shaped(value: Value, meta: torch.Tensor) -> Value:
     return value.reshape(meta.shape) if value.size == meta.numel() else value.expand(meta.shape)
 
 
-def _elementwise(rule: Rule, named: dict[str, Any], given: dict[str, Any], result: torch.Tensor) -> Any:
+def _elementwise(
+    rule: Rule, named: dict[str, Any], given: dict[str, Any], result: torch.Tensor
+) -> Any:
     """It works in the order of the result's memory, which is mostly that of the operands too."""
     dtype = result.dtype
     if dtype == torch.bool and "other" in given and "condition" not in given:
@@ -56,7 +59,9 @@ def _elementwise(rule: Rule, named: dict[str, Any], given: dict[str, Any], resul
 
     def promoted(name: str, operand: Any) -> Any:
         if isinstance(operand, Value):
-            operand = operand.expand(result.shape).permute(order) if order != sorted(order) else operand
+            operand = (
+                operand.expand(result.shape).permute(order) if order != sorted(order) else operand
+            )
             return operand if name in ("condition", "mask") else converted(operand, dtype)
         is_operand = name in ("x", "other", "min", "max", "value") and operand is not None
         return constant(operand, dtype) if is_operand else operand
@@ -78,13 +83,15 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
             return tensor
         if id(tensor) not in self._lifted:
             with torch.utils._python_dispatch._disable_current_modes():
-                twin = traced(from_tensor(tensor), tensor.dtype).requires_grad_(tensor.requires_grad)
+                twin = traced(from_tensor(tensor), tensor.dtype).requires_grad_(
+                    tensor.requires_grad
+                )
             self._lifted[id(tensor)] = tensor, twin
         return self._lifted[id(tensor)][1]
 
     def __torch_dispatch__(self, operator: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         if self._depth == 0:
-            current().label = operator._schema.name.replace("::", ".") + _place()
+            current().begin(operator._schema.name.replace("::", ".") + _place())
         self._depth += 1
         try:
             with torch._C.DisableTorchFunction():
@@ -112,7 +119,11 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
                     return operator._op_dk(key, *args, **kwargs)
             if decomposition := decomposed.decomposition_of(name, operator):
                 return decomposition(*args, **kwargs)
-        if not operator.is_view and name not in ("_unsafe_view", "unsafe_split", "unsafe_split_with_sizes"):
+        if not operator.is_view and name not in (
+            "_unsafe_view",
+            "unsafe_split",
+            "unsafe_split_with_sizes",
+        ):
             raise no_rule()
         views = operator(*tree_map(_on_meta, args), **kwargs)
         for view in tree_leaves(views):
@@ -123,8 +134,12 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
 
     def _by_rule(self, rule: Rule, operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         arguments = operator._schema.arguments
-        given = {argument.name: value for argument, value in zip(arguments, args, strict=False)} | kwargs
-        written = [given[one.name] for one in arguments if one.alias_info and one.alias_info.is_write]
+        given = {
+            argument.name: value for argument, value in zip(arguments, args, strict=False)
+        } | kwargs
+        written = [
+            given[one.name] for one in arguments if one.alias_info and one.alias_info.is_write
+        ]
         shapes = [tensor.shape for tensor in written]
         result = operator(*tree_map(_on_meta, args), **tree_map(_on_meta, kwargs))
         if shapes != [tensor.meta.shape for tensor in written]:
@@ -148,7 +163,9 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
             values = [constant(0, meta.dtype) for meta in metas]
         elif rule.is_elementwise:
             # In place, PyTorch still computes in the wider type.
-            types = [one.dtype for one in (given.get("other"),) if isinstance(one, Traced) and one.dim()]
+            types = [
+                one.dtype for one in (given.get("other"),) if isinstance(one, Traced) and one.dim()
+            ]
             wider = torch.promote_types(result.dtype, *types) if written and types else result.dtype
             values = [_elementwise(rule, named, given, result.to(wider))]
         else:
@@ -157,7 +174,9 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
         values = [_shaped(value, meta) for value, meta in zip(values, metas, strict=True)]
         for tensor, value in zip(written, values, strict=False):
             tensor.memory.write(tensor.meta, value)
-        tensors = written or [_holding(value, meta) for value, meta in zip(values, metas, strict=True)]
+        tensors = written or [
+            _holding(value, meta) for value, meta in zip(values, metas, strict=True)
+        ]
         return tensors[0] if isinstance(result, torch.Tensor) else tuple(tensors)
 
 
@@ -178,9 +197,9 @@ class Lifting(TorchFunctionMode):  # type: ignore[misc]
         if function is torch.nn.functional.scaled_dot_product_attention:
             return attention(*args, **kwargs)
         if function is torch.Tensor.tolist:
-            current().label = "tolist" + _place()
+            current().begin("tolist" + _place())
             return args[0].real_tensor().tolist()
         if function in (torch.Tensor.numpy, torch.Tensor.__array__, torch.Tensor.data_ptr):
-            current().label = f"Tensor.{function.__name__}{_place()}"
+            current().begin(f"Tensor.{function.__name__}{_place()}")
             raise no_rule()
         return function(*args, **kwargs)

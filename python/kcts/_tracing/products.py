@@ -42,11 +42,15 @@ def product(a: Value, b: Value, is_fast: bool = False) -> Value:
 
 
 def _as_matrices(a: Value, b: Value) -> tuple[Value, Value]:
-    return a.reshape([1, a.size]) if a.rank == 1 else a, b.reshape([b.size, 1]) if b.rank == 1 else b
+    return a.reshape([1, a.size]) if a.rank == 1 else a, b.reshape(
+        [b.size, 1]
+    ) if b.rank == 1 else b
 
 
 @rule("mm", "bmm", "_int_mm", "mv", "dot", "vdot")
-def _product(x: Value, mat2: Any = None, vec: Any = None, tensor: Any = None, other: Any = None) -> Value:
+def _product(
+    x: Value, mat2: Any = None, vec: Any = None, tensor: Any = None, other: Any = None
+) -> Value:
     return product(*_as_matrices(x, mat2 or vec or tensor or other))
 
 
@@ -82,7 +86,13 @@ def _product_and_bias(
 
 @rule("_scaled_mm")
 def _scaled_product(
-    x: Value, mat2: Value, scale_a: Value, scale_b: Value, bias: Any, use_fast_accum: bool, result: Any
+    x: Value,
+    mat2: Value,
+    scale_a: Value,
+    scale_b: Value,
+    bias: Any,
+    use_fast_accum: bool,
+    result: Any,
 ) -> Value:
     is_rowwise = (scale_a.shape, scale_b.shape) == ((x.shape[0], 1), (1, mat2.shape[1]))
     if not x.is_float or not (is_rowwise or scale_a.size == scale_b.size == 1):

@@ -22,7 +22,7 @@ class TooLong(BaseException):
 
 
 class Limits(NamedTuple):
-    steps: float = float("inf")
+    operators: float = float("inf")
     elements_read: float = float("inf")
 
 
@@ -49,6 +49,7 @@ class Recorder:
         self._trace = trace
         self._limits = limits
         self._sent = 0
+        self._operators = 0
         self._elements_read = 0
         self.steps: list[Step] = []
         self.constants: dict[str, Any] = {}
@@ -57,9 +58,14 @@ class Recorder:
         # For kcts.quantized: the steps of its elements and its scales, and what they stand for.
         self.quantizers: dict[tuple[int, int], dict[str, Any]] = {}
 
+    def begin(self, label: str) -> None:
+        """The next steps are those of this operator."""
+        self.label = label
+        self._operators += 1
+        if self._operators > self._limits.operators:
+            raise TooLong(f"the reference calls more than {self._limits.operators} operators")
+
     def add(self, step: Step) -> int:
-        if len(self.steps) >= self._limits.steps:
-            raise TooLong(f"the reference takes more than {self._limits.steps} steps")
         self.steps.append(step)
         return len(self.steps) - 1
 

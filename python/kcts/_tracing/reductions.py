@@ -195,7 +195,9 @@ def _layer_norm(x: Value, normalized_shape: list[int], weight: Any, bias: Any, e
 
 
 @rule("native_group_norm")
-def _group_norm(x: Value, weight: Any, bias: Any, N: int, C: int, HxW: int, group: int, eps: float) -> Any:
+def _group_norm(
+    x: Value, weight: Any, bias: Any, N: int, C: int, HxW: int, group: int, eps: float
+) -> Any:
     normal, centre, scale = _normalised(x.reshape([N, group, C // group * HxW]), 2, eps)
     weight, bias = (None if one is None else one.reshape([C, 1]) for one in (weight, bias))
     # Kernels fold the mean into the bias, which is then rounded twice.
@@ -205,7 +207,11 @@ def _group_norm(x: Value, weight: Any, bias: Any, N: int, C: int, HxW: int, grou
 
 def _stored(x: Value, dtype: torch.dtype) -> Value:
     """PyTorch keeps some inner steps in 16 bits. Their shift may be another, and so their errors."""
-    return converted(each("widen", x, number=torch.finfo(dtype).eps / 2), dtype) if dtype.itemsize == 2 else x
+    return (
+        converted(each("widen", x, number=torch.finfo(dtype).eps / 2), dtype)
+        if dtype.itemsize == 2
+        else x
+    )
 
 
 def _shift(x: Value, dim: Axes) -> Value:

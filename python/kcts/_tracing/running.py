@@ -25,7 +25,9 @@ def by_name(returned: Any) -> dict[str, Any]:
     fields = getattr(returned, "_fields", getattr(type(returned), "__match_args__", ()))
     if isinstance(returned, tuple) and fields:
         returned = dict(zip(fields, returned, strict=True))
-    if isinstance(returned, Mapping) and all(isinstance(x, torch.Tensor) for x in returned.values()):
+    if isinstance(returned, Mapping) and all(
+        isinstance(x, torch.Tensor) for x in returned.values()
+    ):
         return {str(name): tensor for name, tensor in returned.items()}
     leaves = [leaf for leaf in tree_leaves(returned) if leaf is not None]
     return {"out" if len(leaves) == 1 else f"out{i}": leaf for i, leaf in enumerate(leaves)}
@@ -33,7 +35,9 @@ def by_name(returned: Any) -> dict[str, Any]:
 
 def _what_it_raised(error: Exception) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
-    own = [frame for frame in frames if not {"torch", "kcts"} & set(frame.filename.split("/")[-4:-1])]
+    own = [
+        frame for frame in frames if not {"torch", "kcts"} & set(frame.filename.split("/")[-4:-1])
+    ]
     place = "".join(traceback.format_list(own[-1:])).rstrip()
     return f"the reference raised {type(error).__name__}: {error}\n{place}"
 
@@ -71,6 +75,10 @@ def described(outputs: dict[str, Output], types: Mapping[str, torch.dtype]) -> l
         listed.append(entry)
         entries.setdefault(entry["step"], entry)
     for (elements, scales), quantizer in current().quantizers.items():
-        if elements in entries and scales in entries and entries[elements]["type"] == quantizer["type"]:
+        if (
+            elements in entries
+            and scales in entries
+            and entries[elements]["type"] == quantizer["type"]
+        ):
             entries[elements]["quantizer"] = quantizer | {"scales": entries[scales]["name"]}
     return listed

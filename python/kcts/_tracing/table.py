@@ -33,4 +33,6 @@ def rule(*names: str, is_elementwise: bool = False) -> Callable[[Function], Func
 
 
 def no_rule(detail: str = "") -> BadReference:
-    return BadReference(f"kcts has no rule for {current().label}{detail}, so it cannot judge by this reference")
+    return BadReference(
+        f"kcts has no rule for {current().label}{detail}, so it cannot judge by this reference"
+    )

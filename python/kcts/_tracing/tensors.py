@@ -52,7 +52,9 @@ class Memory:
         elif value.size > 0:
             view = self._view(meta)
             if not _is_distinct(view):
-                raise BadReference(f"in {current().label}, the reference writes to elements that overlap")
+                raise BadReference(
+                    f"in {current().label}, the reference writes to elements that overlap"
+                )
             steps, dtype = [view.step, value.flat()], common_type(view, value)
             self._in_order = record("overwrite", [self._value.size], steps, dtype, view.geometry())
             self._value = replace(self._in_order, shape=self._layout[0], strides=self._layout[1])
@@ -64,8 +66,14 @@ class Memory:
         shape, strides, offset = _layout(meta)
         view = replace(self._in_order, shape=shape, strides=strides, offset=offset)
         last = offset + sum((size - 1) * stride for size, stride in view.axes())
-        if view.size > 0 and last >= self._value.size and meta.dtype.itemsize == self._dtype.itemsize:
-            raise BadReference(f"in {current().label}, the reference views memory that a tensor lacks")
+        if (
+            view.size > 0
+            and last >= self._value.size
+            and meta.dtype.itemsize == self._dtype.itemsize
+        ):
+            raise BadReference(
+                f"in {current().label}, the reference views memory that a tensor lacks"
+            )
         return view
 
 

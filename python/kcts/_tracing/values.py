@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import torch
 
@@ -100,7 +99,9 @@ class Value:
         return self.permute(order)
 
     def expand(self, shape: Sequence[int]) -> Value:
-        own = (0 if size == 1 else step for size, step in zip(self.shape, self.strides, strict=True))
+        own = (
+            0 if size == 1 else step for size, step in zip(self.shape, self.strides, strict=True)
+        )
         return replace(self, shape=tuple(shape), strides=(0,) * (len(shape) - self.rank) + (*own,))
 
     def narrow(self, axis: int, first: int, size: int) -> Value:
@@ -198,7 +199,9 @@ def positions(count: int, axis: int = 0, rank: int = 1) -> Value:
 
 
 def as_float(value: Value) -> Value:
-    return value if value.is_float else record("may_round", value.shape, [value.flat()], torch.float32)
+    return (
+        value if value.is_float else record("may_round", value.shape, [value.flat()], torch.float32)
+    )
 
 
 def common_type(*values: Value) -> torch.dtype:
@@ -210,7 +213,9 @@ def common_type(*values: Value) -> torch.dtype:
 def alike(*operands: Operand) -> list[Value]:
     """All floats, or else all integers."""
     if any(one.is_float if isinstance(one, Value) else isinstance(one, float) for one in operands):
-        return [as_float(x) if isinstance(x, Value) else constant(x, torch.float32) for x in operands]
+        return [
+            as_float(x) if isinstance(x, Value) else constant(x, torch.float32) for x in operands
+        ]
     return [x if isinstance(x, Value) else constant(x, torch.int64) for x in operands]
 
 

@@ -3,7 +3,9 @@
 
 #include "cases/families/case_space.hpp"
 #include "runners/cli/commands/commands.hpp"
+#include "runners/cli/shared_options.hpp"
 #include "runners/engine/description.hpp"
+#include "runners/engine/supervisor/worker_ops.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -12,10 +14,13 @@ namespace {
 struct DescribeOptions {
   std::string op;
   bool as_json = false;
+  ImplementationOptions implementation;
 
   void declare(OptionList& list) {
     list.text("op", op, "One of `kcts list ops`").is_required = true;
     list.flag("--json", as_json, "Print the signature and the fields as JSON");
+    list.text("--impl", implementation.given, "A file that defines an op of its own");
+    declare_python(list, implementation.python);
   }
 };
 
@@ -113,7 +118,21 @@ void explain_lists(const Case& example) {
     fmt::print("So this case has 40 members:\n  {}\n", larger.text());
 }
 
+/// Only the implementation's own process has the signature.
+ExitStatus describe_own(const DescribeOptions& options) {
+  constexpr Index kBudget = 1024;
+  require(!options.as_json, "--json is for built-in ops; in Python, use kcts.describe");
+  knowing_ops_of(worker_setup({}, options.implementation), {}, [&] { case_space(options.op); });
+  fmt::print("{}: an op of {}\n", options.op, options.implementation.given);
+  print_table("Fields of a case (the default comes first)", fields_of(options.op), attribute_row);
+  fmt::print("\nA case for `kcts replay`:\n{}\n",
+             case_space(options.op).draw(0, 0, {kBudget}).text());
+  return kConforms;
+}
+
 ExitStatus describe(const DescribeOptions& options) {
+  if (!options.implementation.given.empty() && registry<Op>().find(options.op) == nullptr)
+    return describe_own(options);
   const Op& op = find_op(options.op);
   if (options.as_json) {
     fmt::print("{}\n", description_of(op.name));

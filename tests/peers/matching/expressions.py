@@ -13,7 +13,9 @@ import kcts
 
 TYPES = (torch.float32, torch.bfloat16, torch.float16)
 UNARY = "neg abs exp tanh sigmoid silu gelu relu sqrt rsqrt log sin square scale shift clamp cast"
-ALONG_ROWS = "sum mean amax var softmax log_softmax logsumexp layer_norm rms_norm cumsum sort product flip"
+ALONG_ROWS = (
+    "sum mean amax var softmax log_softmax logsumexp layer_norm rms_norm cumsum sort product flip"
+)
 BINARY = "add add sub mul mul div maximum minimum where add_three"
 COLS = (1, 2, 3, 8, 17, 33, 64, 100, 257, 1024, 4096)
 
@@ -27,7 +29,11 @@ def formula(draw, depth):
     count = 1 if names != BINARY else 3 if name in ("where", "add_three") else 2
     depths = [depth - 1, *(draw.randrange(depth) for _ in range(count - 1))]
     draw.shuffle(depths)
-    return (name, draw.choice([0.1, 0.5, 1.702, 3.0, -0.7]), *(formula(draw, one) for one in depths))
+    return (
+        name,
+        draw.choice([0.1, 0.5, 1.702, 3.0, -0.7]),
+        *(formula(draw, one) for one in depths),
+    )
 
 
 def plainly(tree, inputs):
@@ -57,7 +63,9 @@ def plainly(tree, inputs):
         "rms_norm": lambda: x * (x.square().mean(-1, keepdim=True) + 1e-3).rsqrt(),
         "cumsum": lambda: x.float().cumsum(-1).to(x.dtype),
         "sort": lambda: x.sort(-1).values,
-        "product": lambda: (x @ inputs[3].to(x.dtype)).repeat(1, math.ceil(x.size(1) / 8))[:, : x.size(1)],
+        "product": lambda: (x @ inputs[3].to(x.dtype)).repeat(1, math.ceil(x.size(1) / 8))[
+            :, : x.size(1)
+        ],
         "flip": lambda: x.flip(-1),
         "div": lambda: x / (y.abs() + 0.25),
         "where": lambda: torch.where(x > c, y, others[1].to(x.dtype)),
@@ -65,7 +73,11 @@ def plainly(tree, inputs):
     }
     if name in own:
         return own[name]()
-    return getattr(F, name)(x) if name in ("silu", "gelu") else getattr(torch, name)(x, *([y] if others else []))
+    return (
+        getattr(F, name)(x)
+        if name in ("silu", "gelu")
+        else getattr(torch, name)(x, *([y] if others else []))
+    )
 
 
 class Kernel:
@@ -99,7 +111,11 @@ class Kernel:
         return self.f32(a * self.off(1 / b) if self.approximates else a / b)
 
     def exp(self, x):
-        return self.off(torch.exp2(self.f32(x * self.number(math.log2(math.e), torch.float32))) if self.approximates else x.exp())
+        return self.off(
+            torch.exp2(self.f32(x * self.number(math.log2(math.e), torch.float32)))
+            if self.approximates
+            else x.exp()
+        )
 
     def sum(self, x):
         """In f32: in order, backwards, shuffled, by lanes, or as a tree."""
@@ -110,13 +126,22 @@ class Kernel:
         if how == "shuffle":
             terms = terms[..., self.draw.sample(range(x.size(-1)), x.size(-1))]
         if isinstance(how, int):
-            terms = F.pad(x.float(), (0, -x.size(-1) % how)).unflatten(-1, (-1, how)).numpy().cumsum(-2)[..., -1, :]
+            terms = (
+                F.pad(x.float(), (0, -x.size(-1) % how))
+                .unflatten(-1, (-1, how))
+                .numpy()
+                .cumsum(-2)[..., -1, :]
+            )
         total = terms.sum(-1) if how == "tree" else terms.cumsum(-1)[..., -1]
         return torch.from_numpy(total.copy()).double().unsqueeze(-1)
 
     def mean(self, x):
         count = torch.tensor(float(x.size(-1)), dtype=torch.float64)
-        return self.div(self.sum(x), count) if self.draw.random() < 0.7 else self.sum(self.div(x, count))
+        return (
+            self.div(self.sum(x), count)
+            if self.draw.random() < 0.7
+            else self.sum(self.div(x, count))
+        )
 
     def variance(self, x):
         centre = self.mean(x)
@@ -130,7 +155,9 @@ class Kernel:
         if half == 0 or self.draw.random() < 0.5:
             return top, terms, self.sum(terms)
         first = x[..., :half].amax(-1, keepdim=True)  # in one pass, with a rescaling
-        early = self.mul(self.sum(self.exp(self.f32(x[..., :half] - first))), self.exp(self.f32(first - top)))
+        early = self.mul(
+            self.sum(self.exp(self.f32(x[..., :half] - first))), self.exp(self.f32(first - top))
+        )
         return top, terms, self.f32(early + self.sum(terms[..., half:]))
 
     def run(self, tree):
@@ -182,7 +209,11 @@ class Kernel:
             "neg": lambda: -x,
             "abs": x.abs,
             "exp": lambda: self.exp(x.clamp(max=8)),
-            "tanh": lambda: f32(1 - self.div(2, f32(self.exp(2 * x.clamp(-20, 20)) + 1))) if self.approximates else f32(x.tanh()),
+            "tanh": lambda: (
+                f32(1 - self.div(2, f32(self.exp(2 * x.clamp(-20, 20)) + 1)))
+                if self.approximates
+                else f32(x.tanh())
+            ),
             "sigmoid": lambda: self.div(1, f32(1 + self.exp(-x))),
             "silu": lambda: self.div(x, f32(1 + self.exp(-x))),
             "gelu": lambda: f32(0.5 * x * f32(1 + self.off(f32(x * 0.5**0.5).erf()))),
@@ -204,7 +235,9 @@ class Kernel:
             "log_softmax": lambda: f32(x - logsumexp()),
             "logsumexp": lambda: self.mul(x, n(logsumexp())),
             "layer_norm": layer_norm,
-            "rms_norm": lambda: self.mul(x, n(self.off(n(f32(n(self.mean(n(self.mul(x, x)))) + k(1e-3))).rsqrt()))),
+            "rms_norm": lambda: self.mul(
+                x, n(self.off(n(f32(n(self.mean(n(self.mul(x, x)))) + k(1e-3))).rsqrt()))
+            ),
             "cumsum": lambda: torch.from_numpy(x.float().numpy().cumsum(-1)).double(),
             "sort": lambda: x.sort(-1).values,
             "product": product,
@@ -238,7 +271,12 @@ def inputs_for(draw):
         }
         return values[kind].to(dtype)
 
-    return [tensor(rows, cols), tensor(rows, cols), tensor(rows, cols), tensor(cols, 8) * cols**-0.5]
+    return [
+        tensor(rows, cols),
+        tensor(rows, cols),
+        tensor(rows, cols),
+        tensor(cols, 8) * cols**-0.5,
+    ]
 
 
 def verdicts(seed):
@@ -246,7 +284,10 @@ def verdicts(seed):
     draw = random.Random(seed)
     tree, inputs = formula(draw, draw.randint(1, 4)), inputs_for(draw)
     eager = plainly(tree, inputs)
-    results = [eager, *(Kernel(draw, inputs).run(tree)[0].float().to(eager.dtype) for _ in range(3))]
+    results = [
+        eager,
+        *(Kernel(draw, inputs).run(tree)[0].float().to(eager.dtype) for _ in range(3)),
+    ]
     outcomes = []
     for got in results:
         try:
@@ -279,6 +320,11 @@ if __name__ == "__main__":
     seeds = range(options.first, options.first + options.count)
     torch.set_num_threads(1)
     with torch.multiprocessing.get_context("fork").Pool(options.jobs) as pool:
-        counts = sum(pool.map(sweep, [seeds[i :: options.jobs] for i in range(options.jobs)]), collections.Counter())
-    print(f"{options.count} formulas: {counts['passed']} passed, {counts['weak']} weak, {counts['rejected']} rejected")
+        counts = sum(
+            pool.map(sweep, [seeds[i :: options.jobs] for i in range(options.jobs)]),
+            collections.Counter(),
+        )
+    print(
+        f"{options.count} formulas: {counts['passed']} passed, {counts['weak']} weak, {counts['rejected']} rejected"
+    )
     raise SystemExit(counts["rejected"] > 0 or counts["weak"] > options.count / 20)

@@ -142,60 +142,167 @@ REFERENCES = {
     **{f"pow {n}": _of(torch.pow, n) for n in (0, 1, 2, 3, -1, -2, 11, 0.5, 1.7)},
     **{f"norm {n}": _of(torch.linalg.vector_norm, n, -1) for n in (0, 1, 2, 3, math.inf)},
     **{f.__name__: f for f in (rope, written_in_parts, recurrence, hadamard, ragged_sums, experts)},
-    **{f.__name__: f for f in (router, dense_router, int8_rows, fp8_tensor, mx_exponents, packed_int4)},
+    **{
+        f.__name__: f
+        for f in (router, dense_router, int8_rows, fp8_tensor, mx_exponents, packed_int4)
+    },
     "scalars": lambda x, y, w: (0.1 - x) * 0.3 + 2 / (y.abs() + 1.5) - torch.add(x, y, alpha=0.7),
     "pow of tensors": lambda x, y, w: (x.abs() ** y, 2**x),
-    "rounded division": lambda x, y, w: (x // 0.3, torch.div(x, 0.25, rounding_mode="trunc"), x % 0.5, x.fmod(2)),
-    "integers": lambda x, y, w: (cols(x) // -3, cols(x) % -4, ~cols(x) ^ 5, (cols(x).int() * 0x7654321) >> 3, cols(x) ** 2),
+    "rounded division": lambda x, y, w: (
+        x // 0.3,
+        torch.div(x, 0.25, rounding_mode="trunc"),
+        x % 0.5,
+        x.fmod(2),
+    ),
+    "integers": lambda x, y, w: (
+        cols(x) // -3,
+        cols(x) % -4,
+        ~cols(x) ^ 5,
+        (cols(x).int() * 0x7654321) >> 3,
+        cols(x) ** 2,
+    ),
     "clamps": lambda x, y, w: (x.clamp(-0.3, 0.7), x.clamp_min(w), x.clamp(max=0.1)),
     "where": lambda x, y, w: (torch.where(x > y, x, 0.5), x.masked_fill(w < 0, -math.inf)),
     "lerp": lambda x, y, w: (x.lerp(y, 0.25), x.lerp(y, w.sigmoid())),
     "addcmul": lambda x, y, w: (x.addcmul(y, w, value=0.5), x.addcdiv(y, w.abs() + 1)),
     "gelu tanh": _of(F.gelu, approximate="tanh"),
-    "casts": lambda x, y, w: (x.half(), x.bfloat16().float(), (x * 9).int(), x.bool(), fp8(x), x.to(torch.float8_e5m2fnuz)),
-    "in f64": lambda x, y, w: (x.double() * torch.tensor(0.1, dtype=torch.float64)).exp().to(x.dtype),
-    "whole reductions": lambda x, y, w: (x.sum(), x.abs().mean(), x.max(), x.argmin(), (x > 0).sum(), x.norm()),
-    "several axes": lambda x, y, w: x.view(4, 3, 8, 6).sum((0, 2)) + x.view(4, 3, 8, 6).amax((2, 3))[0, :, None],
+    "casts": lambda x, y, w: (
+        x.half(),
+        x.bfloat16().float(),
+        (x * 9).int(),
+        x.bool(),
+        fp8(x),
+        x.to(torch.float8_e5m2fnuz),
+    ),
+    "in f64": lambda x, y, w: (
+        (x.double() * torch.tensor(0.1, dtype=torch.float64)).exp().to(x.dtype)
+    ),
+    "whole reductions": lambda x, y, w: (
+        x.sum(),
+        x.abs().mean(),
+        x.max(),
+        x.argmin(),
+        (x > 0).sum(),
+        x.norm(),
+    ),
+    "several axes": lambda x, y, w: (
+        x.view(4, 3, 8, 6).sum((0, 2)) + x.view(4, 3, 8, 6).amax((2, 3))[0, :, None]
+    ),
     "prod": in_f32(lambda x, y, w: (x / 8 + 1).prod(-1)),
     "var_mean": lambda x, y, w: torch.var_mean(x + 3, -1, correction=0),
     "cumsum": in_f32(lambda x, y, w: x.cumsum(-1) + y.cumsum(0)),
-    "softmax": lambda x, y, w: ((x * 9).softmax(-1), x.softmax(0), x.softmax(-1, dtype=torch.float32)),
+    "softmax": lambda x, y, w: (
+        (x * 9).softmax(-1),
+        x.softmax(0),
+        x.softmax(-1, dtype=torch.float32),
+    ),
     "log_softmax": _of(torch.log_softmax, -1),
-    "masked softmax": lambda x, y, w: x.masked_fill(~torch.ones_like(x).bool().tril(), -math.inf).softmax(-1),
+    "masked softmax": lambda x, y, w: x.masked_fill(
+        ~torch.ones_like(x).bool().tril(), -math.inf
+    ).softmax(-1),
     "layer_norm": lambda x, y, w: F.layer_norm(x, w.shape, w, y[0]),
     "rms_norm": lambda x, y, w: F.rms_norm(x, w.shape, w, 1e-6),
     "group_norm": lambda x, y, w: F.group_norm(x.view(3, 4, -1), 2, w[:4], w[4:8]),
     "batch_norm": lambda x, y, w: F.batch_norm(x, y[0], y[1].abs() + 1, w, y[2]),
-    "cross_entropy": in_f32(lambda x, y, w: F.cross_entropy(x, rows(x, len(x)) - 1, ignore_index=-1, label_smoothing=0.1)),
-    "losses": in_f32(lambda x, y, w: F.mse_loss(x, y) + F.kl_div(x.log_softmax(-1), y.softmax(-1), reduction="batchmean") + F.binary_cross_entropy_with_logits(x, y.sigmoid())),
+    "cross_entropy": in_f32(
+        lambda x, y, w: F.cross_entropy(
+            x, rows(x, len(x)) - 1, ignore_index=-1, label_smoothing=0.1
+        )
+    ),
+    "losses": in_f32(
+        lambda x, y, w: (
+            F.mse_loss(x, y)
+            + F.kl_div(x.log_softmax(-1), y.softmax(-1), reduction="batchmean")
+            + F.binary_cross_entropy_with_logits(x, y.sigmoid())
+        )
+    ),
     "products": lambda x, y, w: (x @ y.T, x.T @ y, x @ w, w @ w, w @ y.T, torch.outer(w, w)),
     "linear": lambda x, y, w: (F.linear(x, y, w[:12]), F.linear(x.view(3, 4, -1), y, w[:12])),
     "addmm": lambda x, y, w: torch.addmm(x[:, :12], x, y.T, beta=0.5, alpha=0.3),
     "einsum": lambda x, y, w: torch.einsum("bik,bjk->bij", x.view(3, 4, -1), y.view(3, 4, -1)),
     "scaled product": lambda x, y, w: (fp8(x).float() * 0.3) @ (fp8(y).float() * w).T,
-    "attention": lambda x, y, w: F.scaled_dot_product_attention(heads(x), heads(y), heads(x + y), is_causal=True),
-    "views": lambda x, y, w: (x.T.reshape(-1)[3::5], x.unfold(1, 4, 3), x.diagonal(), x[None].expand(2, -1, -1).squeeze(0), *x.split(20, 1)),
-    "copies": lambda x, y, w: (x.flip(0, 1), x.roll(3, 1), x.repeat(2, 1), x.repeat_interleave(2, 0), x.triu(2), torch.cat([x, y[:, :3]], 1)),
+    "attention": lambda x, y, w: F.scaled_dot_product_attention(
+        heads(x), heads(y), heads(x + y), is_causal=True
+    ),
+    "views": lambda x, y, w: (
+        x.T.reshape(-1)[3::5],
+        x.unfold(1, 4, 3),
+        x.diagonal(),
+        x[None].expand(2, -1, -1).squeeze(0),
+        *x.split(20, 1),
+    ),
+    "copies": lambda x, y, w: (
+        x.flip(0, 1),
+        x.roll(3, 1),
+        x.repeat(2, 1),
+        x.repeat_interleave(2, 0),
+        x.triu(2),
+        torch.cat([x, y[:, :3]], 1),
+    ),
     "pads": lambda x, y, w: (F.pad(x, (1, -2, 0, 3), value=2), F.pad(x[None], (2, 2), "reflect")),
-    "indexing": lambda x, y, w: (x[rows(x)], x[:, [3, -1]], x[rows(x), rows(x)], x[x > 0], x[w[:12] > 0, 2:], x.view(3, 4, 6, 8)[[0, 2], :, [1, 5]], x.view(3, 4, 6, 8)[:, [[0], [3]], [1, 5]]),
-    "gathers": lambda x, y, w: (x.gather(1, cols(x)), x.index_select(1, rows(x)), F.embedding(rows(x).view(4, 5), x), x.take(rows(x))),
-    "puts": lambda x, y, w: (x.index_put((rows(x, 5),), y[:5]), x.index_copy(1, rows(x, 3), y[:, :3]), x.index_fill(0, rows(x, 2), 4), x.index_put((y > 0,), w[0])),
+    "indexing": lambda x, y, w: (
+        x[rows(x)],
+        x[:, [3, -1]],
+        x[rows(x), rows(x)],
+        x[x > 0],
+        x[w[:12] > 0, 2:],
+        x.view(3, 4, 6, 8)[[0, 2], :, [1, 5]],
+        x.view(3, 4, 6, 8)[:, [[0], [3]], [1, 5]],
+    ),
+    "gathers": lambda x, y, w: (
+        x.gather(1, cols(x)),
+        x.index_select(1, rows(x)),
+        F.embedding(rows(x).view(4, 5), x),
+        x.take(rows(x)),
+    ),
+    "puts": lambda x, y, w: (
+        x.index_put((rows(x, 5),), y[:5]),
+        x.index_copy(1, rows(x, 3), y[:, :3]),
+        x.index_fill(0, rows(x, 2), 4),
+        x.index_put((y > 0,), w[0]),
+    ),
     "scatter": lambda x, y, w: (x.scatter(1, cols(x) // 2, y), x.scatter(1, cols(x)[:5, :3], 2.5)),
     "index_add": in_f32(lambda x, y, w: x.index_add(0, rows(x), y[rows(x)], alpha=0.3)),
     "scatter_add": in_f32(lambda x, y, w: x.scatter_add(1, cols(x) // 7, y)),
     **{
-        f"scatter_reduce {how} {own}": in_f32(lambda x, y, w, how=how, own=own: x.scatter_reduce(1, cols(x) // 3, y, how, include_self=own))
+        f"scatter_reduce {how} {own}": in_f32(
+            lambda x, y, w, how=how, own=own: x.scatter_reduce(
+                1, cols(x) // 3, y, how, include_self=own
+            )
+        )
         for how in ("sum", "mean", "amax", "amin")
         for own in (False, True)
     },
     **{
-        f"embedding_bag {mode}": in_f32(lambda x, y, w, mode=mode: F.embedding_bag(rows(x), x, torch.tensor([0, 4, 4, 9], device=x.device), mode=mode))
+        f"embedding_bag {mode}": in_f32(
+            lambda x, y, w, mode=mode: F.embedding_bag(
+                rows(x), x, torch.tensor([0, 4, 4, 9], device=x.device), mode=mode
+            )
+        )
         for mode in ("sum", "mean", "max")
     },
-    "segment_reduce": in_f32(lambda x, y, w: torch.segment_reduce(x, "max", lengths=torch.tensor([5, 0, 7], device=x.device))),
-    "counts": lambda x, y, w: (rows(x).bincount(minlength=12), F.one_hot(x.argmax(-1), 48), rows(x).unique(), torch.bucketize(x, w[:7].sort()[0])),
-    "topk": lambda x, y, w: (*x.topk(5), *x.topk(3, 0, largest=False), *y.topk(6, sorted=False), x.kthvalue(4)[0]),
-    "sort": lambda x, y, w: (*x.sort(), *x.round().sort(dim=0, descending=True, stable=True), y.round().argsort()[:, :4]),
+    "segment_reduce": in_f32(
+        lambda x, y, w: torch.segment_reduce(
+            x, "max", lengths=torch.tensor([5, 0, 7], device=x.device)
+        )
+    ),
+    "counts": lambda x, y, w: (
+        rows(x).bincount(minlength=12),
+        F.one_hot(x.argmax(-1), 48),
+        rows(x).unique(),
+        torch.bucketize(x, w[:7].sort()[0]),
+    ),
+    "topk": lambda x, y, w: (
+        *x.topk(5),
+        *x.topk(3, 0, largest=False),
+        *y.topk(6, sorted=False),
+        x.kthvalue(4)[0],
+    ),
+    "sort": lambda x, y, w: (
+        *x.sort(),
+        *x.round().sort(dim=0, descending=True, stable=True),
+        y.round().argsort()[:, :4],
+    ),
     "gradient of rms_norm": gradients(lambda x, w: F.rms_norm(x, w.shape, w, 1e-6)),
     "gradient of layer_norm": gradients(lambda x, w: F.layer_norm(x, w.shape, w)),
     "gradient of activations": gradients(lambda x, w: F.silu(x) * w + F.gelu(x) + x.tanh().relu()),
