@@ -16,7 +16,7 @@ import torch.nn.functional as F
 import kcts
 
 COLS = 4096
-Reference = Callable[..., Any]
+Reference = Callable[[Any, Any, Any], Any]
 
 
 def wide(x: Any) -> Any:
@@ -42,20 +42,20 @@ def scattered(x: Any, y: Any, _: Any) -> Any:
 
 
 REFERENCES: dict[str, Reference] = {
-    "add": lambda x, y, _: x + y,
-    "silu_mul": lambda x, y, _: F.silu(x) * y,
-    "gelu": lambda x, *_: F.gelu(x),
+    "add": lambda x, y, w: x + y,
+    "silu_mul": lambda x, y, w: F.silu(x) * y,
+    "gelu": lambda x, y, w: F.gelu(x),
     "rms_norm": rms_norm,
     "layer_norm": lambda x, y, w: F.layer_norm(x, w.shape, w, y[0]),
-    "softmax": lambda x, *_: x.softmax(-1),
-    "sum of rows": lambda x, *_: x.sum(-1),
-    "sum of columns": lambda x, *_: x.sum(0),
+    "softmax": lambda x, y, w: x.softmax(-1),
+    "sum of rows": lambda x, y, w: x.sum(-1),
+    "sum of columns": lambda x, y, w: x.sum(0),
     "silu_quantize": silu_quantize,
-    "product, K=512": lambda x, y, _: (wide(x[:, :512]) @ wide(y[:COLS, :512]).T).to(x.dtype),
-    "index_select": lambda x, *_: x[torch.arange(len(x)) * 7 % len(x)],
+    "product, K=512": lambda x, y, w: (wide(x[:, :512]) @ wide(y[:COLS, :512]).T).to(x.dtype),
+    "index_select": lambda x, y, w: x[torch.arange(len(x)) * 7 % len(x)],
     "index_add": scattered,
-    "topk": lambda x, *_: x.topk(8),
-    "sort": lambda x, *_: x.sort(),
+    "topk": lambda x, y, w: x.topk(8),
+    "sort": lambda x, y, w: x.sort(),
 }
 
 

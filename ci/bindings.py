@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints ctypes declarations for libkcts.so. Run it after changing library.h, tracing.h or plugin.h:
+"""Prints ctypes declarations for libkcts.so. Run it after changing one of its headers:
 
     ci/bindings.py > python/kcts/_abi.py
 

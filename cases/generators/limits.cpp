@@ -226,7 +226,9 @@ class LimitSearch {
 Case start_of(const std::string& op, Settings held) {
   for (const Field& field : family_fields(op)) {
     if (field.role == Field::Role::size) held.emplace(field.name, "3");
-    if (field.role == Field::Role::type && field.fallback == "f32") held.emplace(field.name, "f16");
+    if (field.role == Field::Role::type && field.fallback == "f32" &&
+        std::ranges::count(field.choices, "f16") > 0)
+      held.emplace(field.name, "f16");
     if (!field.favourite.empty()) held.emplace(field.name, field.favourite);
     if (field.fallback.empty()) held.emplace(field.name, field.drawn_values().back());
   }

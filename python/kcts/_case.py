@@ -51,11 +51,12 @@ class Case:
         self._load()
         names = self._names["outputs"]
         if len(outputs) == 1 and isinstance(outputs[0], dict):
-            outputs, named = (), outputs[0] | named
+            named, outputs = outputs[0] | named, ()
         given = list(by_name(outputs).values())
         if given and len(given) + len(named) != len(names):
             raise self._misfit(
-                f"the reference gives {len(names)} tensors ({', '.join(names)}), but check() has {len(given) + len(named)}"
+                f"the reference gives {len(names)} tensors ({', '.join(names)}), "
+                f"but check() has {len(given) + len(named)}"
             )
         for name in named.keys() - self.outputs.keys():
             raise TypeError(
@@ -99,7 +100,7 @@ class Case:
             return op.values_of(self.attrs)[name]
         attribute = signature.attributes[name]
         kinds: dict[str, Callable[[str], Any]] = {"integer": int, "real": float}
-        return kinds.get(attribute["type"], str)(self.attrs.get(name, attribute["default"]))
+        return kinds.get(attribute["type"], str)(self.attrs.get(name) or attribute["default"])
 
     def _operands(self, role: str) -> dict[str, Any]:
         self._load()

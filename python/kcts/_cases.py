@@ -194,7 +194,7 @@ def strategy(
     subject = Subject(op, constraints, max_bytes)
     fields = describe(subject.key)["fields"]
 
-    # Each field starts from the suite's own draw, which favours edges. A low number makes it plainer.
+    # The suite's own draw favours edges. A low number makes one of its fields plainer.
     @strategies.composite  # type: ignore[untyped-decorator]
     def drawn(draw: Callable[[Any], int]) -> Case:
         text = subject.draw(draw(strategies.integers(0, 2**32)))

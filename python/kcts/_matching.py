@@ -54,12 +54,13 @@ def assert_matches(
 def require_fit(name: str, shape: tuple[int, ...], dtype: Any, got: Any) -> None:
     if tuple(got.shape) != shape:
         raise BadReference(
-            f"the reference gives {name} the shape {list(shape)}, but the kernel gives {list(got.shape)}"
+            f"the reference gives {name} the shape {list(shape)}, "
+            f"but the kernel gives {list(got.shape)}"
         )
     if got.dtype != dtype:
         raise BadReference(
-            f"the reference gives {name} the type {dtype}, but the kernel gives {got.dtype}. If the "
-            f"kernel is right, end the reference with .to({got.dtype})"
+            f"the reference gives {name} the type {dtype}, but the kernel gives {got.dtype}. "
+            f"If the kernel is right, end the reference with .to({got.dtype})"
         )
 
 
@@ -70,7 +71,7 @@ def trace(
     outputs: Described,
     arch: str,
 ) -> tuple[int, str]:
-    """`types_for` is shown what the reference returns, and gives the names and the types of `outputs`."""
+    """`types_for` is shown what the reference returns, and names the types of `outputs`."""
     __tracebackhide__ = True
     import torch
     from torch.utils._pytree import tree_leaves, tree_map_only

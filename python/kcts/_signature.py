@@ -119,7 +119,7 @@ class Size:
 def size(
     *, multiple_of: int = 1, least: int = 0, most: int = MOST_ELEMENTS, tiles: Iterable[int] = ()
 ) -> Size:
-    """A size of an op. Cases have those beside waves, blocks, and multiples of the kernel's `tiles`."""
+    """A size of an op. Cases favour those beside waves, blocks and the kernel's `tiles`."""
     own = _listed(tiles)
     if not all(isinstance(n, int) and 0 < n <= MOST_ELEMENTS for n in (multiple_of, most, *own)):
         raise ValueError("multiple_of, most and tiles must be whole numbers from 1 to 2^40")

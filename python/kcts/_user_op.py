@@ -99,7 +99,7 @@ class UserOp:
                 name for name in self._renamed if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)
             ]:
                 raise BadReference(
-                    f"the reference of {self.name} calls an output {unfit[0]!r}, which is no plain name"
+                    f"the reference of {self.name} calls an output {unfit[0]!r}; use a plain name"
                 )
             return self.signature.described(self._renamed)
         raise BadReference(f"{self.name}: {errors[0]}") from errors[0]
@@ -192,7 +192,8 @@ class UserOp:
             returned = run(lambda: self._call(values))
             if len(returned) != len(self._renamed):
                 raise BadReference(
-                    f"the reference returns {len(returned)} tensors here, but {len(self._renamed)} at other sizes"
+                    f"the reference returns {len(returned)} tensors here, "
+                    f"but {len(self._renamed)} at other sizes"
                 )
             outputs = dict(zip(self._renamed, returned.values(), strict=True))
             types = {name: stored_type(output.dtype) for name, output in outputs.items()}
@@ -217,8 +218,7 @@ def stored_type(dtype: Any) -> Any:
     )
 
 
-@_abi.kcts_tracer
-def _tracer(handle: int, call: bytes) -> None:
+def _trace(handle: int, call: bytes) -> None:
     from kcts._tracing.recorder import send
 
     try:
@@ -226,6 +226,9 @@ def _tracer(handle: int, call: bytes) -> None:
     except BaseException as error:  # it cannot pass through the library
         _interruptions.append(error)
         send(handle, json.dumps({"error": f"the reference raised {error!r}"}))
+
+
+_tracer = _abi.kcts_tracer(_trace)
 
 
 def raise_interruption() -> None:

@@ -6,6 +6,7 @@
 #include "runners/engine/tensors/dlpack.hpp"
 #include "runners/engine/tensors/evaluation.hpp"
 #include "runners/library/calls.hpp"
+#include "runners/library/host_device.hpp"
 #include "runners/library/recording.hpp"
 #include "runners/library/user_op.hpp"
 #include "runners/results/verdict.hpp"
@@ -108,11 +109,8 @@ int kcts_try(const char* case_text, const char* arch, const kcts_plugin* plugin,
              kcts_explain explain, void* user) {
   return judging(explain, user, [&] {
     const Case c = valid_case(case_text, "case_text").with({{"warm", "false"}});
-    Subject subject = {Target::named("cpu"), open_cpu(known_architectures().find("cpu")), plugin};
     const Architecture where = architecture_for(arch, fp8_flavour(Problem(c).call().inputs));
-    Architecture& own = subject.device->arch;
-    std::tie(own.fp8, own.fp8_accumulator, own.b16_accumulator) =
-        std::tie(where.fp8, where.fp8_accumulator, where.b16_accumulator);
+    Subject subject = {Target::named("cpu"), std::make_unique<HostDevice>(where), plugin};
     return tell_result(subject, c, explain, user);
   });
 }

@@ -260,7 +260,16 @@ def test_empty_tensors(shape):
     kcts.assert_matches(reference(torch.ones(shape)), reference, torch.ones(shape))
 
 
-@pytest.mark.parametrize("options", [{}, {"group": 32}, {"group": (4, 16)}, {"group": "tensor"}, {"group": 48, "pow2": True, "dtype": torch.float8_e4m3fnuz}])  # fmt: skip
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"group": 32},
+        {"group": (4, 16)},
+        {"group": "tensor"},
+        {"group": 48, "pow2": True, "dtype": torch.float8_e4m3fnuz},
+    ],
+)
 def test_quantized(options):
     def reference(x, w):
         return kcts.quantized(x @ w, **options)

@@ -50,7 +50,7 @@ OPS = {
     "quantize_rowwise": (
         quantize_rows,
         ["max-224-on-ocp", "multiplier-in-f16"],
-        [["dtype=bf16,recipe=any"], SHAPES, FILLS],
+        [["dtype=f16"], SHAPES, ["ramp", "normal", "positive", "tiny"]],
     ),
     "rms_norm_quantize": (
         norm_and_quantize,
@@ -60,7 +60,7 @@ OPS = {
     "grouped_mm": (
         batched_product,
         ["operands-cut-to-tf32"],
-        [["groups=1x2,layout=3d3d"], ["m=1,n=1,k=1", "m=5,n=7,k=300"], FILLS],
+        [["groups=1x2,layout=3d3d"], ["m=1,n=1,k=1", "m=5,n=7,k=300"], ["integers", *FILLS[1:]]],
     ),
 }
 

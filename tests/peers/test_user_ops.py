@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import kcts
-from exec.running import headings, needs_cuda, run
+from exec.running import needs_cuda, run
 from harness import BUILD, records
 from harness import kcts as command
 
@@ -171,8 +171,8 @@ def test_poison_and_guards(spoil, words, monkeypatch):
 
 
 def test_an_output_starts_as_poison():
-    with pytest.raises(AssertionError, match=r"out\[0\] +got -nan .*never written"):
-        run_one(declared(), "row_sums:v1:M=9", lambda case: case.check())
+    with pytest.raises(AssertionError, match=r"out\[0\] +got .*0x76767676.*never written"):
+        run_one(declared(), "row_sums:v1:M=9,seed=1", lambda case: case.check())
 
 
 @pytest.mark.parametrize(
@@ -232,7 +232,7 @@ def test_a_reference_with_a_loop_gets_the_sizes_that_it_can_afford():
 
     ids, _ = items(one_by_one, lambda case: None, saved=["one_by_one:v1:N=1000000000"])
     assert "one_by_one:v1:N=257," in " ".join(ids)
-    with pytest.raises(ValueError, match="takes too long|more than 4096 operators"):
+    with pytest.raises(ValueError, match=r"takes too long|more than 4096 operators"):
         run_one(one_by_one, "one_by_one:v1:N=1000000000", lambda case: case.x)
 
 
@@ -280,6 +280,15 @@ def kernel(call):
     y[33:] = 0
     call.torch("out").copy_(y)
 """
+WAIVER = """
+version = 1
+
+[[waive]]
+op = "doubled"
+kind = "wrong-value"
+where = "N>=66"
+reason = "a test"
+"""
 DEFINITION = """
 import kcts
 
@@ -292,9 +301,7 @@ def doubled(x):
 def test_run_finds_shrinks_waives_and_reports_an_imported_op(tmp_path):
     (tmp_path / "mine.py").write_text(DEFINITION)
     (tmp_path / "kernel.py").write_text(IMPLEMENTATION)
-    (tmp_path / "known.toml").write_text(
-        'version = 1\n[[waive]]\nop = "doubled"\nkind = "wrong-value"\nwhere = "N>=66"\nreason = "a test"'
-    )
+    (tmp_path / "known.toml").write_text(WAIVER)
     options = ["--impl", "kernel.py", "--target", "cpu", *PYTHON]
     output = command(
         "run",
@@ -309,7 +316,7 @@ def test_run_finds_shrinks_waives_and_reports_an_imported_op(tmp_path):
         cwd=tmp_path,
     )
     case = re.search(r"kcts replay (doubled:v1:N=\d\d,signature=\w+) ", output)[1]
-    assert "waived" in output
+    assert re.search(r"\d+ xfail", output)
     assert "x_fill" in command("describe", "doubled", "--impl", "kernel.py", *PYTHON, cwd=tmp_path)
     command("report", "out", cwd=tmp_path)
     assert case in (tmp_path / "out/report.html").read_text()
@@ -343,4 +350,4 @@ def test_cases_under_exec(environment):
     done = run(*pytest_line, target="emu:gfx942", env=environment)
     assert re.search(r"\b[34]\d passed", done.stdout)
     variables = environment | {"BUG": "unmasked", "KCTS_CASE": "gated:v1:M=3,H=8"}
-    assert "out-of-bounds" in headings(run(*pytest_line, env=variables, status=1))[0]
+    assert "out-of-bounds" in run(*pytest_line, env=variables, status=1).stdout

@@ -37,7 +37,7 @@ def truncated(value: Value) -> Value:
 
 
 def converted(value: Value, dtype: torch.dtype) -> Value:
-    """As `Tensor.to`. A kernel may skip a rounding to 16 bits, but one to FP8 is the op's meaning."""
+    """As `Tensor.to`. A kernel may skip a rounding to 16 bits, but not one to FP8."""
     if value.dtype == dtype:
         return value
     if dtype == torch.bool:

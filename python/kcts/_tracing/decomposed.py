@@ -78,7 +78,7 @@ def _searchsorted(operator: Any, edges: Any, x: Any, **options: Any) -> Any:
 
 
 def _without_masks(indices: list[Any]) -> list[Any]:
-    numbered = []
+    numbered: list[Any] = []
     for index in indices:
         numbered += index.nonzero().unbind(1) if _is_mask(index) else [index]
     return numbered

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import torch
 
 from kcts._tracing.conversions import converted, truncated
-from kcts._tracing.table import no_rule, rule
+from kcts._tracing.table import elementwise, no_rule, rule
 from kcts._tracing.values import (
     Operand,
     Value,
@@ -24,7 +23,6 @@ from kcts._tracing.values import (
     select,
 )
 
-elementwise = partial(rule, is_elementwise=True)
 LONGEST_MULTIPLIED_POWER = 8
 
 
@@ -92,71 +90,14 @@ def _multiply(x: Value, other: Value, result: torch.Tensor) -> Value:
     return replace(each("multiply", x, other, sizes=sizes), dtype=result.dtype)
 
 
-SIMPLE: dict[str, Callable[..., Value]] = {
-    **{name: _named(name) for name in ("exp", "expm1", "log", "log1p", "sqrt", "tanh")},
-    **{name: _named(name) for name in ("erf", "erfc", "sin", "cos", "atan")},
-    **{f"bitwise_{name}": _bitwise(f"bit_{name}") for name in ("and", "or", "xor")},
-    **{f"logical_{name}": _logical(f"bit_{name}") for name in ("and", "or", "xor")},
-    **dict.fromkeys(("bitwise_left_shift", "__lshift__", "__ilshift__"), _shifted_left),
-    **dict.fromkeys(("bitwise_right_shift", "__rshift__", "__irshift__"), _shifted_right),
-    **dict.fromkeys(("sign", "sgn"), lambda x: (x > 0) - (x < 0)),
-    "abs": lambda x: abs(x),
-    "neg": lambda x: -x,
-    "reciprocal": lambda x: 1 / x,
-    "exp2": lambda x: exp(x * math.log(2)),
-    "log2": lambda x: function("log", x) * math.log2(math.e),
-    "log10": lambda x: function("log", x) * math.log10(math.e),
-    "tan": lambda x: function("sin", x) / function("cos", x),
-    "sinh": lambda x: (function("expm1", x) - function("expm1", -x)) * 0.5,
-    "cosh": lambda x: (exp(x) + exp(-x)) * 0.5,
-    "floor": _if_float(_named("floor")),
-    "ceil": _if_float(lambda x: -function("floor", -x)),
-    "trunc": _if_float(truncated),
-    "frac": lambda x: x - truncated(x),
-    "floor_divide": _floor_divide,
-    "remainder": lambda x, other: x - _floor_divide(x, other) * other,
-    "fmod": lambda x, other: x - _trunc_divide(x, other) * other,
-    "maximum": lambda x, other: maximum(x, other),
-    "minimum": lambda x, other: minimum(x, other),
-    "fmax": lambda x, other: select(is_nan(x), other, select(is_nan(other), x, maximum(x, other))),
-    "fmin": lambda x, other: select(is_nan(x), other, select(is_nan(other), x, minimum(x, other))),
-    "copysign": lambda x, other: select(_has_sign(other), -abs(x), abs(x)),
-    "signbit": lambda x: _has_sign(x),
-    "ldexp": lambda x, other: x * exp(other * math.log(2)),
-    "eq": lambda x, other: x.equals(other),
-    "ne": lambda x, other: ~x.equals(other),
-    "lt": lambda x, other: x < other,
-    "le": lambda x, other: x <= other,
-    "gt": lambda x, other: x > other,
-    "ge": lambda x, other: x >= other,
-    "isnan": is_nan,
-    "logical_not": lambda x: ~x,
-    "bitwise_not": lambda x: ~x if x.dtype == torch.bool else -1 - x,
-    "where": lambda condition, x, other: select(condition, x, other),
-    "masked_fill": lambda x, mask, value: select(mask, value, x),
-    "relu": lambda x: maximum(x, constant(0, x.dtype)),
-    "sigmoid": sigmoid,
-    "silu": lambda x: x * sigmoid(x),
-    "mish": lambda x: x * function("tanh", _softplus(x, 1, 20)),
-    "leaky_relu": lambda x, negative_slope: select(x > 0, x, x * negative_slope),
-    "threshold": lambda x, threshold, value: select(x <= threshold, value, x),
-    "hardtanh": lambda x, min_val, max_val: _clamp(x, min_val, max_val),
-    "lerp": lambda x, end, weight: _lerp(x, end, weight),
-}
-for _name, _step in SIMPLE.items():
-    elementwise(_name)(_step)
-
-
 def _has_sign(x: Value) -> Value:
     return select(x.equals(0), 1 / x < 0, x < 0)
 
 
-def _lerp(start: Value, end: Value, weight: Operand) -> Value:
+def _lerp(x: Value, end: Value, weight: Operand) -> Value:
     """Kernels start from either end, or weigh both."""
-    spread = each("widen", abs(start) + abs(end), number=2**-22) - each(
-        "shift", abs(start) + abs(end)
-    )
-    return start + (end - start) * weight + spread
+    spread = each("widen", abs(x) + abs(end), number=2**-22) - each("shift", abs(x) + abs(end))
+    return x + (end - x) * weight + spread
 
 
 def _times(alpha: float, x: Value, dtype: torch.dtype) -> Value:
@@ -293,3 +234,58 @@ def _arange(result: torch.Tensor, end: float, start: float = 0, step: float = 1)
     # A vectorised kernel starts each vector from a rounded value.
     first = each("widen", constant(start, torch.float32), number=2**-23)
     return first + each("widen", positions(result.numel()) * float(step), number=2**-23)
+
+
+SIMPLE: dict[str, Callable[..., Value]] = {
+    **{name: _named(name) for name in ("exp", "expm1", "log", "log1p", "sqrt", "tanh")},
+    **{name: _named(name) for name in ("erf", "erfc", "sin", "cos", "atan")},
+    **{f"bitwise_{name}": _bitwise(f"bit_{name}") for name in ("and", "or", "xor")},
+    **{f"logical_{name}": _logical(f"bit_{name}") for name in ("and", "or", "xor")},
+    **dict.fromkeys(("bitwise_left_shift", "__lshift__", "__ilshift__"), _shifted_left),
+    **dict.fromkeys(("bitwise_right_shift", "__rshift__", "__irshift__"), _shifted_right),
+    **dict.fromkeys(("sign", "sgn"), lambda x: (x > 0) - (x < 0)),
+    "abs": lambda x: abs(x),
+    "neg": lambda x: -x,
+    "reciprocal": lambda x: 1 / x,
+    "exp2": lambda x: exp(x * math.log(2)),
+    "log2": lambda x: function("log", x) * math.log2(math.e),
+    "log10": lambda x: function("log", x) * math.log10(math.e),
+    "tan": lambda x: function("sin", x) / function("cos", x),
+    "sinh": lambda x: (function("expm1", x) - function("expm1", -x)) * 0.5,
+    "cosh": lambda x: (exp(x) + exp(-x)) * 0.5,
+    "floor": _if_float(_named("floor")),
+    "ceil": _if_float(lambda x: -function("floor", -x)),
+    "trunc": _if_float(truncated),
+    "frac": lambda x: x - truncated(x),
+    "floor_divide": _floor_divide,
+    "remainder": lambda x, other: x - _floor_divide(x, other) * other,
+    "fmod": lambda x, other: x - _trunc_divide(x, other) * other,
+    "maximum": lambda x, other: maximum(x, other),
+    "minimum": lambda x, other: minimum(x, other),
+    "fmax": lambda x, other: select(is_nan(x), other, select(is_nan(other), x, maximum(x, other))),
+    "fmin": lambda x, other: select(is_nan(x), other, select(is_nan(other), x, minimum(x, other))),
+    "copysign": lambda x, other: select(_has_sign(other), -abs(x), abs(x)),
+    "signbit": _has_sign,
+    "ldexp": lambda x, other: x * exp(other * math.log(2)),
+    "eq": lambda x, other: x.equals(other),
+    "ne": lambda x, other: ~x.equals(other),
+    "lt": lambda x, other: x < other,
+    "le": lambda x, other: x <= other,
+    "gt": lambda x, other: x > other,
+    "ge": lambda x, other: x >= other,
+    "isnan": is_nan,
+    "logical_not": lambda x: ~x,
+    "bitwise_not": lambda x: ~x if x.dtype == torch.bool else -1 - x,
+    "where": lambda condition, x, other: select(condition, x, other),
+    "masked_fill": lambda x, mask, value: select(mask, value, x),
+    "relu": lambda x: maximum(x, constant(0, x.dtype)),
+    "sigmoid": sigmoid,
+    "silu": lambda x: x * sigmoid(x),
+    "mish": lambda x: x * function("tanh", _softplus(x, 1, 20)),
+    "leaky_relu": lambda x, negative_slope: select(x > 0, x, x * negative_slope),
+    "threshold": lambda x, threshold, value: select(x <= threshold, value, x),
+    "hardtanh": lambda x, min_val, max_val: _clamp(x, min_val, max_val),
+    "lerp": _lerp,
+}
+for _name, _step in SIMPLE.items():
+    elementwise(_name)(_step)

@@ -155,9 +155,10 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
             value = given.get(argument.name, argument.default_value)
             if name in rule.parameters:
                 named[name] = tree_map_only(Traced, lambda tensor: tensor.value, value)
-            elif name not in _WITHOUT_ARITHMETIC and name != "x" and not argument.is_out:
-                if isinstance(value, Traced) or value != argument.default_value:
-                    raise no_rule(f" with `{name}`")
+            elif name in _WITHOUT_ARITHMETIC or name == "x" or argument.is_out:
+                continue
+            elif isinstance(value, Traced) or value != argument.default_value:
+                raise no_rule(f" with `{name}`")
 
         if all(meta.numel() == 0 for meta in metas):
             values = [constant(0, meta.dtype) for meta in metas]
@@ -180,7 +181,7 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
         return tensors[0] if isinstance(result, torch.Tensor) else tuple(tensors)
 
 
-def _holding(value: Value, meta: torch.Tensor) -> Traced:
+def _holding(value: Value, meta: torch.Tensor) -> Any:
     own = torch.empty_like(meta)  # dense, and apart from the operands
     return Traced(own, Memory(own, value))
 

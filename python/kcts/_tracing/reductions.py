@@ -206,7 +206,7 @@ def _group_norm(
 
 
 def _stored(x: Value, dtype: torch.dtype) -> Value:
-    """PyTorch keeps some inner steps in 16 bits. Their shift may be another, and so their errors."""
+    """PyTorch keeps some inner steps in 16 bits. Its shift is another, and so are its errors."""
     return (
         converted(each("widen", x, number=torch.finfo(dtype).eps / 2), dtype)
         if dtype.itemsize == 2

@@ -21,7 +21,7 @@ class Output(NamedTuple):
 
 
 def by_name(returned: Any) -> dict[str, Any]:
-    """The tensors that a function has returned. Those of a dict or a named tuple keep their names."""
+    """The tensors that a function has returned. A dict or a named tuple gives them names."""
     fields = getattr(returned, "_fields", getattr(type(returned), "__match_args__", ()))
     if isinstance(returned, tuple) and fields:
         returned = dict(zip(fields, returned, strict=True))
@@ -66,12 +66,17 @@ def run(call: Callable[[], Any]) -> dict[str, Output]:
 
 
 def described(outputs: dict[str, Output], types: Mapping[str, torch.dtype]) -> list[dict[str, Any]]:
-    """As runners/library/recording.cpp reads them. `types` has their order, and how each is stored."""
+    """For runners/library/recording.cpp. `types` has their order, and how each is stored."""
     entries: dict[int, dict[str, Any]] = {}
     listed = []
     for name, dtype in types.items():
         value = outputs[name].value
-        entry = {"name": name, "step": value.flat(), "shape": value.shape, "type": name_of(dtype)}
+        entry: dict[str, Any] = {
+            "name": name,
+            "step": value.flat(),
+            "shape": value.shape,
+            "type": name_of(dtype),
+        }
         listed.append(entry)
         entries.setdefault(entry["step"], entry)
     for (elements, scales), quantizer in current().quantizers.items():

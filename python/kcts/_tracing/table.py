@@ -32,6 +32,10 @@ def rule(*names: str, is_elementwise: bool = False) -> Callable[[Function], Func
     return declare
 
 
+def elementwise(*names: str) -> Callable[[Function], Function]:
+    return rule(*names, is_elementwise=True)
+
+
 def no_rule(detail: str = "") -> BadReference:
     return BadReference(
         f"kcts has no rule for {current().label}{detail}, so it cannot judge by this reference"

@@ -110,6 +110,6 @@ class Traced(torch.Tensor):  # type: ignore[misc]
             return to_tensor(self.value, self.dtype)
 
 
-def traced(value: Value, dtype: torch.dtype) -> Traced:
+def traced(value: Value, dtype: torch.dtype) -> Any:
     meta = torch.empty(value.shape, dtype=dtype, device="meta")
     return Traced(meta, Memory(meta, value))

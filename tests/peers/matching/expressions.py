@@ -81,7 +81,7 @@ def plainly(tree, inputs):
 
 
 class Kernel:
-    """Computes each step in f64 and rounds it by itself, with choices that a compiler could make."""
+    """Computes each step in f64 and rounds it, with choices that a compiler could make."""
 
     def __init__(self, draw, inputs):
         self.draw = draw
@@ -325,6 +325,7 @@ if __name__ == "__main__":
             collections.Counter(),
         )
     print(
-        f"{options.count} formulas: {counts['passed']} passed, {counts['weak']} weak, {counts['rejected']} rejected"
+        f"{options.count} formulas:",
+        ", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "weak", "rejected")),
     )
     raise SystemExit(counts["rejected"] > 0 or counts["weak"] > options.count / 20)

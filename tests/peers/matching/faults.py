@@ -108,51 +108,65 @@ OPS = {
     "add_rms_norm": Op(
         lambda x, residual, w: rms_norm(x + residual, w),
         lambda s: (normal(64, K, scale=s), normal(64, K, scale=s), normal(K)),
-        1e-2, 1e-2, True,
+        1e-2,
+        1e-2,
+        True,
     ),
     "layer_norm": Op(
         lambda x, w, b: F.layer_norm(x, (K,), w, b, EPS),
         lambda s: (normal(64, K, scale=s), normal(K), normal(K)),
-        2e-2, 2e-2, True,
+        2e-2,
+        2e-2,
+        True,
     ),
     "l2_norm": Op(
         lambda x: (x.float() * (x.float().square().sum(-1, keepdim=True) + EPS).rsqrt()).bfloat16(),
         lambda s: (normal(64, K, scale=s * s),),
-        1e-3, 8e-3, True,
+        1e-3,
+        8e-3,
+        True,
     ),
     "softmax": Op(lambda x: x.softmax(-1), lambda _: (normal(64, K),), 5e-2, 5e-2),
     "cross_entropy": Op(
         lambda x, labels: F.cross_entropy(x.float(), labels, reduction="none").bfloat16(),
         lambda _: (normal(1024, K), torch.randint(K, (1024,))),
-        1e-8, 5e-2,
+        1e-8,
+        5e-2,
     ),
     "linear": Op(
         lambda x, w, b: F.linear(x.float(), w.float(), b.float()).bfloat16(),
         lambda _: (normal(32, K), normal(64, K), normal(64)),
-        1e-1, 1e-2,
+        1e-1,
+        1e-2,
     ),
     "fp8_product": Op(
         lambda a, b, scale_a, scale_b: (a.float() @ b.float().T * scale_a * scale_b).bfloat16(),
         lambda _: (fp8(32, K), fp8(64, K), torch.randn(32, 1), torch.randn(1, 64)),
-        1.5e-1, 5e-1,
+        1.5e-1,
+        5e-1,
     ),
     "swiglu": Op(
-        lambda x, gate, up: (F.silu(x.float() @ gate.float().T) * (x.float() @ up.float().T)).bfloat16(),
+        lambda x, gate, up: (
+            F.silu(x.float() @ gate.float().T) * (x.float() @ up.float().T)
+        ).bfloat16(),
         lambda _: (normal(32, K), normal(64, K, scale=1 / 64), normal(64, K, scale=1 / 64)),
-        1e-1, 1e-2,
+        1e-1,
+        1e-2,
     ),
     "attention": Op(
         lambda q, k, v: ((q.float() @ k.float().T / 8).softmax(-1) @ v.float()).bfloat16(),
         lambda _: (normal(32, 64), normal(K, 64), normal(K, 64)),
-        1.5e-2, 1e-2,
+        1.5e-2,
+        1e-2,
     ),
     # This reference lets a kernel round the weights to bf16.
     "fused_attention": Op(
         lambda q, k, v: F.scaled_dot_product_attention(q[None], k[None], v[None])[0],
         lambda _: (normal(32, 64), normal(K, 64), normal(K, 64)),
-        1.5e-2, 1e-2,
+        1.5e-2,
+        1e-2,
     ),
-}  # fmt: skip
+}
 
 
 def applies(name, fault):

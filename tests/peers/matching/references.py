@@ -1,5 +1,6 @@
 """A reference for each rule, written as users write them. x and y are [M, N], and w is [N]."""
 
+import itertools
 import math
 
 import torch
@@ -44,7 +45,7 @@ def hadamard(x, y, w):
 
 def ragged_sums(x, y, w):
     ends = [0, *(w[:4] > 0).long().add(1).cumsum(0).tolist()]
-    return torch.stack([x[a:b].sum(0) for a, b in zip(ends, ends[1:], strict=False)])
+    return torch.stack([x[a:b].sum(0) for a, b in itertools.pairwise(ends)])
 
 
 def experts(x, y, w):
@@ -115,8 +116,8 @@ def fp8(x):
     return x.to(torch.float8_e4m3fn)
 
 
-UNARY = """abs neg exp exp2 expm1 tanh erf erfc sin cos tan atan sinh cosh floor ceil trunc round frac
-sign sigmoid reciprocal square isnan isinf isfinite signbit logical_not nan_to_num"""
+UNARY = """abs neg exp exp2 expm1 tanh erf erfc sin cos tan atan sinh cosh floor ceil trunc round
+frac sign sigmoid reciprocal square isnan isinf isfinite signbit logical_not nan_to_num"""
 OF_POSITIVES = "log log2 log10 log1p sqrt rsqrt"
 ACTIVATIONS = """relu relu6 silu gelu elu selu celu mish softplus leaky_relu hardtanh hardsigmoid
 hardswish logsigmoid softsign tanhshrink softshrink hardshrink glu normalize"""
@@ -131,9 +132,9 @@ def _of(function, *more, **named):
 
 REFERENCES = {
     **{name: _of(getattr(torch, name)) for name in UNARY.split()},
-    **{name: lambda x, y, w, f=getattr(torch, name): f(x.abs()) for name in OF_POSITIVES.split()},
+    **{name: lambda x, y, w, name=name: getattr(x.abs(), name)() for name in OF_POSITIVES.split()},
     **{f"F.{name}": _of(getattr(F, name)) for name in ACTIVATIONS.split()},
-    **{name: lambda x, y, w, f=getattr(torch, name): f(x, w) for name in BINARY.split()},
+    **{name: lambda x, y, w, name=name: getattr(x, name)(w) for name in BINARY.split()},
     **{
         f"{name} {dim}": _of(getattr(torch, name), dim=dim)
         for name in REDUCTIONS.split()
