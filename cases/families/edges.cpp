@@ -14,7 +14,7 @@ bool is_list(const Field& field) { return field.type == Attribute::Type::list; }
 void add_size_edges(Edges& edges, const Field& field) {
   const std::string& name = field.name;
   const Index most = std::min(field.sizing.most, field.sizing.reach);
-  const auto add = [&](const std::string& relation, Index size, auto holds) {
+  const auto add = [&](const std::string& relation, Index size, const auto& holds) {
     size = field.fitted(size);
     if (size > most || !holds(size)) return;
     const char* pin = !is_list(field) ? "{}={}" : size == 0 ? "{}={}/3" : "{}=3/{}";

@@ -22,8 +22,10 @@ typedef void (*kcts_tracer)(void* trace, const char* call);
 int kcts_record(void* trace, const char* json, const kcts_tensor* constants, size_t constant_count,
                 kcts_explain explain, void* user);
 
-/* Writes the values of a step. It returns 1 if an honest kernel could have other ones. */
-int kcts_read(void* trace, int64_t step, double* values, kcts_explain explain, void* user);
+/* Writes the values of a step. With `must_be_certain`, it returns 1 if a kernel could have others.
+ */
+int kcts_read(void* trace, int64_t step, int must_be_certain, double* values, kcts_explain explain,
+              void* user);
 
 /* Judges `outputs` by the reference, in its order and of its shapes. It returns 3 only if the
  * tolerance is too loose. */

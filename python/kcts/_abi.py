@@ -224,6 +224,7 @@ library.kcts_read.restype = c.c_int32
 library.kcts_read.argtypes = [
     c.c_void_p,
     c.c_int64,
+    c.c_int32,
     c.POINTER(c.c_double),
     kcts_explain,
     c.c_void_p,

@@ -1,5 +1,6 @@
 """Judges tensors by a plain PyTorch reference."""
 
+import functools
 import json
 from collections.abc import Callable
 from typing import Any
@@ -79,7 +80,7 @@ def trace(
     from kcts._tracing.conversions import from_parts, stored_parts
     from kcts._tracing.recorder import Limits, Recorder, send
     from kcts._tracing.running import described, run
-    from kcts._tracing.tensors import traced
+    from kcts._tracing.tensors import make_real_what_is_kept, twin_of
 
     given = {id(leaf): leaf for leaf in tree_leaves(args) if isinstance(leaf, torch.Tensor)}
     parts = {
@@ -89,18 +90,23 @@ def trace(
     }
     errors: list[BaseException] = []
 
-    def twin_of(key: int) -> Any:
-        tensor = given[key]
-        value = from_parts(list(parts.get(key, ())), tuple(tensor.shape), tensor.dtype)
-        return traced(value, tensor.dtype).requires_grad_(tensor.requires_grad)
+    def call_on_twins() -> Callable[[], Any]:
+        twins = {
+            key: twin_of(
+                tensor, from_parts(list(parts.get(key, ())), tuple(tensor.shape), tensor.dtype)
+            )
+            for key, tensor in given.items()
+        }
+        return functools.partial(
+            reference, *tree_map_only(torch.Tensor, lambda x: twins[id(x)], args)
+        )
 
     def tracer(handle: int, _: bytes) -> None:
         recorder = Recorder(handle, Limits())
         try:
             with recorder.in_use():
-                twins = {key: twin_of(key) for key in given}
-                arguments = tree_map_only(torch.Tensor, lambda tensor: twins[id(tensor)], args)
-                returned = run(lambda: reference(*arguments))
+                returned = run(call_on_twins())
+                make_real_what_is_kept(next((x.device for x in given.values()), "cpu"))
                 recorder.flush(outputs=described(returned, types_for(returned)))
         except BaseException as error:  # it cannot pass through the library
             errors.append(error)

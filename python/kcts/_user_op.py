@@ -180,7 +180,7 @@ class UserOp:
         from kcts._tracing.conversions import converted, from_parts, wrapped
         from kcts._tracing.recorder import Limits, Recorder
         from kcts._tracing.running import Output, described, run
-        from kcts._tracing.tensors import traced
+        from kcts._tracing.tensors import make_real_what_is_kept, traced
 
         recorder = Recorder(handle, Limits(MOST_OPERATORS, MOST_ELEMENTS_READ))
         with recorder.in_use():
@@ -190,6 +190,8 @@ class UserOp:
                 value = from_parts([name], tuple(given["shape"]), type_of(given["type"]))
                 values[name] = traced(converted(value, dtype), dtype)
             returned = run(lambda: self._call(values))
+            values.clear()
+            make_real_what_is_kept("cpu")
             if len(returned) != len(self._renamed):
                 raise BadReference(
                     f"the reference returns {len(returned)} tensors here, "
@@ -200,9 +202,13 @@ class UserOp:
             for name, (value, dtype) in outputs.items():
                 if dtype == torch.int8:
                     outputs[name] = Output(wrapped(value, torch.uint8), dtype)
-            message = recorder.flush(outputs=described(outputs, types))
+            listed = described(outputs, types)
+            recorder.flush(outputs=listed)
         if not recorder.has_read:
-            self._runs[text] = message, recorder.constants
+            self._runs[text] = (
+                json.dumps({"steps": recorder.steps, "outputs": listed}),
+                recorder.constants,
+            )
             if len(self._runs) > MOST_RUNS_KEPT:
                 self._runs.popitem(last=False)
 

@@ -74,8 +74,9 @@ Architecture Recording::arch() const {
   return call_.arch == nullptr ? kAny : *call_.arch;
 }
 
-std::string Recording::read(Index step, double* values) const {
-  const traces::Graph graph(trace_, {step}, traces::Look::close, arch());
+std::string Recording::read(Index step, bool must_be_certain, double* values) const {
+  const traces::Graph graph(trace_, {step},
+                            must_be_certain ? traces::Look::close : traces::Look::quick, arch());
   const traces::Node& node = graph.node(step);
   const traces::Scratch block;
   for (Index first = 0; first < node.size(); first += traces::kBlock) {
@@ -85,7 +86,7 @@ std::string Recording::read(Index step, double* values) const {
       const traces::Number number = block[i];
       values[first + i] =
           number.is_point() && number.low != number.value ? number.low : number.value;
-      if (number.is_point() || !number.range().has_numbers()) continue;
+      if (!must_be_certain || number.is_point() || !number.range().has_numbers()) continue;
       return fmt::format("it may be {:.9g} to {:.9g}; {}", number.low, number.high,
                          traces::blame_for(node, first + i));
     }

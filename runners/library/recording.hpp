@@ -23,7 +23,7 @@ class Recording {
 
   void add(const nlohmann::json& json, const Tensors& constants);
   /// Gives the reason if they are not certain.
-  std::string read(Index step, double* values) const;
+  std::string read(Index step, bool must_be_certain, double* values) const;
 
  private:
   [[nodiscard]] traces::Step step_of(const nlohmann::json& json, const Tensors& constants) const;

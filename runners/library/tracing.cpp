@@ -61,9 +61,11 @@ int kcts_record(void* trace, const char* json, const kcts_tensor* constants, siz
   });
 }
 
-int kcts_read(void* trace, int64_t step, double* values, kcts_explain explain, void* user) {
+int kcts_read(void* trace, int64_t step, int must_be_certain, double* values, kcts_explain explain,
+              void* user) {
   return judging(explain, user, [&] {
-    const std::string doubt = static_cast<const Recording*>(trace)->read(step, values);
+    const std::string doubt =
+        static_cast<const Recording*>(trace)->read(step, must_be_certain != 0, values);
     explain(user, doubt.c_str());
     return doubt.empty() ? kConforms : kDoesNotConform;
   });

@@ -1,5 +1,6 @@
 """kcts.assert_matches: what it accepts, what it rejects, and what it says."""
 
+import functools
 import math
 
 import pytest
@@ -160,6 +161,15 @@ class TestChoices:
             kcts.assert_matches(torch.tensor([digit]), last_digit, self.scores)
         rejects(torch.tensor([5]), last_digit, self.scores)
 
+    @pytest.mark.parametrize(
+        "best",
+        [lambda x: x.argsort(descending=True)[:, :2].short(), lambda x: x.argsort()[:, -2:]],
+    )
+    def test_part_of_a_sort_is_checked_as_a_whole(self, best):
+        dtype = best(self.scores).dtype
+        kcts.assert_matches(torch.tensor([[4, 1]], dtype=dtype), best, self.scores)
+        rejects(torch.tensor([[4, 4]], dtype=dtype), best, self.scores)
+
     def test_a_stable_sort_has_one_answer(self):
         def order(scores):
             return scores.sort(stable=True).indices
@@ -191,6 +201,19 @@ class TestWeak:
         kcts.assert_matches(x, lambda x, c: (x + c) - c, x, offsets)
         with pytest.raises(kcts.Weak):
             kcts.assert_matches(x + offsets / 1e8, lambda x, c: (x + c) - c, x, offsets)
+
+    def test_one_nan_in_such_a_row(self):
+        x, mask = normal(64, 16), torch.zeros(64, 1).index_fill(0, torch.tensor(0), -3.4028234e38)
+        got = (x + mask).softmax(-1)
+        kcts.assert_matches(got, lambda x, mask: (x + mask).softmax(-1), x, mask)
+        got[0, 3] = math.nan
+        with pytest.raises(kcts.Weak):
+            kcts.assert_matches(got, lambda x, mask: (x + mask).softmax(-1), x, mask)
+
+    def test_an_order_that_ties_leave_open(self):
+        ids, x = torch.arange(60) % 4, normal(60, 4)
+        with pytest.raises(kcts.Weak, match="stable=True"):
+            kcts.assert_matches(x[ids.argsort()], lambda ids, x: x[ids.argsort()], ids, x)
 
     def test_it_can_still_fail(self):
         rejects(normal(64) + 1e6, lambda x: (x + 1e9) - 1e9, normal(64))
@@ -286,3 +309,37 @@ def test_quantized_takes_another_librarys_formula():
     multiplier = (448 / x.abs().amax(-1, keepdim=True)).nan_to_num(posinf=1)
     got = (x * multiplier).clamp(-448, 448).to(torch.float8_e4m3fn), 1 / multiplier
     kcts.assert_matches(got, kcts.quantized, x)
+
+
+def test_a_table_that_the_reference_caches_serves_later_runs():
+    table = functools.cache(lambda count: (torch.arange(count) / 7).cos()[None])
+    x = normal(3, 8)
+    got = x * (torch.arange(8) / 7).cos()
+    kcts.assert_matches(got, lambda x: x * table(8), x)
+    assert type(table(8)) is torch.Tensor
+    torch.testing.assert_close(x * table(8), got)
+    kcts.assert_matches((x + 1).abs() * table(8), lambda x: (x + 1).abs() * table(8), x)
+
+
+def test_an_argument_keeps_its_order_of_axes_its_gradient_and_its_attributes():
+    weight = torch.nn.Parameter(normal(4, 6).T)
+    weight.grad, weight.rate = normal(6, 4), 0.5
+
+    def step(weight):
+        return weight.T.view(-1), weight - weight.rate * weight.grad
+
+    kcts.assert_matches(step(weight), step, weight)
+
+
+@pytest.mark.parametrize(
+    ("reference", "wrong"),
+    [
+        (lambda x: (x / 16).ceil(), lambda x: (x / 16).floor() + 1),
+        (lambda x: x.log2().floor(), lambda x: (x - 0.5).log2().floor()),
+        (lambda x: (x / 2 ** x.clamp(max=1)).round(), lambda x: (x / 2 + 0.5).floor()),
+    ],
+)
+def test_steps_on_powers_of_two_are_exact(reference, wrong):
+    x = torch.arange(1.0, 70)
+    kcts.assert_matches(reference(x), reference, x)
+    rejects(wrong(x), reference, x)

@@ -75,8 +75,9 @@ RC_GTEST_PROP(Traces, QuickRulesGiveWhatTheDefinitionsDo, ()) {
 /// What the C library gives in f32.
 float in_floats(Operation operation, float a, float b) {
   static const std::map<Operation, float (*)(float)> kFunctions = {
-      {exp, expf},   {expm1, expm1f}, {log, logf},       {log1p, log1pf},      {sqrt, sqrtf},
-      {tanh, tanhf}, {erf, erff},     {erfc, erfcf},     {sin, sinf},          {cos, cosf},
+      {exp, expf},   {exp2, exp2f},   {log2, log2f},     {expm1, expm1f},
+      {log, logf},   {log1p, log1pf}, {sqrt, sqrtf},     {tanh, tanhf},
+      {erf, erff},   {erfc, erfcf},   {sin, sinf},       {cos, cosf},
       {atan, atanf}, {floor, floorf}, {absolute, fabsf}, {nearest, nearbyintf}};
   if (kFunctions.contains(operation)) return kFunctions.at(operation)(a);
   if (operation == power) return std::pow(a, b);
@@ -87,8 +88,8 @@ float in_floats(Operation operation, float a, float b) {
 RC_GTEST_PROP(Traces, AnIntervalHoldsWhatF32GivesForAnyOperandsInside, ()) {
   Choices choices;
   for (const Operation operation :
-       {exp, expm1, log, log1p, sqrt, rsqrt, tanh, erf, erfc, sin, cos, atan, floor, nearest,
-        absolute, power, divide, square, multiply}) {
+       {exp, exp2, log2, expm1, log,     log1p,    sqrt,  rsqrt,  tanh,   erf,     erfc,
+        sin, cos,  atan, floor, nearest, absolute, power, divide, square, multiply}) {
     const auto [step, operands] = any_trial(operation);
     const auto inside = [](const Number& x) {
       const auto near =

@@ -16,8 +16,8 @@ struct Screening {
   Index undecided = 0;
   /// The loose ones that are in fact far from the reference's value.
   Index astray = 0;
-  bool has_run_astray = false;
-  std::optional<Index> example;  // a loose or undecided one
+  bool is_plainly_astray = false;  // many in a row are, or one is not finite
+  std::optional<Index> example;    // a loose or undecided one
 
   void merge(const Screening& later);
   [[nodiscard]] bool is_weak() const;

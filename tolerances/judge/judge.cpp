@@ -115,7 +115,10 @@ void OutputJudge::judge_bits(Index element, Bits got, Tally& tally) const {
   ++tally.judgement.judged;
   const DType dtype = answer_.value.dtype();
   if (allowed_ && allowed_->accept(element, got)) return;
-  if (closer_) return tally.screening.outside.push_back({element, got});
+  if (closer_) {
+    tally.screening.outside.emplace_back(element, got);
+    return;
+  }
   const Bits want = answer_.value.bits(element);
   const bool right = (got == want && !allowed_) ||
                      (!tolerance_.nan_payloads_matter && std::isnan(decode(dtype, got)) &&

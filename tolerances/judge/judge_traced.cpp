@@ -58,12 +58,17 @@ std::string OutputJudge::weakness_of(const Screening& screening) const {
   if (!screening.is_weak() || !screening.example) return "";
   const Index element = *screening.example;
   const Interval range = (closer_ ? closer_->traced() : traced_)->interval(element);
+  const std::string cause =
+      screening.undecided > screening.loose
+          ? "it follows from a tie or from a choice that kernels may make either way. Have the "
+            "reference return that choice, or take it as an input, or sort with stable=True"
+          : traced_->blame(element);
   return fmt::format(
       "a grossly wrong value would pass too for {} of {} elements of {}. {} is {:.6g}, and may be "
       "{:.6g} to {:.6g}; {}",
       screening.loose + screening.undecided, screening.seen, answer_.name,
       element_name(answer_.name, answer_.value.shape(), element), traced_->value(element),
-      range.low, range.high, traced_->blame(element));
+      range.low, range.high, cause);
 }
 
 }  // namespace kcts

@@ -32,19 +32,28 @@ void note_orders(const Trace& trace, Index number, std::map<Index, Shown>& shown
   }
 }
 
-/// Notes the kernel's choice, if the output is all of a ranking's places.
+/// Notes the kernel's choice, if the output is a view of a ranking's places.
 void note_choice(const Trace& trace, Index number, const Tensor& got,
                  std::map<Index, Shown>& shown) {
-  std::function<Index(Index)> choice = [got](Index i) { return got.integer(i); };
+  Shown own = {[got](Index i) { return got.integer(i); }};
+  Index bits = 62;
   for (; trace[number].operation != Operation::rank; number = trace[number].operands.front()) {
     const Step& step = trace[number];
-    if (step.operation == Operation::wrap && step.sizes.front() >= 32) continue;
-    if (step.operation != Operation::view) return;
-    const Geometry geometry(step);
-    if (!geometry.permutes(trace[step.operands.front()].size)) return;
-    choice = [choice, geometry](Index i) { return choice(geometry.element_at(i)); };
+    if (step.operation == Operation::wrap) {
+      bits = std::min(bits, step.sizes[0] - step.sizes[1]);
+      continue;
+    }
+    if (step.operation != Operation::view || !Geometry(step).is_distinct()) return;
+    own.choice = [outer = own.choice, geometry = Geometry(step)](Index i) {
+      const Index element = geometry.element_at(i);
+      return element < 0 ? std::nullopt : outer(element);
+    };
   }
-  shown[number].choice = choice;
+  if (trace[number].sizes[0] > Index{1} << bits) return;
+  auto& choice = shown[number].choice;
+  choice = !choice ? own.choice : [earlier = choice, later = own.choice](Index i) {
+    return earlier(i) ? earlier(i) : later(i);
+  };
 }
 
 /// `input` is set if the formula is just that.

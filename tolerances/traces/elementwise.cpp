@@ -35,16 +35,24 @@ class Elementwise : public Node {
   /// Does the elements that are flagged. Those under a mask, and ties, often repeat the one before.
   [[gnu::noinline]] void finish(std::span<const Lanes> operands, Index count,
                                 const Lanes& out) const {
-    std::array<Number, kMostOperands> inputs;
+    std::array<Number, kMostOperands> inputs = {};
+    std::array<Number, kMostOperands> values;
     std::optional<Number> last;
     for (Index i = 0; i < count; ++i) {
       if (out.flags[i] == 0) continue;
       for (size_t j = 0; j < operands.size(); ++j) {
         const Number input = operands[j][i];
-        if (last && (input != inputs[j] || input.value == 0)) last.reset();  // zeros have signs
+        if (step().is_integer()) inputs[j].value = input.value;
+        // Zeros have signs.
+        if (input != inputs[j] || (input.value == 0 && !step().is_integer())) last.reset();
         inputs[j] = input;
+        values[j] = Number::exact(input.value);
       }
-      if (!last) last = apply(step(), {inputs.data(), operands.size()}, choices_);
+      if (!last) {
+        last = apply(step(), {inputs.data(), operands.size()}, choices_);
+      } else if (step().is_integer() && !last->is_point()) {
+        last->value = apply(step(), {values.data(), operands.size()}, choices_).value;
+      }
       out.set(i, *last);
     }
   }

@@ -30,13 +30,14 @@ class Geometry {
   [[nodiscard]] bool may_meet(Index first, Index last) const {
     return first <= last_ && last >= offset_;
   }
-  /// Whether it takes each of so many places once, and no other.
-  [[nodiscard]] bool permutes(Index places) const {
-    Index count = 1;
-    for (size_t i = by_stride_.size(); i-- > 0; count *= by_stride_[i].size) {
-      if (by_stride_[i].stride != count) return false;
+  /// Whether each stride is longer than what the shorter ones span.
+  [[nodiscard]] bool is_distinct() const {
+    Index span = 0;
+    for (size_t i = by_stride_.size(); i-- > 0;
+         span += (by_stride_[i].size - 1) * by_stride_[i].stride) {
+      if (by_stride_[i].stride <= span) return false;
     }
-    return offset_ == 0 && count == places;
+    return true;
   }
 
   [[nodiscard]] Index place_of(Index element) const {
@@ -46,7 +47,7 @@ class Geometry {
     return place + element * axes_.back().stride;
   }
 
-  /// Negative if none is there. Each stride must be longer than what the shorter ones span.
+  /// Negative if none is there. The view must be distinct.
   [[nodiscard]] Index element_at(Index place) const {
     Index rest = place - offset_;
     Index element = 0;

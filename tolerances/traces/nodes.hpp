@@ -14,8 +14,9 @@ std::unique_ptr<Node> elementwise_node(const Step& step, const Nodes& operands, 
 
 /// What a kernel has shown of a ranking.
 struct Shown {
-  std::function<Index(Index)> choice = nullptr;  // for each element, if it is known
-  bool has_order = false;                        // an output is in its order
+  /// The place at each rank that an output has. Unset if none has any.
+  std::function<std::optional<Index>(Index)> choice = nullptr;
+  bool has_order = false;  // an output is in its order
 };
 std::unique_ptr<Node> rank_node(const Step& step, const Node& operand, Shown shown,
                                 Context& context);

@@ -15,6 +15,10 @@ double down(double x, double share) { return x - share * std::fabs(x); }
 double up(double x, double share) { return x + share * std::fabs(x); }
 Flags flag(bool holds) { return holds ? 1 : 0; }
 
+double binade_of(double x) {
+  return std::bit_cast<double>(std::bit_cast<Bits>(x) & Bits{0x7FF} << 52);
+}
+
 Flags is_unusual(double x) {
   const double size = std::fabs(x);
   return flag(!(size <= kLargestF32)) | (flag(size < kLeastNormalF32) & flag(size != 0));
@@ -33,8 +37,7 @@ struct Rounder {
         shift(1.5 * power_of_two(52 - format_of(dtype).mantissa_bits)) {}
 
   double operator()(double x) const {
-    const auto binade = std::bit_cast<double>(std::bit_cast<Bits>(x) & Bits{0x7FF} << 52);
-    const double large = greater(binade, least) * shift;
+    const double large = greater(binade_of(x), least) * shift;
     return std::copysign(x + large - large, x);
   }
   [[nodiscard]] Flags overflows(double low, double high) const {
@@ -181,11 +184,14 @@ bool apply_to_floats(const Step& step, const Loop& loop) {
                             f32);
       });
     case divide:
-      return loop([](N a, N b) {
-        const Number inverse = in_range(0, 1 / b.high, 1 / b.low, kReciprocalError);
+      return loop([f32 = kF32](N a, N b) {
+        const Flags is_power = are_points(b, b) & flag(binade_of(b.low) == std::fabs(b.low));
+        const Number inverse =
+            in_range(0, 1 / b.high, 1 / b.low, is_power != 0 ? 0 : kReciprocalError);
         const Number x = corners(a, inverse);
-        return flagged(in_range(a.value / b.value, x.low, x.high, kRounding),
-                       x.flags | inverse.flags | flag(!(b.low * b.high > 0)));
+        return flagged(
+            rounded_once(a.value / b.value, x.low, x.high, is_power & are_points(a, a), f32),
+            x.flags | inverse.flags | flag(!(b.low * b.high > 0)));
       });
     case exp:
       return loop([](N a, N) {

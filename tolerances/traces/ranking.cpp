@@ -32,6 +32,24 @@ class Row {
     return places;
   }
 
+  /// With the best of the other places at the ranks that are not shown.
+  [[nodiscard]] std::vector<Index> completed(std::span<const std::optional<Index>> shown,
+                                             bool has_gaps) const {
+    std::vector<Index> others;
+    if (has_gaps) {
+      std::vector<std::optional<Index>> sorted(shown.begin(), shown.end());
+      std::sort(sorted.begin(), sorted.end());
+      others = best();
+      std::erase_if(others, [&](Index place) {
+        return std::binary_search(sorted.begin(), sorted.end(), place);
+      });
+    }
+    std::vector<Index> places;
+    auto other = others.begin();
+    for (const std::optional<Index>& place : shown) places.push_back(place ? *place : *other++);
+    return places;
+  }
+
   /// Whether the scores can have values that give these places.
   [[nodiscard]] bool allows(std::span<const Index> places) const {
     std::vector<bool> is_chosen(scores_.size());
@@ -132,18 +150,22 @@ class Rank : public PagedNode {
     std::vector<Number> scores;
     scores.reserve(tile.cols / k_ * length_);
     operand_.append({tile.left / k_ * length_, tile.cols / k_ * length_}, scores);
-    std::vector<Index> places(k_);
+    std::vector<std::optional<Index>> shown(k_);
     for (Index first = 0; first < tile.cols; first += k_) {
       const Row row(std::span<Number>(scores).subspan(first / k_ * length_, length_), k_, ranking_);
       const std::span<Number> out = numbers.subspan(first, k_);
-      if (!shown_.choice) {
+      for (Index i = 0; i < k_ && shown_.choice; ++i)
+        shown[i] = shown_.choice(tile.left + first + i);
+      const auto hidden = std::ranges::count(shown, std::optional<Index>());
+      if (hidden > 0)
         row.name_candidates(ranking_ == Ranking::unsorted && shown_.has_order, choices_, out);
-        continue;
+      if (hidden == k_) continue;
+      std::vector<Index> places = row.completed(shown, hidden > 0);
+      if (!row.allows(places))
+        places = row.best();  // the judge then finds where the kernel differs
+      for (Index i = 0; i < k_; ++i) {
+        if (shown[i]) out[i] = Number::exact(static_cast<double>(places[i]));
       }
-      for (Index i = 0; i < k_; ++i) places[i] = shown_.choice(tile.left + first + i);
-      // The judge then finds where the kernel differs.
-      if (!row.allows(places)) places = row.best();
-      for (Index i = 0; i < k_; ++i) out[i] = Number::exact(static_cast<double>(places[i]));
     }
   }
 

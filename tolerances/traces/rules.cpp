@@ -1,6 +1,7 @@
 #include "tolerances/traces/rules.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "support/error.hpp"
 #include "tolerances/intervals/functions.hpp"
@@ -29,8 +30,27 @@ Number added(Operands x) {
   return Number::of(value, is_exact(x[0], x[1], ends) ? Interval{ends, ends} : terms[0] + terms[1]);
 }
 
+/// Even the approximate instructions are exact on one whose reciprocal is normal too.
+bool is_power_of_two(const Number& x) {
+  const double size = std::fabs(x.low);
+  return x.is_point() && size >= kLeastNormalF32 && size <= 1 / kLeastNormalF32 &&
+         size == power_of_two(std::ilogb(size));
+}
+
+Interval exp2_of(const Number& x) {
+  if (x.is_point() && x.low == std::floor(x.low) && x.low >= -126 && x.low <= 127)
+    return Interval::point(std::exp2(x.low));
+  return Intervals::exp(flushable(x) * Interval::point(std::numbers::ln2));
+}
+
+Interval log2_of(const Number& x) {
+  if (is_power_of_two(x)) return Interval::point(std::log2(x.low));
+  return functions::log(flushable(x)) * widened(Interval::point(std::numbers::log2e), kRounding);
+}
+
 // An interval does not keep the sign of zero, so an exact zero goes by that of its value.
 Interval quotient(const Number& a, const Number& b) {
+  if (is_power_of_two(b)) return product_of(a, Number::exact(1 / b.low));
   if (!b.is_point() || b.low != 0) return flushable(a) / flushable(b);
   return flushable(a) * Interval::point(1 / std::copysign(0.0, b.value));
 }
@@ -70,7 +90,10 @@ Number whole(const Number& x, Round round) {
 Interval cast_to(DType dtype, const Interval& a) {
   if (!a.has_numbers()) return a;
   // Libraries settle this type's ties in different ways.
-  if (dtype == DType::e8m0) return widened(magnitude(a), kUlp / 4).rounded(dtype);
+  if (dtype == DType::e8m0) {
+    const Interval size = widened(magnitude(a), kUlp / 4);
+    return hull(size.rounded(dtype), {.has_nan = size.high > max_finite(dtype) * 1.5});
+  }
   Interval codes = a.rounded(dtype, Saturation::all);
   for (const double end : {a.low, a.high})
     codes = hull(codes, Interval::point(round_to(dtype, end)));
@@ -109,6 +132,10 @@ Number function_of(const Step& step, const Number& x) {
   switch (step.operation) {
     case exp:
       return Number::of(std::exp(v), Intervals::exp(a));
+    case exp2:
+      return Number::of(std::exp2(v), exp2_of(x));
+    case log2:
+      return Number::of(std::log2(v), log2_of(x));
     case expm1:
       return Number::of(std::expm1(v), functions::expm1(a));
     case log:

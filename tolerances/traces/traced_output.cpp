@@ -120,7 +120,8 @@ class TracedOutput : public TracedValues {
       const Number number = numbers[i];
       const Bits bits = load_bits(got + i * width, width);
       const double value = decode(dtype, bits);
-      if (!(number.is_point() && value == number.low) && !holds(number, dtype, value)) {
+      const bool is_the_point = number.is_point() && value == number.low;
+      if (!is_the_point && !holds(number, dtype, value)) {
         screening.outside.emplace_back(slice.at(i), bits);
         continue;
       }
@@ -135,7 +136,8 @@ class TracedOutput : public TracedValues {
       if (!is_loose) continue;
       ++(is_open ? screening.undecided : screening.loose);
       screening.astray += is_astray ? 1 : 0;
-      screening.has_run_astray |= run >= kShortestRunAstray;
+      screening.is_plainly_astray |=
+          run >= kShortestRunAstray || (is_astray && !std::isfinite(value));
       if (!screening.example) screening.example = slice.at(i);
     }
   }

@@ -7,7 +7,16 @@ import torch
 from kcts._dtypes import name_of
 from kcts._errors import BadReference
 from kcts._tracing.recorder import current
-from kcts._tracing.values import Value, as_float, each, function, is_float, record, select
+from kcts._tracing.values import (
+    Value,
+    as_float,
+    each,
+    function,
+    is_float,
+    positions,
+    record,
+    select,
+)
 
 _WIDE = (torch.float32, torch.float64)
 _INTEGERS = (torch.bool, torch.int8, torch.int16, torch.uint16, torch.uint32)
@@ -72,6 +81,24 @@ def with_same_bits(value: Value, source: torch.dtype, target: torch.dtype) -> Va
         return wrapped(value, target)
     code = each("wrap", value, sizes=[8 * target.itemsize, 0])
     return record("from_bits", value.shape, [code.step], target)
+
+
+def in_other_words(flat: Value, source: torch.dtype, target: torch.dtype) -> Value:
+    """The same bytes, as elements of another width. The lowest come first."""
+    narrow, wide = sorted((source.itemsize, target.itemsize))
+    if wide > 4:
+        raise BadReference(f"the reference views {source} as {target}; kcts has no rule for that")
+    count, words = wide // narrow, {1: torch.uint8, 2: torch.uint16, 4: torch.uint32}
+    codes = with_same_bits(flat, source, words[source.itemsize])
+    weights = each("power", 2, positions(count) * (8 * narrow))
+    if source.itemsize == wide:
+        codes = each("floor_divide", codes.reshape([flat.size, 1]), weights)
+    else:
+        rows = flat.size // count
+        terms = codes.narrow(0, 0, rows * count).reshape([rows, count]) * weights
+        codes = record("sum", [rows], [terms.flat()], torch.int64, [count, 1])
+    own = words[target.itemsize]
+    return with_same_bits(wrapped(codes, own), own, target)
 
 
 def stored_parts(tensor: torch.Tensor) -> list[torch.Tensor]:

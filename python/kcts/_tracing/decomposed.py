@@ -25,6 +25,7 @@ _BY_PYTORCH = frozenset(
     reflection_pad1d reflection_pad2d repeat replication_pad1d replication_pad2d roll rot90
     select_scatter sigmoid_backward silu_backward slice_scatter
     smooth_l1_loss softplus_backward softshrink stack take tanh_backward threshold_backward trace
+    logaddexp2 special_entr special_xlog1py linalg_cross pixel_shuffle pixel_unshuffle deg2rad
     tril triu xlogy _prelu_kernel
     """.split()  # noqa: SIM905
 )
@@ -104,6 +105,12 @@ def _masked_select(_: Any, x: Any, mask: Any) -> Any:
     return x[mask]
 
 
+def _masked_scatter(operator: Any, x: Any, mask: Any, source: Any) -> Any:
+    places = mask.expand(x.shape).nonzero().unbind(1)
+    filled = x.index_put(places, source.flatten()[: len(places[0])])
+    return x.copy_(filled) if operator._schema.is_mutable else filled
+
+
 def _triangle(operator: Any, x: Any, diagonal: int = 0) -> Any:
     if not operator._schema.is_mutable:
         return NotImplemented
@@ -131,7 +138,7 @@ def _segment_reduce(
 REWRITES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(
         (
-            *("_local_scalar_dense", "_unique2", "equal", "isin", "repeat_interleave"),
+            *("_local_scalar_dense", "_unique2", "equal", "histc", "isin", "repeat_interleave"),
             *("tril_indices", "triu_indices", "unique_consecutive", "unique_dim"),
         ),
         _on_real_tensors,
@@ -143,6 +150,7 @@ REWRITES: dict[str, Callable[..., Any]] = {
     ),
     "bincount": _bincount,
     "bucketize": lambda operator, x, edges, **options: _searchsorted(operator, edges, x, **options),
+    "masked_scatter": _masked_scatter,
     "masked_select": _masked_select,
     "nonzero": _nonzero,
     "searchsorted": _searchsorted,

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from kcts._tracing.conversions import converted, truncated
+from kcts._tracing.conversions import converted, truncated, with_same_bits
 from kcts._tracing.table import elementwise, no_rule, rule
 from kcts._tracing.values import (
     Operand,
@@ -158,7 +158,8 @@ def power(x: Value, exponent: Operand, result: torch.Tensor) -> Value:
     if isinstance(exponent, Value):
         if not x.is_float and x.source.number != "2.0":
             raise no_rule(" of integers, unless the base is 2 or the exponent a number")
-        return each("power", x, exponent)
+        is_of_two = x.is_float and x.source.number == "2.0" and x.source.operation == "constant"
+        return function("exp2", exponent) if is_of_two else each("power", x, exponent)
     if abs(exponent) == 0.5:
         return function("sqrt", x) if exponent > 0 else _rsqrt(x, result)
     if x.is_float and (exponent % 1 != 0 or abs(exponent) > LONGEST_MULTIPLIED_POWER):
@@ -195,6 +196,19 @@ def _log_sigmoid(x: Value, result: Any) -> tuple[Value, Value]:
     return minimum(x, 0) - function("log1p", small), small if result[1].numel() else constant(
         0, x.dtype
     )
+
+
+@rule("frexp")
+def _frexp(x: Value) -> tuple[Value, Value]:
+    is_small = abs(x) < 2.0**-64
+    normal = select(is_small, x * 2.0**64, x)
+    bits = with_same_bits(abs(normal), torch.float32, torch.int32)
+    field = each("floor_divide", bits, 2**23)
+    is_plain = (field > 0) * (field < 255)
+    size = with_same_bits(
+        each("bit_and", bits, 2**23 - 1) + (126 << 23), torch.int32, torch.float32
+    )
+    return select(is_plain, select(x < 0, -size, size), x), is_plain * (field - 126 - is_small * 64)
 
 
 @rule("_to_copy", "clone", "lift_fresh_copy")
@@ -238,7 +252,7 @@ def _arange(result: torch.Tensor, end: float, start: float = 0, step: float = 1)
 
 SIMPLE: dict[str, Callable[..., Value]] = {
     **{name: _named(name) for name in ("exp", "expm1", "log", "log1p", "sqrt", "tanh")},
-    **{name: _named(name) for name in ("erf", "erfc", "sin", "cos", "atan")},
+    **{name: _named(name) for name in ("exp2", "log2", "erf", "erfc", "sin", "cos", "atan")},
     **{f"bitwise_{name}": _bitwise(f"bit_{name}") for name in ("and", "or", "xor")},
     **{f"logical_{name}": _logical(f"bit_{name}") for name in ("and", "or", "xor")},
     **dict.fromkeys(("bitwise_left_shift", "__lshift__", "__ilshift__"), _shifted_left),
@@ -247,8 +261,6 @@ SIMPLE: dict[str, Callable[..., Value]] = {
     "abs": lambda x: abs(x),
     "neg": lambda x: -x,
     "reciprocal": lambda x: 1 / x,
-    "exp2": lambda x: exp(x * math.log(2)),
-    "log2": lambda x: function("log", x) * math.log2(math.e),
     "log10": lambda x: function("log", x) * math.log10(math.e),
     "tan": lambda x: function("sin", x) / function("cos", x),
     "sinh": lambda x: (function("expm1", x) - function("expm1", -x)) * 0.5,
@@ -266,7 +278,7 @@ SIMPLE: dict[str, Callable[..., Value]] = {
     "fmin": lambda x, other: select(is_nan(x), other, select(is_nan(other), x, minimum(x, other))),
     "copysign": lambda x, other: select(_has_sign(other), -abs(x), abs(x)),
     "signbit": _has_sign,
-    "ldexp": lambda x, other: x * exp(other * math.log(2)),
+    "ldexp": lambda x, other: x * function("exp2", other),
     "eq": lambda x, other: x.equals(other),
     "ne": lambda x, other: ~x.equals(other),
     "lt": lambda x, other: x < other,

@@ -11,12 +11,13 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
+from kcts._errors import BadReference
 from kcts._tracing import decomposed
 from kcts._tracing.attention import attention
 from kcts._tracing.conversions import converted, from_tensor, require_known
 from kcts._tracing.recorder import current
 from kcts._tracing.table import RULES, Rule, no_rule
-from kcts._tracing.tensors import Memory, Traced, memory_order, traced
+from kcts._tracing.tensors import KEPT, Memory, Traced, memory_order, twin_of
 from kcts._tracing.values import Value, constant
 
 # They bear only on the type, the shape or the place of a result, which the meta device works out.
@@ -80,12 +81,12 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
     def lift(self, tensor: torch.Tensor) -> Traced:
         """For a real tensor, such as a weight that the reference has closed over."""
         if isinstance(tensor, Traced):
+            if tensor.memory.recorder is not current():
+                raise BadReference(f"the reference uses {KEPT}")
             return tensor
         if id(tensor) not in self._lifted:
             with torch.utils._python_dispatch._disable_current_modes():
-                twin = traced(from_tensor(tensor), tensor.dtype).requires_grad_(
-                    tensor.requires_grad
-                )
+                twin = twin_of(tensor, from_tensor(tensor))
             self._lifted[id(tensor)] = tensor, twin
         return self._lifted[id(tensor)][1]
 
@@ -186,6 +187,11 @@ def _holding(value: Value, meta: torch.Tensor) -> Any:
     return Traced(own, Memory(own, value))
 
 
+def _stacked(nested: Any) -> Any:
+    is_list = isinstance(nested, list | tuple)
+    return torch.stack(list(map(_stacked, nested))) if is_list else torch.as_tensor(nested)
+
+
 class Lifting(TorchFunctionMode):  # type: ignore[misc]
     """Sees calls before PyTorch compares devices, or chooses one of its kernels for attention."""
 
@@ -197,6 +203,15 @@ class Lifting(TorchFunctionMode):  # type: ignore[misc]
         args, kwargs = tree_map_only(torch.Tensor, self._tracing.lift, (args, kwargs or {}))
         if function is torch.nn.functional.scaled_dot_product_attention:
             return attention(*args, **kwargs)
+        # These read their arguments' memory, with no operator.
+        if (
+            function in (torch.tensor, torch.as_tensor)
+            and not isinstance(args[0], Traced)
+            and any(isinstance(leaf, Traced) for leaf in tree_leaves(args[0]))
+        ):
+            return _stacked(args[0]).to(kwargs.get("dtype"))
+        if function in (torch.tensor_split, torch.Tensor.tensor_split):
+            args = args[0], *tree_map_only(Traced, lambda x: x.real_tensor().tolist(), args[1:])
         if function is torch.Tensor.tolist:
             current().begin("tolist" + _place())
             return args[0].real_tensor().tolist()

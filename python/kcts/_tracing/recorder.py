@@ -3,6 +3,7 @@
 import ctypes
 import json
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -53,6 +54,7 @@ class Recorder:
         self._elements_read = 0
         self.steps: list[Step] = []
         self.constants: dict[str, Any] = {}
+        self.tensors: list[weakref.ref[Any]] = []
         self.label = "an input"
         self.has_read = False
         # For kcts.quantized: the steps of its elements and its scales, and what they stand for.
@@ -69,14 +71,13 @@ class Recorder:
         self.steps.append(step)
         return len(self.steps) - 1
 
-    def flush(self, **members: Any) -> str:
-        """Sends the steps that are new. Gives the message."""
+    def flush(self, **members: Any) -> None:
+        """Sends the steps that are new."""
         steps = self.steps[self._sent :]
         message = json.dumps({"steps": steps, **members})
         names = {step.tensor for step in steps}.intersection(self.constants)
         send(self._trace, message, {name: self.constants[name] for name in names})
         self._sent = len(self.steps)
-        return message
 
     def read(self, step: int) -> torch.Tensor:
         """A step's elements in f64, for a reference whose shapes or branches follow from them."""
@@ -84,10 +85,13 @@ class Recorder:
         self._elements_read += self.steps[step].size
         if self._elements_read > self._limits.elements_read:
             raise TooLong(f"the reference reads over {self._limits.elements_read} elements")
+        return self.values_of(step, must_be_certain=True)
+
+    def values_of(self, step: int, must_be_certain: bool) -> torch.Tensor:
         self.flush()
         values = torch.empty(self.steps[step].size, dtype=torch.float64, device="cpu")
         address = ctypes.cast(values.data_ptr(), ctypes.POINTER(ctypes.c_double))
-        status, text = ask(_abi.library.kcts_read, self._trace, step, address)
+        status, text = ask(_abi.library.kcts_read, self._trace, step, must_be_certain, address)
         if status == BAD_INPUT:
             raise BadReference(text)
         if status != 0:

@@ -10,8 +10,18 @@ import torch
 from kcts._tracing.conversions import converted
 from kcts._tracing.elementwise import exp, truth
 from kcts._tracing.indexing import gather
-from kcts._tracing.table import no_rule, rule
-from kcts._tracing.values import Value, as_float, constant, each, function, record, select
+from kcts._tracing.table import rule
+from kcts._tracing.values import (
+    Value,
+    as_float,
+    constant,
+    each,
+    function,
+    maximum,
+    positions,
+    record,
+    select,
+)
 
 Axes = int | Sequence[int] | None
 SORTED, STABLE, UNSORTED = range(3)  # as traces::Ranking
@@ -96,6 +106,20 @@ def cumsum(x: Value, dim: int, dtype: Any = None) -> Value:
     return _along_last(_in_type(x, dtype), dim, running)
 
 
+@rule("cumprod")
+def _cumprod(x: Value, dim: int, dtype: Any = None) -> Value:
+    def running(rows: Value) -> Value:
+        length = rows.shape[-1]
+        places = positions(length)
+        for gap in (2**n for n in range((length - 1).bit_length())):
+            earlier = gather(rows, -1, maximum(places - gap, 0).expand(rows.shape))
+            rows = select(places >= gap, rows * earlier, rows)
+        # That took fewer roundings than a product in order does.
+        return each("widen", rows, number=length * 2**-24) if rows.is_float else rows
+
+    return _along_last(_in_type(x, dtype), dim, running)
+
+
 def _places_of_largest(x: Value, dim: int, k: int, ranking: int = SORTED) -> Value:
     def rank(rows: Value) -> Value:
         sizes = [rows.shape[-1], k, ranking]
@@ -123,6 +147,15 @@ def _sort(x: Value, dim: int, descending: bool, stable: bool = False) -> tuple[V
 @rule("kthvalue")
 def _kthvalue(x: Value, k: int, dim: int) -> list[Value]:
     return [one.narrow(dim % one.rank, k - 1, 1) for one in _ranked(x, dim, k, False, SORTED)]
+
+
+@rule("median")
+def _median(x: Value, dim: int | None = None) -> Any:
+    if dim is None:
+        return _median(x.reshape([x.size]), 0)[0]
+    middle, place = _kthvalue(x, (_count(x, dim) + 1) // 2, dim)
+    largest = _amax(x, dim)
+    return select(largest.equals(largest), middle, largest), place  # NaN spreads
 
 
 @rule("argmax")
@@ -245,8 +278,6 @@ def _log_softmax(x: Value, dim: int, result: torch.Tensor) -> Value:
 
 @rule("logsumexp")
 def _logsumexp(x: Value, dim: Axes, result: torch.Tensor) -> Value:
-    if x.size == 0:
-        raise no_rule(" of no elements")
     x, dtype = as_float(x), result.dtype
     shift = select(abs(_amax(x, dim)).equals(math.inf), 0.0, _shift(x, dim))
     total = _sum_of_exponentials(_stored(exp(_stored(x - shift, dtype)), dtype), dim)

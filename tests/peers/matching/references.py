@@ -166,6 +166,20 @@ REFERENCES = {
     "where": lambda x, y, w: (torch.where(x > y, x, 0.5), x.masked_fill(w < 0, -math.inf)),
     "lerp": lambda x, y, w: (x.lerp(y, 0.25), x.lerp(y, w.sigmoid())),
     "addcmul": lambda x, y, w: (x.addcmul(y, w, value=0.5), x.addcdiv(y, w.abs() + 1)),
+    "frexp": lambda x, y, w: (*x.frexp(), *(x.float().round() * 1e-30).frexp()),
+    "other widths": lambda x, y, w: (
+        x.view(torch.uint8)[:, 1::2],
+        fp8(x).view(torch.int32),
+        x.half().view(torch.int32).view(torch.float16),
+    ),
+    "cumprod": in_f32(lambda x, y, w: (x / 4 + 1).cumprod(-1)),
+    "median": lambda x, y, w: (*x.median(-1), y.median()),
+    "masked_scatter": lambda x, y, w: x.masked_scatter(w > 0, y),
+    "split by a tensor": lambda x, y, w: torch.tensor(
+        [part.amax() for part in x.tensor_split(torch.tensor([2, 5]))]
+    ),
+    "histogram": lambda x, y, w: rows(x).float().histc(12, 0, 12),
+    "entropy": in_f32(lambda x, y, w: torch.special.entr(x.sigmoid()) + x.logaddexp2(y)),
     "gelu tanh": _of(F.gelu, approximate="tanh"),
     "casts": lambda x, y, w: (
         x.half(),
