@@ -58,8 +58,12 @@ std::vector<Attribute> fields_naming_tensors(const std::string& op, const Settin
 }
 
 void require_same_signature(const std::string& op, const Settings& given) {
+  if (!given.contains(kSignatureField)) return;
+  require(registry<Family>().find(op) != nullptr || registry<CaseSpace>().find(op) != nullptr,
+          "{} is no built-in op; give --impl with the Python file that defines and implements it",
+          excerpt(op));
   const auto field = std::ranges::find(fields_of(op), kSignatureField, &Attribute::name);
-  if (field == fields_of(op).end() || !given.contains(kSignatureField)) return;
+  if (field == fields_of(op).end()) return;
   require(given.at(kSignatureField) == field->fallback,
           "{} has changed its signature since this case was saved, so the case may now mean other "
           "inputs. To run it all the same, leave out signature={}",

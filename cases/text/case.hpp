@@ -7,6 +7,10 @@ namespace kcts {
 /// The field in which a case of a user's op has the digest of that op's signature.
 inline constexpr const char* kSignatureField = "signature";
 
+inline bool is_of_a_users_op(std::string_view text) {
+  return text.find(",signature=") != std::string_view::npos;
+}
+
 /// A small record from which every input byte follows. Its fields are those of the op's family,
 /// the op's attributes, `seed` and `grid`. A case of real tensors has their digest, `tensors`, in
 /// place of the family's sizes, types and fills.

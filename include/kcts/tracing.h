@@ -18,7 +18,8 @@ typedef void (*kcts_explain)(void* user, const char* text);
 typedef void (*kcts_tracer)(void* trace, const char* call);
 
 /* Adds to a trace. `json` has "steps", and may have "outputs". In their place it may have
- * "invalid", for a call that the op leaves out, or "error". `constants` are copied. */
+ * "invalid", for a call that the op leaves out, or "error". "restart" drops the earlier steps.
+ * `constants` are copied. */
 int kcts_record(void* trace, const char* json, const kcts_tensor* constants, size_t constant_count,
                 kcts_explain explain, void* user);
 

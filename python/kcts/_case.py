@@ -39,6 +39,7 @@ class Case:
         self._names: dict[str, list[str]] = {}
         self._attrs: dict[str, str] = {}
         self.is_checked = False
+        self.was_empty = False
 
     def check(self, *outputs: Any, **named: Any) -> None:
         """Raises AssertionError unless these outputs are right, and nothing else was written.
@@ -114,10 +115,17 @@ class Case:
     def _view(self, name: str) -> Any:
         if name not in self._views:
             op, view = self._subject.user_op, self._plain_view(name)
-            declared = (
-                op.signature.inputs[name].types[0] if op and name in op.signature.inputs else ""
-            )
-            self._views[name] = view.view(type_of(declared)) if declared in AS_BYTES else view
+            if (
+                op
+                and name in op.signature.inputs
+                and op.signature.inputs[name].types[0] in AS_BYTES
+            ):
+                view = view.view(type_of(op.signature.inputs[name].types[0]))
+            elif op and name in op.output_types and view.dtype == type_of("u8"):
+                view = view.view(
+                    op.output_types[name] if op.output_types[name].itemsize == 1 else view.dtype
+                )
+            self._views[name] = view
         return self._views[name]
 
     def _stored(self, name: str, tensor: Any) -> Any:
@@ -127,8 +135,12 @@ class Case:
         room = self._view(name)
         if not isinstance(tensor, torch.Tensor):
             raise TypeError(f"{name} must be a tensor, not {tensor!r:.200}")
-        if self._subject.user_op and (dtype := stored_type(tensor.dtype)) == room.dtype:
-            tensor = tensor.view(dtype) if dtype.itemsize == 1 else tensor.to(dtype)
+        if (
+            self._subject.user_op
+            and tensor.dtype == self._subject.user_op.output_types[name]
+            and tensor.itemsize > 1
+        ):
+            tensor = tensor.to(stored_type(tensor.dtype))
         try:
             require_fit(name, tuple(room.shape), room.dtype, tensor)
         except BadReference as error:
@@ -274,5 +286,6 @@ class OwnCase(Case):
             if self._on_weak:
                 self._on_weak(weak)
             raise weak
+        self.was_empty = status == NOTHING_TESTED
         if status not in (0, NOTHING_TESTED):
             raise AssertionError(f"{self.text} fails on {arch or self.device}\n{details.rstrip()}")

@@ -1,9 +1,12 @@
 """An op's cases, for pytest and for Hypothesis."""
 
+import contextlib
 import functools
 import inspect
 import os
+import re
 import shlex
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable
@@ -13,9 +16,9 @@ from kcts import _registry
 from kcts._call import Call, Unsupported
 from kcts._case import Case, OwnCase, RunnersCase
 from kcts._errors import Weak
-from kcts._ops import describe
+from kcts._ops import describe, ops
 from kcts._subject import Subject
-from kcts._user_op import UserOp
+from kcts._user_op import UserOp, user_ops
 
 Test = TypeVar("Test", bound=Callable[..., object])
 
@@ -46,43 +49,76 @@ class _Runs:
     def __init__(self, subject: Subject, test: Callable[..., object], device: str | None) -> None:
         self._subject, self._test, self._device = subject, test, device
         self._has_shrunk = False
-        self._left: set[str] = set()  # of the cases, those that have not been skipped
+        self._planned: list[str] = []
+        self._in_vain: set[str] = set()
+        self._has_tested = False
 
     def plan(self, tier: str, seed: int, saved: Iterable[str]) -> list[str]:
-        subject = self._subject
-        asked = os.environ.get("KCTS_CASE", "").strip()
-        if asked:
-            return self._saved([asked]) if f"{subject.name}:v" in asked else []
+        if asked := os.environ.get("KCTS_CASE", "").strip():
+            return [self._spelt(asked)]
         tier, seed = os.environ.get("KCTS_TIER") or tier, int(os.environ.get("KCTS_SEED") or seed)
-        cases = list(dict.fromkeys(self._saved(saved) + subject.plan(tier, seed)))
-        if not cases:
-            raise ValueError(f"{subject.name} has no case that meets the constraints")
-        self._left = set(cases)
-        return cases
+        self._planned = list(
+            dict.fromkeys([*map(self._spelt, saved), *self._subject.plan(tier, seed)])
+        )
+        if not self._planned:
+            raise ValueError(f"{self._subject.name} has no case that meets the constraints")
+        return self._planned
 
-    def _saved(self, lines: Iterable[str]) -> list[str]:
-        """One that is not offered stays, so that its test says what is wrong with it."""
-        return [(self._subject.select([line]) or [line])[0] for line in lines]
+    def _spelt(self, line: str) -> str:
+        """One that is wrong stays as it is, so that its own item says why."""
+        with contextlib.suppress(ValueError):
+            return (self._subject.select([line]) or [line])[0]
+        return line
 
     def run(self, text: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         __tracebackhide__ = True
         import pytest
 
+        op = re.sub(r"^.*\W", "", text.partition(":v")[0])
+        if op != self._subject.name and (op in user_ops or op in ops()):
+            pytest.skip(f"it is a case of {op}")
+        self._subject.select([text])  # refuses a case of another signature
         try:
-            case = self._call(text, args, kwargs)
-        except (Weak, Unsupported) as reason:
-            was_last = self._left == {text}
-            self._left.discard(text)
-            if was_last:
-                raise Weak(
-                    f"weak: every case was weak or declined, so nothing was tested\n{reason}"
-                ) from None
-            pytest.skip(str(reason))
+            reason = self._attempt(text, args, kwargs)
         except AssertionError as failure:
             failure.args = (f"{failure}\n{self._advice(text, args, kwargs)}", *failure.args[1:])
             raise
-        if not case.is_checked:
-            warnings.warn(f"{self._test.__name__} did not call case.check()", stacklevel=1)
+        except Exception:
+            print(self._repeat_line(text))  # it is not shrunk, as it may have left the GPU unusable
+            raise
+        if text in self._planned[-1:]:
+            self._require_a_test(text, args, kwargs)
+        if reason:
+            pytest.skip(reason)
+
+    def _attempt(self, text: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+        """Gives the reason if it is weak or declined."""
+        __tracebackhide__ = True
+        had_tested, self._has_tested = self._has_tested, True  # a failure counts
+        reason = ""
+        try:
+            case = self._call(text, args, kwargs)
+            if not case.is_checked:
+                warnings.warn(f"{self._test.__name__} did not call case.check()", stacklevel=1)
+        except (Weak, Unsupported) as error:
+            reason = str(error) or "it is declined"
+        if reason or case.was_empty:
+            self._has_tested = had_tested
+            self._in_vain.add(text)
+        return reason
+
+    def _require_a_test(self, last: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """Other processes may have had the other cases, so it tries them until one tells."""
+        __tracebackhide__ = True
+        item = os.environ.get("PYTEST_CURRENT_TEST", "")
+        if last in item and f"[{last}]" not in item:
+            return  # it has other parameters, with which it may well test something
+        for text in self._planned:
+            if not self._has_tested and text not in self._in_vain:
+                with contextlib.suppress(Exception):  # that is for its own item to report
+                    self._attempt(text, args, kwargs)
+        if not self._has_tested:
+            raise Weak("weak: every case was weak, empty or declined, so nothing was tested")
 
     def _call(self, text: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Case:
         __tracebackhide__ = True
@@ -122,10 +158,17 @@ class _Runs:
             smallest = self._subject.shrink(text, still_fails)
         if interruptions:
             raise interruptions[0]
-        path = os.path.relpath(inspect.getfile(inspect.unwrap(self._test)))
-        node = shlex.quote("::".join([path, *self._test.__qualname__.split(".")]))
         shrunk = f"It shrinks to this:\n{shown[smallest]}\n" if smallest in shown else ""
-        return f"{shrunk}Repeat it with:\n  KCTS_CASE={shlex.quote(smallest)} pytest {node}"
+        return shrunk + self._repeat_line(smallest)
+
+    def _repeat_line(self, text: str) -> str:
+        # The item's own path starts at pytest's root, which may not be the current folder.
+        path, _, names = os.environ.get("PYTEST_CURRENT_TEST", "").partition("::")
+        if not os.path.exists(path):
+            path = os.path.relpath(inspect.getfile(inspect.unwrap(self._test)))
+        name = re.split(r"[ \[]", names)[0]
+        node = shlex.quote(f"{path}::{name or self._test.__name__}")
+        return f"Repeat it with:\n  KCTS_CASE={shlex.quote(text)} pytest {node}"
 
 
 def _serve(subject: Subject, test: Callable[..., object]) -> None:
@@ -135,12 +178,21 @@ def _serve(subject: Subject, test: Callable[..., object]) -> None:
     def run(call: Call) -> None:
         if subject.constraints and not subject.select([call.case_text]):
             raise Unsupported("it is outside the test's constraints")
-        test(case=RunnersCase(subject, call))
+        if not is_plain:
+            raise Unsupported(f"{test.__name__} takes more than `case`, so only pytest can run it")
+        try:
+            test(case=RunnersCase(subject, call))
+        except BaseException as error:
+            if (pytest := sys.modules.get("pytest")) and isinstance(error, pytest.skip.Exception):
+                raise Unsupported(str(error)) from None
+            raise
 
-    if list(inspect.signature(test).parameters) == ["case"]:
-        _registry.tests.setdefault(subject.name, []).append(
-            _registry.Implementation(run, subject.constraints)
-        )
+    is_plain = list(inspect.signature(test).parameters) == ["case"]
+    implementation = _registry.Implementation(run, subject.constraints)
+    if is_plain:
+        _registry.tests.setdefault(subject.name, []).append(implementation)
+    else:
+        _registry.declining[subject.name] = implementation
 
 
 def cases(

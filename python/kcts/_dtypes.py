@@ -37,6 +37,7 @@ LIBRARY_NAMES = {
     "i64": "int64",
     "u8": "uint8",
 }
+_OWN_NAMES = {spelling: name for name, spelling in LIBRARY_NAMES.items()}
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
@@ -64,4 +65,4 @@ def words_of_dlpack(dtype: _abi.DLDataType) -> np.dtype[Any]:
 def name_of(dtype: Any) -> str | None:
     """The name of a NumPy or PyTorch type, if an op takes it."""
     spelling = str(getattr(dtype, "__name__", dtype)).removeprefix("torch.").removesuffix("_x2")
-    return next((name for name, known in LIBRARY_NAMES.items() if known == spelling), None)
+    return _OWN_NAMES.get(spelling)

@@ -26,6 +26,7 @@ repeated: list[str] = []
 # In a worker, the functions under @kcts.cases. One stands in for an op's missing implementation.
 is_worker = False
 tests: dict[str, list[Implementation]] = {}
+declining: dict[str, Implementation] = {}  # those that need pytest, and say so for each case
 
 
 def _place(function: Callable[[Call], object]) -> str:
@@ -66,6 +67,8 @@ def settle() -> None:
         if name not in implementations and others:
             repeated.append(f"both {_place(first.run)} and {_place(others[0].run)} test {name}")
         implementations.setdefault(name, first)
+    for name, implementation in declining.items():
+        implementations.setdefault(name, implementation)
     if not implementations:
         ops = f", for {' or '.join(user_ops)}" if user_ops else ""
         raise ValueError(f"it has no function with @kcts.implements or @kcts.cases{ops}")

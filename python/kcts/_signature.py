@@ -115,6 +115,11 @@ class Size:
     most: int
     tiles: tuple[int, ...]
 
+    def nearest(self, wanted: int) -> int:
+        return min(
+            math.ceil(max(wanted, self.least) / self.multiple_of) * self.multiple_of, self.most
+        )
+
 
 def size(
     *, multiple_of: int = 1, least: int = 0, most: int = MOST_ELEMENTS, tiles: Iterable[int] = ()
@@ -279,7 +284,7 @@ class Signature:
             json.dumps([sizes, defaults, inputs, fields], sort_keys=True).encode()
         ).hexdigest()[:8]
 
-    def described(self, outputs: Iterable[str]) -> dict[str, Any]:
+    def described(self, outputs: Iterable[str], most_drawn: Mapping[str, int]) -> dict[str, Any]:
         """As runners/library/user_op.cpp reads it."""
         names = [[word for one in x.shape for word in names_in(one)] for x in self.inputs.values()]
         widths = {
@@ -293,7 +298,13 @@ class Signature:
                 ["1", *(name for name, power in powers.items() for _ in range(power))]
             ),
             "sizes": [
-                {"name": name, "is_width": name in widths, "multiple": one.multiple_of, **vars(one)}
+                {
+                    "name": name,
+                    "is_width": name in widths,
+                    "multiple": one.multiple_of,
+                    "most_drawn": most_drawn[name],
+                    **vars(one),
+                }
                 for name, one in self.sizes.items()
             ],
             "choices": [

@@ -6,7 +6,6 @@ import inspect
 import json
 import math
 import re
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
@@ -20,9 +19,12 @@ from kcts._tensors import Described
 
 # Planning tries sizes up to 2^32, at which a loop in Python would never end.
 MOST_OPERATORS = 4096
+USUAL_OPERATORS = 256
+PAST_A_WAVE = 65
 MOST_ELEMENTS_READ = 2**22
 LARGE = 2**21
 MOST_RUNS_KEPT = 4096
+ADVICE = "\nIf the op has no such sizes, say so with kcts.size(least=..., multiple_of=...)."
 
 user_ops: dict[str, "UserOp"] = {}  # the latest of each name
 _defined: dict[str, "UserOp"] = {}  # by their names in the library
@@ -50,9 +52,9 @@ class UserOp:
             raise TypeError(
                 f"the reference of {name} does not fit its signature: {error}"
             ) from None
-        self._runs: OrderedDict[str, tuple[str, dict[str, Any]]] = OrderedDict()
+        self._runs: dict[str, Any] = {}
         self._too_long: list[dict[str, int]] = []
-        self.output_types: dict[str, Any] = {}  # in the latest run
+        self.output_types: dict[str, Any] = {}  # by their names, as of the first run
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.reference(*args, **kwargs)
@@ -87,37 +89,49 @@ class UserOp:
         """The names of the outputs come from a first run, at sizes that suit most references."""
         errors = []
         for wanted in (16, 64, 1024):
+            sizes = {name: size.nearest(wanted) for name, size in self.signature.sizes.items()}
             try:
-                names = self._outputs_at(wanted)
+                types, operators = self._first_run(sizes)
             except (BadReference, Weak) as error:
                 errors.append(error)
                 continue
             taken = {*RESERVED, *self.signature.arguments, *self.signature.sizes}
             # As in attention, where q is also what kcts.quantized returns.
-            self._renamed = [f"{name}_out" if name in taken else name for name in names]
-            if unfit := [
-                name for name in self._renamed if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)
-            ]:
-                raise BadReference(
-                    f"the reference of {self.name} calls an output {unfit[0]!r}; use a plain name"
-                )
-            return self.signature.described(self._renamed)
+            self.output_types = {
+                f"{name}_out" if name in taken else name: types[name] for name in types
+            }
+            for name in self.output_types:
+                if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+                    raise BadReference(f"the reference calls an output {name!r}; use a plain name")
+            most = {name: self._most_drawn(name, sizes, operators) for name in sizes}
+            return self.signature.described(self.output_types, most)
         raise BadReference(f"{self.name}: {errors[0]}") from errors[0]
 
-    def _outputs_at(self, wanted: int) -> list[str]:
+    def _most_drawn(self, name: str, sizes: dict[str, int], operators: int) -> int:
+        """A size that the reference loops over stays small, or planning would take minutes."""
+        size = self.signature.sizes[name]
+        larger = size.nearest(2 * sizes[name])
+        try:
+            more = self._first_run(sizes | {name: larger})[1] - operators
+        except (BadReference, Weak):
+            return size.most
+        if more < 4:  # a few may come of padding, or of another path through PyTorch
+            return size.most
+        return size.nearest(max(USUAL_OPERATORS * (larger - sizes[name]) // more, PAST_A_WAVE))
+
+    def _first_run(self, sizes: dict[str, int]) -> tuple[dict[str, Any], int]:
+        """The types of the outputs, and the number of operators, on plain inputs."""
         import torch
 
-        values = {
+        from kcts._tracing.recorder import current
+
+        values = sizes | {
             name: next(iter(one.values.values())) for name, one in self.signature.choices.items()
         }
-        for name, size in self.signature.sizes.items():
-            values[name] = min(
-                math.ceil(max(wanted, size.least) / size.multiple_of) * size.multiple_of, size.most
-            )
         for name, operand in self.signature.inputs.items():
             shape = [value_of(size, values) for size in operand.shape]
-            if math.prod(shape) > 16 * LARGE and wanted > 16:
-                raise BadReference("it is too large")
+            if math.prod(shape) > 64 * LARGE:
+                raise BadReference(f"{name} is too large for a first run, at {sizes}")
             count, limit = math.prod(shape), value_of(operand.limit, values)
             elements = torch.arange(count, device="cpu")
             if operand.kind == "offsets":
@@ -129,12 +143,12 @@ class UserOp:
             values[name] = elements.reshape(shape).to(type_of(operand.types[0]))
 
         def stop(returned: dict[str, Any]) -> NoReturn:
-            raise _Found(*returned)
+            raise _Found({name: one.dtype for name, one in returned.items()}, current().operators)
 
         try:
             trace(self._call, (values,), stop, Described({}), "")
         except _Found as found:
-            return list(found.args)
+            return found.args[0], found.args[1]
         raise AssertionError("the trace ends in an exception")
 
     def _call(self, values: Mapping[str, Any]) -> Any:
@@ -142,12 +156,10 @@ class UserOp:
 
     def record(self, handle: int, text: str) -> None:
         """Tells the library of the run for the call that `text` describes."""
-        from kcts._tracing.recorder import TooLong, send
+        from kcts._tracing.recorder import TooLong, repeat, send
 
-        if text in self._runs:
-            self._runs.move_to_end(text)
-            message, constants = self._runs[text]
-            return send(handle, message, constants)
+        if text in self._runs and repeat(handle, self._runs[text]):
+            return
         call = json.loads(text)
         values = self.values_of(call["attributes"])
         sizes = {name: values[name] for name in self.signature.sizes}
@@ -170,7 +182,11 @@ class UserOp:
             send(
                 handle,
                 json.dumps(
-                    {"invalid" if is_extreme else "error": f"{self.name} at {where}: {error}"}
+                    {
+                        "invalid"
+                        if is_extreme
+                        else "error": f"{self.name} at {where}: {error}{ADVICE}"
+                    }
                 ),
             )
 
@@ -192,25 +208,20 @@ class UserOp:
             returned = run(lambda: self._call(values))
             values.clear()
             make_real_what_is_kept("cpu")
-            if len(returned) != len(self._renamed):
+            if len(returned) != len(self.output_types):
                 raise BadReference(
                     f"the reference returns {len(returned)} tensors here, "
-                    f"but {len(self._renamed)} at other sizes"
+                    f"but {len(self.output_types)} at other sizes"
                 )
-            outputs = dict(zip(self._renamed, returned.values(), strict=True))
+            outputs = dict(zip(self.output_types, returned.values(), strict=True))
             types = {name: stored_type(output.dtype) for name, output in outputs.items()}
             for name, (value, dtype) in outputs.items():
                 if dtype == torch.int8:
                     outputs[name] = Output(wrapped(value, torch.uint8), dtype)
-            listed = described(outputs, types)
-            recorder.flush(outputs=listed)
-        if not recorder.has_read:
-            self._runs[text] = (
-                json.dumps({"steps": recorder.steps, "outputs": listed}),
-                recorder.constants,
-            )
-            if len(self._runs) > MOST_RUNS_KEPT:
-                self._runs.popitem(last=False)
+            recorder.flush(outputs=described(outputs, types))
+        if len(self._runs) >= MOST_RUNS_KEPT:
+            del self._runs[next(iter(self._runs))]
+        self._runs[text] = recorder.parts
 
 
 def stored_type(dtype: Any) -> Any:

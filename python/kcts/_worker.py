@@ -26,7 +26,9 @@ FIRST_FOLDER = os.getcwd()
 def _traceback(error: BaseException) -> str:
     """From the first frame that is not this file's or the import system's."""
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename.startswith((__file__, "<frozen")):
+    while frames and frames.tb_frame.f_code.co_filename.startswith(
+        (__file__, _registry.__file__, "<frozen")
+    ):
         frames = frames.tb_next
     # Each part is cut by itself, so that a huge message cannot crowd out the exception's type.
     text = "".join(

@@ -1,5 +1,6 @@
 #include "runners/cli/shared_options.hpp"
 
+#include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/engine/worker/devices.hpp"
 #include "runners/engine/worker/implementation.hpp"
 #include "support/text.hpp"
@@ -104,6 +105,13 @@ Expectations ImplementationOptions::expectations(const TargetOptions& targets,
   const Architectures architectures = targets.architectures();
   return {expect_files, {name(), tier, &architectures}};
 }
+
+void OwnOpOptions::declare(OptionList& list) {
+  list.text("--impl", implementation, "A file that defines ops of its own");
+  declare_python(list, python);
+}
+
+void OwnOpOptions::learn() const { learn_ops_in(implementation, python); }
 
 void SelectionOptions::declare(OptionList& list) {
   declare_ops(list, ops);

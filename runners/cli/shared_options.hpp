@@ -48,6 +48,15 @@ struct ImplementationOptions {
                                           const std::string& tier) const;
 };
 
+/// For a command that only reads cases, which may be of ops that a file defines.
+struct OwnOpOptions {
+  std::string implementation;
+  std::string python = WorkerSetup().python;
+
+  void declare(OptionList& list);
+  void learn() const;
+};
+
 /// Which cases are generated, and the effort that is spent on them.
 struct SelectionOptions {
   std::vector<std::string> ops;

@@ -61,6 +61,7 @@ traces::Step Recording::step_of(const Json& json, const Tensors& constants) cons
 }
 
 void Recording::add(const Json& json, const Tensors& constants) {
+  if (json.contains("restart")) trace_->clear();
   if (json.contains("invalid")) invalid_ = json.at("invalid");
   error_ = json.value("error", error_);
   for (const Json& step : json.value("steps", Json::array()))

@@ -91,10 +91,11 @@ class UserOp {
           Operand{name, "[...]", DTypes(), "what the reference returns"}.sized_by_reference());
       add_layout(name, output.at("layouts"));
     }
-    family_.data.push_back(Attribute::choice(kSignatureField, {json.at("digest")},
-                                             "tells a case of an earlier signature"));
+    family_.data.emplace_back(Attribute::choice(kSignatureField, {json.at("digest")},
+                                                "tells a case of an earlier signature"));
     family_.data.back().is_drawn = false;
-    family_.build = [inputs = inputs_](const Case& c, Problem& problem) {
+    family_.build = [inputs = inputs_, most = most_](const Case& c, Problem& problem) {
+      require_sizes(most, c);
       build(inputs, c, problem);
     };
   }
@@ -113,7 +114,8 @@ class UserOp {
 
  private:
   void add_size(const nlohmann::json& json) {
-    const Index most = json.at("most");
+    const Index most = json.at("most_drawn");
+    most_[json.at("name")] = json.at("most");
     Field field = size_field(
         json.at("name"), "a size",
         {.is_width = json.at("is_width"), .units = json.at("tiles"), .most = most, .reach = most});
@@ -163,13 +165,16 @@ class UserOp {
             .mostly("random", 30));
   }
 
-  static void build(const std::vector<Input>& inputs, const Case& c, Problem& problem) {
+  static void require_sizes(const std::map<std::string, Index>& most, const Case& c) {
     for (const Field& size : find_family(c.op()).shape) {
       const Index value = c.integer(size.name);
       require(value % size.multiple == 0, "{} must be a multiple of {}", size.name, size.multiple);
-      require(value >= size.least && value <= size.sizing.most, "{} must be from {} to {}",
-              size.name, size.least, size.sizing.most);
+      require(value >= size.least && value <= most.at(size.name), "{} must be from {} to {}",
+              size.name, size.least, most.at(size.name));
     }
+  }
+
+  static void build(const std::vector<Input>& inputs, const Case& c, Problem& problem) {
     const auto value_of = [&](const SizeFormula& formula) {
       NamedSizes sizes;
       for (const std::string& name : formula.names()) sizes[name] = {{c.integer(name)}, name};
@@ -202,6 +207,7 @@ class UserOp {
   Signature signature_;
   Family family_;
   std::vector<Input> inputs_;
+  std::map<std::string, Index> most_;
 };
 
 }  // namespace

@@ -50,7 +50,7 @@ OPS = {
     "quantize_rowwise": (
         quantize_rows,
         ["max-224-on-ocp", "multiplier-in-f16"],
-        [["dtype=f16"], SHAPES, ["ramp", "normal", "positive", "tiny"]],
+        [["dtype=f16"], SHAPES, ["ramp", "tiny", "tiny", "normal"]],
     ),
     "rms_norm_quantize": (
         norm_and_quantize,

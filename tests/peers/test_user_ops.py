@@ -86,6 +86,7 @@ def test_every_kind_of_input(case):
         torch.int8,
         case.D,
     )
+    assert (case.halves.dtype, case.any.dtype) == (torch.int8, torch.bool)
     case.check(pooled(**case.inputs, B=case.B))
 
 
@@ -137,7 +138,10 @@ def test_a_failure_is_shrunk_and_repeated(monkeypatch):
     assert re.fullmatch(r"row_sums:v1:M=1,N=48,signature=\w{8}(,seed=\d+)?", smallest)
     monkeypatch.setenv("KCTS_CASE", smallest)
     assert items(op, drops_a_tail)[0] == [smallest]
-    assert items("cast", drops_a_tail)[0] == []
+    with pytest.raises(pytest.skip.Exception, match="a case of row_sums"):
+        items("cast", drops_a_tail)[1](smallest)
+    with pytest.raises(ValueError, match="row_sum is no built-in op"):
+        run_item(smallest.replace("sums", "sum"))
 
 
 def _writes_to_a_gap(case):
@@ -187,7 +191,7 @@ def test_an_output_starts_as_poison():
 def test_a_case_of_another_signature_is_refused(change):
     saved = items(declared(), lambda case: None)[0][0]
     with pytest.raises(ValueError, match="row_sums has changed its signature"):
-        items(declared(**change), lambda case: None, saved=[saved])
+        run_one(declared(**change), saved, lambda case: None)
     # Another value to try changes the meaning of no case.
     assert (
         items(declared(scale=kcts.choice(2, 0.5, 9)), lambda case: None, saved=[saved])[0][0]
@@ -205,6 +209,20 @@ def test_weak_cases_are_skipped_unless_all_are():
         with pytest.raises(pytest.skip.Exception, match="weak"):
             run_item(text)
     with pytest.raises(kcts.Weak, match="nothing was tested"):
+        run_item(ids[-1])
+
+
+@pytest.mark.parametrize("most_rows", [0, 1])
+def test_the_last_item_knows_by_itself_whether_any_case_tests_something(most_rows):
+    op = declared()
+
+    def test(case):
+        if most_rows < case.M:
+            raise kcts.Unsupported
+        case.check(op(case.x, case.scale))
+
+    ids, run_item = items(op, test)
+    with pytest.raises(pytest.skip.Exception if most_rows else kcts.Weak):
         run_item(ids[-1])
 
 
@@ -231,7 +249,7 @@ def test_a_reference_with_a_loop_gets_the_sizes_that_it_can_afford():
         return torch.stack([x[i] for i in range(len(x))])
 
     ids, _ = items(one_by_one, lambda case: None, saved=["one_by_one:v1:N=1000000000"])
-    assert "one_by_one:v1:N=257," in " ".join(ids)
+    assert "one_by_one:v1:N=65," in " ".join(ids)
     with pytest.raises(ValueError, match=r"takes too long|more than 4096 operators"):
         run_one(one_by_one, "one_by_one:v1:N=1000000000", lambda case: case.x)
 
@@ -318,7 +336,11 @@ def test_run_finds_shrinks_waives_and_reports_an_imported_op(tmp_path):
     case = re.search(r"kcts replay (doubled:v1:N=\d\d,signature=\w+) ", output)[1]
     assert re.search(r"\d+ xfail", output)
     assert "x_fill" in command("describe", "doubled", "--impl", "kernel.py", *PYTHON, cwd=tmp_path)
-    command("report", "out", cwd=tmp_path)
+    assert "give --impl" in command("draft", "out", status=2, cwd=tmp_path)
+    assert 'op = "doubled"' in command("draft", "out", "--impl", "kernel.py", *PYTHON, cwd=tmp_path)
+    command("save", "out", "--corpus", "saved.txt", "--impl", "kernel.py", *PYTHON, cwd=tmp_path)
+    assert case in (tmp_path / "saved.txt").read_text()
+    command("report", "out", status=1, cwd=tmp_path)
     assert case in (tmp_path / "out/report.html").read_text()
 
     (tmp_path / "mine.py").write_text(DEFINITION.replace("f16", "bf16"))

@@ -50,7 +50,7 @@ bool is_near(double a, double b) { return a == b || std::fabs(a - b) <= 1e-12 * 
 RC_GTEST_PROP(Traces, QuickRulesGiveWhatTheDefinitionsDo, ()) {
   Choices choices;
   for (const Operation operation : {negate, absolute, add, multiply, square, divide, maximum, less,
-                                    at_most, equal, exp, may_round, cast, widen}) {
+                                    at_most, equal, exp, may_round, cast, widen, floor, nearest}) {
     const auto [step, operands] = any_trial(operation);
     constexpr Index kCount = 9;  // a whole vector, and a remainder
     const std::array<Scratch, kMostOperands + 1> blocks;

@@ -62,7 +62,8 @@ Interval widened(const Interval& a, double share) {
 
 Interval in_f32(const Interval& exact, double share) {
   Interval result = widened(exact, share);
-  if (!result.has_numbers()) return result;
+  const auto [least, most] = std::minmax({std::fabs(result.low), std::fabs(result.high)});
+  if (!result.has_numbers() || (least >= kLeastNormalF32 && most <= kLargestF32)) return result;
   const double grain = std::max(share / kUlp, 1.0) * power_of_two(-149);
   if (result.low > 0 && result.low < kLeastNormalF32) result.low = 0;
   if (result.high < 0 && result.high > -kLeastNormalF32) result.high = 0;

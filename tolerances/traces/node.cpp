@@ -113,7 +113,7 @@ PagedNode::Page PagedNode::page(Index number) const {
   if (cell.number != number) {
     const Tile tile = tile_of(number);
     const auto count = static_cast<size_t>(tile.rows * tile.cols);
-    const auto numbers = std::make_shared<Number[]>(count);
+    const auto numbers = std::make_shared_for_overwrite<Number[]>(count);
     compute(tile, {numbers.get(), count});
     cell.page = numbers;
     cell.number = number;

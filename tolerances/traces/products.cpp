@@ -139,6 +139,7 @@ class Product : public PagedNode {
     const auto& [value, size, middle, radius] = sums;
     // Products that f32 does not hold are rounded, or fused.
     const double rounding = step().dtype == DType::f32 || shape_.is_scaled ? kRounding : 0;
+    RecentLeeway recent(adder_, shape_.depth);
     for (Index row = 0, i = 0; row < tile.rows; ++row) {
       for (Index col = 0; col < tile.cols; ++col, ++i) {
         const Flags flags = of_row[row] | of_col[col];
@@ -146,8 +147,8 @@ class Product : public PagedNode {
         numbers[i] =
             (flags & kMayBeNan) != 0 || !std::isfinite(size.cells[i] + middle.cells[i])
                 ? from_inputs(first + row * shape_.cols + col)
-                : adder_.quickly({value.cells[i], middle.cells[i] - error, middle.cells[i] + error,
-                                  size.cells[i], flags & kOpen, shape_.depth});
+                : recent.sum({value.cells[i], middle.cells[i] - error, middle.cells[i] + error,
+                              size.cells[i], flags & kOpen, shape_.depth});
       }
     }
   }

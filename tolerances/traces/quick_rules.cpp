@@ -93,6 +93,10 @@ Number decided(bool holds, Flags is_known) {
   return {value, value, value, is_known ^ 1};
 }
 
+Number whole(double value, double low, double high) {
+  return {value, low, high, flag(low != high)};
+}
+
 class Loop {
  public:
   Loop(std::span<const Lanes> operands, Index count, const Lanes& out)
@@ -211,6 +215,12 @@ bool apply_to_floats(const Step& step, const Loop& loop) {
         const double high = round(a.high);
         return Number{round(a.value), low, high, round.overflows(low, high)};
       });
+    case floor:
+      return loop(
+          [](N a, N) { return whole(std::floor(a.value), std::floor(a.low), std::floor(a.high)); });
+    case nearest:
+      return loop(
+          [](N a, N) { return whole(std::rint(a.value), std::rint(a.low), std::rint(a.high)); });
     case widen:
       return loop(
           [share = step.number](N a, N) { return in_range(a.value, a.low, a.high, share); });

@@ -89,14 +89,34 @@ Number Adder::at_worst(const Totals& totals) const {
   return off_by(totals, error, error);
 }
 
+bool Adder::is_statistical(Index count) const {
+  return count >= kShortestStatistical || stages_.front().matrix;
+}
+
+Leeway Adder::leeway_of(double total, double magnitude, Index count) const {
+  const Sum sum = {.total = total, .magnitude = magnitude, .length = count, .nonzero = count};
+  return rough_envelope_of(sum, stages_).leeway(deviations_);
+}
+
 Number Adder::quickly(const Totals& totals) const {
-  if (totals.count < kShortestStatistical && !stages_.front().matrix) return at_worst(totals);
-  const Sum sum = {.total = (totals.low + totals.high) / 2,
-                   .magnitude = totals.magnitude,
-                   .length = totals.count,
-                   .nonzero = totals.count};
-  const Leeway leeway = rough_envelope_of(sum, stages_).leeway(deviations_);
+  if (!is_statistical(totals.count)) return at_worst(totals);
+  const Leeway leeway = leeway_of((totals.low + totals.high) / 2, totals.magnitude, totals.count);
   return off_by(totals, leeway.below, leeway.above);
+}
+
+Number RecentLeeway::sum(const Totals& totals) {
+  if (!adder_.is_statistical(count_)) return adder_.at_worst(totals);
+  constexpr Bits kCoarse = ~Bits{0} << 50;
+  const Bits total = std::bit_cast<Bits>((totals.low + totals.high) / 2) & kCoarse;
+  const Bits magnitude = std::bit_cast<Bits>(totals.magnitude) & kCoarse;
+  Entry& entry =
+      entries_[((total >> 50) + (total >> 63) * 64 + (magnitude >> 50) * 128) % entries_.size()];
+  if (entry.total != std::bit_cast<double>(total) ||
+      entry.magnitude != std::bit_cast<double>(magnitude)) {
+    entry = {std::bit_cast<double>(total), std::bit_cast<double>(magnitude)};
+    entry.leeway = adder_.leeway_of(entry.total, entry.magnitude, count_);
+  }
+  return adder_.off_by(totals, entry.leeway.below, entry.leeway.above);
 }
 
 // Rounding is monotonic, so the least sum comes from the least terms, and the most from the most.

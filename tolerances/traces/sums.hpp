@@ -1,8 +1,7 @@
 // The intervals of long sums, from the bounds that the built-in sums have.
 #pragma once
 
-#include "tolerances/bounds/tolerance.hpp"
-#include "tolerances/sums/sum.hpp"
+#include "tolerances/bounds/bound.hpp"
 #include "tolerances/traces/node.hpp"
 
 namespace kcts::traces {
@@ -38,11 +37,35 @@ class Adder {
   [[nodiscard]] Number sum(Look look, std::span<const Number> terms) const;
 
  private:
+  friend class RecentLeeway;
+
+  [[nodiscard]] bool is_statistical(Index count) const;
+  [[nodiscard]] Leeway leeway_of(double total, double magnitude, Index count) const;
   [[nodiscard]] Number off_by(const Totals& totals, double below, double above) const;
 
   const Step& step_;
   std::vector<Stage> stages_;
   double deviations_;
+};
+
+/// Adder::quickly for many sums of one length. It rounds their totals and magnitudes toward zero,
+/// to a few bits, so that most share a leeway with an earlier one.
+class RecentLeeway {
+ public:
+  RecentLeeway(const Adder& adder, Index count) : adder_(adder), count_(count) {}
+
+  Number sum(const Totals& totals);
+
+ private:
+  struct Entry {
+    double total = 0;
+    double magnitude = 0;
+    Leeway leeway = {0, 0};
+  };
+
+  const Adder& adder_;
+  Index count_;
+  std::vector<Entry> entries_ = std::vector<Entry>(1024);
 };
 
 }  // namespace kcts::traces

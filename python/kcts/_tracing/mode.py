@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
-from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
+from torch.utils._pytree import tree_leaves
 
 from kcts._errors import BadReference
 from kcts._tracing import decomposed
@@ -26,6 +27,7 @@ _WITHOUT_ARITHMETIC = {
     *("device", "pin_memory", "memory_format", "non_blocking", "physical_layout", "requires_grad"),
     *("sparse", "sparse_grad", "scale_grad_by_freq", "unsafe"),
 }
+_META = torch.device("meta")
 _OWN_FOLDERS = tuple(f"{Path(file).parent}/" for file in (torch.__file__, Path(__file__).parent))
 
 
@@ -36,10 +38,23 @@ def _place() -> str:
     return f" at {os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}" if frame else ""
 
 
-def _on_meta(argument: Any) -> Any:
-    if isinstance(argument, torch.device):
-        return torch.device("meta")
-    return argument.meta if isinstance(argument, Traced) else argument
+def _mapped(kind: Any, change: Callable[[Any], Any], value: Any) -> Any:
+    """As tree_map_only, with which a trace takes twice as long."""
+    if isinstance(value, kind):
+        return change(value)
+    if type(value) in (list, tuple):
+        return type(value)([_mapped(kind, change, one) for one in value])
+    if type(value) is dict:
+        return {key: _mapped(kind, change, one) for key, one in value.items()}
+    return value
+
+
+def _listed(result: Any) -> list[torch.Tensor]:
+    return [result] if isinstance(result, torch.Tensor) else list(result)
+
+
+def _on_meta(arguments: Any) -> Any:
+    return _mapped((Traced, torch.device), lambda one: getattr(one, "meta", _META), arguments)
 
 
 def _shaped(value: Value, meta: torch.Tensor) -> Value:
@@ -96,7 +111,7 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
         self._depth += 1
         try:
             with torch._C.DisableTorchFunction():
-                args, kwargs = tree_map_only(torch.Tensor, self.lift, (args, kwargs or {}))
+                args, kwargs = _mapped(torch.Tensor, self.lift, (args, kwargs or {}))
                 return self._dispatch(operator, args, kwargs)
         finally:
             self._depth -= 1
@@ -112,7 +127,7 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
         if name in RULES:
             return self._by_rule(RULES[name], operator, args, kwargs)
         if torch.Tag.inplace_view in operator.tags and name not in ("resize", "resize_as", "set"):
-            operator(*tree_map(_on_meta, args), **kwargs)
+            operator(*_on_meta(args), **kwargs)
             return return_and_correct_aliasing(operator, args, kwargs, args[0])
         with self:
             for key in decomposed.composite_keys(name, operator):
@@ -126,12 +141,12 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
             "unsafe_split_with_sizes",
         ):
             raise no_rule()
-        views = operator(*tree_map(_on_meta, args), **kwargs)
-        for view in tree_leaves(views):
+        views = operator(*_on_meta(args), **kwargs)
+        for view in _listed(views):
             require_known(view.dtype)
             if view.is_neg():
                 raise no_rule()
-        return tree_map(lambda view: Traced(view, args[0].memory), views)
+        return _mapped(torch.Tensor, lambda view: Traced(view, args[0].memory), views)
 
     def _by_rule(self, rule: Rule, operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         arguments = operator._schema.arguments
@@ -142,10 +157,10 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
             given[one.name] for one in arguments if one.alias_info and one.alias_info.is_write
         ]
         shapes = [tensor.shape for tensor in written]
-        result = operator(*tree_map(_on_meta, args), **tree_map(_on_meta, kwargs))
+        result = operator(*_on_meta(args), **_on_meta(kwargs))
         if shapes != [tensor.meta.shape for tensor in written]:
             raise no_rule(" with an `out` of another shape")
-        metas = tree_leaves(result)
+        metas = _listed(result)
         for meta in metas:
             require_known(meta.dtype)
 
@@ -155,7 +170,7 @@ class Tracing(TorchDispatchMode):  # type: ignore[misc]
             name = "x" if argument.name in ("self", "input") else argument.name
             value = given.get(argument.name, argument.default_value)
             if name in rule.parameters:
-                named[name] = tree_map_only(Traced, lambda tensor: tensor.value, value)
+                named[name] = _mapped(Traced, lambda tensor: tensor.value, value)
             elif name in _WITHOUT_ARITHMETIC or name == "x" or argument.is_out:
                 continue
             elif isinstance(value, Traced) or value != argument.default_value:
@@ -200,7 +215,7 @@ class Lifting(TorchFunctionMode):  # type: ignore[misc]
         self._tracing = tracing
 
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
-        args, kwargs = tree_map_only(torch.Tensor, self._tracing.lift, (args, kwargs or {}))
+        args, kwargs = _mapped(torch.Tensor, self._tracing.lift, (args, kwargs or {}))
         if function is torch.nn.functional.scaled_dot_product_attention:
             return attention(*args, **kwargs)
         # These read their arguments' memory, with no operator.
@@ -211,7 +226,7 @@ class Lifting(TorchFunctionMode):  # type: ignore[misc]
         ):
             return _stacked(args[0]).to(kwargs.get("dtype"))
         if function in (torch.tensor_split, torch.Tensor.tensor_split):
-            args = args[0], *tree_map_only(Traced, lambda x: x.real_tensor().tolist(), args[1:])
+            args = args[0], *_mapped(Traced, lambda x: x.real_tensor().tolist(), args[1:])
         if function is torch.Tensor.tolist:
             current().begin("tolist" + _place())
             return args[0].real_tensor().tolist()

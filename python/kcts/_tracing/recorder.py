@@ -1,6 +1,7 @@
 """The steps of one run of a reference, on their way to the library."""
 
 import ctypes
+import hashlib
 import json
 import threading
 import weakref
@@ -45,26 +46,56 @@ def send(trace: int, message: str, constants: dict[str, Any] | None = None) -> N
     answer(_abi.library.kcts_record, trace, message, described.array, len(described.array))
 
 
+class Part(NamedTuple):
+    """Some steps, and then the one that the reference read, with a digest of what it found."""
+
+    message: str
+    constants: dict[str, Any]
+    read: tuple[int, int, bytes] | None = None  # the step, its size, and that digest
+
+
+def _read(trace: int, step: int, size: int, must_be_certain: bool) -> tuple[int, str, torch.Tensor]:
+    values = torch.empty(size, dtype=torch.float64, device="cpu")
+    address = ctypes.cast(values.data_ptr(), ctypes.POINTER(ctypes.c_double))
+    return *ask(_abi.library.kcts_read, trace, step, must_be_certain, address), values
+
+
+def _digest(values: torch.Tensor) -> bytes:
+    return hashlib.sha256(ctypes.string_at(values.data_ptr(), values.nbytes)).digest()
+
+
+def repeat(trace: int, parts: list[Part]) -> bool:
+    """Sends an earlier run again. False if the reference would now read other values."""
+    for message, constants, read in parts:
+        send(trace, message, constants)
+        if read:
+            status, _, values = _read(trace, *read[:2], True)
+            if status != 0 or _digest(values) != read[2]:
+                send(trace, json.dumps({"restart": True}))
+                return False
+    return True
+
+
 class Recorder:
     def __init__(self, trace: int, limits: Limits) -> None:
         self._trace = trace
         self._limits = limits
         self._sent = 0
-        self._operators = 0
+        self.operators = 0
         self._elements_read = 0
         self.steps: list[Step] = []
         self.constants: dict[str, Any] = {}
         self.tensors: list[weakref.ref[Any]] = []
         self.label = "an input"
-        self.has_read = False
+        self.parts: list[Part] = []
         # For kcts.quantized: the steps of its elements and its scales, and what they stand for.
         self.quantizers: dict[tuple[int, int], dict[str, Any]] = {}
 
     def begin(self, label: str) -> None:
         """The next steps are those of this operator."""
         self.label = label
-        self._operators += 1
-        if self._operators > self._limits.operators:
+        self.operators += 1
+        if self.operators > self._limits.operators:
             raise TooLong(f"the reference calls more than {self._limits.operators} operators")
 
     def add(self, step: Step) -> int:
@@ -76,28 +107,28 @@ class Recorder:
         steps = self.steps[self._sent :]
         message = json.dumps({"steps": steps, **members})
         names = {step.tensor for step in steps}.intersection(self.constants)
-        send(self._trace, message, {name: self.constants[name] for name in names})
+        self.parts.append(Part(message, {name: self.constants[name] for name in names}))
+        send(self._trace, message, self.parts[-1].constants)
         self._sent = len(self.steps)
 
     def read(self, step: int) -> torch.Tensor:
         """A step's elements in f64, for a reference whose shapes or branches follow from them."""
-        self.has_read = True
         self._elements_read += self.steps[step].size
         if self._elements_read > self._limits.elements_read:
             raise TooLong(f"the reference reads over {self._limits.elements_read} elements")
-        return self.values_of(step, must_be_certain=True)
+        values = self.values_of(step, must_be_certain=True)
+        self.parts[-1] = self.parts[-1]._replace(read=(step, len(values), _digest(values)))
+        return values
 
     def values_of(self, step: int, must_be_certain: bool) -> torch.Tensor:
         self.flush()
-        values = torch.empty(self.steps[step].size, dtype=torch.float64, device="cpu")
-        address = ctypes.cast(values.data_ptr(), ctypes.POINTER(ctypes.c_double))
-        status, text = ask(_abi.library.kcts_read, self._trace, step, must_be_certain, address)
+        status, text, values = _read(self._trace, step, self.steps[step].size, must_be_certain)
         if status == BAD_INPUT:
             raise BadReference(text)
         if status != 0:
             raise Weak(
                 f"weak: the reference needs the value of a tensor for {self.label}, but kernels "
-                f"may differ on it: {text}. Keep it in a tensor, or choose with torch.where"
+                f"may differ on it: {text}. Keep it in a tensor, or take it as an input"
             )
         return values
 

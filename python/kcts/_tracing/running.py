@@ -54,7 +54,10 @@ def run(call: Callable[[], Any]) -> dict[str, Output]:
         raise BadReference(_what_it_raised(error)) from error
     tensors = by_name(returned)
     if not tensors or not all(isinstance(tensor, torch.Tensor) for tensor in tensors.values()):
-        raise BadReference(f"the reference must return tensors, but returned {returned!r:.200}")
+        raise BadReference(
+            f"the reference must return tensors, even those that it changed in place, "
+            f"but returned {returned!r:.200}"
+        )
     lifted: dict[str, Traced] = {name: tracing.lift(tensor) for name, tensor in tensors.items()}
     for name, tensor in lifted.items():
         if tensor.dtype == torch.float64:

@@ -5,7 +5,6 @@
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/shared_options.hpp"
 #include "runners/engine/description.hpp"
-#include "runners/engine/supervisor/worker_ops.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
@@ -14,13 +13,12 @@ namespace {
 struct DescribeOptions {
   std::string op;
   bool as_json = false;
-  ImplementationOptions implementation;
+  OwnOpOptions own;
 
   void declare(OptionList& list) {
     list.text("op", op, "One of `kcts list ops`").is_required = true;
     list.flag("--json", as_json, "Print the signature and the fields as JSON");
-    list.text("--impl", implementation.given, "A file that defines an op of its own");
-    declare_python(list, implementation.python);
+    own.declare(list);
   }
 };
 
@@ -122,16 +120,17 @@ void explain_lists(const Case& example) {
 ExitStatus describe_own(const DescribeOptions& options) {
   constexpr Index kBudget = 1024;
   require(!options.as_json, "--json is for built-in ops; in Python, use kcts.describe");
-  knowing_ops_of(worker_setup({}, options.implementation), {}, [&] { case_space(options.op); });
-  fmt::print("{}: an op of {}\n", options.op, options.implementation.given);
-  print_table("Fields of a case (the default comes first)", fields_of(options.op), attribute_row);
+  options.own.learn();
+  const std::vector<Attribute>& fields = fields_of(options.op);
+  fmt::print("{}: an op of {}\n", options.op, options.own.implementation);
+  print_table("Fields of a case (the default comes first)", fields, attribute_row);
   fmt::print("\nA case for `kcts replay`:\n{}\n",
              case_space(options.op).draw(0, 0, {kBudget}).text());
   return kConforms;
 }
 
 ExitStatus describe(const DescribeOptions& options) {
-  if (!options.implementation.given.empty() && registry<Op>().find(options.op) == nullptr)
+  if (!options.own.implementation.empty() && registry<Op>().find(options.op) == nullptr)
     return describe_own(options);
   const Op& op = find_op(options.op);
   if (options.as_json) {

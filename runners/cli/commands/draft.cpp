@@ -6,6 +6,7 @@
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/files/inputs_kept.hpp"
 #include "runners/cli/files/line_file.hpp"
+#include "runners/cli/shared_options.hpp"
 #include "runners/engine/edge_coverage.hpp"
 #include "runners/engine/supervisor/expectations.hpp"
 #include "runners/engine/supervisor/pattern.hpp"
@@ -20,11 +21,13 @@ struct DraftOptions {
   std::string results;
   std::string out;
   std::string reason;
+  OwnOpOptions own;
 
   void declare(OptionList& list) {
     list.text("results", results, "A folder, or a results.jsonl").is_required = true;
     list.text("--out", out, "A TOML file to add them to, in place of printing them");
     list.text("--reason", reason, "Their reason").is_free_text = true;
+    own.declare(list);
   }
 };
 
@@ -182,6 +185,7 @@ std::string entries_for(const Run& run, const Bug& bug, Kind kind, const std::st
 ExitStatus draft(const DraftOptions& options) {
   require_inputs_kept({{options.results}}, {options.out});
   const Run run = read_run(options.results);
+  options.own.learn();
   const bool adds = path_exists(options.out);
   const std::string old = adds ? read_text_file(options.out) : "";
   const bool has_version = !trim(old).empty();
@@ -190,7 +194,8 @@ ExitStatus draft(const DraftOptions& options) {
   std::map<std::tuple<std::string, std::string, Kind, bool>, std::list<Bug>> bugs;
   for (const Record& record : run.records) {
     if (!is_failure(record.result.status)) continue;
-    const std::optional<Case> c = known_case(record.case_text);
+    const std::optional<Case> c = is_of_a_users_op(record.case_text) ? Case::parse(record.case_text)
+                                                                     : known_case(record.case_text);
     if (!c)
       print_error(
           fmt::format("{} is left out, as this build does not know it", record.case_text).c_str());

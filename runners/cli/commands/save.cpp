@@ -6,6 +6,7 @@
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/files/line_file.hpp"
 #include "runners/cli/files/named_cases.hpp"
+#include "runners/cli/shared_options.hpp"
 #include "runners/engine/edge_coverage.hpp"
 #include "runners/engine/supervisor/causes.hpp"
 #include "runners/engine/tensors/safetensors.hpp"
@@ -21,11 +22,13 @@ struct SaveOptions {
   TensorOptions tensors;
   std::string corpus;
   std::string reason;
+  OwnOpOptions own;
 
   void declare(OptionList& list) {
     list.texts("case", words, "Cases, dumps, or results whose shrunk failures to take")
         .is_required = true;
     tensors.declare(list);
+    own.declare(list);
     list.text("--corpus", corpus, "The file to add them to").is_required = true;
     list.text("--reason", reason, "A comment to put above them, which their failures show")
         .is_free_text = true;
@@ -103,6 +106,7 @@ std::string preamble(std::string reason, const std::string& old, const std::stri
 }
 
 ExitStatus save(const SaveOptions& options) {
+  options.own.learn();
   const std::string& path = options.corpus;
   const std::string old = path_exists(path) ? read_text_file(path) : "";
   std::set<std::string> saved;

@@ -210,11 +210,14 @@ std::vector<Lot> telling_lots(const Group& group) {
 }
 
 /// Orders failures by how well they show their cause. One that was saved for a reason is a bug that
-/// has come back, and one that was shrunk has its own evidence.
+/// has come back, and one that was shrunk has its own evidence. An unknown op has only its text to
+/// go by.
 auto clarity_of(const Record& failure) {
   const std::optional<Case> c = known_case(failure.smallest());
-  return std::tuple(failure.result.saved_for.empty(), failure.result.shrunk_findings.empty(),
-                    c && is_valid(*c) ? measure(*c).elements : kMostElements, failure.index);
+  return std::tuple(
+      failure.result.saved_for.empty(), failure.result.shrunk_findings.empty(),
+      c && is_valid(*c) ? measure(*c).elements : kMostElements + std::ssize(failure.smallest()),
+      failure.index);
 }
 
 /// `conditions` hold for the cause, and so must for a smaller case that stands for it.

@@ -88,6 +88,10 @@ bool plainly_defines_an_op(const std::string& path) {
 
 }  // namespace
 
+void learn_ops_in(const std::string& implementation, const std::string& python) {
+  if (!implementation.empty()) learn_ops_of({implementation, python, {}}, Target::named("cpu"));
+}
+
 void knowing_ops_of(const WorkerSetup& setup, const std::vector<std::string>& targets,
                     const std::function<void()>& work) {
   if (is_program(setup.implementation)) learn_ops_of(setup, Target::named("cpu"));

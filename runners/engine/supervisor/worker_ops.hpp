@@ -13,4 +13,7 @@ namespace kcts {
 void knowing_ops_of(const WorkerSetup& setup, const std::vector<std::string>& targets,
                     const std::function<void()>& work);
 
+/// The same at once, for a command that runs no case. An empty name adds nothing.
+void learn_ops_in(const std::string& implementation, const std::string& python);
+
 }  // namespace kcts
