@@ -2,13 +2,14 @@
 
 from kcts._call import Call, Unsupported
 from kcts._case import Case
-from kcts._cases import cases, strategy
+from kcts._cases import cases
 from kcts._errors import BadReference, Weak
 from kcts._matching import assert_matches
 from kcts._ops import describe, ops
 from kcts._quantized import quantized
 from kcts._registry import implements
 from kcts._signature import choice, indices, offsets, size, tensor
+from kcts._strategy import strategy
 from kcts._tensors import assert_conforms, reference
 from kcts._user_op import op
 

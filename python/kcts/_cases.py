@@ -1,4 +1,4 @@
-"""An op's cases, for pytest and for Hypothesis."""
+"""An op's cases, as items of pytest."""
 
 import contextlib
 import functools
@@ -14,33 +14,16 @@ from typing import Any, TypeVar, cast
 
 from kcts import _registry
 from kcts._call import Call, Unsupported
-from kcts._case import Case, OwnCase, RunnersCase
+from kcts._case import Case, RunnersCase
 from kcts._errors import Weak
-from kcts._ops import describe, ops
-from kcts._subject import Subject
+from kcts._ops import ops
+from kcts._own_case import OwnCase, default_device
+from kcts._subject import MOST_BYTES, Subject, fields_of, with_fields
 from kcts._user_op import UserOp, user_ops
 
 Test = TypeVar("Test", bound=Callable[..., object])
 
-MOST_BYTES = 1 << 26
 SHRINK_SECONDS = 30
-
-
-def _default_device() -> str:
-    import torch
-
-    return os.environ.get("KCTS_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def _fields_of(text: str) -> dict[str, str]:
-    return dict(field.split("=") for field in text.rpartition(":")[2].split(",") if field)
-
-
-def _with(text: str, **changes: Any) -> str:
-    fields = _fields_of(text) | changes
-    return (
-        f"{text.rpartition(':')[0]}:{','.join(f'{name}={value}' for name, value in fields.items())}"
-    )
 
 
 class _Runs:
@@ -122,9 +105,9 @@ class _Runs:
 
     def _call(self, text: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Case:
         __tracebackhide__ = True
-        device, fields = self._device or _default_device(), _fields_of(text)
+        device, fields = self._device or default_device(), fields_of(text)
         if fields.get("warm") == "true":
-            earlier = _with(text, warm="false", seed=int(fields.get("seed", 0)) ^ 2)
+            earlier = with_fields(text, warm="false", seed=int(fields.get("seed", 0)) ^ 2)
             for other in self._subject.select([earlier]):
                 try:
                     self._test(*args, **kwargs | {"case": OwnCase(self._subject, other, device)})
@@ -230,40 +213,3 @@ def cases(
         return cast(Test, pytest.mark.parametrize("case", texts, ids=texts)(run))
 
     return decorate
-
-
-def strategy(
-    op: str | UserOp,
-    constraints: str = "",
-    *,
-    device: str | None = None,
-    max_bytes: int = MOST_BYTES,
-) -> Any:
-    """A Hypothesis strategy for an op's cases. One that proves weak is rejected."""
-    import hypothesis
-    from hypothesis import strategies
-
-    subject = Subject(op, constraints, max_bytes)
-    fields = describe(subject.key)["fields"]
-
-    # The suite's own draw favours edges. A low number makes one of its fields plainer.
-    @strategies.composite  # type: ignore[untyped-decorator]
-    def drawn(draw: Callable[[Any], int]) -> Case:
-        text = subject.draw(draw(strategies.integers(0, 2**32)))
-        for field in fields:
-            name, step = field["name"], field["multiple"]
-            now = _fields_of(text).get(name, "")
-            if field["size"]:
-                cap = draw(strategies.integers(0, 2**20)) * step
-                entries = (entry.partition("x") for entry in now.split("/"))
-                plainer = "/".join(
-                    f"{min(int(size), max(cap, field['least']))}{x}{count}"
-                    for size, x, count in entries
-                )
-            else:
-                plainer = now if draw(strategies.integers(0, 15)) else field["default"]
-            if now and plainer not in (now, None):
-                text = (subject.select([_with(text, **{name: plainer})]) or [text])[0]
-        return OwnCase(subject, text, device or _default_device(), lambda _: hypothesis.reject())
-
-    return drawn()

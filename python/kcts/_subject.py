@@ -11,6 +11,19 @@ from kcts._library import BAD_INPUT, ask
 from kcts._ops import describe
 from kcts._user_op import UserOp, raise_interruption, user_ops
 
+MOST_BYTES = 1 << 26  # of a case, by default
+
+
+def fields_of(text: str) -> dict[str, str]:
+    return dict(field.split("=") for field in text.rpartition(":")[2].split(",") if field)
+
+
+def with_fields(text: str, **changes: Any) -> str:
+    fields = fields_of(text) | changes
+    return (
+        f"{text.rpartition(':')[0]}:{','.join(f'{name}={value}' for name, value in fields.items())}"
+    )
+
 
 def resolved(op: str | UserOp) -> str | UserOp:
     if isinstance(op, UserOp) or op in user_ops:

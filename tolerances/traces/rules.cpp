@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "support/error.hpp"
-#include "tolerances/intervals/functions.hpp"
+#include "tolerances/traces/functions.hpp"
 
 namespace kcts::traces {
 namespace {

@@ -9,7 +9,8 @@ from torch.utils._pytree import tree_leaves
 
 from kcts._dtypes import name_of
 from kcts._errors import BadReference, Weak
-from kcts._tracing.mode import Lifting, Tracing
+from kcts._tracing.lifting import Lifting
+from kcts._tracing.mode import Tracing
 from kcts._tracing.recorder import current
 from kcts._tracing.tensors import Traced
 from kcts._tracing.values import Value

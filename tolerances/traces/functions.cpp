@@ -1,4 +1,4 @@
-#include "tolerances/intervals/functions.hpp"
+#include "tolerances/traces/functions.hpp"
 
 #include <algorithm>
 #include <numbers>
