@@ -336,7 +336,7 @@ def test_an_argument_keeps_its_order_of_axes_its_gradient_and_its_attributes():
     [
         (lambda x: (x / 16).ceil(), lambda x: (x / 16).floor() + 1),
         (lambda x: x.log2().floor(), lambda x: (x - 0.5).log2().floor()),
-        (lambda x: (x / 2 ** x.clamp(max=1)).round(), lambda x: (x / 2 + 0.5).floor()),
+        (lambda x: (x * 2 ** -x.clamp(max=1)).round(), lambda x: (x / 2 + 0.5).floor()),
     ],
 )
 def test_steps_on_powers_of_two_are_exact(reference, wrong):

@@ -188,14 +188,11 @@ bool apply_to_floats(const Step& step, const Loop& loop) {
                             f32);
       });
     case divide:
-      return loop([f32 = kF32](N a, N b) {
-        const Flags is_power = are_points(b, b) & flag(binade_of(b.low) == std::fabs(b.low));
-        const Number inverse =
-            in_range(0, 1 / b.high, 1 / b.low, is_power != 0 ? 0 : kReciprocalError);
+      return loop([](N a, N b) {
+        const Number inverse = in_range(0, 1 / b.high, 1 / b.low, kReciprocalError);
         const Number x = corners(a, inverse);
-        return flagged(
-            rounded_once(a.value / b.value, x.low, x.high, is_power & are_points(a, a), f32),
-            x.flags | inverse.flags | flag(!(b.low * b.high > 0)));
+        return flagged(in_range(a.value / b.value, x.low, x.high, kRounding),
+                       x.flags | inverse.flags | flag(!(b.low * b.high > 0)));
       });
     case exp:
       return loop([](N a, N) {

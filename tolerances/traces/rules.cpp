@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "support/error.hpp"
+#include "tolerances/sums/sum.hpp"
 #include "tolerances/traces/functions.hpp"
 
 namespace kcts::traces {
@@ -30,12 +31,7 @@ Number added(Operands x) {
   return Number::of(value, is_exact(x[0], x[1], ends) ? Interval{ends, ends} : terms[0] + terms[1]);
 }
 
-/// Even the approximate instructions are exact on one whose reciprocal is normal too.
-bool is_power_of_two(const Number& x) {
-  const double size = std::fabs(x.low);
-  return x.is_point() && size >= kLeastNormalF32 && size <= 1 / kLeastNormalF32 &&
-         size == power_of_two(std::ilogb(size));
-}
+// Even the approximate instructions are exact on powers of two.
 
 Interval exp2_of(const Number& x) {
   if (x.is_point() && x.low == std::floor(x.low) && x.low >= -126 && x.low <= 127)
@@ -44,13 +40,14 @@ Interval exp2_of(const Number& x) {
 }
 
 Interval log2_of(const Number& x) {
-  if (is_power_of_two(x)) return Interval::point(std::log2(x.low));
+  if (x.is_point() && x.low >= kLeastNormalF32 && x.low == lowest_bit(x.low) &&
+      std::isfinite(x.low))
+    return Interval::point(std::log2(x.low));
   return functions::log(flushable(x)) * widened(Interval::point(std::numbers::log2e), kRounding);
 }
 
 // An interval does not keep the sign of zero, so an exact zero goes by that of its value.
 Interval quotient(const Number& a, const Number& b) {
-  if (is_power_of_two(b)) return product_of(a, Number::exact(1 / b.low));
   if (!b.is_point() || b.low != 0) return flushable(a) / flushable(b);
   return flushable(a) * Interval::point(1 / std::copysign(0.0, b.value));
 }

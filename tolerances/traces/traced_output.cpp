@@ -131,6 +131,7 @@ class TracedOutput : public TracedValues {
       const bool is_loose = span > std::max(2 * kGross * std::min(size, most), least);
       const bool is_open = (number.flags & kOpen) != 0;
       const bool is_astray = is_loose && !is_open && std::isfinite(number.value) &&
+                             value != round_to(dtype, number.value) &&
                              !(std::fabs(value - number.value) <= kGross * size);
       run = is_astray ? run + 1 : 0;
       if (!is_loose) continue;

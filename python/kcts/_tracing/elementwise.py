@@ -12,6 +12,7 @@ from kcts._tracing.table import elementwise, no_rule, rule
 from kcts._tracing.values import (
     Operand,
     Value,
+    as_float,
     constant,
     each,
     function,
@@ -62,13 +63,20 @@ def _named(name: str) -> Callable[[Value], Value]:
     return lambda x: function(name, x)
 
 
+def _quotient(x: Value, other: Value) -> Value:
+    """A compiler divides by a constant power of two with a multiplication, which is exact."""
+    divisor = float(other.source.number) if other.source.operation == "constant" else 0
+    is_exact = abs(math.frexp(divisor)[0]) == 0.5 and 2**-14 <= abs(divisor) <= 2**14
+    return as_float(x) * (1 / divisor) if is_exact else x / other
+
+
 def _floor_divide(x: Value, other: Value) -> Value:
-    return function("floor", x / other) if x.is_float else each("floor_divide", x, other)
+    return function("floor", _quotient(x, other)) if x.is_float else each("floor_divide", x, other)
 
 
 def _trunc_divide(x: Value, other: Value) -> Value:
     if x.is_float:
-        return truncated(x / other)
+        return truncated(_quotient(x, other))
     size = _floor_divide(abs(x), abs(other))
     return select((x < 0).equals(other < 0), size, -size)
 
@@ -124,9 +132,9 @@ def _divide(
     x: Value, other: Value, result: torch.Tensor, rounding_mode: str | None = None
 ) -> Value:
     if rounding_mode == "trunc" and x.is_float:
-        return truncated(converted(x / other, result.dtype))
+        return truncated(converted(_quotient(x, other), result.dtype))
     if rounding_mode is None:
-        return x / other
+        return _quotient(x, other)
     return _floor_divide(x, other) if rounding_mode == "floor" else _trunc_divide(x, other)
 
 
