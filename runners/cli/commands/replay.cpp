@@ -15,6 +15,7 @@
 #include "runners/engine/supervisor/worker_ops.hpp"
 #include "runners/engine/tensors/privacy.hpp"
 #include "runners/engine/tensors/tensor_case.hpp"
+#include "runners/engine/worker/implementation.hpp"
 #include "runners/results/paths.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
@@ -221,8 +222,11 @@ ExitStatus replay(const ReplayCommandOptions& options) {
     results.emplace(options.out, options.subject_header()).set_aside();
   }
   std::unique_ptr<const Replays> made;
-  knowing_ops_of(worker_setup(options.targets, options.implementation), options.targets.names,
-                 [&] { made = std::make_unique<const Replays>(options); });
+  const auto make = [&] { made = std::make_unique<const Replays>(options); };
+  const WorkerSetup setup = worker_setup(options.targets, options.implementation);
+  // A user's op takes no real tensors, so Python need not be loaded to refuse bad ones.
+  const bool may_be_users = options.tensors.places.empty() || !is_python(setup.implementation);
+  may_be_users ? knowing_ops_of(setup, options.targets.names, make) : make();
   const Replays& replays = *made;
   const std::vector<Job>& jobs = replays.jobs;
   if (jobs.empty() && replays.unknown.empty())
