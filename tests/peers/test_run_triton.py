@@ -102,10 +102,10 @@ def test_one_run_has_both_vendors(tmp_path):
 def test_assert_conforms_takes_its_architecture_from_the_emulated_gpu():
     program = """
 import torch, kcts
-from kcts._tensors import _arch_of
+from kcts._tensors import arch_of
 a = torch.randn(1, 32, 32, device="cuda")
 kcts.assert_conforms("grouped_mm", {"a": a, "b": a}, {"out": a @ a})
-print(_arch_of({"out": a}), kcts.reference("grouped_mm", a=a, b=a)["out"].device)
+print(arch_of({"out": a}), kcts.reference("grouped_mm", a=a, b=a)["out"].device)
 """
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = ["exec", "--target", "emu:gfx942", "--", sys.executable, "-c", program]
