@@ -12,7 +12,7 @@ endfunction()
 
 add_library(kcts_emulator SHARED)
 add_library(kcts::emulator ALIAS kcts_emulator)
-foreach(part machine checks defects source waves isa ptx amdgpu runtimes)
+foreach(part machine checks defects mutants source waves isa ptx amdgpu runtimes)
   add_subdirectory(${part})
   target_link_libraries(kcts_emulator PRIVATE $<BUILD_INTERFACE:kcts_emulator_${part}>)
 endforeach()

@@ -49,6 +49,8 @@ target_link_libraries(adapter_test PRIVATE kcts::library sound_plugin GTest::gte
 target_compile_options(adapter_test PRIVATE -O0)
 add_library(patterned_plugin MODULE)
 kcts_add_emulated_sources(patterned_plugin SOURCES plugins/patterned.cu)
+add_library(staged_cast MODULE)
+kcts_add_emulated_sources(staged_cast SOURCES plugins/staged_cast.cu)
 
 # A program with an op of its own. libkcts.so hides the C++ interface, so this links its parts.
 add_executable(own_op_program plugins/own_op.cpp)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "emulator/amdgpu/decoder.hpp"
+#include "emulator/amdgpu/mutations.hpp"
 
 namespace kcts::emu::amdgpu {
 namespace {
@@ -65,13 +66,20 @@ void decode(Program& program, Routine& routine, const Statement& statement) {
     if (!statement.dual.empty()) return decode_dual(decoder);
     if (!routine.indexed_operands.empty() && statement.opcode.starts_with("v_"))
       return decode_indexed(decoder);
-    decoder.decode();
+    if (!decode_flawed(decoder)) decoder.decode();
   } catch (const NotModelled& lack) {
     while (routine.steps.size() > steps_before) routine.steps.pop_back();
     const std::string what = fmt::format("the instruction `{}`{}", statement.text,
                                          lack.why.empty() ? "" : ": " + lack.why);
     decoder.emit([what](Wavefront& wave) { wave.not_modelled(what); });
   }
+}
+
+/// A vector instruction does not run if it has no lane.
+void emit_mark(Decoder decoder, uint8_t* mark) {
+  decoder.emit([mark, is_scalar = decoder.opcode().starts_with("s_")](Wavefront& wave) {
+    if (is_scalar || wave.active != 0) *mark = 1;
+  });
 }
 
 }  // namespace
@@ -96,13 +104,19 @@ Program::~Program() = default;
 const Step* Program::step_at(const std::byte* address) {
   auto found = functions_.upper_bound(address);
   if (found == functions_.end() || address < found->second->entries[0].address) {
-    const std::vector<Statement> statements = listing_.function_at(address);
+    std::vector<Statement> statements = listing_.function_at(address);
     if (statements.empty()) return nullptr;
+    uint8_t* mark = nullptr;
+    if (is_experimenting()) {
+      mark = treat(listing_.name_of(statements), statements,
+                   [&] { return listing_.places_of(statements); });
+    }
     auto function = std::make_unique<Function>();
     function->routine.statements = statements;
     for (const Statement& statement : statements) {
       function->entries.push_back({statement.address, function->routine.steps.size()});
       function->routine.following = {&statement + 1, statements.data() + statements.size()};
+      if (mark != nullptr) emit_mark({*this, function->routine, statement}, mark++);
       decode(*this, function->routine, statement);
     }
     // Code may run on into the next symbol.
@@ -117,6 +131,8 @@ const Step* Program::step_at(const std::byte* address) {
   return entry != entries.end() && entry->address == address ? &routine.steps[entry->step]
                                                              : nullptr;
 }
+
+void Program::forget_steps() { functions_.clear(); }
 
 const uint32_t* Program::constant_row(uint32_t bits) {
   std::unique_ptr<ConstantRow>& row = constants_[bits];

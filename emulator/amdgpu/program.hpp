@@ -5,6 +5,7 @@
 
 #include "emulator/amdgpu/step.hpp"
 #include "emulator/amdgpu/syntax.hpp"
+#include "emulator/machine/wording.hpp"
 
 namespace kcts::emu::amdgpu {
 
@@ -13,6 +14,11 @@ class Listing {
  public:
   /// All of the function that holds this address, in order. Empty if the address is not in code.
   virtual std::vector<Statement> function_at(const std::byte* address) = 0;
+  /// These are for mutation testing, and take what `function_at` gave.
+  virtual std::string name_of(std::span<const Statement> /*function*/) { return ""; }
+  virtual InstructionPlaces places_of(std::span<const Statement> function) {
+    return InstructionPlaces(function.size());
+  }
 
  protected:
   ~Listing() = default;
@@ -26,6 +32,8 @@ class Program {
 
   /// The first step of the instruction that starts here; null if none does.
   const Step* step_at(const std::byte* address);
+  /// No wave may be running.
+  void forget_steps();
   /// A row that has these bits in every lane.
   const uint32_t* constant_row(uint32_t bits);
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "emulator/mutants/flaws.hpp"
+
 namespace kcts::emu::amdgpu {
 
 /// gfx90a, gfx942, gfx950, gfx11 and gfx120x.
@@ -69,6 +71,7 @@ struct Statement {
   std::vector<Operand> operands;
   std::vector<Modifier> modifiers;
   std::vector<Statement> dual;  // the part after `::`, if there is one
+  Flaw flaw = Flaw::none;
 };
 
 }  // namespace kcts::emu::amdgpu

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include <memory>
+#include <algorithm>
 
 namespace kcts::emu {
 namespace {
@@ -14,45 +14,63 @@ Dwarf_Word number_of(Dwarf_Die& scope, unsigned name) {
   return value;
 }
 
-/// Follows the scopes that hold `address` inward, and notes each inlined call on the way out.
-void add_inlined_calls(Dwarf_Die parent, Dwarf_Addr address, Dwarf_Files* files,
-                       std::vector<SourcePlace>& places) {
+/// The indices of those that the scope holds.
+std::vector<size_t> held_by(Dwarf_Die& scope, std::span<const uint64_t> addresses) {
+  std::vector<size_t> held;
+  Dwarf_Addr base = 0;
+  Dwarf_Addr first = 0;
+  Dwarf_Addr end = 0;
+  for (ptrdiff_t next = 0; (next = dwarf_ranges(&scope, next, &base, &first, &end)) > 0;) {
+    for (auto at = std::ranges::lower_bound(addresses, first); at != addresses.end() && *at < end;
+         ++at) {
+      held.push_back(at - addresses.begin());
+    }
+  }
+  return held;
+}
+
+/// Follows the scopes that hold an address inward, and notes each inlined call on the way out.
+void add_inlined_calls(Dwarf_Die parent, std::span<const uint64_t> addresses, Dwarf_Files* files,
+                       InstructionPlaces& places) {
   Dwarf_Die scope;
   for (int done = dwarf_child(&parent, &scope); done == 0; done = dwarf_siblingof(&scope, &scope)) {
     const bool is_call = dwarf_tag(&scope) == DW_TAG_inlined_subroutine;
-    if (is_call && dwarf_haspc(&scope, address) != 1) continue;
-    add_inlined_calls(scope, address, files, places);
-    if (!is_call) continue;
-    places.push_back({dwarf_filesrc(files, number_of(scope, DW_AT_call_file), nullptr, nullptr),
-                      static_cast<int>(number_of(scope, DW_AT_call_line))});
+    const std::vector<size_t> held = is_call ? held_by(scope, addresses) : std::vector<size_t>();
+    if (is_call && held.empty()) continue;
+    add_inlined_calls(scope, addresses, files, places);
+    for (const size_t index : held) {
+      if (places[index].empty()) continue;
+      places[index].push_back(
+          {dwarf_filesrc(files, number_of(scope, DW_AT_call_file), nullptr, nullptr),
+           static_cast<int>(number_of(scope, DW_AT_call_line))});
+    }
   }
 }
 
 }  // namespace
 
-std::vector<SourcePlace> places_in_unit(Dwarf_Die unit, uint64_t address) {
-  Dwarf_Line* row = dwarf_getsrc_die(&unit, address);
-  SourcePlace own{dwarf_linesrc(row, nullptr, nullptr), 0};
+InstructionPlaces places_in_unit(Dwarf_Die unit, std::span<const uint64_t> addresses) {
+  InstructionPlaces places(addresses.size());
   Dwarf_Files* files = nullptr;
-  if (own.file == nullptr || dwarf_lineno(row, &own.line) != 0 ||
-      dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
-    return {};
+  if (dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return places;
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    Dwarf_Line* row = dwarf_getsrc_die(&unit, addresses[i]);
+    SourcePlace own{dwarf_linesrc(row, nullptr, nullptr), 0};
+    if (own.file != nullptr && dwarf_lineno(row, &own.line) == 0) places[i] = {own};
   }
-  std::vector<SourcePlace> places = {own};
-  add_inlined_calls(unit, address, files, places);
+  add_inlined_calls(unit, addresses, files, places);
   return places;
 }
 
 // Clang makes no index of the units by address.
-std::string line_in_file(Elf* file, uint64_t address) {
-  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(dwarf_begin_elf(file, DWARF_C_READ, nullptr),
-                                                      dwarf_end);
+InstructionPlaces DebugLines::places_of(std::span<const uint64_t> addresses) {
+  if (!dwarf_) dwarf_.reset(dwarf_begin_elf(file_, DWARF_C_READ, nullptr));
   Dwarf_Die unit;
   for (Dwarf_CU* each = nullptr;
-       dwarf_get_units(dwarf.get(), each, &each, nullptr, nullptr, &unit, nullptr) == 0;) {
-    if (dwarf_haspc(&unit, address) == 1) return most_useful_line(places_in_unit(unit, address));
+       dwarf_get_units(dwarf_.get(), each, &each, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (!held_by(unit, addresses).empty()) return places_in_unit(unit, addresses);
   }
-  return "";
+  return InstructionPlaces(addresses.size());
 }
 
 }  // namespace kcts::emu

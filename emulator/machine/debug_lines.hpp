@@ -1,16 +1,27 @@
-// Finds an instruction's place in the source, from DWARF.
+// Finds instructions' places in the source, from DWARF.
 #pragma once
 
 #include <elfutils/libdw.h>
+
+#include <memory>
 
 #include "emulator/machine/wording.hpp"
 
 namespace kcts::emu {
 
-/// Its own place and those of the calls that inlined it, innermost first. Empty if it has none.
-std::vector<SourcePlace> places_in_unit(Dwarf_Die unit, uint64_t address);
+/// The addresses must rise. One that the unit does not describe has no place.
+InstructionPlaces places_in_unit(Dwarf_Die unit, std::span<const uint64_t> addresses);
 
-/// Its `most_useful_line`; empty if it has none.
-std::string line_in_file(Elf* file, uint64_t address);
+class DebugLines {
+ public:
+  explicit DebugLines(Elf* file) : file_(file) {}
+
+  /// As `places_in_unit`, for addresses of one function. The places last as long as this does.
+  InstructionPlaces places_of(std::span<const uint64_t> addresses);
+
+ private:
+  Elf* file_;
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};  // once it is needed
+};
 
 }  // namespace kcts::emu

@@ -32,22 +32,30 @@ std::string demangled(const std::string& linked) {
 
 std::string to_string(Dim3 value) { return fmt::format("({},{},{})", value.x, value.y, value.z); }
 
-std::string source_line(const char* file, int line) {
-  if (line == 0) return file;
+std::string source_path(const char* file) {
   std::error_code ignored;
   const std::string near = std::filesystem::proximate(file, ignored);
-  const std::string whole = std::filesystem::weakly_canonical(file, ignored);
-  return fmt::format("{}:{}", near.starts_with("..") ? whole : near, line);
+  return near.starts_with("..") ? std::filesystem::weakly_canonical(file, ignored).string() : near;
+}
+
+std::string source_line(const char* file, int line) {
+  return line == 0 ? file : fmt::format("{}:{}", source_path(file), line);
+}
+
+std::vector<SourcePlace> useful_places(std::span<const SourcePlace> places) {
+  std::vector<SourcePlace> useful;
+  std::vector<SourcePlace> innermost;
+  for (const SourcePlace& place : places) {
+    if (place.file == nullptr || place.line == 0) continue;
+    if (!is_toolkit_file(place.file)) useful.push_back(place);
+    if (innermost.empty()) innermost = {place};
+  }
+  return useful.empty() ? innermost : useful;
 }
 
 std::string most_useful_line(std::span<const SourcePlace> places) {
-  std::string innermost;
-  for (const auto& [file, line] : places) {
-    if (file == nullptr || line == 0) continue;
-    if (!is_toolkit_file(file)) return source_line(file, line);
-    if (innermost.empty()) innermost = source_line(file, line);
-  }
-  return innermost;
+  const std::vector<SourcePlace> useful = useful_places(places);
+  return useful.empty() ? "" : source_line(useful[0].file, useful[0].line);
 }
 
 std::string readable_name(const std::string& linked) {

@@ -3,6 +3,7 @@
 
 #include <kcts/emu/core.hpp>
 #include <string>
+#include <vector>
 
 #include "emulator/machine/memory.hpp"
 
@@ -10,8 +11,9 @@ namespace kcts::emu {
 
 std::string to_string(Dim3 value);
 
-/// `file:line`, with the file's path resolved and made relative to the working directory.
-/// With line 0, `file` is a place that is already worded.
+/// Resolved, and made relative to the working directory if it is within that.
+std::string source_path(const char* file);
+/// `file:line`. With line 0, `file` is a place that is already worded.
 std::string source_line(const char* file, int line);
 
 struct SourcePlace {
@@ -19,8 +21,13 @@ struct SourcePlace {
   int line;
 };
 
-/// Of an instruction's place and those of the calls that inlined it, innermost first: the first
-/// that is not in a vendor's header, or else the first. Empty if none has a line.
+/// For each instruction, its place and those of the calls that inlined it, innermost first.
+using InstructionPlaces = std::vector<std::vector<SourcePlace>>;
+
+/// Of one instruction's places, those that have a line and are not in a vendor's header; or else
+/// the first that has a line.
+std::vector<SourcePlace> useful_places(std::span<const SourcePlace> places);
+/// The first of those; empty if there is none.
 std::string most_useful_line(std::span<const SourcePlace> places);
 
 /// A C++ name without its result and its parameters. Any other stays as it is.

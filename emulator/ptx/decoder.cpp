@@ -256,7 +256,15 @@ Address Decoder::address(size_t index, Space space) {
     emit([slot](Warp& warp) { warp.require_defined(slot, "is an address"); });
   const std::optional<Space> declared = space_of(base);
   const uint64_t window = space == Space::generic && declared ? window_of(*declared) : 0;
-  return {slot, static_cast<int64_t>(whole.value + window)};
+  const Address address = {slot, static_cast<int64_t>(whole.value + window)};
+  if (statement.flaw != Flaw::narrow_address || window_of(space) != 0) return address;
+  const Slot narrow = scratch(true);
+  emit([=](Warp& warp) {
+    for_each_lane(warp.active, [&](int lane) {
+      warp.lanes<uint64_t>(narrow)[lane] = narrowed_address(address.in(warp, lane));
+    });
+  });
+  return {narrow, 0};
 }
 
 Slot Decoder::constant(uint64_t bits, bool is_wide) {

@@ -74,7 +74,7 @@ std::vector<bool> FlowGraph::steering_registers(const Function& function, int he
   while (std::exchange(has_grown, false)) {
     for (const int node : loop) {
       for (size_t at = nodes[node].end; at-- > nodes[node].first;) {
-        const auto& [mnemonic, guard, operands, number] = function.body[at];
+        const auto& [mnemonic, guard, operands, number, flaw] = function.body[at];
         if (guard) add(*guard);
         if (operands.empty() || !names_any(operands[0], steers)) continue;
         for (const Operand& operand : operands) for_each_scalar(operand, add);

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "emulator/machine/wording.hpp"
 #include "emulator/ptx/addresses.hpp"
 #include "emulator/ptx/load.hpp"
 #include "emulator/ptx/parser.hpp"
@@ -112,9 +111,7 @@ size_t Module::number_at(const void* pc) const {
          sizeof(uint32_t);
 }
 
-std::string Module::line_of(const void* pc) const {
-  const size_t number = number_at(pc);
-  if (number >= syntax_.lines.size()) return syntax_.name;
+std::vector<SourcePlace> Module::places_of(size_t number) const {
   std::vector<SourcePlace> places;
   for (uint32_t at = syntax_.location_of[number]; at != 0; at = syntax_.locations[at].caller) {
     const SourceLocation& location = syntax_.locations[at];
@@ -122,7 +119,13 @@ std::string Module::line_of(const void* pc) const {
     if (file != syntax_.files.end())
       places.push_back({file->second.c_str(), static_cast<int>(location.line)});
   }
-  if (std::string line = most_useful_line(places); !line.empty()) return line;
+  return places;
+}
+
+std::string Module::line_of(const void* pc) const {
+  const size_t number = number_at(pc);
+  if (number >= syntax_.lines.size()) return syntax_.name;
+  if (std::string line = most_useful_line(places_of(number)); !line.empty()) return line;
   return fmt::format("line {} of the PTX of {}", syntax_.lines[number], syntax_.name);
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "emulator/machine/wording.hpp"
 #include "emulator/ptx/syntax.hpp"
 #include "emulator/waves/compiled.hpp"
 
@@ -34,6 +35,8 @@ class Module final : public CompiledModule {
   /// Of the statement.
   [[nodiscard]] size_t number_at(const void* pc) const;
   [[nodiscard]] std::string line_of(const void* pc) const;
+  /// Of the statement with this number, and of the calls that inlined it.
+  [[nodiscard]] std::vector<SourcePlace> places_of(size_t number) const;
 
  private:
   Region& region_of(size_t variable);

@@ -4,6 +4,7 @@
 
 #include "emulator/machine/wording.hpp"
 #include "emulator/ptx/addresses.hpp"
+#include "emulator/ptx/mutations.hpp"
 #include "emulator/ptx/routine_builder.hpp"
 #include "emulator/ptx/special_registers.hpp"
 #include "emulator/ptx/warp.hpp"
@@ -133,7 +134,24 @@ void Program::lay_out_variables(Routine& routine) {
   }
 }
 
+void Program::decode_for_experiment() {
+  serial = next_serial();
+  note_kernels(module.kernel_names());
+  for (auto& [index, routine] : routines_) {
+    Function& function = treated_[index] = module.syntax().functions[index];
+    routine.function = &function;
+    routine.forget_steps();
+    routine.marks = treat(std::string(function.name), function.body, [&] {
+      InstructionPlaces places;
+      for (const Statement& each : function.body) places.push_back(module.places_of(each.number));
+      return places;
+    });
+  }
+  for (auto& entry : routines_) RoutineBuilder(*this, entry.second).build();
+}
+
 void Program::begin_launch(WaveExecutor& executor) {
+  if (experiment_.has_changed()) decode_for_experiment();
   if (!entry().function->is_like_tritons()) return;
   executor.observers.races().leave_racing_reads_to([this](RaceCheck::RacingRead read) {
     // Triton keeps a warp's lanes together, so all have loaded before one goes on to store.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emulator/mutants/treatment.hpp"
 #include "emulator/ptx/module.hpp"
 #include "emulator/ptx/routine.hpp"
 #include "emulator/ptx/spare_reads.hpp"
@@ -34,11 +35,14 @@ class Program final : public WaveCode {
   void find_what_it_uses();
   void lay_out_shared_memory();
   void lay_out_variables(Routine& routine);
+  void decode_for_experiment();
 
   size_t kernel_index_;
   CompiledKernel kernel_;
   std::map<size_t, Routine> routines_;
   std::map<size_t, uint32_t> shared_offsets_;
+  ExperimentWatch experiment_;
+  std::map<size_t, Function> treated_;  // copies, which an experiment may have changed
 };
 
 }  // namespace kcts::emu::ptx

@@ -20,7 +20,16 @@ struct Routine {
     bool is_wide;
   };
 
+  /// Leaves only the layout of its variables.
+  void forget_steps() {
+    steps.clear();
+    labels.clear();
+    constants.clear();
+    slots = 0;
+  }
+
   const Function* function = nullptr;
+  uint8_t* marks = nullptr;  // as Treatment::marks
   std::vector<Step> steps;
   std::deque<Label> labels;
   Slot slots = 0;

@@ -113,6 +113,7 @@ void RoutineBuilder::emit_statement(const Statement& statement) {
     warp.require_defined(predicate, "decides a branch");
     return warp.where(predicate) ^ (is_negated ? warp.active : 0);
   };
+  if (leaves(statement)) emit_mark(statement);  // a branch runs even if it is not taken
   if (statement.opcode() == "bra") {
     return emit([passing, to = label_of(decoder.immediate(0)), next = label_to(node_ + 1)](
                     Warp& warp) { warp.paths.branch(passing(warp), *to, *next); });
@@ -126,7 +127,14 @@ void RoutineBuilder::emit_statement(const Statement& statement) {
   place_label(after);
 }
 
+void RoutineBuilder::emit_mark(const Statement& statement) {
+  if (routine.marks == nullptr) return;
+  emit([mark = &routine.marks[&statement - routine.function->body.data()]](Warp&) { *mark = 1; });
+}
+
 void RoutineBuilder::define(const Statement& statement) {
+  if (statement.mnemonic.empty()) return;
+  emit_mark(statement);
   if (const std::optional<size_t> effect = program.effects.index_of(statement))
     emit([index = *effect](Warp& warp) { warp.spare_reads.note_effect(index, warp.active); });
   const size_t first = routine.steps.size();

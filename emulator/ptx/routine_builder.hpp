@@ -46,6 +46,7 @@ class RoutineBuilder {
   void emit_loop(int header, int depth);
   void emit_node(int node);
   void emit_statement(const Statement& statement);
+  void emit_mark(const Statement& statement);
   void define(const Statement& statement);
 
   std::vector<Labels> labels_;     // of each node

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "emulator/mutants/flaws.hpp"
 #include "emulator/ptx/types.hpp"
 
 namespace kcts::emu::ptx {
@@ -47,10 +48,11 @@ void for_each_scalar(const Operand& operand, const Visit& visit) {
 }
 
 struct Statement {
-  std::string_view mnemonic;  // such as ld.global.f32
+  std::string_view mnemonic;  // such as ld.global.f32; empty if a mutation has dropped it
   std::optional<Operand> guard;
   std::vector<Operand> operands;
   uint32_t number;  // in the module
+  Flaw flaw = Flaw::none;
 
   [[nodiscard]] std::string_view opcode() const { return mnemonic.substr(0, mnemonic.find('.')); }
 };

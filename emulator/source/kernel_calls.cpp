@@ -4,17 +4,24 @@
 #include <kcts/emu/conversions.hpp>
 
 #include "emulator/source/executor.hpp"
+#include "emulator/source/mutations.hpp"
 
 namespace kcts::emu {
 
 #pragma GCC visibility push(default)
 
 int barrier(Site site, bool vote) {
-  return running_executor("a barrier").barrier(site, vote, KCTS_CALLER);
+  Executor& executor = running_executor("a barrier");
+  if (reaches_mutant(executor.machine, MutationKind::barrier, KCTS_CALLER)) return vote ? 1 : 0;
+  return executor.barrier(site, vote, KCTS_CALLER);
 }
 
 uint64_t wave_call(const WaveCall& call) {
-  return running_executor("a shuffle or ballot").wave_call(call, KCTS_CALLER);
+  Executor& executor = running_executor("a shuffle or ballot");
+  if (call.op == WaveOp::sync &&
+      reaches_mutant(executor.machine, MutationKind::barrier, KCTS_CALLER))
+    return 0;
+  return executor.wave_call(call, KCTS_CALLER);
 }
 
 void enter_kernel(const char* name, int64_t most_threads, int64_t /*least_blocks*/,
@@ -50,7 +57,11 @@ void ignore_result() noexcept {
   if (running.executor != nullptr) running.executor->ignore_result();
 }
 
-void fence(Scope scope) { running_executor("a fence").fence({Order::acquire_release, scope}); }
+void fence(Scope scope) {
+  Executor& executor = running_executor("a fence");
+  if (!reaches_mutant(executor.machine, MutationKind::barrier, KCTS_CALLER))
+    executor.fence({Order::acquire_release, scope});
+}
 
 // CUDA's atomics are relaxed, but its guide's own hand-over has no fence on the reader's side. So
 // one whose result may steer the thread is taken to acquire.
@@ -60,7 +71,10 @@ uint64_t atomic_begin(void* address, size_t bytes, AccessKind kind, bool steers,
   if (reinterpret_cast<uintptr_t>(address) % bytes != 0) {
     BoundsCheck::fail_misaligned(executor.machine, byte, bytes, KCTS_CALLER);
   }
-  if (steers) {
+  if (reaches_mutant(executor.machine, MutationKind::atomic, KCTS_CALLER)) {
+    for (const AccessKind half : {AccessKind::read, AccessKind::write})
+      executor.access(byte, bytes, half, {}, KCTS_CALLER);
+  } else if (steers) {
     executor.synchronising_access(byte, bytes, kind, {Order::acquire, scope}, KCTS_CALLER);
     executor.steer_by_result(address);
   } else {

@@ -54,7 +54,7 @@ std::optional<std::string> look_up(const void* code) {
   Dwarf_Addr bias = 0;
   const Dwarf_Die* unit = unit_at(module_at(code), address, bias);
   if (unit == nullptr) return std::nullopt;
-  const std::vector<SourcePlace> places = places_in_unit(*unit, address - bias);
+  const std::vector<SourcePlace> places = places_in_unit(*unit, {{address - bias}})[0];
   if (places.empty()) return std::nullopt;
   std::vector<std::string> lines;
   for (const auto& [file, line] : places) {

@@ -32,7 +32,8 @@ class WaveCode {
                                                int number) = 0;
 
   SharedLayout shared_layout;
-  const uint64_t serial = next_serial();
+  /// Waves are kept for later launches while this stays the same.
+  uint64_t serial = next_serial();
 
  protected:
   ~WaveCode() = default;

@@ -35,7 +35,12 @@ target_link_libraries(nvcc_plugin PRIVATE CUDA::cudart)
 add_library(static_nvcc_plugin MODULE ${gather})
 target_link_libraries(static_nvcc_plugin PRIVATE CUDA::cudart_static)
 
-set_target_properties(scenes static_scenes nvcc_plugin static_nvcc_plugin PROPERTIES LINKER_LANGUAGE CXX)
+kcts_compile_with_nvcc(staged_cast ../plugins/staged_cast.cu 80)
+add_library(nvcc_staged_cast MODULE ${staged_cast})
+target_link_libraries(nvcc_staged_cast PRIVATE CUDA::cudart)
+
+set_target_properties(scenes static_scenes nvcc_plugin static_nvcc_plugin nvcc_staged_cast
+                      PROPERTIES LINKER_LANGUAGE CXX)
 # So that two targets do not compile one object at once.
 add_dependencies(static_scenes scenes)
 add_dependencies(static_nvcc_plugin nvcc_plugin)

@@ -28,8 +28,11 @@ struct AtomicStep {
     }
     Parts parts;
     address.resolve(wave, parts, true);
-    for (size_t part = 0; part < parts.count; ++part)
-      run(wave, parts.places[part], values[part], olds + part * words);
+    for (size_t part = 0; part < parts.count; ++part) {
+      const Places& places = parts.places[part];
+      news ? run_plainly(wave, places, values[part], olds + part * words, *news)
+           : run(wave, places, values[part], olds + part * words);
+    }
     if (landing.count != 0) give_results(wave);
     address.issue(wave, parts, landing);
   }
@@ -64,6 +67,28 @@ struct AtomicStep {
       wave.shadows[old_rows + word] = {shadow.undefined, 0, shadow.taint};
   }
 
+  /// A mutant: all lanes load, and then all store.
+  void run_plainly(Wavefront& wave, Places places, Slot value_rows, Slot old_rows,
+                   Slot new_rows) const {
+    const int words = update.bytes / 4;
+    wave.memory->load({AccessKind::read}, places, update.bytes, old_rows);
+    Mask changed = 0;
+    for_each_lane(places.lanes(), [&](int lane) {
+      const uint64_t old = value_in(wave, old_rows, words, lane);
+      const uint64_t second = value_in(wave, values[1], words, lane);
+      const auto flush = update.flushes(wave.mode, (places.in_lds >> lane & 1) != 0,
+                                        address.segment == Segment::flat);
+      const uint64_t result =
+          update.result(old, value_in(wave, value_rows, words, lane), second, flush);
+      for (int word = 0; word < words; ++word)
+        wave.row(new_rows + word)[lane] = result >> 32 * word;
+      changed |= Mask{update.op != Op::cas || update.swaps(old, second, flush)} << lane;
+    });
+    std::fill_n(&wave.shadows[new_rows], words, Shadow());
+    for (Mask* lanes : {&places.in_global, &places.in_lds, &places.in_private}) *lanes &= changed;
+    wave.memory->store({AccessKind::write}, places, update.bytes, new_rows);
+  }
+
   void give_results(Wavefront& wave) const {
     for (int word = 0; word < landing.count; ++word) {
       const Slot to = landing.first + word;
@@ -83,6 +108,7 @@ struct AtomicStep {
   std::array<Slot, 2> values;
   Slot olds;
   Landing landing;
+  std::optional<Slot> news;  // only in a mutant
 };
 
 bool returns_in_place(const Decoder& d) {
@@ -121,8 +147,9 @@ void define_atomic(Decoder& d) {
     landing = {is_in_place ? data.first : Decoder::rows(d.operand(0), result_words), result_words};
   }
   const AccessKind kind = update->op == Op::cas ? AccessKind::compare_and_swap : AccessKind::atomic;
-  d.emit(AtomicStep{address, Traffic::take(d, kind, returns), *update, values,
-                    d.temporary(result_words), landing});
+  d.emit(AtomicStep{
+      address, Traffic::take(d, kind, returns), *update, values, d.temporary(result_words), landing,
+      d.statement.flaw == Flaw::plain_atomic ? std::optional(d.temporary(words)) : std::nullopt});
 }
 
 /// Adds the number of active lanes to a counter, or takes it away. All get the old count.

@@ -109,6 +109,7 @@ Address::Address(Decoder& d, Mnemonic& name, Segment of, size_t vector, size_t b
       offset(d.take_number("offset")),
       adds_lane(name.take("addtid")),
       bytes_(bytes),
+      is_narrowed_(d.statement.flaw == Flaw::narrow_address),
       zeros_(d.constant_row(0).constant) {
   const size_t last = d.operand_count() - 1;
   switch (segment) {
@@ -232,6 +233,8 @@ void Address::resolve_global(Wavefront& wave, Places& places) const {
   const uint32_t* high = vector_words_ == 2 ? wave.row(vector_ + 1) : zeros_;
   for (int lane = 0; lane < kMostLanes; ++lane)
     places.at[lane] = base + (uint64_t{high[lane]} << 32 | low[lane]);
+  for_each_lane(is_narrowed_ ? wave.active : 0,
+                [&](int lane) { places.at[lane] = narrowed_address(places.at[lane]); });
 }
 
 // The aperture is chosen before the offset is added.

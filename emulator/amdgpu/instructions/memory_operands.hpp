@@ -68,6 +68,7 @@ class Address {
   int64_t second_offset_ = 0;
   bool is_indexed_ = false;
   bool has_lane_offset_ = false;
+  bool is_narrowed_;  // by a mutation
   const uint32_t* zeros_;
 };
 

@@ -110,6 +110,21 @@ std::vector<Statement> Disassembly::function_at(const std::byte* address) {
   return statements;
 }
 
+std::string Disassembly::name_of(std::span<const Statement> function) {
+  return std::string(image_.code_at(function[0].address)->name);
+}
+
+InstructionPlaces Disassembly::places_of(std::span<const Statement> function) {
+  std::vector<uint64_t> addresses;
+  for (const Statement& each : function) addresses.push_back(each.address - image_.bytes().data());
+  return debug_lines_.places_of(addresses);
+}
+
+std::string Disassembly::source_line_at(const std::byte* address) {
+  const uint64_t offset = address - image_.bytes().data();
+  return most_useful_line(debug_lines_.places_of({&offset, 1})[0]);
+}
+
 std::string Disassembly::text_at(const std::byte* address) {
   const CodePiece* piece = image_.code_at(address);
   if (piece == nullptr) return "";

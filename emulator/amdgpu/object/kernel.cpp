@@ -93,6 +93,7 @@ std::string Kernel::mismatch(const WaveExecutor& executor) const {
 }
 
 void Kernel::begin_launch(WaveExecutor& executor) {
+  module_.follow_experiment();
   Machine& machine = executor.machine;
   if (const std::string why = mismatch(executor); !why.empty())
     return LimitCheck::refuse_launch(machine, Kind::launch_limit, why);

@@ -2,7 +2,6 @@
 
 #include "emulator/amdgpu/object/kernel.hpp"
 #include "emulator/amdgpu/object/objdump.hpp"
-#include "emulator/machine/debug_lines.hpp"
 #include "support/text.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -27,7 +26,7 @@ Module::Module(Bytes bytes, const Processor& chip, Family family, std::string na
       is_from_triton_(std::ranges::any_of(file_.sections(), names_triton)),
       image_(file_),
       kernels_(read_kernels(file_)),
-      disassembly_(image_, chip, find_objdump(family, chip.name)),
+      disassembly_(file_, image_, chip, find_objdump(family, chip.name)),
       program_(disassembly_, family, is_rdna(family) ? 32 : 64) {}
 
 Module::~Module() = default;
@@ -63,6 +62,12 @@ const CompiledKernel* Module::find_kernel(std::string_view name) {
   return &kernel->compiled();
 }
 
+void Module::follow_experiment() {
+  if (!experiment_.has_changed()) return;
+  note_kernels(kernel_names());
+  program_.forget_steps();
+}
+
 const std::string& Module::line_of(const std::byte* pc) {
   std::string& line = lines_[pc];
   if (line.empty()) line = find_line(pc);
@@ -73,7 +78,7 @@ std::string Module::find_line(const std::byte* pc) {
   const CodePiece* piece = image_.code_at(pc);
   if (piece == nullptr) return name_;
   const uint64_t address = pc - image_.bytes().data();
-  if (std::string line = line_in_file(file_.handle(), address); !line.empty()) return line;
+  if (std::string line = disassembly_.source_line_at(pc); !line.empty()) return line;
   const std::string text = disassembly_.text_at(pc);
   if (piece->name.empty()) return fmt::format("`{}` ({:#x} in {})", text, address, name_);
   return fmt::format("`{}` ({}+{:#x})", text, readable_name(std::string(piece->name)),

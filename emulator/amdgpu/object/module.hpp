@@ -3,6 +3,7 @@
 #include "emulator/amdgpu/object/disassembly.hpp"
 #include "emulator/amdgpu/object/metadata.hpp"
 #include "emulator/amdgpu/spare_reads.hpp"
+#include "emulator/mutants/treatment.hpp"
 #include "emulator/waves/compiled.hpp"
 
 namespace kcts::emu::amdgpu {
@@ -26,6 +27,8 @@ class Module final : public CompiledModule {
   Program& program() { return program_; }
   Dependents& dependents() { return dependents_; }
   const std::string& line_of(const std::byte* pc);
+  /// Before a launch.
+  void follow_experiment();
 
  private:
   struct Entry {
@@ -45,6 +48,7 @@ class Module final : public CompiledModule {
   Disassembly disassembly_;
   Program program_;
   Dependents dependents_{disassembly_};
+  ExperimentWatch experiment_;
   std::map<const std::byte*, std::string> lines_;  // a warning may come in every case
 };
 

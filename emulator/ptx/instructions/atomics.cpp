@@ -35,6 +35,15 @@ struct AtomicStep {
     if (steers) warp.paths.note(poll);
   }
 
+  /// False only for a compare-and-swap that expects other bytes.
+  bool swaps(const Warp& warp, int lane, const std::byte* old) const {
+    for (size_t i = 0; expected && i < values.count; ++i) {
+      const uint64_t wanted = expected->get(warp, i, lane);
+      if (std::memcmp(old + i * values.bytes, &wanted, values.bytes) != 0) return false;
+    }
+    return true;
+  }
+
   void update_lane(Warp& warp, int lane, LoadedTaints& taints, Poll& poll) const {
     const uint64_t at = address.in(warp, lane);
     const Reached target =
@@ -43,15 +52,11 @@ struct AtomicStep {
     if (!steers && semantics.order != Order::acquire && semantics.order != Order::acquire_release)
       warp.executor.note_result(target.bytes, false);
     if (steers && target.taints == nullptr) warp.executor.note_result(target.bytes, true);
-    bool swaps = true;
-    for (size_t i = 0; expected && i < values.count; ++i) {
-      const uint64_t wanted = expected->get(warp, i, lane);
-      swaps &= std::memcmp(target.bytes + i * values.bytes, &wanted, values.bytes) == 0;
-    }
+    const bool is_changed = swaps(warp, lane, target.bytes);
     for (size_t i = 0; i < values.count; ++i) {
       uint64_t old = 0;
       Taint taint = warp.taint_of(values.slots[i], lane);
-      if (swaps) {
+      if (is_changed) {
         old = update.apply(warp, lane, target, i * values.bytes, values.get(warp, i, lane), taint);
       } else {
         std::memcpy(&old, target.bytes + i * values.bytes, values.bytes);
@@ -65,6 +70,30 @@ struct AtomicStep {
     warp.stored();
   }
 };
+
+/// A mutant: all lanes load, and then all store.
+void update_plainly(Warp& warp, const AtomicStep& atomic) {
+  const Elements& values = atomic.values;
+  const size_t bytes = values.total_bytes();
+  std::array<std::array<std::byte, 32>, kLanes> olds{};
+  for_each_lane(warp.active, [&](int lane) {
+    warp.load(atomic.space, lane, atomic.address.in(warp, lane), {olds[lane].data(), bytes});
+  });
+  for_each_lane(warp.active, [&](int lane) {
+    const Reached copy = {olds[lane].data(), nullptr};
+    const uint64_t at = atomic.address.in(warp, lane);
+    const bool swaps = atomic.swaps(warp, lane, copy.bytes);
+    for (size_t i = 0; i < values.count; ++i) {
+      uint64_t old = 0;
+      std::memcpy(&old, copy.bytes + i * values.bytes, values.bytes);
+      Taint taint = 0;
+      atomic.update.apply(warp, lane, copy, i * values.bytes, values.get(warp, i, lane), taint);
+      if (atomic.results) atomic.results->set(warp, i, lane, old);
+    }
+    if (swaps) warp.store(atomic.space, lane, at, {copy.bytes, bytes}, 0);
+  });
+  if (atomic.results) LoadedTaints().define(warp, *atomic.results);
+}
 
 bool define_atomic(Decoder& d) {
   if (d.has("async")) return false;
@@ -83,16 +112,21 @@ bool define_atomic(Decoder& d) {
                               op == Atomic::Op::bit_xor;
   // CUDA's own atomics name no order. Its guide's hand-over has no fence on the reader's side, so
   // one that steers is taken to acquire.
-  d.emit(
-      AtomicStep{space,
-                 {order.value_or(steers ? Order::acquire : Order::relaxed), scope, may_be_widened},
-                 Update::of(d, *op, elements.type),
-                 d.address(first),
-                 elements.read_from(d, first + (compares ? 2 : 1)),
-                 compares ? std::optional(elements.read_from(d, first + 1)) : std::nullopt,
-                 returns ? std::optional(elements.written_to(d, 0)) : std::nullopt,
-                 steers,
-                 steers && d.builder.is_in_waiting_loop(d.statement)});
+  const AtomicStep step{
+      space,
+      {order.value_or(steers ? Order::acquire : Order::relaxed), scope, may_be_widened},
+      Update::of(d, *op, elements.type),
+      d.address(first),
+      elements.read_from(d, first + (compares ? 2 : 1)),
+      compares ? std::optional(elements.read_from(d, first + 1)) : std::nullopt,
+      returns ? std::optional(elements.written_to(d, 0)) : std::nullopt,
+      steers,
+      steers && d.builder.is_in_waiting_loop(d.statement)};
+  if (d.statement.flaw == Flaw::plain_atomic) {
+    d.emit([step](Warp& warp) { update_plainly(warp, step); });
+  } else {
+    d.emit(step);
+  }
   return true;
 }
 

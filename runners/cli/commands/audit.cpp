@@ -1,32 +1,17 @@
-// `kcts audit`: measures the suite's power, by running the ordinary gate tier against each fault.
+// `kcts audit`: measures the suite's power, by running the ordinary gate tier against each fault,
+// or against mutants.
 #include <algorithm>
 
 #include "cases/families/problem.hpp"
 #include "device/faults/catalogue.hpp"
+#include "runners/cli/commands/audit_mutants.hpp"
 #include "runners/cli/commands/commands.hpp"
 #include "runners/cli/console.hpp"
-#include "runners/cli/shared_options.hpp"
-#include "runners/engine/worker/devices.hpp"
 #include "runners/engine/worker/implementation.hpp"
 #include "support/text.hpp"
 
 namespace kcts {
 namespace {
-
-struct AuditOptions {
-  TargetOptions targets;
-  SelectionOptions selection;
-  std::vector<std::string> faults;
-  std::string implementation = "builtin";
-
-  void declare(OptionList& list) {
-    targets.declare_places(list);
-    selection.declare(list);
-    list.texts("--fault", faults, "A glob of faults");
-    list.text("--impl", implementation,
-              "builtin (the default), or compiled for the faults as GPU code");
-  }
-};
 
 std::vector<Fault> chosen_faults(const AuditOptions& options) {
   const std::vector<std::string> ops = matching_ops(options.selection.ops);
@@ -47,14 +32,7 @@ std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
   const Architectures architectures = options.targets.architectures();
   const Constraints constraints(op, constraints_of(load_implementation("portable"), op));
   std::vector<std::pair<size_t, Job>> numbered;
-  std::vector<std::string> names = options.targets.names;
-  if (names.empty() && is_compiled(options.implementation))
-    names = default_compiled_targets(architectures);
-  for (const Target& target :
-       choose_targets(names.empty() ? kDefaultEmulatedTargets : names, architectures)) {
-    require(target.is_emulated(),
-            "faults may hang or write out of bounds, so they run only on emu:ARCH, not on {}",
-            target.text());
+  for (const Target& target : options.emulated_targets()) {
     const Architecture& arch = architectures.find(target.arch);
     size_t number = 0;
     for (const Case& c : planned_cases(op, {Tier::gate, options.selection.seed}, target.capacity(),
@@ -71,11 +49,10 @@ std::vector<Job> gate_jobs(const std::string& op, const AuditOptions& options) {
 }
 
 bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOptions& options) {
-  WorkerSetup correct = worker_setup(options.targets);
-  correct.implementation = options.implementation;
+  const WorkerSetup correct = options.setup();
   WorkerSetup faulty = correct;
   faulty.implementation =
-      (is_compiled(options.implementation) ? "compiled:" : "faulty:") + fault.name;
+      (is_compiled(correct.implementation) ? "compiled:" : "faulty:") + fault.name;
   size_t started = 0;
   size_t cases = 0;
   std::optional<Result> failure;
@@ -108,8 +85,11 @@ bool is_caught(const Fault& fault, const std::vector<Job>& jobs, const AuditOpti
 }
 
 ExitStatus audit(const AuditOptions& options) {
-  require(options.implementation == "builtin" || options.implementation == "compiled",
-          "the faults are in --impl builtin and compiled, not in {}", options.implementation);
+  if (options.mutates()) return audit_mutants(options);
+  const std::string implementation = options.implementation.name();
+  require(implementation == "builtin" || implementation == "compiled",
+          "the faults are in --impl builtin and compiled, not in {}; --mutants N takes any",
+          implementation);
   const std::vector<Fault> chosen = chosen_faults(options);
   std::map<std::string, std::vector<Job>> jobs;
   size_t caught = 0;
@@ -125,7 +105,8 @@ ExitStatus audit(const AuditOptions& options) {
 }  // namespace
 
 Command audit_command() {
-  return make_command("audit", "Run the gate tier against each fault of the catalogue", audit);
+  return make_command(
+      "audit", "Run the gate tier against the catalogue's faults, or against mutants", audit);
 }
 
 }  // namespace kcts

@@ -219,9 +219,9 @@ double Worker::time_to_warm_up(const Case& c, const Request& request, double lim
 
 Worker::Attempt Worker::attempt(const Case& c, const Request& request, bool may_warm_up) {
   const auto start = Clock::now();
-  process_->send(
-      line_of(message::RunCase{c.text(), request.threads, request.explain, anchored(request.dump),
-                               request.bench, request.with_bits, source_of(c)}));
+  process_->send(line_of(message::RunCase{c.text(), request.threads, request.explain,
+                                          anchored(request.dump), request.bench, request.with_bits,
+                                          source_of(c), request.experiment}));
   const double timeout =
       (request.timeout > 0 ? request.timeout : setup_.timeout) * time_factor(c, target_);
   Attempt made;
@@ -251,6 +251,8 @@ Worker::Attempt Worker::attempt(const Case& c, const Request& request, bool may_
       calls += running ? 1 : 0;
     } else if (const auto* given = as<message::Script>(reply)) {
       script = given->text;
+    } else if (auto* surveyed = as<message::Surveyed>(reply)) {
+      request.on_survey(surveyed->survey);
     } else if (auto* finished = as<message::Finished>(reply)) {
       made.result = std::move(finished->result);
       if (finished->restart) stop(5);

@@ -44,6 +44,8 @@ struct Request {
   double timeout = 0;  // 0 for the setup's
   bool bench = false;
   bool with_bits = false;
+  emu::Experiment experiment = {};
+  std::function<void(emu::Survey&)> on_survey = nullptr;
 };
 
 /// A long-lived process that runs cases. When it crashes or hangs, that case's result says so, and

@@ -13,6 +13,18 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LargeCase, fields, when)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseSize, elements, work, bytes, traffic, flops)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorSource, path, names)
 
+namespace emu {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mutation, kind, change)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLine, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MappedInstruction, line, text, mutations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionMap, key, name, lines, instructions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MutantId, function, instruction, mutation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Experiment, surveys, mutant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, reached, functions, kernels)
+
+}  // namespace emu
+
 namespace message {
 
 using Json = nlohmann::json;
@@ -23,6 +35,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadedCode, files, distributions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, device, driver, arch, traits, ops, libraries, software)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Running, running, large)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Script, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surveyed, survey)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probed, vendor, properties, departures, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Described, description, edges, smoke_edges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Listed, large)
@@ -30,7 +43,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drawn, case_text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measured, size, edges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, target, implementation, arch_files, without, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunCase, case_text, threads, explain, dump, bench, with_bits,
-                                   tensors)
+                                   tensors, experiment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DescribeOp, op)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DrawCase, op, seed, index, wish)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ListLarge, op, constraints)

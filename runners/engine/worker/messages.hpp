@@ -7,6 +7,7 @@
 #include "arch/architectures.hpp"
 #include "cases/families/case_space.hpp"
 #include "cases/tensors/given.hpp"
+#include "emulator/mutants/experiment.hpp"
 #include "runners/results/result.hpp"
 #include "runners/results/software.hpp"
 
@@ -57,6 +58,12 @@ struct Script {
   std::string text;
 };
 
+/// Comes before the Finished of a case that was run for a survey.
+struct Surveyed {
+  static constexpr const char* kType = "surveyed";
+  emu::Survey survey;
+};
+
 struct Finished {
   static constexpr const char* kType = "finished";
   Result result;
@@ -95,8 +102,8 @@ struct Measured {
   std::vector<std::string> edges;  // that the case reaches
 };
 
-using FromWorker = std::variant<Refused, Failed, LoadedCode, Opened, Running, Script, Finished,
-                                Probed, Described, Listed, Drawn, Measured>;
+using FromWorker = std::variant<Refused, Failed, LoadedCode, Opened, Running, Script, Surveyed,
+                                Finished, Probed, Described, Listed, Drawn, Measured>;
 
 // Requests.
 
@@ -120,6 +127,7 @@ struct RunCase {
   bool bench;
   bool with_bits;
   TensorSource tensors;  // of a case that has real ones
+  emu::Experiment experiment;
 };
 
 struct Probe {

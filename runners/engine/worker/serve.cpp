@@ -123,12 +123,14 @@ class Server {
         [&](const char* script) { channel_.send(message::Script{script}); }, request.with_bits};
     if (!request.dump.empty() && has_suite_kernels(implementation_))
       program::write(request.dump, subject_, c, fault_of(implementation_), software_);
+    emu::begin_experiment(request.experiment);
     Result result;
     try {
       result = request.bench ? benchmark(subject_, c, options) : test_case(subject_, c, options);
     } catch (const Unsupported& unsupported) {
       result = Result::of(Status::unsupported, unsupported.what());
     }
+    if (request.experiment.surveys) channel_.send(message::Surveyed{emu::take_survey()});
     return message::Finished{std::move(result), !subject_.device->is_usable()};
   }
 
