@@ -52,6 +52,8 @@ void Draw::generate_sizes() {
 
 Case Draw::finish() {
   set("seed", between(0, 9999));
+  // What a block keeps from one turn of its loop to the next depends on the path that it takes.
+  if (pins_.size() == 1 && one_in(3)) set("grid", 1);
   for (const Field& field : known_) word(field.name);
   for (const Field& field : known_) {
     if (field.sizing.needs.empty()) continue;

@@ -96,6 +96,20 @@ void add_axis_edges(Edges& edges, const Field& rank, const Fields& fields) {
   }
 }
 
+/// An op's own edges lead to its rarer paths, where the fill would seldom have infinities or NaN.
+void add_spiked_edges(Edges& edges, const Family& family, const Fields& fields) {
+  const auto fill = std::ranges::find(fields, "fill", &Field::name);
+  if (fill == fields.end() || std::ranges::count(fill->choices, "spiked") == 0) return;
+  for (const Edge& own : family.edges) {
+    if (own.pins.contains("fill")) continue;
+    Edge& spiked = edges.emplace_back(own.name + ", spiked", "", [&own](const Case& c) {
+      return c.word("fill") == "spiked" && own.reached_by(c);
+    });
+    spiked.pins = own.pins;
+    spiked.pins["fill"] = "spiked";
+  }
+}
+
 Edges derived_edges(const Family& family) {
   const Fields& fields = family_fields(family.name);
   const std::vector<Attribute>& attributes = find_op(family.name).attributes;
@@ -109,7 +123,8 @@ Edges derived_edges(const Family& family) {
   }
   if (const auto list = std::ranges::find_if(fields, is_list); list != fields.end())
     add_list_edges(edges, list->name, family.most_members);
-  edges = joined(std::move(edges), family.edges);
+  for (const Edge& own : family.edges) edges.emplace_back(own).is_own = true;
+  add_spiked_edges(edges, family, fields);
   for (Edge& edge : edges) {
     for (const Field& field : fields) {
       const auto pin = edge.pins.find(field.name);

@@ -19,6 +19,7 @@ struct Edge {
   Settings pins;
   Test reached_by;
   bool in_smoke = false;
+  bool is_own = false;  // its family lists it
   /// Those of the pins that an implementation must declare, or no case is aimed here.
   Settings opt_ins;
 };

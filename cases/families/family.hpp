@@ -18,6 +18,8 @@ struct LargeCase {
     exhaustive,
     /// As sampled_gate, but never on the CPU: it is about a launch, and may be slow however small.
     launch,
+    /// Only on the emulator, as it would fill a GPU.
+    emulated,
   };
 
   std::string fields;  // as in case text

@@ -153,6 +153,15 @@ Tensor filled(const std::string& fill, DType dtype, const Shape& shape, uint64_t
                                                : nearest(dtype, bell(mix(key, i)));
             }};
   }
+  if (fill == "masked") {
+    return {dtype, shape, [=, cols = shape.empty() ? 1 : shape.back()](Index i) {
+              const uint64_t kept = std::array{32, 16, 4, 1, 0}[mix(key + 1, i / cols) % 5];
+              const uint64_t random = mix(key, i);
+              return mix(random, 0) % 64 < kept
+                         ? nearest(dtype, bell(random))
+                         : encode(dtype, -std::numeric_limits<double>::infinity());
+            }};
+  }
   if (fill == "edges") {
     return with_remembered_edges(of_bits([=](uint64_t r) { return edge(dtype, aim, r); }), key,
                                  aim);

@@ -45,6 +45,7 @@ Case briefly(const Case& c) { return c.with({{"brief", "true"}}); }
 enum class Share : uint8_t {
   all,
   widest,   // the largest cases again, as it may choose other kernels, and what is still missing
+  glance,   // each operand past 2^31 elements, briefly
   missing,  // only what earlier starts could not reach
 };
 
@@ -61,6 +62,7 @@ class LimitSearch {
     std::erase_if(free, [&](const Dimension& d) { return held.contains(d.name); });
     const Growth growth(free, constraints_);
     const size_t own = share == Share::missing ? 0 : found_.size();
+    if (share == Share::glance) return glance(growth, start);
     for (const auto& [operand, size] : operand_sizes(start)) {
       for (const Window& window : kWindows) {
         const bool is_widest = &window == kWindows.data();
@@ -71,6 +73,7 @@ class LimitSearch {
     for (const Dimension& dimension : free) stretch(growth, start, dimension, share);
     if (share != Share::all) return;
     fill_planes(growth, start, free);
+    fill_blocks(growth, start, free);
     spread_far(start);
   }
 
@@ -91,6 +94,18 @@ class LimitSearch {
     // A GPU runs a whole case, so its gate takes only those that fit in a small card.
     if (when == When::every_gate && built(c).size.bytes > Index{1} << 28) when = When::sampled_gate;
     found_.push_back({{text.substr(text.rfind(':') + 1), when}, operand_sizes(c)});
+  }
+
+  void glance(const Growth& growth, const Case& start) {
+    const size_t own = found_.size();
+    for (const auto& [operand, size] : operand_sizes(start)) {
+      const auto is_past = [&, &name = operand](const Found& found) {
+        return found.operands.contains(name) && found.operands.at(name).elements > kTwoTo31;
+      };
+      if (std::any_of(found_.begin() + static_cast<Index>(own), found_.end(), is_past)) continue;
+      if (const auto c = growth.grown(start, operand, elements_in(kWindows[1], size.width), 0))
+        keep(briefly(*c), When::emulated);
+    }
   }
 
   void stretch(const Growth& growth, const Case& start, const Dimension& dimension, Share share) {
@@ -183,6 +198,23 @@ class LimitSearch {
     }
   }
 
+  /// So has one with a block for each row, once the rows are wide enough to need whole blocks.
+  void fill_blocks(const Growth& growth, const Case& start, std::span<const Dimension> free) {
+    constexpr Index kPastWholeBlocks = kTwoTo32 / 1024 + 1;
+    for (const Dimension& width : free) {
+      for (const Dimension& rows : free) {
+        if (!width.is_width || &rows == &width || rows.is_members) continue;
+        for (const Index vector : {8, 4, 2}) {  // the elements of a thread
+          const auto tall = growth.stretched(start, rows, kPastWholeBlocks);
+          const auto c = tall ? growth.stretched(*tall, width, 1024 * vector) : std::nullopt;
+          if (!c) continue;
+          keep(briefly(*c), When::emulated);
+          break;
+        }
+      }
+    }
+  }
+
   /// Few elements, far apart. This also reaches the operands that can never be large.
   void spread_far(const Case& start) {
     for (const Field& field : fields_) {
@@ -235,6 +267,38 @@ Case start_of(const std::string& op, Settings held) {
   return Case(op, held).with({});
 }
 
+/// `c` with each of those fields changed by `other`, if that leaves it valid and offered.
+Case with_others(Case c, const Constraints& constraints,
+                 const std::function<std::string(const Field&, const std::string&)>& other) {
+  for (const Field& field : family_fields(c.op())) {
+    const Case changed = c.with({{field.name, other(field, c.word(field.name))}});
+    if (constraints.hold_for(changed) && is_valid(changed)) c = changed;
+  }
+  return c;
+}
+
+/// Other attributes may need other kernels, and scratch tensors, which no layout can spread out. So
+/// may axes that cannot be folded into two.
+std::vector<Case> starts_beside(const Case& start, const Constraints& constraints) {
+  const std::vector<Attribute>& attributes = find_op(start.op()).attributes;
+  const auto next_choice = [&](const Field& field, const std::string& now) {
+    if (field.type != Attribute::Type::choice || field.is_opt_in ||
+        std::ranges::count(attributes, field.name, &Attribute::name) == 0) {
+      return now;
+    }
+    const Names values = field.drawn_values();
+    return values[(std::ranges::find(values, now) - values.begin() + 1) % values.size()];
+  };
+  const auto unfolded = [](const Field& field, const std::string& now) -> std::string {
+    const char* wanted = field.role == Field::Role::rank ? "3" : "sliced";
+    return std::ranges::count(field.choices, wanted) > 0 ? wanted : now;
+  };
+  std::vector<Case> starts = {with_others(start, constraints, next_choice)};
+  if (std::ranges::count(family_fields(start.op()), Field::Role::rank, &Field::role) > 0)
+    starts.push_back(with_others(start, constraints, unfolded));
+  return starts;
+}
+
 }  // namespace
 
 LargeCases large_cases(const std::string& op, const std::string& constraints) {
@@ -254,6 +318,10 @@ LargeCases large_cases(const std::string& op, const std::string& constraints) {
       if (!alternative.hold_for(start) || !is_valid(start)) continue;
       const bool is_new = starts.insert(start.text()).second;
       search.cover_from(start, alternative, held, is_new ? share : Share::missing);
+      for (const Case& other :
+           share == Share::all ? starts_beside(start, alternative) : std::vector<Case>()) {
+        if (other.all() != start.all()) search.cover_from(other, alternative, held, Share::glance);
+      }
       if (is_new) share = Share::missing;
     }
   }

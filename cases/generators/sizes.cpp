@@ -145,6 +145,14 @@ class SizeChooser {
       fields_[field.name] = std::to_string(take_size(field, runs_, room, leaves_room));
       return;
     }
+    // Libraries often need all members to agree in one size, and decline the rest.
+    if (take(between(0, 3)) == 0) {
+      Index members = 0;
+      for (const Run& run : runs_) members += run.members;
+      fields_[field.name] =
+          list_text(std::vector(members, take_size(field, runs_, room, leaves_room)));
+      return;
+    }
     // One list in three is skewed, and the first of an op often has a stretch of empty members.
     const Index count = std::ssize(runs_);
     const Index giant = take(between(0, 3 * count - 1));

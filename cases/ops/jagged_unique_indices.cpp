@@ -38,7 +38,8 @@ Family family() {
   family.draw = draw;
   family.edges.emplace_back("keys past 2^32",
                             "rows=4294967301/8589934592,index=i64,pattern=random");
-  family.large = {{"count=32768x8,rows=100000x8,batch=2048,pattern=skewed,spread=ragged"}};
+  family.large = {{"count=32768x8,rows=100000x8,batch=2048,pattern=skewed,spread=ragged"},
+                  {"count=66000,rows=786432,batch=1,pattern=random"}};  // a scan of over 256 tiles
   return family;
 }
 

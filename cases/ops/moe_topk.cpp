@@ -35,7 +35,7 @@ const Registration<Family> registration(
      .data = {type_field("dtype", {"logits"}), layout_field("logits"),
               layout_field("out", {"ids", "weights"}),
               fill_field({"ones", "ramp", "uniform", "normal", "powers", "sparse", "tiny", "huge",
-                          "wide", "spiked", "nan_rows", "edges"},
+                          "wide", "spiked", "nan_rows", "masked", "edges"},
                          {"logits"})
                   .mostly("normal", 30),
               Attribute::flag("with_bias", "there is one"), type_field("bias_dtype", {"bias"}),
@@ -51,6 +51,9 @@ const Registration<Family> registration(
      .edges = {{"a NaN among the logits", "tokens=40,experts=16,topk=2,fill=spiked"},
                {"a NaN among sigmoids", "tokens=40,experts=16,topk=2,scoring=sigmoid,fill=spiked"},
                {"every expert is chosen", "experts=8,topk=8,expert_groups=1,topk_groups=1"},
+               {"fewer experts above -inf than are chosen",
+                "tokens=40,experts=6,topk=4,expert_groups=1,topk_groups=1,with_bias=false,"
+                "fill=masked"},
                {"ties", "experts=70,topk=4,fill=powers"},
                {"groups by their best",
                 "tokens=40,experts=8,topk=6,expert_groups=8,topk_groups=2,"

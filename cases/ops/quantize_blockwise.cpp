@@ -22,6 +22,17 @@ Edges edges() {
     all.emplace_back(fmt::format("whole vectors, to {}", format),
                      fmt::format("rows=16,cols=144,dtype=bf16,x=dense,q=dense,format={}", format))
         .in_smoke = true;
+    for (const char* block : {"1x128", "128x128"}) {
+      all.emplace_back(
+          fmt::format("whole vectors in several tiles of {}, to {}", block, format),
+          fmt::format("rows=144,cols=272,dtype=bf16,x=dense,q=dense,grid=0,block={},format={}",
+                      block, format));
+    }
+  }
+  for (const char* block : {"128x128", "256x256"}) {
+    all.emplace_back(
+        fmt::format("NaN is sought in one tile of {} after another", block),
+        fmt::format("rows=257,cols=9,block={},non_finite=keep,outputs=plain,grid=1", block));
   }
   return joined(all,
                 {{"several blocks each way", "rows=130,cols=259,block=1x128"},

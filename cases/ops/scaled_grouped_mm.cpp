@@ -53,6 +53,18 @@ Family family() {
        {"swizzled: a stack of scales", "scaling=mxfp8,swizzle=128x4,layout=3d3d,groups=1x3,n=50"},
        {"a bias where the columns are split", "bias=f32,layout=3d2d,groups=5/0/9"},
        {"a bias in a K=0 group", "bias=bf16,layout=2d2d,groups=5/0/3"}});
+  // Tuned kernels have a pipeline for each pair of types, which must go round.
+  for (const char* pair : {"format=e4m3fn,mixed=false", "format=e4m3fn,mixed=true",
+                           "format=e5m2,mixed=true", "format=e5m2,mixed=false"}) {
+    for (const char* mode : {"precise", "fast"}) {
+      family.edges.emplace_back(
+          fmt::format("a deep K in whole vectors, with {},accumulate={}", pair, mode),
+          fmt::format("groups=3/0/"
+                      "5,m=0,n=24,k=1040,layout=2d3d,scaling=rowwise,to=bf16,a=dense,b=transposed,"
+                      "{},accumulate={},fill=integers",
+                      pair, mode));
+    }
+  }
   family.large.push_back(
       {"groups=0/66/5,n=130,k=1056,scaling=mxfp4,swizzle=128x4,bias=bf16,scales=small_powers,"
        "b=transposed,fill=integers"});

@@ -33,7 +33,7 @@ void build(const Case& c, Problem& problem) {
 
 const Registration<Family> registration(
     {.name = "silu_mul_quantize",
-     .shape = matrix_fields({128}),
+     .shape = matrix_fields({128}, kWalked),  // a whole row may share a scale
      .data = joined(fused_fields({"x"}, {"q"}),
                     {count_field("experts", "0", "unless 0, each has that many rows and a count",
                                  {"1", "2", "3", "9", "65"}),

@@ -4,6 +4,7 @@
 
 #include "cases/basics/basics.hpp"
 #include "cases/families/case_space.hpp"
+#include "cases/search/far_twins.hpp"
 #include "support/mix.hpp"
 #include "support/text.hpp"
 
@@ -13,9 +14,11 @@ std::vector<EmbeddedFile> embedded_benchmarks();
 
 namespace {
 
+constexpr Index kLeastEvery = 3;
+
 /// Most cases are small, since they are quick and find most faults; a few span many blocks.
 Index budget_for(Tier tier, Index index) {
-  if (index % 3 == 0) return 1 << 10;
+  if (index % kLeastEvery == 0) return 1 << 10;
   if (tier == Tier::smoke) return 1 << 13;
   return index % 12 == 1 ? 1 << 17 : 1 << 14;
 }
@@ -24,6 +27,7 @@ bool is_planned(const LargeCase& large, Index bytes, Tier tier, Capacity capacit
   if (large.when == LargeCase::When::exhaustive) {
     return tier == Tier::bringup && capacity != Capacity::emulator;
   }
+  if (large.when == LargeCase::When::emulated) return capacity == Capacity::emulator;
   if (capacity == Capacity::cpu)
     return large.when != LargeCase::When::launch && bytes < Index{1} << 30;
   return capacity == Capacity::emulator || tier == Tier::bringup ||
@@ -73,11 +77,14 @@ DrawnCases::DrawnCases(std::string op, Tier tier, uint64_t seed, Traits traits,
   std::stable_partition(aims_.begin(), aims_.end(), [](const Edge* e) { return e->in_smoke; });
 }
 
+const Edge* DrawnCases::aim_of(Index number) const {
+  return number % 2 == 0 && number / 2 < std::ssize(aims_) ? aims_[number / 2] : nullptr;
+}
+
 Case DrawnCases::at(Index number) const {
   // Four cases in five are the same on every target, so that two vendors' runs compare.
   Wish wish = {budget_for(tier_, number), number % 5 == 4 ? traits_ : Traits()};
-  if (number % 2 == 0 && number / 2 < std::ssize(aims_))
-    return aimed_at(*aims_[number / 2], number, std::move(wish));
+  if (const Edge* aim = aim_of(number)) return aimed_at(*aim, number, std::move(wish));
   const Case c = constraints_.in_known_ranks(case_space(op_).draw(seed_, number, wish));
   // Some stay as drawn: outside its constraints, an implementation must decline or be right.
   return number % 8 == 7 ? c : constraints_.nearest_to(c);
@@ -104,7 +111,9 @@ CaseStream::CaseStream(std::string op, const Plan& plan, Capacity capacity, cons
     if (plan.has_basics()) add_saved(basic_cases(op_, traits, plan.seed));
   } else if (plan.tier != Tier::basics) {
     draws_ = plan.drawn > 0 ? plan.drawn : drawn_.enough();
-    if (plan.tier != Tier::smoke) add_large(plan, capacity, constraints);
+    if (plan.tier == Tier::smoke) return;
+    add_large(plan, capacity, constraints);
+    if (capacity == Capacity::emulator) add_far(plan, constraints);
   }
 }
 
@@ -128,6 +137,26 @@ void CaseStream::add_large(const Plan& plan, Capacity capacity, const Constraint
     }
   }
   for (auto& [size, c] : by_size) large_.push_back(std::move(c));
+}
+
+// The large cases start from few choices of types and attributes, and so take few paths through a
+// kernel. The smallest drawn cases take the others, with those that aim at the op's own edges.
+void CaseStream::add_far(const Plan& plan, const Constraints& constraints) {
+  constexpr Index kMostFarBytes = Index{1} << 39;
+  for (Index number = 0; number < std::min(draws_, 2 * drawn_by(Tier::gate)); ++number) {
+    const Edge* aim = drawn_.aim_of(number);
+    const bool is_own = aim != nullptr && aim->is_own;
+    if (!is_own && number % kLeastEvery != 0) continue;
+    for (const Case& c : far_twins(drawn_.at(number), constraints, is_own)) {
+      const CaseSize size = measure(c);
+      if (!size.is_large() || size.bytes > kMostFarBytes) continue;
+      if (plan.most_bytes > 0 && size.bytes > plan.most_bytes) {
+        ++too_large_;
+      } else {
+        large_.push_back(c);
+      }
+    }
+  }
 }
 
 CaseStream::CaseStream(std::string op, const std::vector<Case>& saved)

@@ -41,6 +41,8 @@ class DrawnCases {
   DrawnCases(std::string op, Tier tier, uint64_t seed, Traits traits, Constraints constraints);
 
   [[nodiscard]] Case at(Index number) const;
+  /// Null if that case aims at no edge.
+  [[nodiscard]] const Edge* aim_of(Index number) const;
   /// This many reach every edge of the tier.
   [[nodiscard]] Index enough() const { return std::max(drawn_by(tier_), 2 * std::ssize(aims_)); }
 
@@ -76,6 +78,7 @@ class CaseStream {
  private:
   void add_saved(const std::vector<Case>& cases);
   void add_large(const Plan& plan, Capacity capacity, const Constraints& constraints);
+  void add_far(const Plan& plan, const Constraints& constraints);
   [[nodiscard]] Case at(Index place) const;
 
   std::string op_;

@@ -229,6 +229,17 @@ std::vector<Move> plain_moves(const std::string& op) {
   return moves;
 }
 
+/// Whether it trades plain data for infinities or extremes, on which many kernels have another bug.
+bool is_wilder(const Case& c, const Case& before) {
+  static const std::set<std::string> kPlain = {"ones",     "zeros",  "ramp",  "uniform",
+                                               "positive", "normal", "small", "sparse"};
+  static const std::set<std::string> kWild = {"huge",   "wide",  "spiked", "nan_rows",
+                                              "masked", "edges", "bits"};
+  return std::ranges::any_of(before.all(), [&](const auto& field) {
+    return kPlain.contains(field.second) && kWild.contains(c.word(field.first));
+  });
+}
+
 /// A case, and the move that made it: the search goes on from there, not from the first move.
 struct Step {
   Case c;
@@ -284,7 +295,8 @@ class Search {
       const auto candidate = candidates.next();
       if (!candidate) break;
       const Case c = candidate->value().c;
-      if (!tried_.insert(c.text()).second || ragged_lists_of(c).size() > most_ragged_lists)
+      if (is_wilder(c, result.smallest) || !tried_.insert(c.text()).second ||
+          ragged_lists_of(c).size() > most_ragged_lists)
         continue;
       const auto [size, cost] = weigh(c);
       if (size > least_size) continue;

@@ -106,6 +106,13 @@ class Call:
         yield
         self._raw.timed(self._raw, 0)
 
+    def _largest_span(self) -> int:
+        """Of any tensor, in elements."""
+        return max(
+            sum((one.shape[axis] - 1) * one.strides[axis] for axis in range(one.ndim))
+            for one in self._tensors.values()
+        )
+
     def _tensor(self, name: str) -> _abi.DLTensor:
         if name not in self._tensors:
             raise KeyError(f"{self.op} has no tensor {name!r}; {self._advice(name)}")

@@ -12,6 +12,7 @@ from kcts._signature import AS_BYTES, Signature, type_of
 # Planning tries sizes up to 2^32, at which a loop in Python would never end.
 MOST_OPERATORS = 4096
 MOST_ELEMENTS_READ = 2**22
+MOST_BEHIND_A_READ = 2**25
 LARGE = 2**21
 MOST_RUNS_KEPT = 4096
 ADVICE = "\nIf the op has no such sizes, say so with kcts.size(least=..., multiple_of=...)."
@@ -58,7 +59,7 @@ class ReferenceRuns:
         from kcts._tracing.running import Output, described, run
         from kcts._tracing.tensors import make_real_what_is_kept, traced
 
-        recorder = Recorder(handle, Limits(MOST_OPERATORS, MOST_ELEMENTS_READ))
+        recorder = Recorder(handle, Limits(MOST_OPERATORS, MOST_ELEMENTS_READ, MOST_BEHIND_A_READ))
         with recorder.in_use():
             for name, given in inputs.items():
                 declared = self._signature.inputs[name].types[0]

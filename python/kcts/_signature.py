@@ -22,6 +22,7 @@ FLOAT_FILLS = (
     "edges",
     "bits",
     "nan_rows",
+    "masked",
     "powers",
     "factors",
 )

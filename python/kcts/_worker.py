@@ -8,7 +8,8 @@ import os
 import signal
 import sys
 import traceback
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from kcts._loaded_code import LoadedCode, libraries
 from kcts._registry import implementations
 
 CHANNEL = 3
+LARGE_SPAN = 2**26
 LONGEST_PART = 3000
 FIRST_FOLDER = os.getcwd()
 
@@ -78,14 +80,30 @@ def _share_threads_with_pytorch() -> None:
         torch.set_num_threads(threads)
 
 
+@contextmanager
+def _declining_without_room(call: Call) -> Iterator[None]:
+    """A large case may fill the GPU, where most libraries allocate results of their own."""
+    try:
+        yield
+    except RuntimeError as error:
+        is_for_memory = isinstance(error, getattr(sys.modules.get("torch"), "OutOfMemoryError", ()))
+        if not (is_for_memory and call._largest_span() >= LARGE_SPAN):
+            raise
+        raise Unsupported("the GPU has no room for the implementation's own tensors") from error
+
+
 def _run(pointer: Any) -> int:
     raw = pointer.contents
     try:
         _share_threads_with_pytorch()
         if raw.target.contents.kind == b"emu":
             follow_the_case()
-        with large_case(Unsupported) if raw.target.contents.kernels_only else nullcontext():
-            implementations[raw.op.decode()].run(Call(raw))
+        call = Call(raw)
+        with (
+            large_case(Unsupported) if raw.target.contents.kernels_only else nullcontext(),
+            _declining_without_room(call),
+        ):
+            implementations[call.op].run(call)
         return _abi.KCTS_OK
     except BaseException as error:  # sys.exit() too is this case's failure
         declined = isinstance(error, Unsupported)

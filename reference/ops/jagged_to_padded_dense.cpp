@@ -56,22 +56,28 @@ Answers reference(const Call& call) {
   shape.insert(shape.begin(), levels.front().segments());
   if (values.rank() == 2) shape.push_back(width);
   // Any NaN stands for a padding of NaN.
+  const bool pads_with_nan = std::isnan(decode(values.dtype(), padding));
   const std::optional<Tensor> given =
-      std::isnan(decode(values.dtype(), padding)) ? observed(call, "output", shape) : std::nullopt;
-  const auto element = [=](Index i) {
+      pads_with_nan ? observed(call, "output", shape) : std::nullopt;
+  const auto source_of = [=](Index i) -> std::optional<Index> {
     const Index row = i / width;
     Index segment = row / rows_a_batch;
     Index step = rows_a_batch;
     for (size_t level = 0; level < levels.size(); ++level) {
       step /= lengths[level];
       const Index within = row / step % lengths[level];
-      if (within >= levels[level].length(segment))
-        return given && std::isnan(given->value(i)) ? given->bits(i) : padding;
+      if (within >= levels[level].length(segment)) return std::nullopt;
       segment = levels[level].first(segment) + within;
     }
-    return values.bits(segment * width + i % width);
+    return segment * width + i % width;
   };
-  return {{"output", {values.dtype(), shape, element}}};
+  const auto element = [=](Index i) {
+    if (const std::optional<Index> source = source_of(i)) return values.bits(*source);
+    return given && std::isnan(given->value(i)) ? given->bits(i) : padding;
+  };
+  Answer output{"output", {values.dtype(), shape, element}};
+  if (pads_with_nan && !given) output.is_unspecified = [=](Index i) { return !source_of(i); };
+  return {output};
 }
 
 const Registration<Op> registration({signature(), reference});

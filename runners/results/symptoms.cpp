@@ -47,10 +47,13 @@ std::string without_folders(std::string text) {
   return text;
 }
 
-std::string message_of(const Finding& finding) {
-  constexpr size_t kLongest = 100;
+/// A waiver quotes a symptom, so that is short. Two errors may differ only after a long prefix.
+constexpr size_t kLongestSymptom = 100;
+constexpr size_t kLongestMark = 400;
+
+std::string message_of(const Finding& finding, size_t longest) {
   return valid_utf8(
-      without_numbers(without_folders(headline_of(finding.evidence))).substr(0, kLongest));
+      without_numbers(without_folders(headline_of(finding.evidence))).substr(0, longest));
 }
 
 /// From the emulator's `at FILE:LINE (from FILE:LINE), block`. Of two lines it takes the caller,
@@ -74,7 +77,7 @@ std::set<std::string> places_in(const std::string& evidence) {
 std::set<std::string> symptoms_of(const Finding& finding) {
   if (!finding.symptoms.empty() || (finding.kind != Kind::error && finding.kind != Kind::crash))
     return finding.symptoms;
-  return {message_of(finding)};
+  return {message_of(finding, kLongestSymptom)};
 }
 
 std::set<std::string> marks_of(const Finding& finding) {
@@ -87,7 +90,7 @@ std::set<std::string> marks_of(const Finding& finding) {
     if (details.empty()) details = finding.symptoms;
   } else {
     // A shape reads (), (N,) or (N), by its rank.
-    std::string words = message_of(finding);
+    std::string words = message_of(finding, kLongestMark);
     std::erase_if(words,
                   [](unsigned char letter) { return letter == 'N' || std::ispunct(letter) != 0; });
     details = {words};

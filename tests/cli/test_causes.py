@@ -73,6 +73,12 @@ def test_two_messages_are_two_causes_and_each_shrinks_to_its_own(tmp_path):
         assert error in kcts(*shlex.split(replay_line(details)), status=1)
 
 
+def test_messages_that_differ_only_after_a_long_prefix_are_two_causes(tmp_path):
+    bugs = 'raise ValueError("in a kernel, " * 12 + ("empty" if x.size == 0 else "too wide"))'
+    subject = python_cast(tmp_path / "both.py", before=f"if x.size == 0 or x.size > 99: {bugs}")
+    assert len(causes(kcts("run", *subject, "--shrink-time", 0, status=1))) == 2
+
+
 def test_two_bugs_in_the_values_of_one_op_are_told_apart_by_their_fields(tmp_path):
     spoils = 'if to == "e5m2" or call.attrs["saturation"] == "none": y[...] = 7'
     subject = python_cast(tmp_path / "mine.py", after=spoils)

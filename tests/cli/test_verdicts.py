@@ -42,6 +42,20 @@ def test_a_case_that_judges_no_value_is_no_pass(tmp_path):
     assert verdict("replay", "cast:v1:rows=0,to=f16", *EMU).startswith("PASS: 1 empty")
 
 
+def test_a_case_whose_sample_judges_nothing_runs_whole_if_it_can(tmp_path):
+    case = "keyed_jagged_index_select:v1:count=200000,segments=7,lengths=1/0/0,pattern=random"
+    kcts("replay", case, *EMU, "--out", tmp_path)
+    (record,) = records(tmp_path)[1]
+    assert (record["status"], record.get("sampled", False)) == ("pass", False)
+    assert "addresses only" in verdict("replay", f"{case},brief=true", *EMU, status=3)
+
+
+@pytest.mark.parametrize("fields", ["repeat=1,offsets=far", "repeat=3000000"])
+def test_any_nan_is_a_right_padding_in_a_large_case(fields):
+    case = "jagged_to_padded_dense:v1:lengths=1/0,cols=1,max_length=2,padding_value=nan,dtype=f16"
+    assert verdict("replay", f"{case},{fields}", *EMU).startswith("PASS: 1 pass")
+
+
 def test_an_op_that_never_ran_is_named_and_exits_3_if_it_was_asked_for(tmp_path):
     subject = python_cast(tmp_path / "mine.py", more=DECLINES_INDEX_ADD)
     assert "nothing passed: index_add" in kcts("run", *subject)

@@ -1,6 +1,7 @@
 """Triton kernels and PyTorch under `kcts run`, on emulated GPUs."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -45,6 +46,8 @@ ON_ONE = [
     ("sums_the_result", LARGE, "unsupported", "blocks that were left out"),
     ("sums_the_input", LARGE, "unsupported", "a tensor of 8724152320 bytes"),
     ("makes_a_huge_tensor", LARGE, "unsupported", "aten::arange runs on the host"),
+    ("asks_for_too_much", LARGE, "unsupported", "no room for the implementation's own"),
+    ("asks_for_too_much", SMALL, "error", "OutOfMemoryError"),
     ("counts_multiprocessors", LARGE, "unsupported", "multi_processor_count=132,"),
     ("counts_multiprocessors", SMALL, "unsupported", "multi_processor_count=4,"),
     ("keeps_its_result", LARGE, "pass", ""),
@@ -87,6 +90,14 @@ def test_a_failure_is_shrunk_and_dumped_though_its_first_call_is_slow(tmp_path):
         load(tmp_path / f"{name}.safetensors")["y"] for name in ["actual", "expected"]
     )
     assert (actual == 2 * expected).all()
+
+
+def test_a_triton_kernel_has_mutants_at_its_own_lines():
+    audit = ["audit", "--mutants", 6, "--target", "emu:sm_90", "--jobs", 1, "--verbose"]
+    report = with_wrappers(["copied"], *audit, status=0)
+    assert re.search(r"^widening\.py:\d+\n  \w+: in `", report, re.M)
+    assert re.search(r"^address +[1-9]", report, re.M)
+    assert re.search(r"\n[1-6] of 6 mutants caught\n$", report)
 
 
 def test_one_run_has_both_vendors(tmp_path):

@@ -254,6 +254,22 @@ def test_a_reference_with_a_loop_gets_the_sizes_that_it_can_afford():
         run_one(one_by_one, "one_by_one:v1:N=1000000000", lambda case: case.x)
 
 
+def test_a_case_is_refused_before_a_small_read_costs_billions_of_elements():
+    sizes = {"N": kcts.size(least=1), "T": kcts.size(least=1)}
+
+    @kcts.op(sizes=sizes, ids=kcts.indices("N", below="T"))
+    def counted(ids, T):
+        return torch.bincount(ids, minlength=T)
+
+    @kcts.op(sizes=sizes, ends=kcts.offsets("T+1", end="N"))
+    def numbered(ends):
+        return torch.repeat_interleave(ends.diff())
+
+    for op, name in ((counted, "counted"), (numbered, "numbered")):
+        with pytest.raises(ValueError, match=r"takes too long|the reference reads"):
+            run_one(op, f"{name}:v1:N=2000000000,T=3", lambda case: None)
+
+
 @pytest.mark.parametrize(
     ("declare", "words"),
     [

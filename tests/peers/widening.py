@@ -87,6 +87,10 @@ def makes_a_huge_tensor(x, y):
     torch.arange(x.numel(), device=x.device)
 
 
+def asks_for_too_much(x, y):
+    torch.empty(1 << 40, device=x.device)
+
+
 def shares_its_memory(x, y):
     assert ctypes.CDLL("libcuda.so.1").cuIpcGetMemHandle(None, None) == 0
 

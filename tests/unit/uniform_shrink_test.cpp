@@ -29,6 +29,15 @@ TEST(Shrink, MakesListsUniformWhereOnlyTheirLengthCounts) {
             "group_index_select:v1:count=1x33,rows=1x33,cols=1x33");
 }
 
+TEST(Shrink, DoesNotTradePlainDataForInfinities) {
+  const auto has_two_bugs = [](const Case& c) {
+    return c.integer("cols") > 32 || c.word("fill") == "edges";
+  };
+  EXPECT_EQ(Case::parse(shrunk("cast:v1:rows=9,cols=70,to=f16,fill=normal", has_two_bugs))
+                .integer("cols"),
+            33);
+}
+
 TEST(Shrink, FindsTheExactLengthOfALongList) {
   for (const size_t least : {34, 55, 513}) {
     const auto fails = [&](const Case& c) { return c.list("count").size() >= least; };

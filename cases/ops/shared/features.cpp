@@ -103,7 +103,7 @@ void build(const Case& c, Problem& problem, DType sizes, Index excess) {
                     Tensor(dtype, {starts.back()}, index).known_below(std::ranges::max(reach)));
   problem.add_input("offsets", Tensor(dtype, {bags + 1}, offset).known_below(starts.back() + 1));
   problem.add_input("hash_size_cumsum", Tensor::of_integers(sizes, bases));
-  problem.add_work(64 * (bags + 2 * starts.back()));
+  problem.add_work(24 * (bags + 2 * starts.back()));
 }
 
 }  // namespace feature_cases

@@ -97,6 +97,8 @@ Family family_of(const std::string& name, bool keyed, const Names& fills, const 
     family.large = {
         {"count=8192,segments=4096,cols=128,lengths=5/0/30/1/12,dtype=f16,pattern=random," + fill}};
   }
+  // A scan of the lengths then has hundreds of blocks.
+  family.large.push_back({"count=200000,segments=7,lengths=1/0/0,pattern=random," + fill});
   return family;
 }
 

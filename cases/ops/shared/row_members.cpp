@@ -53,6 +53,16 @@ Family RowMember::group_family(const std::string& name, void (*build)(const Case
   for (const char* rank : {"1", "3"})
     all.edges.emplace_back(fmt::format("ranks 2 and {}", rank),
                            fmt::format("count=3/5/4,rank={},mixed_ranks=true", rank));
+  // FBGEMM needs equal counts. Its waves then go on from one member to another.
+  all.edges.emplace_back(
+      "many rows each, in members of different widths",
+      "count=600/600,rows=5/5,cols=3/4,rank=2,table=dense,picked=dense,indices=dense");
+  all.edges.emplace_back(
+      "many rows of one vector",
+      "count=1100,rows=70,cols=8,dtype=f16,rank=2,table=dense,picked=dense,pattern=random");
+  all.edges.emplace_back(
+      "many picks of one row that is several waves wide",
+      "count=600,rows=1,cols=130,dtype=f16,rank=2,table=dense,picked=dense,indices=dense");
   all.most_members = 1025;
   return all;
 }

@@ -9,6 +9,7 @@ from torch._decomp import decomposition_table
 from torch.utils._pytree import tree_map_only
 
 from kcts._tracing.conversions import from_tensor
+from kcts._tracing.recorder import current
 from kcts._tracing.tensors import Traced, traced
 
 # PyTorch's own definitions of these take the same steps as kernels do.
@@ -59,6 +60,12 @@ def _on_real_tensors(operator: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _nonzero(operator: Any, x: Any) -> Any:
     return _on_real_tensors(operator, x != 0)
+
+
+def _repeat_interleave(operator: Any, counts: Any, **options: Any) -> Any:
+    """A few counts can ask for billions of elements."""
+    current().count_real_elements(int(counts.sum()))
+    return _on_real_tensors(operator, counts, **options)
 
 
 def _bincount(_: Any, x: Any, weights: Any = None, minlength: int = 0) -> Any:
@@ -138,7 +145,7 @@ def _segment_reduce(
 REWRITES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(
         (
-            *("_local_scalar_dense", "_unique2", "equal", "histc", "isin", "repeat_interleave"),
+            *("_local_scalar_dense", "_unique2", "equal", "histc", "isin"),
             *("tril_indices", "triu_indices", "unique_consecutive", "unique_dim"),
         ),
         _on_real_tensors,
@@ -149,6 +156,7 @@ REWRITES: dict[str, Callable[..., Any]] = {
         ("_assert_async", "_assert_scalar", "_assert_tensor_metadata"), lambda *_, **__: None
     ),
     "bincount": _bincount,
+    "repeat_interleave": _repeat_interleave,
     "bucketize": lambda operator, x, edges, **options: _searchsorted(operator, edges, x, **options),
     "masked_scatter": _masked_scatter,
     "masked_select": _masked_select,

@@ -26,6 +26,7 @@ class TooLong(BaseException):
 class Limits(NamedTuple):
     operators: float = float("inf")
     elements_read: float = float("inf")
+    elements_behind: float = float("inf")  # in any one step that a read depends on
 
 
 class Step(NamedTuple):
@@ -84,6 +85,7 @@ class Recorder:
         self.operators = 0
         self._elements_read = 0
         self.steps: list[Step] = []
+        self._largest_behind: list[int] = []  # for each step, among it and all that it depends on
         self.constants: dict[str, Any] = {}
         self.tensors: list[weakref.ref[Any]] = []
         self.label = "an input"
@@ -100,6 +102,8 @@ class Recorder:
 
     def add(self, step: Step) -> int:
         self.steps.append(step)
+        behind = (self._largest_behind[operand] for operand in step.operands)
+        self._largest_behind.append(max([step.size, *behind]))
         return len(self.steps) - 1
 
     def flush(self, **members: Any) -> None:
@@ -113,12 +117,20 @@ class Recorder:
 
     def read(self, step: int) -> torch.Tensor:
         """A step's elements in f64, for a reference whose shapes or branches follow from them."""
-        self._elements_read += self.steps[step].size
-        if self._elements_read > self._limits.elements_read:
-            raise TooLong(f"the reference reads over {self._limits.elements_read} elements")
+        self.count_real_elements(self.steps[step].size)
+        if self._largest_behind[step] > self._limits.elements_behind:
+            raise TooLong(
+                f"the reference reads what depends on over {self._limits.elements_behind} elements"
+            )
         values = self.values_of(step, must_be_certain=True)
         self.parts[-1] = self.parts[-1]._replace(read=(step, len(values), _digest(values)))
         return values
+
+    def count_real_elements(self, count: int) -> None:
+        """Before they are made."""
+        self._elements_read += count
+        if self._elements_read > self._limits.elements_read:
+            raise TooLong(f"the reference reads over {self._limits.elements_read} elements")
 
     def values_of(self, step: int, must_be_certain: bool) -> torch.Tensor:
         self.flush()

@@ -156,8 +156,7 @@ Finding Buffer::stray_write(Index slot, Index element) const {
 }
 
 std::vector<ByteRange> Buffer::worth_reading() const {
-  const bool is_sparse = layout_.extent() > kLongestSlice * tensor_.size();
-  std::optional<std::vector<ByteRange>> ranges = is_sparse ? memory_->touched() : std::nullopt;
+  std::optional<std::vector<ByteRange>> ranges = is_sparse() ? memory_->touched() : std::nullopt;
   if (!ranges) return memory_->judgeable();
   for_each_run(0, slots_, [&](Index slot, Slice slice) {
     if (slice.first == Layout::kGap) return;
@@ -205,7 +204,22 @@ Judgement Buffer::inspect(const OutputJudge* judge) {
   return judge == nullptr ? total.judgement : judge->conclude(total);
 }
 
+Tensor Buffer::download_elements() {
+  const auto copy = std::make_shared<std::vector<Bits>>(tensor_.size());
+  for_each_run(0, slots_, [&](Index slot, Slice slice) {
+    for (Index done = 0; slice.first != Layout::kGap && done < slice.count; done += kLongestSlice) {
+      const Slice part = slice.part(done, kLongestSlice);
+      const auto first = static_cast<size_t>((slot + done) * width_);
+      const std::byte* bytes = memory_->read({first, first + part.count * width_}).data();
+      for (Index i = 0; i < part.count; ++i)
+        (*copy)[part.at(i)] = load_bits(bytes + i * width_, width_);
+    }
+  });
+  return {tensor_.dtype(), shape_, [copy](Index i) { return (*copy)[i]; }};
+}
+
 Tensor Buffer::download() {
+  if (is_sparse()) return download_elements();
   const auto copy = std::make_shared<std::vector<std::byte>>(slots_ * width_);
   for (size_t first = 0; first < copy->size(); first += Memory::kPieceBytes) {
     const auto piece = memory_->read({first, std::min(copy->size(), first + Memory::kPieceBytes)});

@@ -23,8 +23,14 @@ class Buffer {
   Judgement inspect(const OutputJudge* judge);
   /// A copy on the host.
   Tensor download();
+  /// About what that takes.
+  [[nodiscard]] Index host_bytes() const {
+    return is_sparse() ? tensor_.size() * Index{sizeof(Bits)} : layout_.extent() * width_;
+  }
 
  private:
+  [[nodiscard]] bool is_sparse() const { return layout_.extent() > kLongestSlice * tensor_.size(); }
+  Tensor download_elements();
   void fill(size_t offset, std::span<std::byte> bytes);
   /// As Layout::for_each, over the element-sized slots of the allocation.
   template <class Visit>

@@ -18,8 +18,11 @@ constexpr Index kMostHostBytes = Index{1} << 28;
 /// The emulator runs every block of real tensors up to this size, as a bug may be in any one.
 constexpr Index kMostWholeBytes = Index{1} << 30;
 
-Scale scale_of(const Case& c, const Problem& problem) {
-  if (!problem.is_large() || (c.has_tensors() && problem.bytes() <= kMostWholeBytes))
+/// The emulator can run every block of a large case up to this size in a few seconds.
+constexpr Index kMostWholeWork = 2 * kLargeWork;
+
+Scale scale_of(const Case& c, const Problem& problem, bool is_whole) {
+  if (is_whole || !problem.is_large() || (c.has_tensors() && problem.bytes() <= kMostWholeBytes))
     return Scale::small;
   return c.flag("brief") ? Scale::brief : Scale::large;
 }
@@ -65,7 +68,7 @@ Execution::Execution(Subject& subject, const Case& c, const ExecuteOptions& opti
     dump(options_.dump, "expected", expected, case_);
   }
   if (subject_.plugin->offers(case_.op().c_str()) == 0) throw Unsupported("the op is not offered");
-  device_.begin_case(problem_.seed(), scale_of(c, problem_));
+  device_.begin_case(problem_.seed(), scale_of(c, problem_, options.is_whole));
   if (problem_.is_large() && static_cast<size_t>(problem_.bytes()) > device_.free_bytes()) {
     throw Unsupported(fmt::format("needs {} bytes of device memory; {} are free", problem_.bytes(),
                                   device_.free_bytes()));
@@ -113,7 +116,11 @@ Result Execution::test() {
 
 void Execution::judge(Result& result) {
   Call call = problem_.call();
-  if (!result.sampled && problem_.bytes() <= kMostHostBytes) {
+  Index host_bytes = 0;
+  for (const auto* buffers : {&inputs_, &outputs_}) {
+    for (const Buffer& buffer : *buffers) host_bytes += buffer.host_bytes();
+  }
+  if (!result.sampled && host_bytes <= kMostHostBytes) {
     for (Buffer& buffer : outputs_) call.observed.emplace(buffer.name(), buffer.download());
     dump(options_.dump, "actual", call.observed, case_);
   }
@@ -145,7 +152,18 @@ Result test_case(Subject& subject, const Case& c, const ExecuteOptions& options)
       if (!result.findings.empty()) return result;
     }
   }
-  return Execution(subject, c, options).test();
+  {
+    Execution execution(subject, c, options);
+    Result result = execution.test();
+    // A sample cannot follow atomics, nor kernels that read each other's results.
+    if (result.status != Status::addresses_only || c.flag("brief") ||
+        execution.problem().work() > kMostWholeWork || !subject.device->is_usable()) {
+      return result;
+    }
+  }
+  ExecuteOptions whole = options;
+  whole.is_whole = true;
+  return Execution(subject, c, whole).test();
 }
 
 }  // namespace kcts

@@ -21,6 +21,7 @@ struct ExecuteOptions {
   /// Is given a stand-alone script before the implementation runs, as it may not come back.
   std::function<void(const char*)> on_script;
   bool with_bits = false;  // for Result::bits
+  bool is_whole = false;   // the emulator runs every block, even of a large case
 };
 
 /// A case's tensors on a device, and an implementation to call on them in this process.

@@ -150,7 +150,11 @@ Result Invocation::run(const kcts_plugin& plugin, const Case& tested, const Attr
   }
   if (message_.empty()) message_ = "no reason was given";
   if (result.findings.empty() && status == KCTS_UNSUPPORTED) throw Unsupported(message_);
-  if (result.findings.empty() && status == KCTS_OK && device_.is_lazy() && device_.ran_no_kernel())
+  const auto is_empty = [](const kcts_tensor& output) {
+    return std::count(output.tensor.shape, output.tensor.shape + output.tensor.ndim, 0) > 0;
+  };
+  if (result.findings.empty() && status == KCTS_OK && device_.is_lazy() &&
+      device_.ran_no_kernel() && !std::ranges::all_of(outputs, is_empty))
     throw Unsupported("the emulator runs large cases only for kernels, and none was launched");
   if (status != KCTS_OK && device_.ran_to_end()) {
     result.findings.push_back({Kind::error, "the implementation reported an error: " + message_});
