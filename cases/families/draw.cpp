@@ -13,7 +13,7 @@ Draw::Draw(const std::string& op, Wish wish, const Settings& pins, rc::Random& r
       pins_(pins),
       random_(random),
       fields_(pins),
-      is_aligned_(pins.empty() && one_in(4)) {}
+      is_aligned_(pins.contains(kAligned) || (pins.empty() && one_in(4))) {}
 
 template <class T>
 T Draw::take(const rc::Gen<T>& gen) {
@@ -46,7 +46,9 @@ void Draw::generate_sizes() {
     if (field.role != Field::Role::size) word(field.name);
   }
   const gen::SizeRules rules = {.least = is_aimed() ? 2 : 0,
-                                .alignment = is_aligned_ ? pick<Index>({4, 8, 16, 16, 32}) : 1};
+                                .alignment = is_pinned(kAligned) ? 16
+                                             : is_aligned_       ? pick<Index>({4, 8, 16, 16, 32})
+                                                                 : 1};
   fields_.merge(take(gen::sizes(op_, fields_, wish_, rules)));
 }
 
@@ -65,6 +67,7 @@ Case Draw::finish() {
     set(field.name, sizes);
   }
   fields_.erase(kMembers);
+  fields_.erase(kAligned);
   return Case(op_, fields_).with({});
 }
 

@@ -96,6 +96,31 @@ void add_axis_edges(Edges& edges, const Field& rank, const Fields& fields) {
   }
 }
 
+/// Libraries have a fast path for each type, which few drawn cases could take.
+void add_aligned_edges(Edges& edges, const Fields& fields) {
+  const auto type = std::ranges::find(fields, Field::Role::type, &Field::role);
+  const auto is_width = [](const Field& field) { return field.sizing.is_width; };
+  if (type == fields.end() || std::ranges::none_of(fields, is_width)) return;
+  const auto has_whole_vectors = [&fields](const Case& c) {
+    return std::ranges::all_of(fields, [&](const Field& field) {
+      if (field.role == Field::Role::layout)
+        return c.word(field.name) == field.fallback || c.word(field.name) == "transposed";
+      const auto is_whole = [](Index size) { return size % 16 == 0; };
+      return !field.sizing.is_width || std::ranges::all_of(c.list(field.name), is_whole);
+    });
+  };
+  for (const std::string& value : type->drawn_values()) {
+    const auto has_it = [=, name = type->name](const Case& c) {
+      return c.word(name) == value && has_whole_vectors(c);
+    };
+    const std::string pin = type->name + "=" + value;
+    edges
+        .emplace_back("whole vectors, with " + pin, fmt::format("{},{}=true", pin, kAligned),
+                      has_it)
+        .is_own = true;
+  }
+}
+
 /// An op's own edges lead to its rarer paths, where the fill would seldom have infinities or NaN.
 void add_spiked_edges(Edges& edges, const Family& family, const Fields& fields) {
   const auto fill = std::ranges::find(fields, "fill", &Field::name);
@@ -124,6 +149,7 @@ Edges derived_edges(const Family& family) {
   if (const auto list = std::ranges::find_if(fields, is_list); list != fields.end())
     add_list_edges(edges, list->name, family.most_members);
   for (const Edge& own : family.edges) edges.emplace_back(own).is_own = true;
+  add_aligned_edges(edges, fields);
   add_spiked_edges(edges, family, fields);
   for (Edge& edge : edges) {
     for (const Field& field : fields) {

@@ -6,6 +6,8 @@ namespace kcts {
 
 /// Among an edge's pins, the length of the op's lists.
 inline const std::string kMembers = "members";
+/// Among an edge's pins, that the case is as Draw::is_aligned says.
+inline const std::string kAligned = "aligned";
 
 /// A situation that the gate tier aims a case at. Runs report those that no case reached.
 struct Edge {
@@ -19,7 +21,7 @@ struct Edge {
   Settings pins;
   Test reached_by;
   bool in_smoke = false;
-  bool is_own = false;  // its family lists it
+  bool is_own = false;  // it leads to a path of its own through most kernels
   /// Those of the pins that an implementation must declare, or no case is aimed here.
   Settings opt_ins;
 };

@@ -38,6 +38,8 @@ Edges edges() {
                 {{"several blocks each way", "rows=130,cols=259,block=1x128"},
                  {"several tiles each way", "rows=259,cols=130,block=128x128"},
                  {"several words of scales in a row", "rows=3,cols=700,block=1x128,scale_type=i32"},
+                 {"several large tiles, whose scales divide",
+                  "rows=257,cols=9,block=256x256,recipe=divide,fill=normal"},
                  {"several small tiles each way", "rows=70,cols=100,block=32x32"}});
 }
 

@@ -14,6 +14,9 @@ const Registration<Family> registration(
      .build = build,
      .cost = "rows*cols+32*rows",
      .samples = {{"amax_cap", {"0.7", "1200"}}},
+     .edges = {{"one long row after another", "rows=3,cols=9000,grid=1"},
+               {"NaN is sought in one long row after another",
+                "rows=3,cols=9000,non_finite=keep,grid=1"}},
      .limits = {"dtype=bf16,fill=normal"},
      .large = {{kActivations + "dtype=bf16,fill=normal"},
                // FBGEMM keeps a row in shared memory if it fits, and this one fits nowhere.

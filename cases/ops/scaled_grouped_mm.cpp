@@ -53,6 +53,13 @@ Family family() {
        {"swizzled: a stack of scales", "scaling=mxfp8,swizzle=128x4,layout=3d3d,groups=1x3,n=50"},
        {"a bias where the columns are split", "bias=f32,layout=3d2d,groups=5/0/9"},
        {"a bias in a K=0 group", "bias=bf16,layout=2d2d,groups=5/0/3"}});
+  for (const char* mode : {"precise", "fast"}) {
+    family.edges.emplace_back(
+        fmt::format("whole tiles whose sums must be rounded, with accumulate={}", mode),
+        fmt::format("groups=0/130,m=0,n=272,k=32,layout=2d3d,scaling=rowwise,to=bf16,format=e4m3fn,"
+                    "a=dense,b=transposed,out=dense,accumulate={},scales=factors,fill=integers",
+                    mode));
+  }
   // Tuned kernels have a pipeline for each pair of types, which must go round.
   for (const char* pair : {"format=e4m3fn,mixed=false", "format=e4m3fn,mixed=true",
                            "format=e5m2,mixed=true", "format=e5m2,mixed=false"}) {

@@ -161,7 +161,8 @@ def test_the_report_maps_a_failure_and_gives_a_line_that_replays_it(gate, tmp_pa
 
 def test_the_share_of_the_bound_leaves_out_failures(tmp_path):
     fault = ["--impl", "faulty:mfma-lanes-misplaced", "--target", "emu:gfx942"]
-    table = kcts("run", *fault, "--cases", 800, "--out", tmp_path, "--verbose", status=1)
+    cases = ["--cases", 800, "--seed", 3]  # in which a failure has the largest share
+    table = kcts("run", *fault, *cases, "--out", tmp_path, "--verbose", status=1)
     shares = defaultdict(int)
     for record in records(tmp_path)[1]:
         shares[record["status"]] = max(shares[record["status"]], record.get("bound_share", 0))

@@ -43,7 +43,7 @@ def test_a_case_that_judges_no_value_is_no_pass(tmp_path):
 
 
 def test_a_case_whose_sample_judges_nothing_runs_whole_if_it_can(tmp_path):
-    case = "keyed_jagged_index_select:v1:count=200000,segments=7,lengths=1/0/0,pattern=random"
+    case = "jagged_unique_indices:v1:count=66000,rows=786432,batch=1,pattern=random"
     kcts("replay", case, *EMU, "--out", tmp_path)
     (record,) = records(tmp_path)[1]
     assert (record["status"], record.get("sampled", False)) == ("pass", False)

@@ -41,7 +41,11 @@ def test_large_cases_are_judged_as_they_are_from_source(tmp_path):
     kcts("run", *options, "--out", tmp_path / "source")
     run(tmp_path / "ptx", *options)
     assert sum(bool(case.get("sampled")) for case in records(tmp_path / "ptx")[1]) > 10
-    assert sorted(verdicts(tmp_path / "ptx")) == sorted(verdicts(tmp_path / "source"))
+    pairs = zip(*(sorted(verdicts(tmp_path / form)) for form in ("ptx", "source")), strict=True)
+    for ptx, source in pairs:
+        # A brief case cuts a block short after so many steps, which the two count differently.
+        is_cut = "brief" in ptx[1] and {ptx[2], source[2]} == {"pass", "addresses-only"}
+        assert ptx == source or is_cut
 
 
 # They need 64 lanes, AMD's limit on a launch's threads, or an instruction of AMD's.
