@@ -11,7 +11,8 @@ namespace {
 Treatment treatment_of_call(const Machine& machine, MutationKind kind, const void* pc) {
   const std::string line = source_line(pc);
   return treatment_of(machine.launch.name, stream_key(static_cast<uint64_t>(kind), line), [&] {
-    const MappedInstruction call = {0, "", {{kind, kind == MutationKind::barrier ? kDropped : kMadePlain}}};
+    const MappedInstruction call = {
+        0, "", {{kind, kind == MutationKind::barrier ? kDropped : kMadePlain}}};
     return FunctionMap{0, "", {{{line, 0}}}, {call}};
   });
 }

@@ -35,8 +35,8 @@ static bool is_dense(const DLTensor& matrix) {
 static kcts_status run(const kcts_call* call) {
   const DLTensor& x = *kcts_find_tensor(call, "x");
   const DLTensor& y = *kcts_find_tensor(call, "y");
-  if (x.dtype.bits != 32 || !kcts_attribute_is(call, "to", "f16") ||
-      !kcts_attribute_is(call, "saturation", "none") || !is_dense(x) || !is_dense(y)) {
+  if (x.dtype.bits != 32 || kcts_attribute_is(call, "to", "f16") == 0 ||
+      kcts_attribute_is(call, "saturation", "none") == 0 || !is_dense(x) || !is_dense(y)) {
     return KCTS_UNSUPPORTED;
   }
   const int64_t count = x.shape[0] * x.shape[1];

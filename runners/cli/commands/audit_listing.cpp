@@ -38,9 +38,9 @@ void print_mutant(const TriedMutant& tried, const Reach& reach) {
   const Job& first = reach.jobs[function.jobs_at(mutant.id.instruction)[0]];
   fmt::print("  {}: {}{}\n    in {}{}\n    {}\n    --op {} --target {} --mutant {}\n",
              emu::kMutationKinds.at(static_cast<size_t>(mutant.mutation().kind)),
-             text.empty() ? "" : fmt::format("in `{}`, ", text), mutant.mutation().change, function.map.name,
-             callers.empty() ? "" : ", inlined at " + join(callers, ", "), outcome_of(tried.fate),
-             first.c.op(), function.target.text(), mutant.name());
+             text.empty() ? "" : fmt::format("in `{}`, ", text), mutant.mutation().change,
+             function.map.name, callers.empty() ? "" : ", inlined at " + join(callers, ", "),
+             outcome_of(tried.fate), first.c.op(), function.target.text(), mutant.name());
 }
 
 void print_by_line(const char* title, std::span<const TriedMutant> tried, const Reach& reach) {
