@@ -86,8 +86,8 @@ def _declining_without_room(call: Call) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        is_for_memory = isinstance(error, getattr(sys.modules.get("torch"), "OutOfMemoryError", ()))
-        if not (is_for_memory and call._largest_span() >= LARGE_SPAN):
+        # PyTorch has one type for it with its caching allocator, and a general one without.
+        if "out of memory" not in str(error) or call._largest_span() < LARGE_SPAN:
             raise
         raise Unsupported("the GPU has no room for the implementation's own tensors") from error
 

@@ -47,7 +47,7 @@ ON_ONE = [
     ("sums_the_input", LARGE, "unsupported", "a tensor of 8724152320 bytes"),
     ("makes_a_huge_tensor", LARGE, "unsupported", "aten::arange runs on the host"),
     ("asks_for_too_much", LARGE, "unsupported", "no room for the implementation's own"),
-    ("asks_for_too_much", SMALL, "error", "OutOfMemoryError"),
+    ("asks_for_too_much", SMALL, "error", "out of memory"),
     ("counts_multiprocessors", LARGE, "unsupported", "multi_processor_count=132,"),
     ("counts_multiprocessors", SMALL, "unsupported", "multi_processor_count=4,"),
     ("keeps_its_result", LARGE, "pass", ""),
@@ -96,7 +96,7 @@ def test_a_triton_kernel_has_mutants_at_its_own_lines():
     audit = ["audit", "--mutants", 6, "--target", "emu:sm_90", "--jobs", 1, "--verbose"]
     report = with_wrappers(["copied"], *audit, status=0)
     assert re.search(r"^widening\.py:\d+\n  \w+: in `", report, re.M)
-    assert re.search(r"^address +[1-9]", report, re.M)
+    assert re.search(r"^predicate +[1-9]", report, re.M)
     assert re.search(r"\n[1-6] of 6 mutants caught\n$", report)
 
 

@@ -265,9 +265,10 @@ def test_a_case_is_refused_before_a_small_read_costs_billions_of_elements():
     def numbered(ends):
         return torch.repeat_interleave(ends.diff())
 
-    for op, name in ((counted, "counted"), (numbered, "numbered")):
-        with pytest.raises(ValueError, match=r"takes too long|the reference reads"):
-            run_one(op, f"{name}:v1:N=2000000000,T=3", lambda case: None)
+    with pytest.raises(ValueError, match=r"takes too long|the reference reads"):
+        run_one(counted, "counted:v1:N=2000000000,T=3", lambda case: case.ids)
+    with pytest.raises(ValueError, match=r"takes too long|the reference reads"):
+        run_one(numbered, "numbered:v1:N=2000000000,T=3", lambda case: case.ends)
 
 
 @pytest.mark.parametrize(
