@@ -98,7 +98,7 @@ const Architectures kTable;
 const Traits kChip = traits_of(kTable.find("gfx942"));
 
 std::vector<Case> cases_of(const std::string& op) {
-  return planned_cases(op, {.with_basics = true}, Capacity::emulator, kChip);
+  return planned_cases(op, {.drawn = 100, .with_basics = true}, Capacity::emulator, kChip);
 }
 
 TEST(Uses, AreWhatTheEmulatorSees) {
