@@ -53,7 +53,8 @@ std::vector<Case> far_twins(const Case& c, const Constraints& constraints, bool 
   std::vector<Settings> changes = far_changes(c, key);
   // Only one operand can be spaced, and the last that is tried stays.
   if (!changes.empty())
-    std::ranges::rotate(changes, changes.begin() + static_cast<Index>(key % changes.size()));
+    std::rotate(changes.begin(), changes.begin() + static_cast<Index>(key % changes.size()),
+                changes.end());
   for (const Settings& change : changes) {
     const Case twin = (each_alone || twins.empty() ? c : twins.back()).with(change);
     if (!constraints.hold_for(twin)) continue;

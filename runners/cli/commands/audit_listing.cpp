@@ -74,9 +74,9 @@ void print_left_out(const Reach& reach, const WorkerSetup& setup) {
 void print_mutants(std::vector<TriedMutant> tried, const Reach& reach, bool with_caught) {
   std::ranges::stable_sort(tried, {},
                            [](const TriedMutant& each) { return own_line(each.mutant); });
-  const auto survivors = std::ranges::stable_partition(tried, was_caught);
-  if (with_caught) print_by_line("Caught", {tried.begin(), survivors.begin()}, reach);
-  print_by_line("Survivors", survivors, reach);
+  const auto survivors = std::stable_partition(tried.begin(), tried.end(), was_caught);
+  if (with_caught) print_by_line("Caught", {tried.begin(), survivors}, reach);
+  print_by_line("Survivors", {survivors, tried.end()}, reach);
 }
 
 void print_not_reached(const Reach& reach, bool with_kernels) {
